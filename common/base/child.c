@@ -1,0 +1,230 @@
+#include "base/child.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/list.h"
+#include "base/text.h"
+
+#define KILL_GRACE_MS 250
+
+static void close_all_but(int out_fd, int keep_fd)
+{
+	DIR *open_fds = opendir("/proc/self/fd");
+	int64_t fd = 0;
+
+	if (!open_fds) {
+		for (fd = STDERR_FILENO + 1; fd < FD_SETSIZE; fd++)
+			if (fd != out_fd && fd != keep_fd)
+				close((int)fd);
+		return;
+	}
+	for (const struct dirent *entry; (entry = readdir(open_fds));)
+		if (text_to_integer(entry->d_name, &fd) && fd > STDERR_FILENO && fd != out_fd &&
+		    fd != keep_fd && fd != dirfd(open_fds))
+			close((int)fd);
+	closedir(open_fds);
+}
+
+/* Slurm waits for the end of a hook's output, so a stuck child must not hold it open. */
+static void become_child(const struct child *child, int out_fd, pid_t parent)
+{
+	const int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+	sigset_t none;
+
+	setpgid(0, 0);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (null_fd < 0 || getppid() != parent)
+		_exit(EXIT_FAILURE);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		dup2(null_fd, fd);
+	close_all_but(out_fd, child->keep_fd);
+	for (int number = 1; number < SIGRTMIN; number++)
+		signal(number, SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	child->run(child->context, out_fd);
+	_exit(EXIT_SUCCESS);
+}
+
+static void start(struct child *child)
+{
+	const pid_t parent = getpid();
+	int ends[2];
+
+	child->end = CHILD_FAILED;
+	child->fd = -1;
+	child->lines = (struct lines){ .handle = child->on_line, .context = child->context };
+	if (pipe2(ends, O_CLOEXEC) < 0) {
+		error_from_errno(&child->why, "could not start");
+		return;
+	}
+	child->pid = fork();
+	if (child->pid == 0)
+		become_child(child, ends[1], parent);
+	if (child->pid < 0) {
+		error_from_errno(&child->why, "could not start");
+		close(ends[0]);
+	} else {
+		setpgid(child->pid, child->pid);
+		fcntl(ends[0], F_SETFL, O_NONBLOCK);
+		child->fd = ends[0];
+		child->running = true;
+	}
+	close(ends[1]);
+}
+
+static void stop_listening(struct child *child)
+{
+	if (child->fd >= 0)
+		close(child->fd);
+	child->fd = -1;
+	lines_free(&child->lines);
+}
+
+static void give_up_on(struct child *child, enum child_end end)
+{
+	kill(-child->pid, SIGKILL);
+	kill(child->pid, SIGKILL);
+	child->killed = true;
+	child->end = end;
+	stop_listening(child);
+}
+
+/* Take one read's worth of output. Returns whether there was any. */
+static bool receive(struct child *child)
+{
+	char chunk[16384];
+	const ssize_t got = child->fd < 0 ? 0 : read(child->fd, chunk, sizeof(chunk));
+
+	if (got == 0 && child->fd >= 0) {
+		close(child->fd);
+		child->fd = -1;
+	}
+	if (got <= 0)
+		return false;
+	child->received += (size_t)got;
+	if (child->received > (size_t)CHILD_OUTPUT_LIMIT_MIB << 20)
+		error_set(&child->why, "wrote more than %d MiB", CHILD_OUTPUT_LIMIT_MIB);
+	else if (lines_feed(&child->lines, chunk, (size_t)got, &child->why) == 0)
+		return true;
+	give_up_on(child, CHILD_FAILED);
+	return false;
+}
+
+static void reap_if_ended(struct child *child)
+{
+	siginfo_t info = { 0 };
+
+	/* WNOWAIT keeps the pid, and so the group's id, ours until the group has been killed. */
+	if (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || !info.si_pid)
+		return;
+	kill(-child->pid, SIGKILL);
+	while (receive(child))
+		continue;
+	waitpid(child->pid, NULL, WNOHANG);
+	child->running = false;
+	if (child->killed)
+		return;
+	if (info.si_code != CLD_EXITED) {
+		error_set(&child->why, "crashed (%s)", strsignal(info.si_status));
+	} else if (lines_finish(&child->lines, &child->why) == 0) {
+		child->end = CHILD_EXITED;
+		child->exit_status = info.si_status;
+	}
+	stop_listening(child);
+}
+
+static void attend(struct child *children, size_t count, int signal_fd, struct deadline deadline)
+{
+	struct pollfd *watched = must_allocate(calloc(count + 1, sizeof(*watched)));
+
+	for (;;) {
+		struct signalfd_siginfo signal_info;
+		bool any_running = false;
+
+		while (read(signal_fd, &signal_info, sizeof(signal_info)) > 0)
+			continue;
+		for (size_t i = 0; i < count; i++) {
+			if (children[i].running) {
+				receive(&children[i]);
+				reap_if_ended(&children[i]);
+			}
+			any_running |= children[i].running;
+			watched[i] = (struct pollfd){ .fd = children[i].fd, .events = POLLIN };
+		}
+		if (!any_running || !deadline_left(deadline))
+			break;
+		watched[count] = (struct pollfd){ .fd = signal_fd, .events = POLLIN };
+		/* Without a signal descriptor nothing announces an exit, so look often. */
+		poll(watched, count + 1, signal_fd < 0 ? 1 : deadline_left(deadline));
+	}
+	free(watched);
+}
+
+void children_run(struct child *children, size_t count, struct deadline deadline)
+{
+	const double allowed_s = deadline_left(deadline) / 1000.0;
+	sigset_t sigchld;
+	sigset_t before;
+
+	/* An inherited SIG_IGN would have the kernel discard exit statuses. */
+	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&sigchld);
+	sigaddset(&sigchld, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &sigchld, &before);
+
+	const int signal_fd = signalfd(-1, &sigchld, SFD_NONBLOCK | SFD_CLOEXEC);
+
+	for (size_t i = 0; i < count; i++)
+		start(&children[i]);
+	attend(children, count, signal_fd, deadline);
+	for (size_t i = 0; i < count; i++) {
+		if (children[i].running && !children[i].killed) {
+			error_set(&children[i].why, "gave no answer in %.1f s", allowed_s);
+			give_up_on(&children[i], CHILD_TIMED_OUT);
+		}
+	}
+	attend(children, count, signal_fd, deadline_in(KILL_GRACE_MS));
+	for (size_t i = 0; i < count; i++)
+		if (children[i].running)
+			children[i].end = CHILD_STUCK;
+	if (signal_fd >= 0)
+		close(signal_fd);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+int64_t process_start_time(pid_t pid)
+{
+	enum { STATE_FIELD = 3, START_TIME_FIELD = 22 };
+	char path[64];
+	char stat_line[1024] = "";
+	int64_t start_time = -1;
+
+	TEXT_FORMAT(path, "/proc/%d/stat", (int)pid);
+
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return -1;
+
+	const ssize_t got = read(fd, stat_line, sizeof(stat_line) - 1);
+	/* The name before it may hold anything, so fields count from the last parenthesis. */
+	const char *field = got > 0 ? strrchr(stat_line, ')') : NULL;
+
+	close(fd);
+	if (!field || text_after(field, ") Z") || text_after(field, ") X"))
+		return -1;
+	for (int number = STATE_FIELD; field && number <= START_TIME_FIELD; number++)
+		field = strchr(field + 1, ' ');
+	return field && text_leading_integer(field + 1, &start_time) ? start_time : -1;
+}

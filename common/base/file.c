@@ -1,0 +1,99 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+int file_open_regular(const char *path, struct error *err)
+{
+	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	struct stat status;
+
+	if (fd < 0)
+		return error_from_errno(err, "cannot open %s", path);
+	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode)) {
+		close(fd);
+		return error_set(err, "%s is not a regular file", path);
+	}
+	return fd;
+}
+
+int file_make_folders(const char *path, struct error *err)
+{
+	char partial[PATH_MAX];
+
+	if (access(path, F_OK) == 0)
+		return 0;
+	if (!TEXT_FORMAT(partial, "%s/", path))
+		return error_set(err, "the path %s is too long", path);
+
+	const mode_t umask_before = umask(022);
+	int rc = 0;
+
+	for (char *slash = partial; rc == 0 && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		if (mkdir(partial, 0755) < 0 && errno != EEXIST)
+			rc = error_from_errno(err, "cannot create %s", partial);
+		*slash = '/';
+	}
+	umask(umask_before);
+	return rc;
+}
+
+int file_write_all(int fd, const char *bytes, size_t size)
+{
+	while (size) {
+		const ssize_t written = write(fd, bytes, size);
+
+		if (written < 0 && errno == EINTR)
+			continue;
+		if (written < 0)
+			return -1;
+		bytes += written;
+		size -= (size_t)written;
+	}
+	return 0;
+}
+
+int file_replace(const char *folder, const char *name, const char *text, bool durable,
+		 struct error *err)
+{
+	char draft[NAME_MAX + 1];
+	const int folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int rc = 0;
+
+	if (folder_fd < 0)
+		return error_from_errno(err, "cannot open %s", folder);
+	TEXT_FORMAT(draft, "%s.new", name);
+	unlinkat(folder_fd, draft, 0);
+
+	const int fd = openat(folder_fd, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+
+	if (fd < 0 || fchmod(fd, 0644) < 0 || file_write_all(fd, text, strlen(text)) < 0 ||
+	    (durable && fsync(fd) < 0))
+		rc = error_from_errno(err, "cannot write %s/%s", folder, name);
+	/* A network file system may report a full disk only now. */
+	if (fd >= 0 && close(fd) < 0 && rc == 0)
+		rc = error_from_errno(err, "cannot write %s/%s", folder, name);
+	if (rc == 0 && renameat(folder_fd, draft, folder_fd, name) < 0)
+		rc = error_from_errno(err, "cannot replace %s/%s", folder, name);
+	if (rc < 0)
+		unlinkat(folder_fd, draft, 0);
+	else if (durable)
+		fsync(folder_fd);
+	close(folder_fd);
+	return rc;
+}
+
+void file_reserve_standard_fds(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+			return;
+}

@@ -1,0 +1,26 @@
+/* Our own files and folders. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+
+/* Open a regular file for reading. Anything else, which might block, is refused. */
+int file_open_regular(const char *path, struct error *err);
+
+/* Create a folder and its parents, readable by all whatever the umask. */
+int file_make_folders(const char *path, struct error *err);
+
+/* Replace FOLDER/NAME, readable by all, so that a reader sees the old text or the new and never a
+ * mix. The caller holds a lock that keeps other writers of NAME out. `durable` also waits for
+ * the disk. */
+int file_replace(const char *folder, const char *name, const char *text, bool durable,
+		 struct error *err);
+
+/* Write all of `bytes`. Returns 0, or -1 with errno set. */
+int file_write_all(int fd, const char *bytes, size_t size);
+
+/* Open /dev/null on whichever of descriptors 0 to 2 are closed, as 0 is in a Slurm hook, so that
+ * no file of ours is mistaken for one of them. */
+void file_reserve_standard_fds(void);

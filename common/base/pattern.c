@@ -1,0 +1,57 @@
+#include "base/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#include "base/list.h"
+
+int pattern_compile(struct pattern *pattern, struct error *err)
+{
+	static const uint32_t options[] = {
+		[PATTERN_ANYWHERE] = 0,
+		[PATTERN_AT_START] = PCRE2_ANCHORED,
+		[PATTERN_WHOLE] = PCRE2_ANCHORED | PCRE2_ENDANCHORED,
+	};
+	PCRE2_UCHAR why[128];
+	PCRE2_SIZE offset = 0;
+	int code = 0;
+
+	if (pattern->code)
+		return 0;
+	pattern->code = pcre2_compile((PCRE2_SPTR)pattern->source, PCRE2_ZERO_TERMINATED,
+				      options[pattern->anchor], &code, &offset, NULL);
+	if (!pattern->code) {
+		pcre2_get_error_message(code, why, sizeof(why));
+		return error_set(err, "bad pattern '%s': %s at character %zu", pattern->source,
+				 (const char *)why, offset);
+	}
+	pattern->match = must_allocate(pcre2_match_data_create_from_pattern(pattern->code, NULL));
+	return 0;
+}
+
+bool pattern_matches(struct pattern *pattern, const char *subject)
+{
+	struct error ignored;
+
+	return pattern_compile(pattern, &ignored) == 0 &&
+	       pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0, 0,
+			   pattern->match, NULL) > 0;
+}
+
+size_t pattern_match_end(const struct pattern *pattern)
+{
+	return pcre2_get_ovector_pointer(pattern->match)[1];
+}
+
+bool pattern_group(const struct pattern *pattern, const char *name, char *text, size_t size)
+{
+	return pcre2_substring_copy_byname(pattern->match, (PCRE2_SPTR)name, (PCRE2_UCHAR *)text,
+					   &size) == 0;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+	pcre2_match_data_free(pattern->match);
+	pcre2_code_free(pattern->code);
+	pattern->match = pattern->code = NULL;
+}

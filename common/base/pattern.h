@@ -1,0 +1,34 @@
+/* PCRE2 patterns, compiled when first used: a healthy run needs almost none of them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+
+enum pattern_anchor {
+	PATTERN_ANYWHERE,
+	PATTERN_AT_START,
+	PATTERN_WHOLE, /* unlike "$", does not forgive a trailing newline */
+};
+
+struct pattern {
+	const char *source; /* borrowed */
+	enum pattern_anchor anchor;
+	void *code;
+	void *match;
+};
+
+/* Compile now, to learn whether the source is valid. */
+int pattern_compile(struct pattern *pattern, struct error *err);
+
+/* An invalid pattern matches nothing. */
+bool pattern_matches(struct pattern *pattern, const char *subject);
+
+/* After a match: the offset at which it ended. */
+size_t pattern_match_end(const struct pattern *pattern);
+
+/* After a match: copy a named group. Returns false if it is unset or does not fit. */
+bool pattern_group(const struct pattern *pattern, const char *name, char *text, size_t size);
+
+void pattern_free(struct pattern *pattern);

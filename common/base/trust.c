@@ -1,0 +1,53 @@
+#include "base/trust.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/path_walk.h"
+#include "base/text.h"
+
+static int refuse_writable(const char *path, const struct stat *status, struct error *err)
+{
+	if (status->st_mode & (S_IWGRP | S_IWOTH))
+		return error_set(err, "%s has mode %04o, so others can write to it; run chmod go-w",
+				 path, status->st_mode & 07777);
+	return 0;
+}
+
+static int inspect(const char *path, const struct stat *status, struct error *err)
+{
+	if (status->st_uid != 0)
+		return error_set(err, "%s belongs to uid %u, not to root", path, status->st_uid);
+	if (S_ISLNK(status->st_mode) || (S_ISDIR(status->st_mode) && (status->st_mode & S_ISVTX)))
+		return 0;
+	return refuse_writable(path, status, err);
+}
+
+int trust_path(const char *path, struct error *err)
+{
+	char absolute[PATH_MAX] = "";
+	char resolved[PATH_MAX];
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return error_from_errno(err, "cannot use %s", path);
+	if (geteuid() != 0)
+		return 0;
+	if (path[0] != '/' && !getcwd(absolute, sizeof(absolute)))
+		return error_from_errno(err, "cannot find the working directory");
+	if (!TEXT_APPEND(absolute, "/%s", path))
+		return error_set(err, "the path %s is too long", path);
+
+	const int root_fd = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (root_fd < 0)
+		return error_from_errno(err, "cannot open /");
+
+	const int rc = path_walk(root_fd, absolute, inspect, resolved, err);
+
+	close(root_fd);
+	/* Stickiness protects a folder's present entries, not the ones that we would add. */
+	if (rc < 0 || refuse_writable(path, &status, err) < 0)
+		return error_prefix(err, "refusing %s as root", path);
+	return 0;
+}

@@ -1,0 +1,28 @@
+/* The only way to run a program: allowed by the catalogue, without a shell, in a clean
+ * environment, under a deadline and with a cap on its output. */
+#pragma once
+
+#include <limits.h>
+
+#include "base/child.h"
+#include "catalog/catalog.h"
+
+struct command {
+	const char *entry;
+	const char *const *argv; /* NULL-terminated */
+	const char *variable;    /* one more "NAME=value" for its environment, or NULL */
+	line_handler *on_line;   /* gets standard output and standard error alike */
+	void *context;
+
+	char program[PATH_MAX];
+	const char *search_path;
+};
+
+/* Check the command, find its program, and fill in `child` to run it, alone or beside others.
+ * `command` must outlive the run. err->code is ENOENT if the program is not installed. */
+int command_prepare(struct command *command, const struct catalog *catalog, struct child *child,
+		    struct error *err);
+
+/* Run the command to its end. Returns its exit status, or -1. */
+int command_run(struct command *command, const struct catalog *catalog, struct deadline deadline,
+		struct error *err);

@@ -1,0 +1,105 @@
+#include "check/judge.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+static struct finding *add(const struct judge *judge, enum status status)
+{
+	struct finding *finding = LIST_APPEND(judge->findings);
+
+	TEXT_COPY(finding->check, judge->check->name);
+	finding->status = status;
+	finding->device = judge->device;
+	finding->action = status == STATUS_FAIL ? judge->check->action : ACTION_NONE;
+	finding->severity = judge->check->severity;
+	finding->event = judge->check->traits & CHECK_EVENT;
+	return finding;
+}
+
+void judge_pass(const struct judge *judge)
+{
+	add(judge, STATUS_OK);
+}
+
+void judge_pass_if_open(const struct judge *judge)
+{
+	if (!faults_find(&judge->evidence->earlier->faults, add(judge, STATUS_OK)))
+		judge->findings->count--;
+}
+
+#define DEFINE_VERDICT(name, status)                                                 \
+	struct finding *name(const struct judge *judge, const char *format, ...)     \
+	{                                                                            \
+		struct finding *finding = add(judge, status);                        \
+		va_list args;                                                        \
+                                                                                     \
+		va_start(args, format);                                              \
+		vsnprintf(finding->message, sizeof(finding->message), format, args); \
+		va_end(args);                                                        \
+		return finding;                                                      \
+	}
+
+DEFINE_VERDICT(judge_warn, STATUS_WARN)
+DEFINE_VERDICT(judge_fail, STATUS_FAIL)
+DEFINE_VERDICT(judge_unknown, STATUS_UNKNOWN)
+
+bool judge_has(const struct judge *judge, struct fact fact, const char *what)
+{
+	if (fact.state == FACT_UNREADABLE)
+		judge_unknown(judge, "cannot read %s", what);
+	return fact_measured(fact);
+}
+
+static void run_check(const struct evidence *evidence, const struct check *check,
+		      struct findings *findings)
+{
+	const struct facts *facts = evidence->facts;
+	struct judge judge = { .evidence = evidence, .check = check, .findings = findings };
+
+	if (check->node)
+		check->node(&judge);
+	LIST_EACH (gpu, &facts->gpus) {
+		if (check->gpu && !gpu->out_of_scope) {
+			judge.device = gpu_device(gpu);
+			check->gpu(&judge, gpu);
+		}
+	}
+	LIST_EACH (port, &facts->ports) {
+		if (check->port && !port->out_of_scope) {
+			judge.device = port_device(port);
+			check->port(&judge, port);
+		}
+	}
+	LIST_EACH (link, &facts->links) {
+		if (check->link) {
+			judge.device = facts_device(facts, link->kind, link->pci);
+			check->link(&judge, link);
+		}
+	}
+}
+
+/* Links are still training just after a boot. One that was at fault before it is not forgiven,
+ * as a warning would count as a clean run. */
+static void excuse_training(const struct evidence *evidence, struct finding *finding)
+{
+	const struct fact uptime = evidence->facts->host.uptime_s;
+
+	if (finding->status != STATUS_FAIL ||
+	    !(check_find(finding->check)->traits & CHECK_TRAINS_AT_BOOT) ||
+	    !fact_measured(uptime) || uptime.value >= evidence->config->boot_grace_s)
+		return;
+	finding->status =
+		faults_find(&evidence->earlier->faults, finding) ? STATUS_UNKNOWN : STATUS_WARN;
+	finding->action = ACTION_NONE;
+	TEXT_APPEND(finding->message, ", but the node has just booted");
+}
+
+void checks_run(const struct evidence *evidence, struct findings *findings)
+{
+	for (size_t i = 0; i < check_count; i++)
+		run_check(evidence, &checks[i], findings);
+	LIST_EACH (finding, findings)
+		excuse_training(evidence, finding);
+}

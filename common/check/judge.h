@@ -1,0 +1,60 @@
+/* What a check works with, and the checks themselves. Private to check/. */
+#pragma once
+
+#include "check/check.h"
+
+struct judge {
+	const struct evidence *evidence;
+	const struct check *check;
+	struct device device; /* the one that the check was called for */
+	struct findings *findings;
+};
+
+/* Each adds a finding on judge->device, with the check's defaults. The result may be adjusted
+ * until the next one is added. */
+void judge_pass(const struct judge *judge);
+struct finding *judge_warn(const struct judge *judge, const char *format, ...) PRINTF_LIKE(2);
+struct finding *judge_fail(const struct judge *judge, const char *format, ...) PRINTF_LIKE(2);
+struct finding *judge_unknown(const struct judge *judge, const char *format, ...) PRINTF_LIKE(2);
+
+/* For a check that no longer has anything to judge: pass only to close an open fault. */
+void judge_pass_if_open(const struct judge *judge);
+
+/* Whether `fact` was measured. If it was unreadable, adds "cannot read WHAT" as `unknown`. */
+bool judge_has(const struct judge *judge, struct fact fact, const char *what);
+
+/* gpu_presence.c */
+void check_gpu_driver(const struct judge *judge);
+void check_gpu_count(const struct judge *judge);
+void check_gpu_listed(const struct judge *judge, const struct gpu *gpu);
+void check_gpu_lost(const struct judge *judge, const struct gpu *gpu);
+void check_gpu_recovery(const struct judge *judge, const struct gpu *gpu);
+
+/* gpu_memory.c */
+void check_gpu_ecc(const struct judge *judge, const struct gpu *gpu);
+void check_gpu_remap_failed(const struct judge *judge, const struct gpu *gpu);
+void check_gpu_remap_pending(const struct judge *judge, const struct gpu *gpu);
+void check_gpu_retired_pages(const struct judge *judge, const struct gpu *gpu);
+void check_gpu_sram(const struct judge *judge, const struct gpu *gpu);
+
+/* gpu_thermal.c */
+void check_gpu_slowdown(const struct judge *judge, const struct gpu *gpu);
+void check_gpu_temperature(const struct judge *judge, const struct gpu *gpu);
+
+/* nvlink.c */
+void check_gpu_nvlink(const struct judge *judge, const struct gpu *gpu);
+void check_gpu_fabric(const struct judge *judge, const struct gpu *gpu);
+
+/* kernel.c */
+void check_log_events(const struct judge *judge);
+void check_kernel_log(const struct judge *judge);
+void check_kernel_taint(const struct judge *judge);
+
+/* pci.c */
+void check_pci_width(const struct judge *judge, const struct link *link);
+void check_pci_speed(const struct judge *judge, const struct link *link);
+
+/* infiniband.c */
+void check_ib_ports(const struct judge *judge);
+void check_ib_state(const struct judge *judge, const struct port *port);
+void check_ib_rate(const struct judge *judge, const struct port *port);

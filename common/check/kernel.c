@@ -1,0 +1,95 @@
+/* The kernel's log and its taint. */
+#include <string.h>
+
+#include "base/text.h"
+#include "check/judge.h"
+#include "model/taint.h"
+
+#define RECENT_S 3600
+
+static bool judged_before(const struct evidence *evidence, const struct log_event *event)
+{
+	const struct fact cursor = evidence->earlier->log_cursor;
+
+	return fact_measured(cursor) && fact_measured(event->sequence) &&
+	       event->sequence.value < cursor.value;
+}
+
+/* Before our first run somebody may have dealt with it, and we would not know. */
+static bool predates_us(const struct evidence *evidence, const struct log_event *event)
+{
+	const struct fact uptime = evidence->facts->host.uptime_s;
+
+	return !fact_measured(evidence->earlier->log_cursor) && fact_measured(uptime) &&
+	       fact_measured(event->time_s) && uptime.value - event->time_s.value > RECENT_S;
+}
+
+static void only_warn(struct finding *finding, const char *why)
+{
+	if (finding->status == STATUS_FAIL) {
+		finding->status = STATUS_WARN;
+		finding->action = ACTION_NONE;
+		TEXT_APPEND(finding->message, "%s", why);
+	}
+}
+
+static void report_event(const struct judge *judge, const struct log_event *event)
+{
+	const struct evidence *evidence = judge->evidence;
+	struct finding *finding = LIST_APPEND(judge->findings);
+
+	*finding = event->verdict;
+	finding->event = true;
+	finding->device = facts_device(evidence->facts, finding->device.kind, finding->device.pci);
+	if (predates_us(evidence, event))
+		only_warn(finding, ", over an hour ago");
+	/* On a live node the checks that ask the driver are the confirmation. */
+	if (event->needs_confirming && !evidence->from_file)
+		only_warn(finding, "");
+	if (event->count > 1 && finding->status != STATUS_FAIL)
+		TEXT_APPEND(finding->message, ", %lld times", (long long)event->count);
+}
+
+void check_log_events(const struct judge *judge)
+{
+	const struct evidence *evidence = judge->evidence;
+
+	LIST_EACH (event, &evidence->facts->events)
+		if (strcmp(event->verdict.check, judge->check->name) == 0 &&
+		    !judged_before(evidence, event))
+			report_event(judge, event);
+	if (fact_measured(evidence->facts->host.log_next))
+		judge_pass(judge);
+}
+
+void check_kernel_log(const struct judge *judge)
+{
+	const struct host *host = &judge->evidence->facts->host;
+
+	check_log_events(judge);
+	if (host->log_next.state == FACT_UNREADABLE)
+		judge_unknown(judge, "cannot read the kernel log: %s", host->log_trouble);
+	else if (fact_true(host->log_lost))
+		judge_warn(judge, "%lld kernel records were overwritten before they were read",
+			   (long long)host->log_lost.value);
+}
+
+void check_kernel_taint(const struct judge *judge)
+{
+	const struct config *config = judge->evidence->config;
+	const struct fact taint = judge->evidence->facts->host.taint;
+	char flags[MESSAGE_SIZE] = "";
+
+	if (!judge_has(judge, taint, "the kernel's taint"))
+		return;
+
+	const int64_t fatal = taint.value & config->taint_fail;
+
+	taint_describe(flags, sizeof(flags), fatal ? fatal : taint.value & config->taint_warn);
+	if (fatal)
+		judge_fail(judge, "kernel taint %s", flags);
+	else if (flags[0])
+		judge_warn(judge, "kernel taint %s", flags);
+	else
+		judge_pass(judge);
+}

@@ -1,0 +1,64 @@
+/* NVLinks and the NVSwitch fabric. Inactive links alone prove nothing: PCIe cards have them by
+ * design, so the number of active ones is compared with an expectation. */
+#include <string.h>
+
+#include "check/judge.h"
+
+static struct fact most_among_peers(const struct evidence *evidence, const struct gpu *gpu)
+{
+	struct fact most = fact_absent();
+
+	LIST_EACH (peer, &evidence->facts->gpus)
+		if (strcmp(peer->model, gpu->model) == 0)
+			most = fact_max(most, peer->health.nvlinks);
+	if (!fact_measured(most) || most.value <= gpu->health.nvlinks.value)
+		return fact_absent();
+
+	const struct platform *platform = platforms_find(evidence->platforms, gpu->model);
+
+	return platform && platform->nvlink_board ? most : fact_absent();
+}
+
+void check_gpu_nvlink(const struct judge *judge, const struct gpu *gpu)
+{
+	const struct evidence *evidence = judge->evidence;
+	const struct known_device *known =
+		inventory_find(&evidence->earlier->inventory, &judge->device);
+
+	/* MIG turns NVLink off. */
+	if (fact_true(gpu->health.mig)) {
+		judge_pass(judge);
+		return;
+	}
+	if (!judge_has(judge, gpu->health.nvlinks, "the NVLink state"))
+		return;
+
+	const struct fact expected = fact_or(
+		evidence->config->gpu_nvlinks,
+		fact_max(known ? known->nvlinks : fact_absent(), most_among_peers(evidence, gpu)));
+
+	if (fact_measured(expected) && gpu->health.nvlinks.value < expected.value)
+		judge_fail(judge, "NVLink down, %lld of %lld are active",
+			   (long long)gpu->health.nvlinks.value, (long long)expected.value);
+	else
+		judge_pass(judge);
+}
+
+void check_gpu_fabric(const struct judge *judge, const struct gpu *gpu)
+{
+	const struct gpu_health *health = &gpu->health;
+
+	if (!judge_has(judge, health->fabric_state, "the fabric state"))
+		return;
+	if (health->fabric_state.value != FABRIC_COMPLETED)
+		judge_fail(judge, "fabric not ready, check nvidia-fabricmanager")->action =
+			ACTION_CONFIGURE;
+	else if (fact_true(health->fabric_error))
+		judge_fail(judge, "fabric registration failed")->action = ACTION_REBOOT;
+	else if (fact_is(health->fabric_health, FABRIC_UNHEALTHY))
+		judge_fail(judge, "fabric unhealthy")->severity = SEVERITY_DEGRADED;
+	else if (fact_is(health->fabric_health, FABRIC_LIMITED))
+		judge_warn(judge, "fabric has limited capacity");
+	else
+		judge_pass(judge);
+}

@@ -1,0 +1,82 @@
+#include "cluster/node.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+/* Fields start at this depth, and the later lines of a reason lie deeper. */
+#define INDENT "   "
+
+static bool has_any(const char *flags, const char *const *wanted)
+{
+	for (; *wanted; wanted++)
+		if (text_has_word(flags, "+*", *wanted))
+			return true;
+	return false;
+}
+
+#define HAS_ANY(flags, ...) has_any(flags, (const char *const[]){ __VA_ARGS__, NULL })
+
+static void parse_state(struct slurm_node *node, char *flags)
+{
+	flags[strcspn(flags, " ")] = '\0';
+	node->known = true;
+	node->drained = HAS_ANY(flags, "DRAIN", "DRAINED", "DRAINING");
+	node->down = HAS_ANY(flags, "DOWN", "FAIL", "FAILING", "ERROR", "FUTURE", "INVALID_REG");
+	node->in_transition = HAS_ANY(flags, "POWER_UP", "POWERING_UP", "POWER_DOWN",
+				      "POWERING_DOWN", "POWERED_DOWN", "REBOOT_ISSUED");
+	node->reboot_pending = HAS_ANY(flags, "REBOOT_REQUESTED");
+	node->in_maintenance = HAS_ANY(flags, "MAINTENANCE", "MAINT");
+}
+
+/* Like "gpu:a100:2(S:0,1),gpu:h100:2,shard:8". */
+static struct fact count_gpus(char *gres)
+{
+	struct fact gpus = fact_absent();
+
+	for (char *open; (open = strchr(gres, '('));) {
+		const char *after = open + strcspn(open, ")");
+
+		after += *after == ')';
+		memmove(open, after, strlen(after) + 1);
+	}
+	for (const char *item; (item = strsep(&gres, ","));) {
+		int64_t count = 0;
+
+		if (strcmp(item, "gpu") != 0 && !text_after(item, "gpu:"))
+			continue;
+		if (!strchr(item, ':') || !text_to_integer(strrchr(item, ':') + 1, &count) ||
+		    count < 0 || count > MOST_DEVICES)
+			count = 1;
+		gpus = fact_of(gpus.value + count);
+	}
+	return gpus;
+}
+
+/* scontrol appends " [user@time]". */
+static void parse_reason(struct slurm_node *node, char *reason)
+{
+	char *stamp = strrchr(reason, '[');
+
+	if (stamp && stamp > reason && strchr(stamp, '@'))
+		stamp[-1] = '\0';
+	TEXT_COPY(node->reason, reason);
+}
+
+void slurm_node_parse_line(struct slurm_node *node, char *line)
+{
+	char *value = strchr(line, '=');
+
+	/* The first of each counts: a comment further down is free text. */
+	if (text_after(line, INDENT "State=") && !node->known)
+		parse_state(node, value + 1);
+	else if (text_after(line, INDENT "Gres=") && !node->known)
+		node->gpus = count_gpus(text_trim(value + 1));
+	else if (text_after(line, INDENT "Reason=") && !node->reason[0])
+		parse_reason(node, value + 1);
+}
+
+bool slurm_node_in_service(const struct slurm_node *node)
+{
+	return node->known && !node->drained && !node->down && !node->in_transition;
+}

@@ -1,0 +1,21 @@
+/* A node as Slurm's controller sees it. */
+#pragma once
+
+#include "state/state.h"
+
+struct slurm_node {
+	bool known; /* false if the state could not be read; nothing else is then set */
+	bool drained;
+	bool down;          /* or failed, or not yet properly registered */
+	bool in_transition; /* powering up or down, or rebooting */
+	bool reboot_pending;
+	bool in_maintenance;
+	char reason[REASON_SIZE]; /* its first line */
+	struct fact gpus;         /* from Gres= */
+};
+
+/* Take in one line of `scontrol show node`. */
+void slurm_node_parse_line(struct slurm_node *node, char *line);
+
+/* Whether Slurm would start jobs on it, or will once nothing else is in the way. */
+bool slurm_node_in_service(const struct slurm_node *node);

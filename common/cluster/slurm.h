@@ -1,0 +1,38 @@
+/* The only place that talks to Slurm. It goes through scontrol and sinfo, so that the programs
+ * survive a Slurm upgrade and run where there is no Slurm. */
+#pragma once
+
+#include "base/deadline.h"
+#include "catalog/catalog.h"
+#include "cluster/node.h"
+#include "config/config.h"
+
+struct slurm {
+	const struct catalog *catalog;
+	const struct config *config;
+	struct deadline deadline; /* for all calls together */
+};
+
+/* One line of the cluster's roll. `since` sorts as text. */
+struct slurm_reason {
+	const char *node;
+	const char *since;
+	const char *reason;
+};
+
+/* The slurm.conf that the config or the environment names, else one in a usual place, else NULL. */
+const char *slurm_conf_path(const struct config *config);
+
+/* A call that failed may still take effect, when a frozen controller wakes. */
+int slurm_read_node(const struct slurm *slurm, struct slurm_node *node, struct error *err);
+int slurm_drain(const struct slurm *slurm, const char *reason, struct error *err);
+int slurm_undrain(const struct slurm *slurm, struct error *err);
+
+/* Fails for srun and salloc jobs, and for --no-requeue. */
+int slurm_requeue(const struct slurm *slurm, int64_t job, struct error *err);
+int slurm_notify(const struct slurm *slurm, int64_t job, const char *text, struct error *err);
+
+/* Call `visit` once for each node of the cluster. */
+int slurm_each_reason(const struct slurm *slurm,
+		      void (*visit)(void *context, const struct slurm_reason *reason),
+		      void *context, struct error *err);

@@ -1,0 +1,213 @@
+#include "config/config.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/hostlist.h"
+#include "base/lines.h"
+#include "base/text.h"
+#include "base/trust.h"
+#include "config/settings.h"
+#include "install_paths.h"
+
+#define DEFAULT_FILE SYSCONF_DIR "/gpu-nhc/gpu-nhc.conf"
+#define DEFAULT_STATE_DIR LOCALSTATE_DIR "/lib/gpu-nhc"
+#define MOST_KEYS_IN_SECTION 1024
+
+struct key {
+	char text[128];
+};
+
+struct reading {
+	struct config *config;
+	struct config *other_nodes; /* takes the settings that are only checked */
+	bool section_applies;
+	struct {
+		LIST_OF(struct key);
+	} section_keys;
+};
+
+/* A '#' inside a word, as in a path, starts no comment. */
+static void cut_comment(char *line)
+{
+	for (char *at = line; (at = strchr(at, '#')); at++) {
+		if (at == line || isspace((unsigned char)at[-1])) {
+			*at = '\0';
+			return;
+		}
+	}
+}
+
+static int refuse_odd_bytes(const char *line, struct error *err)
+{
+	for (const unsigned char *at = (const unsigned char *)line; *at; at++) {
+		if (at[0] == 0xc2 && at[1] == 0xa0)
+			return error_set(err, "the line holds a no-break space; type a plain one");
+		if (*at < ' ' && *at != '\t')
+			return error_set(err, "the line holds the control character 0x%02x", *at);
+	}
+	return 0;
+}
+
+static int read_section(struct reading *reading, char *line, struct error *err)
+{
+	static const char keyword[] = "nodes";
+	const size_t keyword_length = sizeof(keyword) - 1;
+	char *last = line + strlen(line) - 1;
+
+	if (*last != ']')
+		return error_set(err, "the section does not end with ']'");
+	*last = '\0';
+	line = text_trim(line + 1);
+	if (strncasecmp(line, keyword, keyword_length) != 0 ||
+	    !isspace((unsigned char)line[keyword_length]))
+		return error_set(err, "unknown section '%.80s'; expected [nodes HOSTLIST]", line);
+
+	const char *hosts = text_trim(line + keyword_length);
+
+	if (hostlist_validate(hosts, err) < 0)
+		return -1;
+	reading->section_applies = hostlist_has(hosts, reading->config->node);
+	reading->section_keys.count = 0;
+	return 0;
+}
+
+static int read_setting(struct reading *reading, char *line, struct error *err)
+{
+	char *equals = strchr(line, '=');
+
+	if (!equals)
+		return error_set(err, "expected 'key = value' or '[nodes HOSTLIST]', found '%.80s'",
+				 line);
+	*equals = '\0';
+
+	char *key = text_trim(line);
+
+	for (char *at = key; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	if (settings_set(reading->section_applies ? reading->config : reading->other_nodes, key,
+			 text_trim(equals + 1), err) < 0)
+		return -1;
+	LIST_EACH (earlier, &reading->section_keys)
+		if (strcmp(earlier->text, key) == 0)
+			return error_set(err, "%s is set twice in one section", key);
+	if (reading->section_keys.count == MOST_KEYS_IN_SECTION)
+		return error_set(err, "more than %d keys in one section", MOST_KEYS_IN_SECTION);
+
+	struct key *seen = LIST_APPEND(&reading->section_keys);
+
+	TEXT_COPY(seen->text, key);
+	return 0;
+}
+
+static int read_line(void *context, char *line, size_t length, struct error *err)
+{
+	if (strlen(line) != length)
+		return error_set(err, "the line holds a NUL byte; save the file as UTF-8 text");
+	cut_comment(line);
+	line = text_trim(line);
+	if (refuse_odd_bytes(line, err) < 0)
+		return -1;
+	if (!line[0])
+		return 0;
+	return line[0] == '[' ? read_section(context, line, err) : read_setting(context, line, err);
+}
+
+static int read_file(struct config *config, const char *path, struct error *err)
+{
+	struct config other_nodes = { 0 };
+	struct reading reading = { .config = config,
+				   .other_nodes = &other_nodes,
+				   .section_applies = true };
+	const int fd = trust_path(path, err) < 0 ? -1 : file_open_regular(path, err);
+
+	if (fd < 0)
+		return -1;
+
+	const int rc = lines_read(fd, path, read_line, &reading, err);
+
+	close(fd);
+	LIST_FREE(&reading.section_keys);
+	config_free(&other_nodes);
+	return rc;
+}
+
+/* The name becomes part of paths and of scontrol's arguments. */
+static int set_node(struct config *config, const char *name, struct error *err)
+{
+	char host[HOST_NAME_MAX + 1] = "";
+
+	if (!name)
+		name = getenv("SLURMD_NODENAME");
+	if (!name) {
+		gethostname(host, sizeof(host) - 1);
+		host[strcspn(host, ".")] = '\0';
+		name = host;
+	}
+
+	bool valid = isalnum((unsigned char)name[0]) && TEXT_FORMAT(config->node, "%s", name);
+
+	for (const char *at = name; *at; at++)
+		valid = valid && (isalnum((unsigned char)*at) || strchr("._-", *at));
+	return valid ? 0 : error_set(err, "'%.80s' is not the name of one node", name);
+}
+
+static int override_path(char path[PATH_MAX], const char *value, const char *what,
+			 struct error *err)
+{
+	if (!value)
+		return 0;
+	path[0] = '\0';
+	if (!value[0] || !text_append(path, PATH_MAX, "%s", value))
+		return error_set(err, "the path of the %s is empty or too long", what);
+	return 0;
+}
+
+int config_load(struct config *config, const struct config_overrides *overrides, struct error *err)
+{
+	*config = (struct config){ 0 };
+	settings_set_defaults(config);
+	if (set_node(config, overrides->node, err) < 0)
+		return -1;
+
+	/* A dangling link is a config that is out of reach, not one that was never written. */
+	char target = '\0';
+	const bool no_default = readlink(DEFAULT_FILE, &target, 1) < 0 && errno == ENOENT;
+
+	if ((overrides->file || !no_default) &&
+	    read_file(config, overrides->file ? overrides->file : DEFAULT_FILE, err) < 0)
+		return -1;
+	if (override_path(config->sysroot, overrides->sysroot, "sysroot", err) < 0 ||
+	    override_path(config->state_dir, overrides->state_dir, "state directory", err) < 0)
+		return -1;
+	if (!config->state_dir[0] && (!config->sysroot[0] || strcmp(config->sysroot, "/") == 0))
+		TEXT_FORMAT(config->state_dir, "%s", DEFAULT_STATE_DIR);
+	return 0;
+}
+
+void config_free(struct config *config)
+{
+	LIST_FREE(&config->ib_port_rates);
+}
+
+int config_require_state_dir(const struct config *config, struct error *err)
+{
+	if (!config->state_dir[0])
+		return error_set(err, "a sysroot needs a state directory of its own; set state_dir "
+				      "or --state-dir");
+	return 0;
+}
+
+struct fact config_port_rate(const struct config *config, const char *port)
+{
+	struct fact rate = config->ib_rate_mbps;
+
+	LIST_EACH (entry, &config->ib_port_rates)
+		if (strcasecmp(entry->port, port) == 0)
+			rate = entry->mbps;
+	return rate;
+}

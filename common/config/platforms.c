@@ -1,0 +1,49 @@
+#include "config/platforms.h"
+
+#include "config/data_file.h"
+
+static int read_platform(struct platform *platform, json_t *entry, bool compile, struct error *err)
+{
+	static const char *const keys[] = { "name", "model", "nvlink_board", NULL };
+	const json_t *nvlink_board = json_object_get(entry, "nvlink_board");
+
+	platform->model.source = data_file_string(entry, "model");
+	platform->nvlink_board = json_is_true(nvlink_board);
+	if (data_file_check_keys(entry, keys, err) < 0)
+		return -1;
+	if (!platform->model.source || !json_is_boolean(nvlink_board))
+		return error_set(
+			err, "expected a \"model\" pattern and \"nvlink_board\": true or false");
+	return compile ? pattern_compile(&platform->model, err) : 0;
+}
+
+int platforms_load(struct platforms *platforms, const char *site_path, struct error *err)
+{
+	*platforms =
+		(struct platforms){ .entries = data_file_load(builtin_platforms, site_path, err) };
+	for (size_t i = 0; i < json_array_size(platforms->entries); i++) {
+		json_t *entry = json_array_get(platforms->entries, i);
+
+		if (read_platform(LIST_APPEND(platforms), entry, site_path[0], err) < 0)
+			return error_prefix(err, "%s: %s", site_path,
+					    data_file_string(entry, "name"));
+	}
+	return platforms->entries ? 0 : -1;
+}
+
+void platforms_free(struct platforms *platforms)
+{
+	LIST_EACH (platform, platforms)
+		pattern_free(&platform->model);
+	LIST_FREE(platforms);
+	json_decref(platforms->entries);
+	platforms->entries = NULL;
+}
+
+const struct platform *platforms_find(const struct platforms *platforms, const char *model)
+{
+	LIST_EACH (platform, platforms)
+		if (pattern_matches(&platform->model, model))
+			return platform;
+	return NULL;
+}

@@ -1,0 +1,25 @@
+#include "model/device.h"
+
+#include <string.h>
+
+const char *const device_kind_names[] = { "node", "gpu", "nic", "switch", "nvswitch", NULL };
+
+bool device_same_place(const struct device *a, const struct device *b)
+{
+	if (a->kind != b->kind || a->port != b->port)
+		return false;
+	if (a->pci.known || b->pci.known)
+		return pci_same(a->pci, b->pci);
+	return strcmp(a->name, b->name) == 0;
+}
+
+bool device_same_part(const struct device *a, const struct device *b)
+{
+	return a->kind == b->kind && a->port == b->port && a->part[0] &&
+	       strcmp(a->part, b->part) == 0;
+}
+
+bool device_other_part(const struct device *a, const struct device *b)
+{
+	return a->part[0] && b->part[0] && strcmp(a->part, b->part) != 0;
+}

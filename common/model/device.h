@@ -1,0 +1,45 @@
+/* What a finding is about. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/pci_address.h"
+#include "model/codec.h"
+
+#define DEVICE_NAME_SIZE 72
+#define PART_ID_SIZE 48
+
+enum device_kind {
+	DEVICE_NODE, /* no device in particular */
+	DEVICE_GPU,
+	DEVICE_NIC,
+	DEVICE_SWITCH, /* a PCIe switch or bridge */
+	DEVICE_NVSWITCH,
+};
+
+extern const char *const device_kind_names[];
+
+struct device {
+	enum device_kind kind;
+	struct pci_address pci;      /* the place */
+	int64_t port;                /* of a NIC; 0 for the NIC as a whole */
+	char name[DEVICE_NAME_SIZE]; /* for people: "gpu3", "mlx5_3", "mlx4_0:2" */
+	char part[PART_ID_SIZE];     /* the UUID or GUID, where known */
+};
+
+/* The rows of a field table for a `struct device` member. */
+#define DEVICE_FIELDS(record, member)                                            \
+	NAMED_FIELD(record, member.kind, "kind", FIELD_ENUM, device_kind_names), \
+		FIELD(record, member.name, "device", FIELD_TEXT),                \
+		FIELD(record, member.pci, "pci", FIELD_PCI),                     \
+		FIELD(record, member.port, "port", FIELD_INTEGER),               \
+		FIELD(record, member.part, "part", FIELD_TEXT)
+
+/* Whether both are in the same place. Names shift when a device leaves, so they decide only for
+ * devices without a PCI address. */
+bool device_same_place(const struct device *a, const struct device *b);
+
+/* Whether both parts are known, and are (or are not) the same part. */
+bool device_same_part(const struct device *a, const struct device *b);
+bool device_other_part(const struct device *a, const struct device *b);

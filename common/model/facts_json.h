@@ -1,0 +1,10 @@
+/* The JSON form of facts. A document may hold any part of them, so a reader can send one device
+ * at a time. */
+#pragma once
+
+#include "model/facts.h"
+
+json_t *facts_to_json(const struct facts *facts);
+
+/* Lay `document` over `facts`: devices are matched or added, and keys that it lacks stay. */
+int facts_merge_json(struct facts *facts, const json_t *document, struct error *err);

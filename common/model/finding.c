@@ -1,0 +1,46 @@
+#include "model/finding.h"
+
+#include <string.h>
+
+const char *const status_names[] = { "ok", "warn", "unknown", "fail", NULL };
+const char *const action_names[] = { "none", "configure", "reset_gpu", "reboot", "repair", NULL };
+const char *const severity_names[] = { "degraded", "broken", NULL };
+
+const struct field finding_fields[] = {
+	FIELD(struct finding, check, "check", FIELD_TEXT),
+	NAMED_FIELD(struct finding, status, "status", FIELD_ENUM, status_names),
+	DEVICE_FIELDS(struct finding, device),
+	FIELD(struct finding, message, "message", FIELD_TEXT),
+	NAMED_FIELD(struct finding, action, "action", FIELD_ENUM, action_names),
+	NAMED_FIELD(struct finding, severity, "severity", FIELD_ENUM, severity_names),
+	FIELD(struct finding, event, "event", FIELD_BOOL),
+	FIELD(struct finding, affects, "affects", FIELD_PCI_SET),
+	{ 0 },
+};
+
+bool finding_same_subject(const struct finding *a, const struct finding *b)
+{
+	return strcmp(a->check, b->check) == 0 && device_same_place(&a->device, &b->device);
+}
+
+const struct finding *findings_worst_like(const struct findings *findings,
+					  const struct finding *like)
+{
+	const struct finding *worst = NULL;
+
+	LIST_EACH (finding, findings)
+		if (finding_same_subject(finding, like) &&
+		    (!worst || finding->status > worst->status))
+			worst = finding;
+	return worst;
+}
+
+enum status findings_status(const struct findings *findings)
+{
+	enum status worst = STATUS_OK;
+
+	LIST_EACH (finding, findings)
+		if (finding->status > worst)
+			worst = finding->status;
+	return worst;
+}

@@ -1,0 +1,49 @@
+/* A check's verdict on one device. Passes are findings too: only a pass clears a fault. */
+#pragma once
+
+#include "base/list.h"
+#include "model/device.h"
+
+#define CHECK_NAME_SIZE 40
+#define MESSAGE_SIZE 200
+
+/* From best to worst. */
+enum status { STATUS_OK, STATUS_WARN, STATUS_UNKNOWN, STATUS_FAIL };
+
+/* From the least work to the most. */
+enum action { ACTION_NONE, ACTION_CONFIGURE, ACTION_RESET_GPU, ACTION_REBOOT, ACTION_REPAIR };
+
+enum severity {
+	SEVERITY_DEGRADED, /* drains within the cluster-wide limit, and never kills a job */
+	SEVERITY_BROKEN,   /* jobs would fail or compute wrongly */
+};
+
+extern const char *const status_names[];
+extern const char *const action_names[];
+extern const char *const severity_names[];
+
+struct finding {
+	char check[CHECK_NAME_SIZE];
+	enum status status;
+	struct device device;
+	char message[MESSAGE_SIZE];
+	enum action action;
+	enum severity severity;
+	bool event;             /* happened once, as against a state that can be read again */
+	struct pci_set affects; /* the GPUs and NICs behind a switch */
+};
+
+struct findings {
+	LIST_OF(struct finding);
+};
+
+extern const struct field finding_fields[];
+
+/* Whether both come from the same check on the same place. */
+bool finding_same_subject(const struct finding *a, const struct finding *b);
+
+/* The worst finding on the subject of `like`, or NULL. */
+const struct finding *findings_worst_like(const struct findings *findings,
+					  const struct finding *like);
+
+enum status findings_status(const struct findings *findings);

@@ -1,0 +1,136 @@
+#include "parse/kernel_log.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "parse/kmsg.h"
+
+/* Framing is short; looking no further keeps a huge line cheap. */
+#define LONGEST_FRAME 400
+
+/* The marks that only a kernel log has: syslog's tag, and dmesg's stamps in seconds, as a date,
+ * in ISO form and with the facility decoded. */
+#define KERNEL_FRAME                                            \
+	"\\bkernel(?:\\[\\d*\\])?: ?"                           \
+	"|\\[ *[<+]? *\\d+\\.\\d{6}[^\\]]{0,24}\\]"             \
+	"|\\[[^\\]]{3,24} \\d\\d:\\d\\d:\\d\\d \\d{4}\\]"       \
+	"|\\d{4}-\\d\\d-\\d\\dT[\\d:]{8},\\d{6}[-+][\\d:]{4,5}" \
+	"|^\\s*kern *:\\w+ *:"
+
+/* What marks a line as some program's: another syslog tag, or another facility. */
+#define FOREIGN_FRAME                                                                            \
+	"\\d\\d:\\d\\d:\\d\\d[-+.\\d:Z]* \\S+ (?!kernel\\b|vmunix\\b)[\\w./-]+(?:\\[\\d+\\])?: " \
+	"|^\\s*(?:user|daemon|auth\\w*|syslog|local\\d) *:\\w+ *:"                               \
+	"|^\\s*<(?:[89]|\\d{2,3})>\\["
+
+/* What may stand between the frame and the message: more stamps, the level, the calling thread. */
+#define LEAD_IN                                                                                \
+	"(?:\\s|\\[[^\\]]*\\]|<\\d>|kernel:|(?:emerg|alert|crit|err|warn|warning|notice|info|" \
+	"debug) *:|\\d{4}-[-+.,:\\dT]+)*"
+
+void kernel_log_init(struct kernel_log *log, const struct kernel_rules *rules, struct facts *facts)
+{
+	*log = (struct kernel_log){
+		.rules = rules,
+		.facts = facts,
+		.framed = { .source = KERNEL_FRAME },
+		.foreign = { .source = FOREIGN_FRAME },
+		.lead_in = { .source = LEAD_IN, .anchor = PATTERN_WHOLE },
+	};
+}
+
+/* Whether a kernel message may start after `prefix`. An unknown prefix, such as that of pdsh or
+ * grep, is allowed; text of the kernel's own before the message is not. */
+static bool frames_message(struct kernel_log *log, const char *prefix)
+{
+	if (pattern_matches(&log->foreign, prefix))
+		return false;
+	return !pattern_matches(&log->framed, prefix) ||
+	       pattern_matches(&log->lead_in, prefix + pattern_match_end(&log->framed));
+}
+
+/* Where the first message that a rule could match starts in `line`, or NULL. */
+static const char *find_message(struct kernel_log *log, const char *line)
+{
+	const char *first = NULL;
+	char prefix[LONGEST_FRAME];
+
+	LIST_EACH (message, log->rules) {
+		const char *at = strstr(line, message->starts);
+
+		if (at && (!first || at < first))
+			first = at;
+	}
+	if (!first || first - line >= LONGEST_FRAME)
+		return NULL;
+	TEXT_FORMAT(prefix, "%.*s", (int)(first - line), line);
+	return frames_message(log, prefix) ? first : NULL;
+}
+
+static bool match(struct kernel_log *log, struct log_message *message, const char *text)
+{
+	struct log_event event;
+
+	if (!kernel_rules_match(message, text, &event))
+		return false;
+	log->recognised = true;
+	if (event.count)
+		facts_add_event(log->facts, &event);
+	return event.count;
+}
+
+static void continue_unfinished(struct kernel_log *log, const char *line)
+{
+	TEXT_APPEND(log->joined, "\n%s", line);
+	if (match(log, log->unfinished, log->joined) || --log->lines_left == 0)
+		log->unfinished = NULL;
+}
+
+static void look_for_frame(struct kernel_log *log, const char *line)
+{
+	char head[LONGEST_FRAME];
+
+	TEXT_COPY(head, line);
+	log->recognised =
+		pattern_matches(&log->framed, head) || text_after(text_trim(head), "NVRM: ");
+}
+
+void kernel_log_line(struct kernel_log *log, char *line)
+{
+	struct kmsg_record record;
+	const char *text = NULL;
+
+	line = text_trim(line);
+	if (!line[0])
+		return;
+	if (kmsg_parse_record(line, &record)) {
+		log->recognised = true;
+		text = record.from_kernel ? record.text : NULL;
+	} else {
+		if (!log->recognised)
+			look_for_frame(log, line);
+		text = find_message(log, line);
+	}
+	if (log->unfinished)
+		continue_unfinished(log, line);
+	if (!text)
+		return;
+	LIST_EACH (message, log->rules) {
+		if (match(log, message, text))
+			return;
+		if (message->lines > 1 && text_after(text, message->starts)) {
+			log->unfinished = message;
+			log->lines_left = message->lines - 1;
+			TEXT_COPY(log->joined, text);
+		}
+	}
+}
+
+void kernel_log_finish(struct kernel_log *log)
+{
+	if (log->recognised)
+		log->facts->host.log_next = fact_of(0);
+	pattern_free(&log->framed);
+	pattern_free(&log->foreign);
+	pattern_free(&log->lead_in);
+}

@@ -1,0 +1,43 @@
+/* Which kernel messages matter, and what each calls for: conf/kernel-rules.json. */
+#pragma once
+
+#include "base/pattern.h"
+#include "model/facts.h"
+
+struct log_rule {
+	const char *codes;    /* like "8 11 39-41"; NULL for any */
+	struct pattern match; /* on what follows the message's pattern; no source for any */
+	const char *text;
+	enum status status; /* STATUS_OK: the message is ignored */
+	enum action action;
+	enum severity severity;
+	bool needs_confirming;
+};
+
+/* One form of message, and the rules that tell its cases apart. */
+struct log_message {
+	const char *check;
+	const char *label;      /* goes before the code: "Xid" */
+	const char *starts;     /* literal, so that most lines meet no pattern at all */
+	struct pattern pattern; /* on what follows `starts` */
+	enum device_kind device;
+	int64_t lines; /* the most that a saved log spreads it over */
+	struct {
+		LIST_OF(struct log_rule);
+	} rules;
+};
+
+struct kernel_rules {
+	json_t *entries; /* owns the strings */
+	LIST_OF(struct log_message);
+};
+
+/* Takes the reference to `entries`. `compile` finds bad patterns now instead of never matching.
+ * Call kernel_rules_free whatever the result. */
+int kernel_rules_init(struct kernel_rules *rules, json_t *entries, bool compile, struct error *err);
+void kernel_rules_free(struct kernel_rules *rules);
+
+/* Judge `text`, which must begin with the message itself: the kernel quotes names that users
+ * choose, so a match further in would let them forge a fault. Returns whether it has the form of
+ * `message`; event->count is then 0 if no rule makes anything of it. */
+bool kernel_rules_match(struct log_message *message, const char *text, struct log_event *event);

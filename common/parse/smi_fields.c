@@ -1,0 +1,343 @@
+#include "parse/smi_fields.h"
+
+#include <ctype.h>
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+
+enum reading {
+	READ_TEXT,
+	READ_NUMBER,
+	READ_FLAG,       /* true wins, where several fields share one fact */
+	READ_BIT,        /* sets `number` in a mask */
+	READ_RESET_FLAG, /* means the recovery action `number` */
+	READ_WORD,       /* its position in `words`, counted from `number` */
+	READ_RECOVERY,
+	READ_FABRIC_STATUS,
+	READ_ECC,
+	READ_RETIRED,
+};
+
+struct smi_field {
+	const char *headings; /* NULL where the key is unambiguous */
+	const char *keys;     /* the text form's spellings, then the XML form's */
+	enum reading reading;
+	size_t offset;
+	size_t size;
+	int64_t number;
+	const char *const *words;
+};
+
+static const char *const fabric_states[] = { "not_started", "in_progress", "completed", NULL };
+static const char *const fabric_healths[] = { "healthy", "unhealthy", "limited_capacity", NULL };
+
+#define AT(member) .offset = offsetof(struct gpu, member), .size = sizeof(((struct gpu *)0)->member)
+#define SLOWDOWN_KEYS(name) name " clocks_event_reason_" name " clocks_throttle_reason_" name
+
+static const struct smi_field gpu_fields[] = {
+	{ NULL, "product_name", READ_TEXT, AT(model) },
+	{ NULL, "gpu_uuid uuid", READ_TEXT, AT(uuid) },
+	{ NULL, "serial_number serial", READ_TEXT, AT(serial) },
+	{ NULL, "minor_number", READ_NUMBER, AT(minor) },
+	{ "mig_mode", "current current_mig", READ_FLAG, AT(health.mig) },
+	{ NULL, "gpu_recovery_action", READ_RECOVERY, AT(health.recovery) },
+	{ NULL, "reset_required", READ_RESET_FLAG, AT(health.recovery), RECOVERY_RESET },
+	{ NULL, "drain_and_reset_recommended", READ_RESET_FLAG, AT(health.recovery),
+	  RECOVERY_DRAIN_AND_RESET },
+	{ "volatile",
+	  "dram_uncorrectable sram_uncorrectable sram_uncorrectable_parity "
+	  "sram_uncorrectable_sec_ded sram_uncorrectable_secded",
+	  READ_ECC, AT(health.ecc_uncorrected) },
+	{ "double_bit", "total", READ_ECC, AT(health.ecc_uncorrected) },
+	{ NULL, "sram_threshold_exceeded", READ_FLAG, AT(health.sram_threshold) },
+	{ NULL, "channel_repair_pending tpc_repair_pending", READ_FLAG, AT(health.repair_pending) },
+	{ NULL, "unrepairable_memory", READ_FLAG, AT(health.unrepairable) },
+	{ "retired_pages", "single_bit_ecc double_bit_ecc", READ_RETIRED,
+	  AT(health.retired_pages) },
+	{ NULL, "retired_count", READ_RETIRED, AT(health.retired_pages) },
+	{ "retired_pages", "pending_page_blacklist pending pending_blacklist pending_retirement",
+	  READ_FLAG, AT(health.retirement_pending) },
+	{ "remapped_rows", "pending remapped_row_pending", READ_FLAG, AT(health.remap_pending) },
+	{ NULL, "remapping_failure_occurred remapped_row_failure", READ_FLAG,
+	  AT(health.remap_failed) },
+	{ "clocks_event_reasons clocks_throttle_reasons", SLOWDOWN_KEYS("hw_slowdown"), READ_BIT,
+	  AT(health.slowdown), SLOWDOWN_HARDWARE },
+	{ "clocks_event_reasons clocks_throttle_reasons", SLOWDOWN_KEYS("hw_thermal_slowdown"),
+	  READ_BIT, AT(health.slowdown), SLOWDOWN_THERMAL },
+	{ "clocks_event_reasons clocks_throttle_reasons", SLOWDOWN_KEYS("hw_power_brake_slowdown"),
+	  READ_BIT, AT(health.slowdown), SLOWDOWN_POWER_BRAKE },
+	{ NULL, "gpu_current_temp gpu_temp", READ_NUMBER, AT(health.temperature) },
+	{ NULL, "gpu_slowdown_temp gpu_temp_slow_threshold", READ_NUMBER,
+	  AT(health.slowdown_temperature) },
+	{ NULL, "gpu_max_operating_temp gpu_temp_max_gpu_threshold", READ_NUMBER,
+	  AT(health.operating_temperature) },
+	{ NULL, "gpu_t_limit_temp gpu_current_t_limit_temp gpu_temp_tlimit", READ_NUMBER,
+	  AT(health.margin) },
+	{ NULL,
+	  "gpu_slowdown_t_limit_temp gpu_slowdown_t_limit_temp_specification "
+	  "gpu_temp_slow_tlimit_threshold",
+	  READ_NUMBER, AT(health.slowdown_margin) },
+	{ NULL, "memory_current_temp memory_temp", READ_NUMBER, AT(health.memory_temperature) },
+	{ NULL, "memory_max_operating_temp gpu_temp_max_mem_threshold", READ_NUMBER,
+	  AT(health.memory_operating_temperature) },
+	{ "fabric", "state", READ_WORD, AT(health.fabric_state), FABRIC_NOT_STARTED,
+	  fabric_states },
+	{ "fabric", "status", READ_FABRIC_STATUS, AT(health.fabric_error) },
+	{ "health", "summary", READ_WORD, AT(health.fabric_health), FABRIC_HEALTHY,
+	  fabric_healths },
+	{ "utilization", "gpu gpu_util", READ_NUMBER, AT(health.utilization) },
+	{ NULL, "performance_state", READ_NUMBER, AT(health.performance_state) },
+};
+
+struct name {
+	char text[SMI_NAME_SIZE];
+};
+
+/* "GPU T.Limit Temp" and "[GPU requires reset]" become gpu_t_limit_temp and gpu_requires_reset. */
+static struct name normalise(const char *text)
+{
+	struct name name = { "" };
+	size_t length = 0;
+	bool gap = false;
+
+	for (; *text && length + 2 < sizeof(name.text); text++) {
+		if (!isalnum((unsigned char)*text)) {
+			gap = length > 0;
+			continue;
+		}
+		if (gap)
+			name.text[length++] = '_';
+		name.text[length++] = (char)tolower((unsigned char)*text);
+		gap = false;
+	}
+	return name;
+}
+
+static bool is_one_of(const struct name *name, const char *names)
+{
+	return text_has_word(names, " ", name->text);
+}
+
+/* The fact of a value that is not a number: what the tool could not read, or does not support. */
+static struct fact read_failure(const struct name *word)
+{
+	return is_one_of(word, "unknown_error err error") ? fact_unreadable() : fact_absent();
+}
+
+static struct fact read_number(const char *value, const struct name *word)
+{
+	int64_t number = 0;
+
+	if (!text_leading_integer(value + (value[0] == 'P'), &number))
+		return read_failure(word);
+	return number > INT32_MAX ? fact_of(INT32_MAX)
+				  : fact_of(number < INT32_MIN ? INT32_MIN : number);
+}
+
+static struct fact read_flag(const struct name *word, int64_t if_true)
+{
+	if (is_one_of(word, "yes active enabled true"))
+		return fact_of(if_true);
+	return is_one_of(word, "no not_active disabled false") ? fact_of(0) : read_failure(word);
+}
+
+static struct fact read_recovery(const struct name *word)
+{
+	if (is_one_of(word, "none"))
+		return fact_of(RECOVERY_NONE);
+	if (strstr(word->text, "reboot"))
+		return fact_of(RECOVERY_REBOOT);
+	if (strstr(word->text, "reset"))
+		return fact_of(RECOVERY_RESET);
+	if (strstr(word->text, "p2p"))
+		return fact_of(RECOVERY_DRAIN_P2P);
+	return text_after(word->text, "recover") ? fact_of(RECOVERY_OTHER) : read_failure(word);
+}
+
+static struct fact read_sum(int64_t *sum, struct fact term)
+{
+	if (!fact_measured(term) || term.value < 0)
+		return term.state == FACT_UNREADABLE ? term : fact_absent();
+	*sum += term.value;
+	return fact_of(*sum);
+}
+
+static struct fact read_fact(struct smi_fields *fields, const struct smi_field *field,
+			     const char *value)
+{
+	const struct name word = normalise(value);
+
+	switch (field->reading) {
+	case READ_FLAG:
+		return read_flag(&word, 1);
+	case READ_BIT:
+	case READ_RESET_FLAG:
+		return read_flag(&word, field->number);
+	case READ_WORD:
+		if (text_index(field->words, word.text) < 0)
+			return read_failure(&word);
+		return fact_of(field->number + text_index(field->words, word.text));
+	case READ_RECOVERY:
+		return read_recovery(&word);
+	case READ_FABRIC_STATUS:
+		/* A value that was cut short is no failure. */
+		if (is_one_of(&word, "n_a not_supported insufficient_permissions") || !word.text[0])
+			return fact_absent();
+		return fact_of(!text_after("success", word.text));
+	case READ_ECC:
+		return fields->in_volatile ? read_sum(&fields->ecc_sum, read_number(value, &word))
+					   : fact_absent();
+	case READ_RETIRED:
+		return read_sum(&fields->retired_sum, read_number(value, &word));
+	default:
+		return read_number(value, &word);
+	}
+}
+
+/* Several fields feed one fact, and a MIG instance repeats its GPU's: the worse reading stands. */
+static void store(struct fact *fact, struct fact reading, enum reading how)
+{
+	if (reading.state == FACT_UNREADABLE && !fact_true(*fact))
+		*fact = reading;
+	else if (!fact_measured(reading) || (fact->state == FACT_UNREADABLE && !reading.value))
+		return;
+	else if (how == READ_BIT)
+		*fact = fact_of(fact->value | reading.value);
+	else if (how == READ_NUMBER || how == READ_WORD)
+		*fact = reading;
+	else
+		*fact = fact_max(*fact, reading);
+}
+
+static void set_access(struct gpu *gpu, enum gpu_access access)
+{
+	if (gpu && (!fact_measured(gpu->health.access) || gpu->health.access.value == ACCESS_OK))
+		gpu->health.access = fact_of(access);
+}
+
+int smi_fields_start_gpu(struct smi_fields *fields, struct pci_address pci, struct error *err)
+{
+	struct gpu *gpu = facts_add_gpu(fields->facts, pci);
+
+	if (!gpu)
+		return error_set(err, "more than %d GPUs", MOST_DEVICES);
+	fields->repeated_gpu |= fact_measured(gpu->health.access);
+	fields->recognised = true;
+	fields->gpu = pci;
+	fields->in_volatile = false;
+	set_access(gpu, ACCESS_OK);
+	return 0;
+}
+
+void smi_fields_heading(struct smi_fields *fields, const char *heading)
+{
+	const struct name name = normalise(heading);
+
+	if (is_one_of(&name, "volatile aggregate")) {
+		fields->in_volatile = is_one_of(&name, "volatile");
+		fields->ecc_sum = 0;
+	}
+	if (is_one_of(&name, "retired_pages"))
+		fields->retired_sum = 0;
+}
+
+static const struct smi_field *find_field(const char *heading, const struct name *key)
+{
+	const struct name parent = normalise(heading);
+
+	for (size_t i = 0; i < ARRAY_SIZE(gpu_fields); i++)
+		if (is_one_of(key, gpu_fields[i].keys) &&
+		    (!gpu_fields[i].headings || is_one_of(&parent, gpu_fields[i].headings)))
+			return &gpu_fields[i];
+	return NULL;
+}
+
+static void read_gpu_value(struct smi_fields *fields, const struct smi_field *field,
+			   const char *value)
+{
+	const struct fact reading =
+		field->reading == READ_TEXT ? fact_absent() : read_fact(fields, field, value);
+
+	/* Without a header, only a health reading shows that the text is nvidia-smi's at all. */
+	if (!fields->gpu.known &&
+	    (reading.state == FACT_ABSENT || field->offset < offsetof(struct gpu, health)))
+		return;
+
+	struct gpu *gpu = facts_add_gpu(fields->facts, fields->gpu);
+
+	if (!gpu)
+		return;
+
+	void *member = (char *)gpu + field->offset;
+
+	fields->recognised = true;
+	if (field->reading != READ_TEXT)
+		store(member, reading, field->reading);
+	else if (!strstr(value, "N/A") && strcasecmp(value, "Unknown Error") != 0)
+		text_copy(member, field->size, value);
+}
+
+void smi_fields_value(struct smi_fields *fields, const char *heading, const char *key,
+		      const char *value)
+{
+	const struct name name = normalise(key);
+	const struct name word = normalise(value);
+	const struct smi_field *field = find_field(heading, &name);
+	struct host *host = &fields->facts->host;
+
+	/* A sick GPU gives these in place of any value. */
+	if (is_one_of(&word, "gpu_requires_reset gpu_is_lost")) {
+		fields->recognised = true;
+		set_access(facts_add_gpu(fields->facts, fields->gpu),
+			   is_one_of(&word, "gpu_is_lost") ? ACCESS_LOST : ACCESS_NEEDS_RESET);
+	} else if (field) {
+		read_gpu_value(fields, field, value);
+	} else if (is_one_of(&name, "attached_gpus")) {
+		host->driver_gpus = read_number(value, &word);
+		fields->recognised = true;
+	} else if (is_one_of(&name, "driver_version kmd_version") &&
+		   isdigit((unsigned char)value[0])) {
+		TEXT_FORMAT(host->driver_version, "%.*s", (int)strspn(value, "0123456789."), value);
+	}
+}
+
+static void complain_of_gpu(struct smi_fields *fields, const char *text)
+{
+	struct pci_address pci = { 0 };
+
+	/* "GPU 0000:05:00.0: ...", "GPU0000:05:00.0: ..." or "GPU1: 0000:04:00.0: ..." */
+	while (*text && !pci_parse_prefix(text, &pci))
+		text++;
+	if (strstr(text, "Permission") || strstr(text, "operating system"))
+		facts_note(fields->facts, "nvidia-smi was not allowed to open a GPU");
+	else
+		set_access(facts_add_gpu(fields->facts, pci),
+			   strstr(text, "is lost") ? ACCESS_LOST : ACCESS_NO_HANDLE);
+}
+
+bool smi_fields_complaint(struct smi_fields *fields, const char *line)
+{
+	const char *gpu = text_after(line, "Unable to determine the device handle for ");
+	const char *nvml = text_after(line, "Failed to initialize NVML: ");
+	struct host *host = &fields->facts->host;
+
+	if (gpu) {
+		complain_of_gpu(fields, gpu);
+	} else if (nvml && strstr(nvml, "version mismatch")) {
+		host->driver_fault = fact_of(DRIVER_MISMATCH);
+	} else if ((nvml && strcasestr(nvml, "not loaded")) ||
+		   text_after(line, "NVIDIA-SMI has failed because it couldn")) {
+		host->driver_fault = fact_of(DRIVER_NOT_LOADED);
+	} else if (nvml) {
+		host->driver_fault = fact_unreadable();
+		TEXT_COPY(host->driver_trouble, nvml);
+	} else if (strcmp(line, "No devices were found") == 0) {
+		host->driver_fault = fact_of(DRIVER_FINDS_NO_GPU);
+	} else {
+		return false;
+	}
+	fields->recognised = true;
+	return true;
+}

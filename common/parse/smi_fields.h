@@ -1,0 +1,29 @@
+/* What the fields of `nvidia-smi -q` mean, in its text and its XML form alike. */
+#pragma once
+
+#include "model/facts.h"
+
+#define SMI_NAME_SIZE 64
+
+struct smi_fields {
+	struct facts *facts;
+	bool recognised;
+	bool repeated_gpu; /* some GPU had two sections */
+
+	struct pci_address gpu; /* unknown before the first header */
+	bool in_volatile;       /* as against the aggregate ECC counts */
+	int64_t ecc_sum;
+	int64_t retired_sum;
+};
+
+int smi_fields_start_gpu(struct smi_fields *fields, struct pci_address pci, struct error *err);
+
+/* A heading or an XML element begins. Names are matched without regard to case or punctuation. */
+void smi_fields_heading(struct smi_fields *fields, const char *heading);
+
+/* A value directly under `heading`. Fields that no check uses are passed over. */
+void smi_fields_value(struct smi_fields *fields, const char *heading, const char *key,
+		      const char *value);
+
+/* Take in a line if it is one of nvidia-smi's complaints about the driver or a GPU. */
+bool smi_fields_complaint(struct smi_fields *fields, const char *line);

@@ -1,0 +1,14 @@
+/* `nvidia-smi -q` as text: whole, restricted with -d, or an excerpt. Indentation is not relied on,
+ * as pasting changes it: a value belongs to the last heading above it. */
+#pragma once
+
+#include "parse/smi_fields.h"
+
+struct smi_text {
+	struct smi_fields fields;
+	char heading[SMI_NAME_SIZE];
+	bool in_processes;
+};
+
+/* Start with a zeroed parser whose fields.facts is set. */
+int smi_text_line(struct smi_text *parser, char *line, struct error *err);

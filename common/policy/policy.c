@@ -1,0 +1,176 @@
+#include "policy/policy.h"
+
+#include <string.h>
+
+#include "check/check.h"
+
+#define PROLOG_ERROR "Prolog error"
+#define SMALLEST_SHARE 2
+
+/* A broken fault leads, and then the table's order, which puts causes first. */
+static bool leads(const struct finding *a, const struct finding *b)
+{
+	const struct check *check_a = check_find(a->check);
+	const struct check *check_b = check_find(b->check);
+
+	if (a->severity != b->severity)
+		return a->severity > b->severity;
+	return check_a && (!check_b || check_a < check_b);
+}
+
+/* Further faults on the lead's own device are most likely its symptoms. */
+static size_t count_others(const struct faults *faults, const struct finding *lead)
+{
+	size_t others = 0;
+
+	LIST_EACH (fault, faults)
+		if (!fault->dormant && &fault->finding != lead)
+			others += lead->device.kind == DEVICE_NODE ||
+				  !device_same_place(&fault->finding.device, &lead->device);
+	return others;
+}
+
+/* Whether the node is drained with a reason of ours, or one that our prolog caused. */
+static bool drain_is_ours(const struct state *state, const struct slurm_node *node)
+{
+	return node->drained &&
+	       (reason_is_ours(node->reason) ||
+		(state->drain.adopt_prolog_error && strcmp(node->reason, PROLOG_ERROR) == 0));
+}
+
+bool policy_drain_is_unrecorded(const struct state *state, const struct slurm_node *node)
+{
+	if (!node->drained || !reason_is_ours(node->reason) || state->drain.reason[0])
+		return false;
+
+	/* An open fault with the same wording remembers as much as the reason does. */
+	LIST_EACH (fault, &state->faults)
+		if (strstr(node->reason, reason_describe(&fault->finding).text))
+			return false;
+	return true;
+}
+
+static struct node_decision leave(struct node_decision decision, const char *why)
+{
+	decision.action = NODE_LEAVE;
+	decision.why = why;
+	return decision;
+}
+
+static struct node_decision decide_on_our_drain(struct node_decision decision,
+						const struct state *state,
+						const struct slurm_node *node,
+						const struct config *config, bool may_undrain)
+{
+	/* The reason is then the only memory of the fault, and must not be reworded. */
+	if (policy_drain_is_unrecorded(state, node))
+		return leave(decision, "stays drained until the device in its reason passes");
+	if (decision.reason.text[0] && strcmp(decision.reason.text, node->reason) != 0) {
+		decision.action = NODE_REWORD;
+		return decision;
+	}
+	if (decision.reason.text[0])
+		return leave(decision, "stays drained");
+	if (node->reboot_pending)
+		return leave(decision, "stays drained for its pending reboot");
+	if (!may_undrain || state->faults.count || state->clean_runs < config->clean_runs)
+		return leave(decision,
+			     "stays drained until it has passed enough health runs in a row");
+	decision.action = NODE_UNDRAIN;
+	return decision;
+}
+
+struct node_decision policy_for_node(const struct state *state, const struct slurm_node *node,
+				     const struct config *config, bool may_undrain)
+{
+	struct node_decision decision = { .action = NODE_LEAVE };
+	const struct finding *lead = NULL;
+
+	LIST_EACH (fault, &state->faults)
+		if (!fault->dormant && (!lead || leads(&fault->finding, lead)))
+			lead = &fault->finding;
+	if (lead)
+		decision.reason = reason_format(lead, count_others(&state->faults, lead));
+	if (!node->known)
+		return leave(decision, "left as it is, as its state in Slurm is not known");
+	if (node->down || node->in_transition)
+		return leave(decision,
+			     "left as it is, as it is down, rebooting or changing its power state");
+	if (drain_is_ours(state, node))
+		return decide_on_our_drain(decision, state, node, config, may_undrain);
+	if (node->drained ||
+	    (lead && node->reason[0] && !reason_is_ours(node->reason) && !node->reboot_pending))
+		return leave(decision, "left as it is, as the reason in Slurm is not ours");
+	if (!lead)
+		return leave(decision, "stays in service");
+	decision.action = lead->severity == SEVERITY_BROKEN ? NODE_DRAIN : NODE_DRAIN_WITHIN_LIMIT;
+	return decision;
+}
+
+bool policy_named_device_passes(const char *reason, const struct findings *findings)
+{
+	const struct device named = reason_device(reason);
+	/* An NVSwitch is known only from the kernel's log, so it can give no sign of life. */
+	bool present =
+		!named.pci.known || strcmp(named.name, device_kind_names[DEVICE_NVSWITCH]) == 0;
+
+	LIST_EACH (finding, findings) {
+		if (strcmp(finding->device.name, named.name) != 0 ||
+		    (named.pci.known && !pci_same(finding->device.pci, named.pci)))
+			continue;
+		/* With the inventory gone, a port that is still down only warns. */
+		if (finding->status > (finding->event ? STATUS_WARN : STATUS_OK))
+			return false;
+		present = true;
+	}
+	return present;
+}
+
+static bool touches(const struct finding *finding, const struct pci_set *devices)
+{
+	for (size_t i = 0; i < finding->affects.count; i++)
+		if (pci_set_has(devices, finding->affects.members[i]))
+			return true;
+	return pci_set_has(devices, finding->device.pci);
+}
+
+static bool concerns(const struct finding *finding, const struct job *job,
+		     const struct job_devices *devices)
+{
+	switch (finding->device.kind) {
+	case DEVICE_NODE:
+		return true;
+	case DEVICE_NVSWITCH:
+		return job->gres_indexes != NULL;
+	default:
+		return touches(finding, &devices->gpus) ||
+		       (job->multi_node && touches(finding, &devices->nics));
+	}
+}
+
+struct job_decision policy_for_job(const struct faults *faults, const struct job *job,
+				   const struct job_devices *devices)
+{
+	const struct finding *lead = NULL;
+
+	LIST_EACH (fault, faults)
+		if (!fault->dormant && concerns(&fault->finding, job, devices) &&
+		    (!lead || leads(&fault->finding, lead)))
+			lead = &fault->finding;
+	if (!lead)
+		return (struct job_decision){ .action = JOB_RUN };
+	return (struct job_decision){
+		.action = lead->severity == SEVERITY_BROKEN ? JOB_REFUSE : JOB_MOVE_IF_POSSIBLE,
+		.fault = reason_describe(lead),
+	};
+}
+
+int64_t policy_drain_limit(struct drain_limit limit, int64_t nodes)
+{
+	if (!limit.percent)
+		return limit.amount;
+
+	const int64_t share = nodes * limit.amount / 100;
+
+	return share < SMALLEST_SHARE ? SMALLEST_SHARE : share;
+}

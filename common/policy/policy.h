@@ -1,0 +1,48 @@
+/* Open faults + the node's Slurm state -> what to do. Pure functions. */
+#pragma once
+
+#include "cluster/node.h"
+#include "config/config.h"
+#include "model/job.h"
+#include "report/reason.h"
+
+enum node_action {
+	NODE_LEAVE,
+	NODE_DRAIN,
+	NODE_DRAIN_WITHIN_LIMIT,
+	NODE_REWORD, /* it is drained, by us, for something else */
+	NODE_UNDRAIN,
+};
+
+struct node_decision {
+	enum node_action action;
+	struct reason reason; /* empty if no fault stands */
+	const char *why;      /* of NODE_LEAVE */
+};
+
+/* `may_undrain` is for a health run whose state was saved. */
+struct node_decision policy_for_node(const struct state *state, const struct slurm_node *node,
+				     const struct config *config, bool may_undrain);
+
+/* Whether the drain is ours and the state knows nothing of it: a diskless node has rebooted. */
+bool policy_drain_is_unrecorded(const struct state *state, const struct slurm_node *node);
+
+/* Whether the device that a reason of ours names, if any, is present and passes. */
+bool policy_named_device_passes(const char *reason, const struct findings *findings);
+
+enum job_action {
+	JOB_RUN,
+	JOB_MOVE_IF_POSSIBLE, /* degraded: never kill it */
+	JOB_REFUSE,
+};
+
+struct job_decision {
+	enum job_action action;
+	struct reason fault; /* the one that touches the job */
+};
+
+struct job_decision policy_for_job(const struct faults *faults, const struct job *job,
+				   const struct job_devices *devices);
+
+/* How many nodes of a cluster may be drained as degraded. */
+int64_t policy_drain_limit(struct drain_limit limit, int64_t nodes);

@@ -1,0 +1,23 @@
+#include "read/attribute.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+
+struct fact attribute_failure(void)
+{
+	const bool not_for_us =
+		errno == ENOENT || errno == ENOTDIR || errno == EACCES || errno == EPERM;
+
+	return not_for_us ? fact_absent() : fact_unreadable();
+}
+
+struct fact attribute_number(int got, const char *text)
+{
+	int64_t value = 0;
+
+	if (got < 0)
+		return attribute_failure();
+	return text_leading_integer(text, &value) && value >= 0 ? fact_of(value)
+								: fact_unreadable();
+}

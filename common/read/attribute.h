@@ -1,0 +1,11 @@
+/* One-line files of sysfs and procfs, as facts. */
+#pragma once
+
+#include "model/fact.h"
+
+/* The fact for a read that failed with errno: absent if there is no such file or we may not read
+ * it, else unreadable. */
+struct fact attribute_failure(void);
+
+/* The number that `text` starts with, where `got` is what sysroot_read returned for it. */
+struct fact attribute_number(int got, const char *text);

@@ -1,0 +1,105 @@
+/* The kernel's log. It cannot seek, so every run reads from the start and skips to the cursor. */
+#include "parse/kmsg.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "read/attribute.h"
+#include "read/readers.h"
+
+/* A smaller buffer than the record loses the record. */
+#define RECORD_SIZE 8192
+
+struct scan {
+	const struct kernel_rules *rules;
+	struct facts part;
+	int64_t start; /* the cursor */
+	int64_t next;
+	int64_t lost;
+	bool after_gap; /* records may have been overwritten before the next one */
+};
+
+static int take_line(void *context, char *line, size_t length UNUSED, struct error *err UNUSED)
+{
+	struct scan *scan = context;
+	struct kmsg_record record;
+
+	if (!kmsg_parse_record(line, &record))
+		return 0;
+	if (scan->after_gap && record.sequence > scan->next)
+		scan->lost += record.sequence - scan->next;
+	scan->after_gap = false;
+	if (record.sequence >= scan->start)
+		kmsg_judge_record(&record, scan->rules, &scan->part);
+	if (record.sequence >= scan->next)
+		scan->next = record.sequence + 1;
+	return 0;
+}
+
+/* The device gives a record to each read, and a snapshot's file gives any number. */
+static int scan_log(int fd, struct scan *scan, struct error *err)
+{
+	struct lines lines = { .handle = take_line, .context = scan };
+	char buffer[RECORD_SIZE];
+	int rc = 0;
+
+	while (rc == 0) {
+		const ssize_t got = read(fd, buffer, sizeof(buffer));
+
+		if (got > 0)
+			rc = lines_feed(&lines, buffer, (size_t)got, err);
+		else if (got == 0 || errno == EAGAIN)
+			break;
+		else if (errno == EPIPE)
+			scan->after_gap = true;
+		else if (errno != EINTR)
+			rc = error_from_errno(err, "/dev/kmsg");
+	}
+	if (rc == 0)
+		rc = lines_finish(&lines, err);
+	lines_free(&lines);
+	return rc;
+}
+
+static void read_log(const struct reader *reader)
+{
+	const struct source *source = reader->source;
+	const struct fact cursor = source->earlier->log_cursor;
+	struct scan scan = { .rules = source->rules,
+			     .start = cursor.value,
+			     .next = cursor.value,
+			     .after_gap = fact_true(cursor) };
+	struct host *host = &scan.part.host;
+	struct error err = { 0 };
+	const int fd = sysroot_open_file(source->root, "dev/kmsg");
+
+	if (fd < 0) {
+		host->log_next = attribute_failure();
+		error_from_errno(&err, "/dev/kmsg");
+		if (host->log_next.state == FACT_ABSENT && source->root->live)
+			facts_note(&scan.part, "the kernel log was skipped%s: %s",
+				   err.code == ENOENT ? "" : ", as it needs root", err.text);
+	} else {
+		host->log_next =
+			scan_log(fd, &scan, &err) < 0 ? fact_unreadable() : fact_of(scan.next);
+		host->log_lost = fact_of(scan.lost);
+		close(fd);
+	}
+	TEXT_COPY(host->log_trouble, err.text);
+	reader_send(reader, &scan.part);
+}
+
+static void log_missed(const struct reader *reader, const struct reader_trouble *trouble)
+{
+	struct host *host = &reader->source->facts->host;
+
+	fact_missed(&host->log_next);
+	TEXT_COPY(host->log_trouble, trouble->why.text);
+}
+
+struct reader kmsg_reader(void)
+{
+	return (struct reader){ .name = "kmsg", .read = read_log, .missed = log_missed };
+}

@@ -1,0 +1,208 @@
+/* Loading NVML and finding GPUs in it. The library is only ever loaded in a child. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "read/nvml_gpu.h"
+#include "read/readers.h"
+
+static bool load(struct nvml *nvml, const struct config *config, struct host *host)
+{
+	void *library = dlopen(config->nvml_library[0] ? config->nvml_library : NVML_SONAME,
+			       RTLD_LAZY | RTLD_LOCAL);
+
+	if (!library) {
+		host->nvml_missing = true;
+		TEXT_COPY(host->driver_trouble, dlerror());
+		return false;
+	}
+#define RESOLVE(symbol, ...) *(void **)&nvml->symbol = dlsym(library, #symbol);
+	NV_FUNCTIONS(RESOLVE)
+#undef RESOLVE
+	if (!nvml->nvmlInit_v2 || !nvml->nvmlShutdown || !nvml->nvmlDeviceGetHandleByPciBusId_v2) {
+		host->nvml_missing = true;
+		TEXT_COPY(host->driver_trouble, "the library lacks NVML's basic functions");
+	}
+	return !host->nvml_missing;
+}
+
+static void report_failed_start(unsigned int result, struct facts *part)
+{
+	struct host *host = &part->host;
+
+	TEXT_FORMAT(host->driver_trouble, "NVML error %u", result);
+	switch (result) {
+	case NV_ERROR_DRIVER_NOT_LOADED:
+		host->driver_fault = fact_of(DRIVER_NOT_LOADED);
+		break;
+	case NV_ERROR_LIB_RM_VERSION_MISMATCH:
+		host->driver_fault = fact_of(DRIVER_MISMATCH);
+		break;
+	case NV_ERROR_GPU_IS_LOST:
+	case NV_ERROR_RESET_REQUIRED:
+	case NV_ERROR_IRQ_ISSUE:
+	case NV_ERROR_INSUFFICIENT_POWER:
+		host->driver_fault = fact_of(DRIVER_FAILED);
+		break;
+	case NV_ERROR_NO_PERMISSION:
+	case NV_ERROR_OPERATING_SYSTEM:
+		facts_note(part, "the GPUs were skipped, as this process may not use the driver");
+		break;
+	default:
+		host->driver_fault = fact_unreadable();
+	}
+}
+
+/* The plain init: with NVML_INIT_FLAG_NO_ATTACH most drivers count no GPUs. */
+static bool start(struct nvml *nvml, const struct reader *reader, struct facts *part)
+{
+	char version[sizeof(part->host.driver_version)] = "";
+	unsigned int count = 0;
+
+	if (!load(nvml, reader->source->config, &part->host))
+		return false;
+
+	const unsigned int result = nvml->nvmlInit_v2();
+
+	if (result != NV_SUCCESS) {
+		report_failed_start(result, part);
+		return false;
+	}
+	if (NVML_CALL(nvml, nvmlSystemGetDriverVersion, version, sizeof(version) - 1) == NV_SUCCESS)
+		TEXT_COPY(part->host.driver_version, version);
+	if (NVML_CALL(nvml, nvmlDeviceGetCount_v2, &count) == NV_SUCCESS)
+		part->host.driver_gpus = fact_of(count);
+	return true;
+}
+
+/* NVML does not list a GPU whose device file a cgroup or a container keeps from us. */
+static bool is_kept_from_us(const struct sysroot *root, const struct gpu *known)
+{
+	if (!known || !fact_measured(known->minor))
+		return false;
+
+	const int fd = sysroot_open_file(root, "dev/nvidia%lld", (long long)known->minor.value);
+
+	if (fd >= 0)
+		close(fd);
+	return fd < 0 && (errno == EPERM || errno == EACCES || (errno == ENOENT && root->live));
+}
+
+static void report_no_handle(const struct source *source, unsigned int result, struct gpu *gpu,
+			     struct facts *part)
+{
+	const bool not_found = result == NV_ERROR_NOT_FOUND || result == NV_ERROR_GPU_NOT_FOUND;
+	struct fact *access = &gpu->health.access;
+
+	if (result == NV_ERROR_NO_PERMISSION || result == NV_ERROR_OPERATING_SYSTEM ||
+	    (not_found && is_kept_from_us(source->root, facts_find_gpu(source->facts, gpu->pci)))) {
+		facts_note(part, "GPUs that this process may not open were skipped");
+	} else if (not_found) {
+		*access = fact_of(ACCESS_NOT_LISTED);
+	} else if (result == NV_ERROR_GPU_IS_LOST) {
+		*access = fact_of(ACCESS_LOST);
+	} else if (result == NV_ERROR_RESET_REQUIRED) {
+		*access = fact_of(ACCESS_NEEDS_RESET);
+	} else if (result == NV_ERROR_INSUFFICIENT_POWER) {
+		*access = fact_of(ACCESS_NO_POWER);
+	} else if (result == NV_ERROR_UNKNOWN || result == NV_ERROR_IRQ_ISSUE) {
+		*access = fact_of(ACCESS_NO_HANDLE);
+	} else {
+		*access = fact_unreadable();
+		TEXT_FORMAT(gpu->health.trouble, "NVML error %u", result);
+	}
+}
+
+/* By address: a search by UUID may wake every other GPU. */
+static void read_one(const struct reader *reader)
+{
+	struct facts part = { 0 };
+	struct nvml nvml = { 0 };
+	const bool started = start(&nvml, reader, &part);
+
+	if (started) {
+		struct gpu gpu = { .pci = reader->gpu };
+		nv_device device = NULL;
+		const unsigned int result =
+			nvml.nvmlDeviceGetHandleByPciBusId_v2(pci_format(gpu.pci).text, &device);
+
+		if (result == NV_SUCCESS)
+			nvml_read_gpu(&nvml, device, &gpu, &part);
+		else
+			report_no_handle(reader->source, result, &gpu, &part);
+		*LIST_APPEND(&part.gpus) = gpu;
+	}
+	reader_send(reader, &part);
+	if (started)
+		nvml.nvmlShutdown();
+}
+
+static void one_missed(const struct reader *reader, const struct reader_trouble *trouble)
+{
+	struct gpu *gpu = facts_find_gpu(reader->source->facts, reader->gpu);
+
+	/* Its facts had arrived, and only the shutdown hung. */
+	if (gpu->health.access.state != FACT_ABSENT)
+		return;
+	gpu->health.access = trouble->stuck_for_long ? fact_of(ACCESS_STUCK) : fact_unreadable();
+	TEXT_COPY(gpu->health.trouble, trouble->why.text);
+}
+
+struct reader nvml_gpu_reader(struct pci_address gpu)
+{
+	struct reader reader = { .read = read_one, .missed = one_missed, .gpu = gpu };
+
+	TEXT_FORMAT(reader.name, "nvml %s", pci_format(gpu).text);
+	return reader;
+}
+
+static void read_by_index(const struct reader *reader, const struct nvml *nvml, unsigned int index)
+{
+	struct facts part = { 0 };
+	struct gpu gpu = { 0 };
+	nv_device device = NULL;
+	nv_pci pci = { 0 };
+	unsigned int result = NVML_CALL(nvml, nvmlDeviceGetHandleByIndex_v2, index, &device);
+
+	if (result == NV_SUCCESS)
+		result = NVML_CALL(nvml, nvmlDeviceGetPciInfo_v3, device, &pci);
+	if (result == NV_SUCCESS) {
+		gpu.pci = (struct pci_address){ pci.domain, (uint8_t)pci.bus, (uint8_t)pci.device,
+						0, true };
+		nvml_read_gpu(nvml, device, &gpu, &part);
+	} else {
+		report_no_handle(reader->source, result, &gpu, &part);
+	}
+	if (gpu.health.access.state != FACT_ABSENT)
+		*LIST_APPEND(&part.gpus) = gpu;
+	reader_send(reader, &part);
+}
+
+static void read_all(const struct reader *reader)
+{
+	struct facts part = { 0 };
+	struct nvml nvml = { 0 };
+	const bool started = start(&nvml, reader, &part);
+	const int64_t count = part.host.driver_gpus.value;
+
+	reader_send(reader, &part);
+	for (unsigned int index = 0; index < count && index < MOST_DEVICES; index++)
+		read_by_index(reader, &nvml, index);
+	if (started)
+		nvml.nvmlShutdown();
+}
+
+static void all_missed(const struct reader *reader, const struct reader_trouble *trouble)
+{
+	struct host *host = &reader->source->facts->host;
+
+	fact_missed(&host->driver_fault);
+	TEXT_COPY(host->driver_trouble, trouble->why.text);
+}
+
+struct reader nvml_all_reader(void)
+{
+	return (struct reader){ .name = "nvml", .read = read_all, .missed = all_missed };
+}

@@ -1,0 +1,20 @@
+/* Asking NVML about one GPU. Only ever called in a child. */
+#pragma once
+
+#include "model/facts.h"
+#include "read/nvml_abi.h"
+
+/* A function that the library lacks is NULL. */
+struct nvml {
+#define DECLARE(symbol, ...) \
+	unsigned int (*symbol)(__VA_ARGS__); // NOLINT(bugprone-macro-parentheses)
+	NV_FUNCTIONS(DECLARE)
+#undef DECLARE
+};
+
+#define NVML_CALL(nvml, symbol, ...) \
+	((nvml)->symbol ? (nvml)->symbol(__VA_ARGS__) : NV_ERROR_FUNCTION_NOT_FOUND)
+
+/* Fill in the identity and health of `gpu`. What was skipped for want of root is noted in `part`.
+ */
+void nvml_read_gpu(const struct nvml *nvml, nv_device device, struct gpu *gpu, struct facts *part);

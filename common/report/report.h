@@ -1,0 +1,22 @@
+/* What a run has to show. */
+#pragma once
+
+#include "model/facts.h"
+
+struct report {
+	const char *node; /* NULL for pasted text, which names none */
+	const struct facts *facts;
+	const struct findings *findings;
+	const char *const *checks; /* every check's name, NULL-terminated */
+
+	/* Of `enforce` only. */
+	const char *mode;
+	const char *action;
+	const char *reason;
+	const char *detail;
+};
+
+/* The worst status that a check gave; -1 if it had nothing to judge. */
+int report_check_status(const struct report *report, const char *check);
+
+json_t *report_to_json(const struct report *report);

@@ -1,0 +1,232 @@
+#include "state/inventory.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+struct devices {
+	LIST_OF(struct device);
+};
+
+static struct known_device *find(const struct inventory *inventory, const struct device *device,
+				 bool link)
+{
+	LIST_EACH (known, inventory)
+		if (known->link == link && (link ? pci_same(known->device.pci, device->pci)
+						 : device_same_place(&known->device, device)))
+			return known;
+	return NULL;
+}
+
+const struct known_device *inventory_find(const struct inventory *inventory,
+					  const struct device *device)
+{
+	return find(inventory, device, false);
+}
+
+const struct known_device *inventory_find_link(const struct inventory *inventory,
+					       struct pci_address pci)
+{
+	return find(inventory, &(struct device){ .pci = pci }, true);
+}
+
+size_t inventory_count(const struct inventory *inventory, enum device_kind kind)
+{
+	size_t count = 0;
+
+	LIST_EACH (known, inventory)
+		count += !known->link && known->device.kind == kind;
+	return count;
+}
+
+static void list_present(struct devices *present, const struct facts *facts)
+{
+	LIST_EACH (gpu, &facts->gpus)
+		if (gpu_is_present(gpu))
+			*LIST_APPEND(present) = gpu_device(gpu);
+	LIST_EACH (port, &facts->ports)
+		if (!port->missing)
+			*LIST_APPEND(present) = port_device(port);
+}
+
+/* The one device that is this part. Virtual machines repeat made-up ids, which prove nothing. */
+static const struct device *find_part(const struct devices *present, const struct device *device)
+{
+	const struct device *found = NULL;
+
+	LIST_EACH (candidate, present) {
+		if (device_same_part(candidate, device) && found)
+			return NULL;
+		if (device_same_part(candidate, device))
+			found = candidate;
+	}
+	return found;
+}
+
+static bool place_is_filled(const struct devices *present, const struct device *device)
+{
+	LIST_EACH (candidate, present)
+		if (device_same_place(candidate, device))
+			return true;
+	return false;
+}
+
+/* Whether a part that the inventory knows from elsewhere now sits in the place of `known`. */
+static bool displaced(const struct inventory *inventory, const struct known_device *known,
+		      const struct devices *present)
+{
+	LIST_EACH (other, inventory)
+		if (other != known && !other->link &&
+		    device_same_place(&other->device, &known->device) &&
+		    find_part(present, &other->device) && !find_part(present, &known->device))
+			return true;
+	return false;
+}
+
+/* A device of the same kind in a place that the inventory does not know. */
+static const struct device *find_newcomer(const struct inventory *inventory,
+					  const struct devices *present, const struct device *like)
+{
+	LIST_EACH (candidate, present)
+		if (candidate->kind == like->kind && candidate->port == like->port &&
+		    !inventory_find(inventory, candidate) && !device_same_part(candidate, like))
+			return candidate;
+	return NULL;
+}
+
+static bool move_to(struct known_device *known, const struct device *now)
+{
+	if (!now || device_same_place(now, &known->device))
+		return false;
+	known->device = *now;
+	known->nics.count = 0;
+	return true;
+}
+
+void inventory_follow_moves(struct inventory *inventory, const struct facts *facts)
+{
+	struct devices present = { 0 };
+	bool moved = false;
+
+	list_present(&present, facts);
+	LIST_EACH (known, inventory)
+		if (!known->link)
+			moved |= move_to(known, find_part(&present, &known->device));
+	LIST_EACH (known, inventory) {
+		if (known->link)
+			continue;
+		/* Its address has gone to another device, so it can only be counted, not named. */
+		if (displaced(inventory, known, &present))
+			known->device.pci.known = false;
+		/* A NIC that was never up is no newcomer, though the inventory lacks it too. */
+		if (known->device.kind == DEVICE_GPU && !place_is_filled(&present, &known->device))
+			moved |= move_to(known, find_newcomer(inventory, &present, &known->device));
+	}
+	LIST_REMOVE_IF(known, inventory, moved && known->link);
+	LIST_FREE(&present);
+}
+
+static void add_missing_gpu(const struct known_device *known, struct facts *facts)
+{
+	struct gpu *gpu = known->device.pci.known ? facts_add_gpu(facts, known->device.pci) : NULL;
+
+	if (!gpu || fact_true(gpu->on_bus))
+		return;
+	gpu->on_bus = fact_of(false);
+	gpu->minor = fact_or(gpu->minor, known->minor);
+	if (!gpu->uuid[0])
+		TEXT_COPY(gpu->uuid, known->device.part);
+}
+
+static void add_missing_port(const struct known_device *known, struct facts *facts)
+{
+	LIST_EACH (port, &facts->ports) {
+		const struct device device = port_device(port);
+
+		if (device_same_place(&device, &known->device))
+			return;
+	}
+
+	struct port *port = LIST_APPEND(&facts->ports);
+
+	*port = (struct port){ .pci = known->device.pci,
+			       .number = known->device.port,
+			       .missing = true };
+	TEXT_COPY(port->nic, known->device.name);
+	port->nic[strcspn(port->nic, ":")] = '\0';
+}
+
+void inventory_add_missing(const struct inventory *inventory, struct facts *facts)
+{
+	LIST_EACH (known, inventory) {
+		if (!known->link && known->device.kind == DEVICE_GPU &&
+		    fact_true(facts->host.bus_listed))
+			add_missing_gpu(known, facts);
+		if (!known->link && known->device.kind == DEVICE_NIC &&
+		    fact_true(facts->host.rdma_listed))
+			add_missing_port(known, facts);
+	}
+}
+
+static struct known_device *learn(struct inventory *inventory, struct device device, bool link)
+{
+	struct known_device *known = find(inventory, &device, link);
+
+	if (!known)
+		known = LIST_APPEND(inventory);
+	if (!device.part[0])
+		TEXT_COPY(device.part, known->device.part);
+	known->device = device;
+	known->link = link;
+	return known;
+}
+
+void inventory_learn(struct inventory *inventory, const struct facts *facts)
+{
+	LIST_EACH (gpu, &facts->gpus) {
+		if (!fact_true(gpu->on_bus))
+			continue;
+
+		struct known_device *known = learn(inventory, gpu_device(gpu), false);
+
+		known->minor = fact_or(gpu->minor, known->minor);
+		known->nvlinks = fact_max(known->nvlinks, gpu->health.nvlinks);
+		if (gpu->nics.count)
+			known->nics = gpu->nics;
+	}
+	LIST_EACH (port, &facts->ports) {
+		if (!fact_is(port->state, PORT_ACTIVE))
+			continue;
+
+		struct known_device *known = learn(inventory, port_device(port), false);
+
+		known->rate_mbps = fact_max(known->rate_mbps, port->rate_mbps);
+	}
+	LIST_EACH (link, &facts->links) {
+		struct known_device *known =
+			learn(inventory, facts_device(facts, link->kind, link->pci), true);
+
+		known->width = fact_max(known->width, link->width);
+		known->speed_mts = fact_max(known->speed_mts, link->speed_mts);
+	}
+}
+
+struct device inventory_forget(struct inventory *inventory, const char *name)
+{
+	struct pci_address pci = { 0 };
+	struct device found = { 0 };
+
+	pci_parse(name, &pci);
+	LIST_EACH (known, inventory) {
+		/* Every switch goes by one name, so only its address picks it out. */
+		const bool named = !known->link && strcmp(known->device.name, name) == 0;
+
+		if (named || pci_same(known->device.pci, pci))
+			found = known->device;
+	}
+	LIST_REMOVE_IF(
+		known, inventory,
+		device_same_place(&known->device, &found) ||
+			((known->link || pci.known) && pci_same(known->device.pci, found.pci)));
+	return found;
+}

@@ -1,0 +1,41 @@
+/* The best that the node has been seen to have. Without a config it is the expectation, so it
+ * only grows: nothing but an admin's word lowers it. */
+#pragma once
+
+#include "model/facts.h"
+
+struct known_device {
+	struct device device; /* a GPU, a port that has been up, or the lower end of a PCIe link */
+	bool link;
+	struct fact minor;
+	struct fact nvlinks;
+	struct pci_set nics;
+	struct fact rate_mbps;
+	struct fact width;
+	struct fact speed_mts;
+};
+
+struct inventory {
+	LIST_OF(struct known_device);
+};
+
+const struct known_device *inventory_find(const struct inventory *inventory,
+					  const struct device *device);
+const struct known_device *inventory_find_link(const struct inventory *inventory,
+					       struct pci_address pci);
+
+/* How many devices of a kind are expected. */
+size_t inventory_count(const struct inventory *inventory, enum device_kind kind);
+
+/* Follow devices to their new addresses after the bus was renumbered or a card was moved, which
+ * is no fault as long as as many devices are there as before. */
+void inventory_follow_moves(struct inventory *inventory, const struct facts *facts);
+
+/* Add the expected GPUs and ports that `facts` lack, marked as missing. */
+void inventory_add_missing(const struct inventory *inventory, struct facts *facts);
+
+/* Stop expecting the device with this name or PCI address. Returns its entry's device, or one of
+ * kind DEVICE_NODE if there is none. */
+struct device inventory_forget(struct inventory *inventory, const char *name);
+
+void inventory_learn(struct inventory *inventory, const struct facts *facts);

@@ -1,0 +1,24 @@
+/* The state directory. An empty `folder` stands for a node that keeps nothing. */
+#pragma once
+
+#include "state/state.h"
+
+/* Load the state without the lock; the file is always whole. With no file the state is empty,
+ * and so it is after a failure. Call state_free whatever the result. */
+int store_read(const char *folder, struct state *state, struct error *err);
+
+/* Change the state under the lock: load it, call `change`, and save it if it changed.
+ * `change` must not read hardware or call Slurm. A corrupt file is set aside and logged.
+ *
+ * `change` runs whatever goes wrong, on as much state as could be read, because a full disk is no
+ * reason to overlook a fault. -1 then means that the change was not saved. A file in a later
+ * format is left untouched. Call state_free whatever the result. */
+int store_update(const char *folder, struct state *state,
+		 void (*change)(struct state *state, void *context), void *context,
+		 struct error *err);
+
+/* A cache in the same folder: NULL if it is missing or unusable. */
+json_t *store_read_cache(const char *folder, const char *name);
+
+/* Best effort: a cache that was not written is worked out again. */
+void store_write_cache(const char *folder, const char *name, const json_t *document);

@@ -1,0 +1,156 @@
+#include "survey/discover.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "model/facts_json.h"
+#include "read/readers.h"
+#include "state/store.h"
+
+#define TOPOLOGY_CACHE "topology.json"
+
+/* Why a GPU is none of our business, or NULL. */
+static const char *why_set_aside(const struct source *source, const struct gpu *gpu)
+{
+	const bool driver_loaded = fact_true(source->facts->host.procfs_listed);
+
+	if (pci_set_has(&source->config->gpu_ignore, gpu->pci))
+		return "gpu.ignore names it";
+	if (fact_true(gpu->excluded))
+		return "the driver is set to exclude it";
+	if (text_has_word("vfio-pci pci-stub", " ", gpu->kernel_driver))
+		return "it is reserved for a virtual machine";
+	if (driver_loaded && strcmp(gpu->kernel_driver, "nouveau") == 0)
+		return "it is left to nouveau";
+	/* The module lists every GPU that it has bound, unless a container masks the list. */
+	if (source->root->live && fact_is(gpu->in_procfs, false) &&
+	    strcmp(gpu->kernel_driver, "nvidia") == 0)
+		return "it is hidden from this process";
+	return NULL;
+}
+
+static bool is_about_gpu_set_aside(const struct log_event *event, const struct facts *facts)
+{
+	const struct gpu *gpu = facts_find_gpu(facts, event->verdict.device.pci);
+
+	return event->verdict.device.kind == DEVICE_GPU && gpu && gpu->set_aside;
+}
+
+/* A GPU that one complete list lacks is missing from it, whatever the others say. */
+static void compare_lists(const struct source *source)
+{
+	struct facts *facts = source->facts;
+
+	LIST_EACH (gpu, &facts->gpus) {
+		if (fact_true(facts->host.bus_listed))
+			gpu->on_bus = fact_or(gpu->on_bus, fact_of(false));
+		if (fact_true(facts->host.procfs_listed) && gpu_is_nvidia(gpu))
+			gpu->in_procfs = fact_or(gpu->in_procfs, fact_of(false));
+	}
+	inventory_follow_moves(&source->earlier->inventory, facts);
+	inventory_add_missing(&source->earlier->inventory, facts);
+	facts_order_gpus(facts, true);
+	LIST_EACH (gpu, &facts->gpus) {
+		const char *why = why_set_aside(source, gpu);
+
+		gpu->set_aside = gpu->out_of_scope = why != NULL;
+		if (why)
+			facts_note(facts, "%s is not judged, as %s", gpu_device(gpu).name, why);
+	}
+	LIST_REMOVE_IF(event, &facts->events, is_about_gpu_set_aside(event, facts));
+}
+
+void discover_node(const struct source *source, bool wants_devices, struct deadline deadline)
+{
+	struct readers readers = { 0 };
+
+	read_host(source->root, &source->facts->host);
+	state_enter_boot(source->earlier, source->facts->host.boot_id);
+	*LIST_APPEND(&readers) = kmsg_reader();
+	if (!wants_devices) {
+		readers_run(&readers, source, deadline);
+		if (!source->facts->events.count)
+			return;
+	}
+	*LIST_APPEND(&readers) = pci_bus_reader();
+	*LIST_APPEND(&readers) = nvidia_procfs_reader();
+	*LIST_APPEND(&readers) = rdma_devices_reader();
+	readers_run(&readers, source, deadline);
+	compare_lists(source);
+}
+
+/* What the cached placement depends on. */
+static json_t *cache_key(const struct facts *facts)
+{
+	json_t *key =
+		must_allocate(json_pack("{sssi}", "boot_id", facts->host.boot_id, "version", 1));
+
+	LIST_EACH (gpu, &facts->gpus)
+		if (gpu_is_present(gpu))
+			codec_append(key, "gpus", json_string(pci_format(gpu->pci).text));
+	LIST_EACH (port, &facts->ports)
+		if (!port->missing)
+			codec_append(key, "nics", json_string(pci_format(port->pci).text));
+	return key;
+}
+
+static void copy_placement(struct gpu *to, const struct gpu *from)
+{
+	to->numa = from->numa;
+	to->affinity = from->affinity;
+	to->nics = from->nics;
+}
+
+static bool use_cache(const struct source *source, const json_t *key)
+{
+	json_t *cache = store_read_cache(source->config->state_dir, TOPOLOGY_CACHE);
+	struct facts cached = { 0 };
+	struct error ignored;
+	const bool usable =
+		json_equal(json_object_get(cache, "key"), key) &&
+		facts_merge_json(&cached, json_object_get(cache, "facts"), &ignored) == 0;
+
+	LIST_EACH (placed, &cached.gpus) {
+		struct gpu *gpu = facts_find_gpu(source->facts, placed->pci);
+
+		if (usable && gpu)
+			copy_placement(gpu, placed);
+	}
+	facts_free(&cached);
+	json_decref(cache);
+	return usable;
+}
+
+static void write_cache(const struct source *source, json_t *key)
+{
+	struct facts placed = { 0 };
+
+	LIST_EACH (gpu, &source->facts->gpus)
+		copy_placement(facts_add_gpu(&placed, gpu->pci), gpu);
+
+	json_t *cache =
+		must_allocate(json_pack("{sOso}", "key", key, "facts", facts_to_json(&placed)));
+
+	store_write_cache(source->config->state_dir, TOPOLOGY_CACHE, cache);
+	json_decref(cache);
+	facts_free(&placed);
+}
+
+void discover_topology(const struct source *source, bool may_write_cache, struct deadline deadline)
+{
+	if (!source->facts->gpus.count || !fact_true(source->facts->host.bus_listed))
+		return;
+
+	json_t *key = cache_key(source->facts);
+	struct readers readers = { 0 };
+
+	if (use_cache(source, key)) {
+		source->facts->host.topology_read = true;
+	} else {
+		*LIST_APPEND(&readers) = topology_reader();
+		readers_run(&readers, source, deadline);
+		if (may_write_cache && source->facts->host.topology_read)
+			write_cache(source, key);
+	}
+	json_decref(key);
+}

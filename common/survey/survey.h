@@ -1,0 +1,34 @@
+/* One pass over a scope, the node or a job's devices: read, check, confirm. */
+#pragma once
+
+#include "base/deadline.h"
+#include "model/job.h"
+#include "state/state.h"
+#include "survey/setup.h"
+
+struct survey_request {
+	const struct job *job; /* NULL for the whole node */
+	bool may_write_cache;
+	struct deadline deadline;
+};
+
+struct survey {
+	struct facts facts;
+	struct job_devices job_devices;
+	struct fact gres_gpus; /* the fewest GPUs that gres.conf and the job's indexes imply */
+	bool whole_node;
+	bool from_file;
+	struct findings suspects; /* the failures that the first reading showed */
+};
+
+/* Read the machine. `earlier` is the state as read without the lock; it is brought up to this
+ * boot, and gains the readers that get stuck. Whatever goes wrong becomes an unreadable fact. */
+void survey_read(struct survey *survey, const struct setup *setup, struct state *earlier,
+		 const struct survey_request *request);
+
+/* Judge what was read against `state`, which may be newer than the one that survey_read saw.
+ * Does no I/O, so it may run under the lock. */
+void survey_judge(const struct survey *survey, const struct setup *setup, const struct state *state,
+		  struct findings *findings);
+
+void survey_free(struct survey *survey);

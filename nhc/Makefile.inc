@@ -1,0 +1,17 @@
+bin_PROGRAMS = gpu-nhc
+gpu_nhc_SOURCES = \
+	nhc/baseline.c \
+	nhc/check.c \
+	nhc/clear.c \
+	nhc/command.h \
+	nhc/enforce.c \
+	nhc/explain.c \
+	nhc/main.c \
+	nhc/output.c
+gpu_nhc_LDADD = libcommon.a $(CORE_LIBS) $(CLI_LIBS)
+
+install-exec-hook:
+	cd $(DESTDIR)$(bindir) && rm -f gpu-nhc-healthcheck && $(LN_S) gpu-nhc gpu-nhc-healthcheck
+
+uninstall-hook:
+	rm -f $(DESTDIR)$(bindir)/gpu-nhc-healthcheck

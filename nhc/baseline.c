@@ -1,0 +1,136 @@
+#include <stdio.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "command.h"
+#include "enforce/enforce.h"
+#include "report/reason.h"
+
+/* A value that every device of a kind has, if they agree. One key covers them all, so devices that
+ * differ are left to the inventory, which knows each one's own. */
+struct consensus {
+	struct fact value;
+	bool broken;
+};
+
+static void vote(struct consensus *consensus, struct fact value)
+{
+	consensus->broken |= !fact_measured(value) || (fact_measured(consensus->value) &&
+						       consensus->value.value != value.value);
+	consensus->value = value;
+}
+
+static void set_number(json_t *settings, const char *key, int64_t value, int divisor)
+{
+	char text[32];
+
+	TEXT_FORMAT(text, "%g", (double)value / divisor);
+	json_object_set_new(settings, key, json_string(text));
+}
+
+static void set_consensus(json_t *settings, const char *key, struct consensus consensus,
+			  int divisor)
+{
+	if (!consensus.broken && fact_true(consensus.value))
+		set_number(settings, key, consensus.value.value, divisor);
+}
+
+static void describe_gpus(json_t *settings, const struct facts *facts)
+{
+	struct consensus nvlinks = { 0 };
+	int64_t present = 0;
+
+	LIST_EACH (gpu, &facts->gpus) {
+		present += gpu_is_present(gpu);
+		if (gpu_wants_driver(gpu) && !fact_true(gpu->health.mig))
+			vote(&nvlinks, gpu->health.nvlinks);
+	}
+	set_number(settings, "gpu.count", present, 1);
+	set_consensus(settings, "gpu.nvlink", nvlinks, 1);
+}
+
+/* An idle GPU's link says nothing of its speed under load, unless it is at its best already. */
+static struct fact settled_speed(const struct link *link)
+{
+	const bool at_best = fact_is(link->device_speed_mts, link->speed_mts.value) ||
+			     fact_is(link->port_speed_mts, link->speed_mts.value);
+
+	return link->kind == DEVICE_NIC || at_best ? link->speed_mts : fact_absent();
+}
+
+static void describe_links(json_t *settings, const struct facts *facts, enum device_kind kind,
+			   const char *width_key, const char *speed_key)
+{
+	struct consensus width = { 0 };
+	struct consensus speed = { 0 };
+
+	LIST_EACH (link, &facts->links) {
+		if (link->kind == kind) {
+			vote(&width, link->width);
+			vote(&speed, settled_speed(link));
+		}
+	}
+	set_consensus(settings, width_key, width, 1);
+	set_consensus(settings, speed_key, speed, 1000);
+}
+
+static void describe_ports(json_t *settings, const struct facts *facts)
+{
+	struct fact fastest = fact_absent();
+	char names[PATH_MAX] = "";
+	char key[sizeof("ib.rate.") + DEVICE_NAME_SIZE];
+
+	LIST_EACH (port, &facts->ports) {
+		if (fact_is(port->state, PORT_ACTIVE)) {
+			TEXT_APPEND(names, "%s%s", names[0] ? " " : "", port_device(port).name);
+			fastest = fact_max(fastest, port->rate_mbps);
+		}
+	}
+	if (names[0])
+		json_object_set_new(settings, "ib.ports", json_string(names));
+	if (fact_true(fastest))
+		set_number(settings, "ib.rate", fastest.value, 1000);
+	LIST_EACH (port, &facts->ports) {
+		if (fact_true(port->rate_mbps) && port->rate_mbps.value < fastest.value) {
+			TEXT_FORMAT(key, "ib.rate.%s", port_device(port).name);
+			set_number(settings, key, port->rate_mbps.value, 1000);
+		}
+	}
+}
+
+static void print_section(json_t *settings, const char *node)
+{
+	printf("[nodes %s]\n", node);
+	for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at))
+		printf("%s = %s\n", json_object_iter_key(at),
+		       json_string_value(json_object_iter_value(at)));
+}
+
+int command_baseline(struct setup *setup, const struct invocation *invocation)
+{
+	const char *node = setup->config.node;
+	json_t *settings = must_allocate(json_object());
+	struct outcome outcome;
+
+	enforce_inspect(setup, &outcome);
+
+	const struct facts *facts = &outcome.survey.facts;
+	const enum status status = findings_status(&outcome.findings);
+
+	describe_gpus(settings, facts);
+	describe_links(settings, facts, DEVICE_GPU, "pci.gpu_width", "pci.gpu_speed");
+	describe_links(settings, facts, DEVICE_NIC, "pci.nic_width", "pci.nic_speed");
+	describe_ports(settings, facts);
+	if (invocation->json)
+		output_json(json_pack("{sissss sO}", "schema", 1, "node", node, "status",
+				      status_names[status], "settings", settings));
+	else
+		print_section(settings, node);
+	LIST_EACH (finding, &outcome.findings)
+		if (finding->status != STATUS_OK)
+			log_error("look at this before you use the baseline: %s, %s",
+				  status_names[finding->status], reason_describe(finding).text);
+	json_decref(settings);
+	outcome_free(&outcome);
+	return output_exit_status(status);
+}

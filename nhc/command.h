@@ -1,0 +1,30 @@
+/* What the commands of gpu-nhc share. */
+#pragma once
+
+#include "report/report.h"
+#include "survey/setup.h"
+
+enum exit_status { EXIT_HEALTHY, EXIT_FAULT, EXIT_USAGE, EXIT_UNKNOWN };
+
+struct invocation {
+	struct config_overrides overrides;
+	bool json;
+	bool observe;
+	const char *accept;
+	char *const *files; /* NULL-terminated */
+};
+
+/* Each returns the exit status. */
+int command_check(struct setup *setup, const struct invocation *invocation);
+int command_enforce(struct setup *setup, const struct invocation *invocation);
+int command_baseline(struct setup *setup, const struct invocation *invocation);
+int command_explain(struct setup *setup, const struct invocation *invocation);
+int command_clear(struct setup *setup, const struct invocation *invocation);
+
+/* Print the report as text or JSON, and return the exit status that it calls for. */
+int output_report(struct report report, const struct invocation *invocation);
+
+/* Print a document, and take its reference. */
+void output_json(json_t *document);
+
+int output_exit_status(enum status status);

@@ -1,0 +1,29 @@
+#include <stdio.h>
+
+#include "check/check.h"
+#include "command.h"
+#include "report/report_text.h"
+
+void output_json(json_t *document)
+{
+	json_dumpf(document, stdout, JSON_INDENT(2));
+	putchar('\n');
+	json_decref(document);
+}
+
+int output_exit_status(enum status status)
+{
+	if (status == STATUS_FAIL)
+		return EXIT_FAULT;
+	return status == STATUS_UNKNOWN ? EXIT_UNKNOWN : EXIT_HEALTHY;
+}
+
+int output_report(struct report report, const struct invocation *invocation)
+{
+	report.checks = check_names();
+	if (invocation->json)
+		output_json(report_to_json(&report));
+	else
+		report_print(&report, stdout);
+	return output_exit_status(findings_status(report.findings));
+}

@@ -1,0 +1,25 @@
+pkglibexec_PROGRAMS = gpu-nhc-job
+gpu_nhc_job_SOURCES = spank/worker.c spank/worker.h
+gpu_nhc_job_LDADD = libcommon.a $(CORE_LIBS)
+
+EXTRA_DIST += spank/plugin.map
+
+# Built as a program, so that one loadable file needs no libtool. Slurm's own processes load it,
+# so it gets no sanitizers.
+if HAVE_SLURM
+spank_PROGRAMS = spank_gpu_nhc.so
+spank_gpu_nhc_so_SOURCES = \
+	spank/launch.c \
+	spank/launch.h \
+	spank/plugin.c \
+	common/base/deadline.c \
+	common/base/error.c \
+	common/base/path_walk.c \
+	common/base/text.c \
+	common/base/trust.c
+spank_gpu_nhc_so_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CPPFLAGS)
+spank_gpu_nhc_so_CFLAGS = $(COMMON_CFLAGS) -fPIC
+spank_gpu_nhc_so_LDFLAGS = $(LINKER_FLAGS) -shared -Wl,-z,now \
+	-Wl,--version-script=$(srcdir)/spank/plugin.map
+EXTRA_spank_gpu_nhc_so_DEPENDENCIES = spank/plugin.map
+endif

@@ -1,0 +1,117 @@
+#include "launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/deadline.h"
+#include "base/text.h"
+#include "base/trust.h"
+
+#define MOST_VARIABLES 128
+
+/* Only what slurmd itself sets. A user can add variables too, and theirs start with SPANK_. */
+static void select_environment(char *selected[MOST_VARIABLES + 1])
+{
+	size_t count = 0;
+
+	for (char **variable = environ; variable && *variable && count < MOST_VARIABLES; variable++)
+		if (text_after(*variable, "SLURM_") || text_after(*variable, "SLURMD_"))
+			selected[count++] = *variable;
+	selected[count] = NULL;
+}
+
+/* The worker stays in the hook's process group, which slurmd kills when the hook returns. */
+static pid_t spawn(const struct launch *launch, int out_fd, struct error *err)
+{
+	const char *const argv[] = { launch->worker, launch->hook,
+				     launch->config ? "--config" : NULL, launch->config, NULL };
+	char *environment[MOST_VARIABLES + 1];
+	posix_spawn_file_actions_t actions;
+	pid_t pid = -1;
+
+	select_environment(environment);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, out_fd, STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, out_fd, STDERR_FILENO);
+	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+
+	const int failure =
+		posix_spawn(&pid, launch->worker, &actions, NULL, (char *const *)argv, environment);
+
+	posix_spawn_file_actions_destroy(&actions);
+	errno = failure;
+	return failure ? error_from_errno(err, "cannot start %s", launch->worker) : pid;
+}
+
+/* Pass the worker's output on, a line at a time, until it ends or the deadline passes. */
+static void relay_output(const struct launch *launch, int fd, struct deadline deadline)
+{
+	char line[1024];
+	char chunk[1024];
+	size_t length = 0;
+
+	for (ssize_t got = 1; got != 0 && deadline_left(deadline);) {
+		if (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1,
+			 deadline_left(deadline)) <= 0)
+			continue;
+		got = read(fd, chunk, sizeof(chunk));
+		for (ssize_t i = 0; i < got; i++) {
+			if (chunk[i] != '\n' && length + 1 < sizeof(line))
+				line[length++] = chunk[i];
+			if (chunk[i] == '\n') {
+				line[length] = '\0';
+				launch->log_line(line);
+				length = 0;
+			}
+		}
+	}
+}
+
+static int await_exit(pid_t pid, struct deadline deadline, struct error *err)
+{
+	/* The output ends as the worker exits, so this seldom sleeps twice. */
+	struct timespec pause = { .tv_nsec = 50000 };
+	int status = 0;
+	pid_t ended = 0;
+
+	while ((ended = waitpid(pid, &status, WNOHANG)) == 0 && deadline_left(deadline)) {
+		nanosleep(&pause, NULL);
+		if (pause.tv_nsec < 10000000)
+			pause.tv_nsec *= 2;
+	}
+	if (ended < 0)
+		return error_from_errno(err, "cannot wait for the worker");
+	if (ended == 0) {
+		kill(pid, SIGKILL);
+		return error_set(err, "the worker timed out");
+	}
+	if (!WIFEXITED(status))
+		return error_set(err, "the worker died (%s)", strsignal(WTERMSIG(status)));
+	return WEXITSTATUS(status);
+}
+
+int launch_worker(const struct launch *launch, struct error *err)
+{
+	const struct deadline deadline = deadline_in(launch->timeout_s * 1000);
+	int ends[2];
+
+	if (trust_path(launch->worker, err) < 0)
+		return -1;
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return error_from_errno(err, "cannot make a pipe");
+
+	const pid_t pid = spawn(launch, ends[1], err);
+
+	close(ends[1]);
+	if (pid > 0)
+		relay_output(launch, ends[0], deadline);
+	close(ends[0]);
+	return pid > 0 ? await_exit(pid, deadline, err) : -1;
+}

@@ -1,0 +1,18 @@
+/* Starting the worker from inside slurmstepd. base/child.h does not serve here: it takes over
+ * SIGCHLD and aborts without memory, and this process is Slurm's. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct launch {
+	const char *worker;
+	const char *hook;
+	const char *config; /* NULL for the default */
+	int64_t timeout_s;
+	void (*log_line)(const char *line);
+};
+
+/* Run the worker, and wait no longer than the timeout. Returns its exit status, or -1. */
+int launch_worker(const struct launch *launch, struct error *err);

@@ -1,0 +1,70 @@
+/* spank_gpu_nhc.so: the hooks and their arguments. Every srun loads it, so it links nothing but
+ * libc and leaves all work to the worker. It never exits, and fails only to refuse a job. */
+#include <slurm/spank.h>
+
+#include "base/text.h"
+#include "install_paths.h"
+#include "launch.h"
+#include "worker.h"
+
+SPANK_PLUGIN(gpu_nhc, 1)
+
+#define LONGEST_TIMEOUT_S 3600
+
+static int read_arguments(int count, char **arguments, struct launch *launch, struct error *err)
+{
+	for (int i = 0; i < count; i++) {
+		const char *config = text_after(arguments[i], "config=");
+		const char *worker = text_after(arguments[i], "worker=");
+		const char *timeout = text_after(arguments[i], "timeout=");
+
+		if (config && config[0] == '/')
+			launch->config = config;
+		else if (worker && worker[0] == '/')
+			launch->worker = worker;
+		else if (!timeout || !text_to_integer(timeout, &launch->timeout_s) ||
+			 launch->timeout_s < 1 || launch->timeout_s > LONGEST_TIMEOUT_S)
+			return error_set(err,
+					 "bad argument '%s' in plugstack.conf; expected "
+					 "config=/PATH, worker=/PATH or timeout=SECONDS",
+					 arguments[i]);
+	}
+	return 0;
+}
+
+static void log_worker_line(const char *line)
+{
+	slurm_error("%s", line);
+}
+
+/* Returns the worker's exit status, or -1 after logging why there is none. */
+static int run_hook(const char *hook, int count, char **arguments)
+{
+	struct launch launch = {
+		.worker = LIBEXEC_DIR "/gpu-nhc-job",
+		.hook = hook,
+		.timeout_s = PLUGIN_TIMEOUT_S,
+		.log_line = log_worker_line,
+	};
+	struct error err;
+	int status = read_arguments(count, arguments, &launch, &err);
+
+	if (status == 0)
+		status = launch_worker(&launch, &err);
+	if (status > 0 && status != WORKER_REFUSES_JOB)
+		status = error_set(&err, "the worker exited with %d", status);
+	if (status < 0)
+		slurm_error("gpu-nhc: the %s's checks were NOT COMPLETED: %s", hook, err.text);
+	return status;
+}
+
+int slurm_spank_job_prolog(spank_t spank UNUSED, int count, char **arguments)
+{
+	return run_hook("prolog", count, arguments) == WORKER_REFUSES_JOB ? -1 : 0;
+}
+
+int slurm_spank_job_epilog(spank_t spank UNUSED, int count, char **arguments)
+{
+	run_hook("epilog", count, arguments);
+	return 0;
+}

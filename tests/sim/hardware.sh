@@ -1,0 +1,137 @@
+# shellcheck shell=bash
+# The healthy hardware of a simulated node. Each of its eight rails is a PCIe switch with one GPU
+# and one NIC. Two rails share a host bridge, and four a NUMA node.
+
+node= # the node's folder
+
+SWITCH_BUSES=(0x11 0x21 0x4b 0x5b 0x91 0xa1 0xcb 0xdb)
+ROOT_BUSES=(10 40 90 c0)
+# As on real machines, the minors are not in PCI order.
+MINORS=(1 0 3 2 6 7 4 5)
+CPU_MASKS=(00000003 0000000c)
+
+# Sets the addresses and folders of one rail.
+select_rail() {
+	rail=$1
+	bus=$((SWITCH_BUSES[rail]))
+	root_bus=${ROOT_BUSES[rail / 2]}
+	printf -v switch '0000:%02x:00.0' "$bus"
+	printf -v gpu '0000:%02x:00.0' $((bus + 2))
+	printf -v nic '0000:%02x:00.0' $((bus + 3))
+	printf -v root_port_path 'pci0000:%s/0000:%s:%02x.0' "$root_bus" "$root_bus" $((rail % 2 + 1))
+	printf -v gpu_port_path '%s/%s/0000:%02x:00.0' "$root_port_path" "$switch" $((bus + 1))
+	printf -v nic_port_path '%s/%s/0000:%02x:01.0' "$root_port_path" "$switch" $((bus + 1))
+	devices=$node/sys/bus/pci/devices
+	port=$node/sys/devices/$nic_port_path/$nic/infiniband/mlx5_$rail/ports/1
+}
+
+# put FOLDER NAME=VALUE...
+put() {
+	local folder=$1 pair
+	shift
+	[[ -d $folder ]] || mkdir -p "$folder"
+	for pair; do printf '%s\n' "${pair#*=}" >"$folder/${pair%%=*}"; done
+}
+
+# config_space FILE VENDOR [PRIMARY SECONDARY SUBORDINATE]: hwloc reads a bridge's buses from it.
+config_space() {
+	local -a bytes=([0]=$(($2 & 255)) [1]=$(($2 >> 8)) [14]=$(($# > 2))
+		[24]=${3:-0} [25]=${4:-0} [26]=${5:-0})
+	local escaped='' byte i
+	for ((i = 0; i < 64; i++)); do
+		printf -v byte '\\x%02x' "${bytes[i]:-0}"
+		escaped+=$byte
+	done
+	printf '%b' "$escaped" >"$1"
+}
+
+# pci_device PATH CLASS VENDOR DEVICE [PRIMARY SECONDARY SUBORDINATE]
+pci_device() {
+	put "$node/sys/devices/$1" "class=$2" "vendor=$3" "device=$4" \
+		"numa_node=$((rail / 4))" "local_cpus=${CPU_MASKS[rail / 4]}" \
+		current_link_width=16 max_link_width=16 \
+		'current_link_speed=32.0 GT/s PCIe' 'max_link_speed=32.0 GT/s PCIe'
+	config_space "$node/sys/devices/$1/config" "$3" "${@:5}"
+	ln -sfn "../../../devices/$1" "$devices/${1##*/}"
+}
+
+bind_gpu() {
+	ln -sfn ../../../../../../bus/pci/drivers/nvidia "$devices/$gpu/driver"
+	put "$node/proc/driver/nvidia/gpus/$gpu"
+	printf '%s: \t %s\n' Model 'NVIDIA H100 80GB HBM3' 'GPU UUID' "$(<"$node/nvml/$gpu/uuid")" \
+		'Bus Location' "$gpu" 'Device Minor' "${MINORS[rail]}" 'GPU Excluded' No \
+		>"$node/proc/driver/nvidia/gpus/$gpu/information"
+}
+
+plug_gpu() {
+	pci_device "$gpu_port_path/$gpu" 0x030200 0x10de 0x2330
+	put "$node/nvml/$gpu" "minor=${MINORS[rail]}" \
+		"uuid=GPU-5eed0000-0000-4000-8000-00000000000${1:-$rail}"
+	bind_gpu
+}
+
+plug_nic() {
+	pci_device "$nic_port_path/$nic" 0x020700 0x15b3 0x1021
+	put "$port" 'state=4: ACTIVE' 'phys_state=5: LinkUp' 'rate=400 Gb/sec (4X NDR)' \
+		link_layer=InfiniBand
+	put "$port/../.." "node_guid=5eed:0000:0000:000$rail"
+	ln -sfn "../../../$nic" "$port/../../device"
+	ln -sfn "../../devices/$nic_port_path/$nic/infiniband/mlx5_$rail" \
+		"$node/sys/class/infiniband/mlx5_$rail"
+}
+
+create_cpus() {
+	local system=$node/sys/devices/system cpu package
+	put "$system/cpu" online=0-3 possible=0-3
+	put "$system/node" online=0-1
+	for cpu in 0 1 2 3; do
+		package=$((cpu / 2))
+		put "$system/cpu/cpu$cpu/topology" "physical_package_id=$package" "core_id=$cpu" \
+			"core_siblings=${CPU_MASKS[package]}" "thread_siblings=0000000$((1 << cpu))"
+		put "$system/node/node$package" "cpumap=${CPU_MASKS[package]}" \
+			"meminfo=Node $package MemTotal: 1048576 kB"
+		printf 'processor\t: %s\n\n' "$cpu" >>"$node/proc/cpuinfo"
+	done
+}
+
+uptime_seconds() {
+	local seconds
+	IFS=. read -r seconds _ <"$node/proc/uptime"
+	echo "$seconds"
+}
+
+set_uptime() { echo "$1.00 0.00" >"$node/proc/uptime"; }
+
+kernel_log() {
+	local log=$node/dev/kmsg
+	echo "${2:-4},$(wc -l <"$log"),$(uptime_seconds)000000,-;$1" >>"$log"
+}
+
+# A healthy NVIDIA node is tainted P, O and E.
+boot() {
+	put "$node/proc/sys/kernel/random" "boot_id=$(</proc/sys/kernel/random/uuid)"
+	put "$node/proc/sys/kernel" tainted=12289
+	set_uptime 1
+	: >"$node/dev/kmsg"
+	kernel_log 'NVRM: loading NVIDIA UNIX Open Kernel Module for x86_64  580.105.08' 5
+	set_uptime "$1"
+}
+
+set_knob() { put "$node/nvml/$gpu" "$1=$2"; }
+
+create_node() {
+	mkdir -p "$node"/{dev,proc,sys/bus/pci/devices,sys/class/infiniband}
+	install -m 755 "$1" "$node/libnvidia-ml.so.1"
+	create_cpus
+	for rail in "${!SWITCH_BUSES[@]}"; do
+		select_rail "$rail"
+		pci_device "$root_port_path" 0x060400 0x8086 0x352a "0x$root_bus" "$bus" $((bus + 3))
+		pci_device "$root_port_path/$switch" 0x060400 0x1000 0xc030 \
+			"$bus" $((bus + 1)) $((bus + 3))
+		pci_device "$gpu_port_path" 0x060400 0x1000 0xc030 $((bus + 1)) $((bus + 2)) $((bus + 2))
+		pci_device "$nic_port_path" 0x060400 0x1000 0xc030 $((bus + 1)) $((bus + 3)) $((bus + 3))
+		plug_gpu "$rail"
+		plug_nic
+	done
+	boot 86400
+}

@@ -1,0 +1,348 @@
+/* A stand-in for libnvidia-ml.so.1. Without knobs each GPU is a healthy, idle H100 SXM. */
+#include <dirent.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "knobs.h"
+#include "read/nvml_abi.h"
+
+#define DECLARE(symbol, ...) \
+	__attribute__((visibility("default"))) unsigned int symbol(__VA_ARGS__);
+NV_FUNCTIONS(DECLARE)
+
+#define UNSUPPORTED (-1000)
+#define MOST_GPUS 16
+
+struct nv_opaque {
+	char address[16];
+};
+
+static struct nv_opaque gpus[MOST_GPUS];
+static unsigned int gpu_count;
+
+__attribute__((constructor)) static void on_load(void)
+{
+	knobs_record("load");
+}
+
+/* The knob "every_call" overrides all the others. */
+static unsigned int ask(nv_device gpu, const char *name, long long *value)
+{
+	long long ignored = 0;
+	unsigned int result = knob_number(gpu->address, "every_call", &ignored);
+
+	if (!result)
+		result = knob_number(gpu->address, name, value);
+	return !result && *value == UNSUPPORTED ? NV_ERROR_NOT_SUPPORTED : result;
+}
+
+static unsigned int answer(nv_device gpu, const char *name, long long healthy, unsigned int *out)
+{
+	const unsigned int result = ask(gpu, name, &healthy);
+
+	*out = (unsigned int)healthy;
+	return result;
+}
+
+static unsigned int answer_long(nv_device gpu, const char *name, long long healthy,
+				unsigned long long *out)
+{
+	const unsigned int result = ask(gpu, name, &healthy);
+
+	*out = (unsigned long long)healthy;
+	return result;
+}
+
+static unsigned int answer_text(nv_device gpu, const char *name, const char *healthy, char *out,
+				unsigned int size)
+{
+	snprintf(out, size, "%s", healthy);
+	return knob_text(gpu->address, name, out, size);
+}
+
+static int is_address(const struct dirent *entry)
+{
+	return strchr(entry->d_name, ':') != NULL;
+}
+
+unsigned int nvmlInit_v2(void)
+{
+	struct dirent **entries = NULL;
+	long long ignored = 0;
+	const int count = scandir(knobs_folder(), &entries, is_address, alphasort);
+
+	for (int i = 0; i < count; i++) {
+		if (gpu_count < MOST_GPUS)
+			snprintf(gpus[gpu_count++].address, sizeof(gpus[0].address), "%.15s",
+				 entries[i]->d_name);
+		free(entries[i]);
+	}
+	free(entries);
+	return knob_number(".", "init", &ignored);
+}
+
+unsigned int nvmlShutdown(void)
+{
+	gpu_count = 0;
+	return NV_SUCCESS;
+}
+
+unsigned int nvmlSystemGetDriverVersion(char *version, unsigned int size)
+{
+	snprintf(version, size, "580.105.08");
+	return NV_SUCCESS;
+}
+
+unsigned int nvmlDeviceGetCount_v2(unsigned int *count)
+{
+	*count = gpu_count;
+	return NV_SUCCESS;
+}
+
+unsigned int nvmlDeviceGetHandleByIndex_v2(unsigned int index, nv_device *gpu)
+{
+	long long ignored = 0;
+
+	if (index >= gpu_count)
+		return NV_ERROR_INVALID_ARGUMENT;
+	*gpu = &gpus[index];
+	knobs_record(gpus[index].address);
+	return knob_number(gpus[index].address, "handle", &ignored);
+}
+
+unsigned int nvmlDeviceGetHandleByPciBusId_v2(const char *address, nv_device *gpu)
+{
+	for (unsigned int index = 0; index < gpu_count; index++)
+		if (strcmp(gpus[index].address, address) == 0)
+			return nvmlDeviceGetHandleByIndex_v2(index, gpu);
+	return NV_ERROR_NOT_FOUND;
+}
+
+unsigned int nvmlDeviceGetPciInfo_v3(nv_device gpu, nv_pci *pci)
+{
+	*pci = (nv_pci){ .bus = (unsigned int)strtoul(gpu->address + strlen("0000:"), NULL, 16) };
+	return NV_SUCCESS;
+}
+
+unsigned int nvmlDeviceGetName(nv_device gpu, char *name, unsigned int size)
+{
+	return answer_text(gpu, "model", "NVIDIA H100 80GB HBM3", name, size);
+}
+
+unsigned int nvmlDeviceGetUUID(nv_device gpu, char *uuid, unsigned int size)
+{
+	return answer_text(gpu, "uuid", "", uuid, size);
+}
+
+unsigned int nvmlDeviceGetSerial(nv_device gpu, char *serial, unsigned int size)
+{
+	return answer_text(gpu, "serial", "1650000000042", serial, size);
+}
+
+unsigned int nvmlDeviceGetMinorNumber(nv_device gpu, unsigned int *minor)
+{
+	return answer(gpu, "minor", 0, minor);
+}
+
+unsigned int nvmlDeviceGetMigMode(nv_device gpu, unsigned int *current, unsigned int *pending)
+{
+	*pending = 0;
+	return answer(gpu, "mig", 0, current);
+}
+
+/* The first links are active, the next asleep, and the rest down. */
+static unsigned int link_state(nv_device gpu, unsigned int link, unsigned int *state)
+{
+	unsigned int count = 0;
+	unsigned int active = 0;
+	unsigned int asleep = 0;
+	const unsigned int result = answer(gpu, "nvlink_count", NV_NVLINK_MAX_LINKS, &count) |
+				    answer(gpu, "nvlinks_active", count, &active) |
+				    answer(gpu, "nvlinks_asleep", 0, &asleep);
+
+	*state = link >= active && link < active + asleep ? NV_NVLINK_STATE_SLEEP : link < active;
+	return !result && link >= count ? NV_ERROR_INVALID_ARGUMENT : result;
+}
+
+unsigned int nvmlDeviceGetNvLinkState(nv_device gpu, unsigned int link, unsigned int *active)
+{
+	const unsigned int result = link_state(gpu, link, active);
+
+	*active = *active == 1;
+	return result;
+}
+
+static unsigned int answer_field(nv_device gpu, nv_field *field)
+{
+	static const struct {
+		unsigned int id;
+		const char *knob;
+		long long healthy;
+	} fields[] = {
+		{ NV_FI_DEV_RETIRED_SBE, "retired_single", 0 },
+		{ NV_FI_DEV_RETIRED_DBE, "retired_double", 0 },
+		{ NV_FI_DEV_MEMORY_TEMP, "memory_temperature", 38 },
+		{ NV_FI_DEV_NVLINK_LINK_COUNT, "nvlink_count", NV_NVLINK_MAX_LINKS },
+		{ NV_FI_DEV_TEMPERATURE_SLOWDOWN_TLIMIT, "slowdown_margin", -2 },
+		{ NV_FI_DEV_RESET_STATUS, "reset_status", UNSUPPORTED },
+		{ NV_FI_DEV_DRAIN_AND_RESET_STATUS, "drain_and_reset_status", UNSUPPORTED },
+		{ NV_FI_DEV_GET_GPU_RECOVERY_ACTION, "recovery", 0 },
+	};
+
+	field->type = field->id == NV_FI_DEV_TEMPERATURE_SLOWDOWN_TLIMIT
+			      ? NV_VALUE_TYPE_SIGNED_INT
+			      : NV_VALUE_TYPE_UNSIGNED_INT;
+	if (field->id == NV_FI_DEV_NVLINK_GET_STATE)
+		return link_state(gpu, field->scope, &field->value.unsigned_int);
+	for (size_t i = 0; i < sizeof(fields) / sizeof(fields[0]); i++)
+		if (fields[i].id == field->id)
+			return answer(gpu, fields[i].knob, fields[i].healthy,
+				      &field->value.unsigned_int);
+	return NV_ERROR_NOT_SUPPORTED;
+}
+
+unsigned int nvmlDeviceGetFieldValues(nv_device gpu, int count, nv_field *fields)
+{
+	for (int i = 0; i < count; i++)
+		fields[i].result = answer_field(gpu, &fields[i]);
+	return NV_SUCCESS;
+}
+
+/* Correctable and lifetime counts are high, as on many a healthy GPU. */
+unsigned int nvmlDeviceGetTotalEccErrors(nv_device gpu, unsigned int type, unsigned int counter,
+					 unsigned long long *count)
+{
+	if (type == NV_MEMORY_ERROR_TYPE_UNCORRECTED && counter == NV_VOLATILE_ECC)
+		return answer_long(gpu, "ecc_uncorrected", 0, count);
+	return answer_long(gpu, "ecc_other", 1234, count);
+}
+
+unsigned int nvmlDeviceGetRemappedRows(nv_device gpu, unsigned int *corrected,
+				       unsigned int *uncorrected, unsigned int *pending,
+				       unsigned int *failed)
+{
+	*corrected = *uncorrected = 1;
+	return answer(gpu, "remap_pending", 0, pending) | answer(gpu, "remap_failed", 0, failed);
+}
+
+unsigned int nvmlDeviceGetRetiredPagesPendingStatus(nv_device gpu, unsigned int *pending)
+{
+	return answer(gpu, "retirement_pending", UNSUPPORTED, pending);
+}
+
+#define REQUIRE_VERSION_1(record)                                   \
+	if ((record)->version != NV_VERSION(sizeof(*(record)), 1U)) \
+	return NV_ERROR_ARGUMENT_VERSION_MISMATCH
+
+unsigned int nvmlDeviceGetSramEccErrorStatus(nv_device gpu, nv_sram *sram)
+{
+	REQUIRE_VERSION_1(sram);
+	return answer(gpu, "sram_threshold", 0, &sram->threshold_exceeded);
+}
+
+unsigned int nvmlDeviceGetRepairStatus(nv_device gpu, nv_repair *repair)
+{
+	REQUIRE_VERSION_1(repair);
+	return answer(gpu, "repair_pending", 0, &repair->channel_pending);
+}
+
+unsigned int nvmlDeviceGetUnrepairableMemoryFlag_v1(nv_device gpu, nv_unrepairable *memory)
+{
+	return answer(gpu, "unrepairable", 0, &memory->unrepairable);
+}
+
+/* The knob "new_calls" makes the driver one that has only the older of two calls. */
+static unsigned int is_too_new(nv_device gpu)
+{
+	long long ignored = 0;
+
+	return knob_number(gpu->address, "new_calls", &ignored);
+}
+
+unsigned int nvmlDeviceGetCurrentClocksThrottleReasons(nv_device gpu, unsigned long long *reasons)
+{
+	return answer_long(gpu, "clock_reasons", 1, reasons);
+}
+
+unsigned int nvmlDeviceGetCurrentClocksEventReasons(nv_device gpu, unsigned long long *reasons)
+{
+	return is_too_new(gpu) ? is_too_new(gpu)
+			       : nvmlDeviceGetCurrentClocksThrottleReasons(gpu, reasons);
+}
+
+unsigned int nvmlDeviceGetTemperature(nv_device gpu, unsigned int sensor, unsigned int *degrees)
+{
+	return sensor == NV_TEMPERATURE_GPU ? answer(gpu, "temperature", 34, degrees)
+					    : NV_ERROR_INVALID_ARGUMENT;
+}
+
+unsigned int nvmlDeviceGetTemperatureV(nv_device gpu, nv_temperature *temperature)
+{
+	REQUIRE_VERSION_1(temperature);
+	return is_too_new(gpu) ? is_too_new(gpu)
+			       : nvmlDeviceGetTemperature(gpu, temperature->sensor,
+							  (unsigned int *)&temperature->degrees);
+}
+
+unsigned int nvmlDeviceGetTemperatureThreshold(nv_device gpu, unsigned int which,
+					       unsigned int *degrees)
+{
+	if (which == NV_TEMPERATURE_THRESHOLD_SLOWDOWN)
+		return answer(gpu, "slowdown_temperature", 89, degrees);
+	return answer(gpu, "operating_temperature",
+		      which == NV_TEMPERATURE_THRESHOLD_GPU_MAX ? 87 : 95, degrees);
+}
+
+unsigned int nvmlDeviceGetMarginTemperature(nv_device gpu, nv_margin *margin)
+{
+	unsigned int degrees = 0;
+
+	REQUIRE_VERSION_1(margin);
+
+	const unsigned int result = answer(gpu, "temperature", 34, &degrees);
+
+	margin->degrees = 87 - (int)degrees;
+	return result;
+}
+
+unsigned int nvmlDeviceGetUtilizationRates(nv_device gpu, nv_utilization *utilization)
+{
+	return answer(gpu, "utilization", 0, &utilization->gpu);
+}
+
+unsigned int nvmlDeviceGetPerformanceState(nv_device gpu, unsigned int *state)
+{
+	return answer(gpu, "performance_state", 0, state);
+}
+
+unsigned int nvmlDeviceGetGpuFabricInfo(nv_device gpu, nv_fabric_v1 *fabric)
+{
+	unsigned int state = 0;
+	const unsigned int result = answer(gpu, "fabric_state", 3, &state) |
+				    answer(gpu, "fabric_status", 0, &fabric->status);
+
+	fabric->state = (unsigned char)state;
+	return result;
+}
+
+unsigned int nvmlDeviceGetGpuFabricInfoV(nv_device gpu, nv_fabric *fabric)
+{
+	nv_fabric_v1 basic = { 0 };
+	unsigned int summary = 0;
+
+	if (is_too_new(gpu) || fabric->version != NV_VERSION(sizeof(*fabric), 3U))
+		return NV_ERROR_ARGUMENT_VERSION_MISMATCH;
+
+	const unsigned int result =
+		nvmlDeviceGetGpuFabricInfo(gpu, &basic) | answer(gpu, "fabric_health", 1, &summary);
+
+	/* In the mask 2 means "false", so it is not zero on a healthy GPU. */
+	*fabric = (nv_fabric){ .version = fabric->version,
+			       .status = basic.status,
+			       .state = basic.state,
+			       .health_mask = 0xaa,
+			       .summary = (unsigned char)summary };
+	return result;
+}
