@@ -2,3 +2,64 @@ check_PROGRAMS = tests/sim/nvml.so
 tests_sim_nvml_so_SOURCES = tests/sim/knobs.c tests/sim/knobs.h tests/sim/nvml.c
 tests_sim_nvml_so_CFLAGS = $(COMMON_CFLAGS) -fPIC -fvisibility=hidden
 tests_sim_nvml_so_LDFLAGS = -shared
+tests_sim_nvml_so_LDADD =
+
+# The slow ones first, so that a parallel run ends sooner.
+BATS_TESTS = \
+	tests/slurm/prolog.bats \
+	tests/slurm/health.bats \
+	tests/slurm/refusal.bats \
+	tests/slurm/install.bats \
+	tests/slurm/demo.bats \
+	tests/cli/config.bats \
+	tests/cli/explain.bats \
+	tests/cli/gpu.bats \
+	tests/cli/hangs.bats \
+	tests/cli/kernel.bats \
+	tests/cli/links.bats \
+	tests/cli/live.bats \
+	tests/cli/nvml_abi.bats \
+	tests/cli/quickstart.bats \
+	tests/cli/snapshot.bats \
+	tests/cli/state.bats \
+	tests/cli/usage.bats \
+	tests/cli/worker.bats
+
+# Each is built from the one source file of its name.
+UNIT_TESTS = \
+	tests/unit/command.t \
+	tests/unit/path_walk.t \
+	tests/unit/policy.t \
+	tests/unit/tables.t \
+	tests/unit/text.t \
+	tests/unit/topology.t
+LDADD = libcommon.a $(CORE_LIBS) $(CMOCKA_LIBS)
+AM_CPPFLAGS += $(CMOCKA_CFLAGS)
+
+TESTS = $(BATS_TESTS)
+if HAVE_CMOCKA
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
+else
+check-local:
+	@echo 'SKIP: the unit tests, as cmocka was not found'
+endif
+
+AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_top_srcdir)' BUILDDIR='$(abs_top_builddir)';
+LOG_COMPILER = $(srcdir)/tests/lib/run-test
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+
+EXTRA_DIST += \
+	$(BATS_TESTS) \
+	tests/cli/nvml_abi.c \
+	tests/cli/state-v1.json \
+	tests/demo \
+	tests/lib \
+	tests/sim/faults.sh \
+	tests/sim/hardware.sh \
+	tests/sim/simnode \
+	tests/unit/unit.h
+
+.PHONY: demo
+demo: all tests/sim/nvml.so
+	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/lib/isolate $(srcdir)/tests/demo

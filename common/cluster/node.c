@@ -76,6 +76,11 @@ void slurm_node_parse_line(struct slurm_node *node, char *line)
 		parse_reason(node, value + 1);
 }
 
+bool slurm_node_has_prolog_error(const struct slurm_node *node)
+{
+	return node->drained && strcmp(node->reason, "Prolog error") == 0;
+}
+
 bool slurm_node_in_service(const struct slurm_node *node)
 {
 	return node->known && !node->drained && !node->down && !node->in_transition;

@@ -17,5 +17,8 @@ struct slurm_node {
 /* Take in one line of `scontrol show node`. */
 void slurm_node_parse_line(struct slurm_node *node, char *line);
 
+/* Whether Slurm has drained it for a failed prolog, ours or another's. */
+bool slurm_node_has_prolog_error(const struct slurm_node *node);
+
 /* Whether Slurm would start jobs on it, or will once nothing else is in the way. */
 bool slurm_node_in_service(const struct slurm_node *node);

@@ -201,6 +201,7 @@ void act_on_job(struct actor *actor, const struct job *job, const struct job_dec
 			      slurm_requeue(&actor->slurm, job->id, &ignored) == 0;
 
 	actor->outcome->fail_prolog = broken || requeued;
+	actor->job_cancelled = broken && !requeued;
 	if (requeued)
 		log_notice("job %lld is requeued away from %s: %s", (long long)job->id,
 			   actor->slurm.config->node, decision->fault.text);

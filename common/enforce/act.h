@@ -11,6 +11,7 @@ struct actor {
 	bool may_undrain;
 	bool controller_silent; /* a call has failed, so further ones would only use up the time */
 	bool lifted;            /* we have undrained the node, or tried to */
+	bool job_cancelled;     /* refused, and not requeued */
 	struct outcome *outcome;
 };
 

@@ -75,10 +75,12 @@ static void settle(struct actor *actor, bool reclaiming)
 		.reason = ours ? node->reason : NULL,
 		.lifted = actor->lifted && !node->drained,
 		.prolog_error_expected = actor->outcome->fail_prolog && !node->drained,
+		.refused_at_s = actor->job_cancelled ? actor->outcome->survey.facts.host.uptime_s
+						     : fact_absent(),
 	};
 
 	if ((ours && !is_settled(actor->state, node->reason)) || settlement.lifted ||
-	    settlement.prolog_error_expected)
+	    settlement.prolog_error_expected || actor->job_cancelled)
 		update_state(actor, remember_settlement, &settlement);
 	actor->lifted = false;
 }

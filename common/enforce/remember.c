@@ -5,6 +5,9 @@
 #include "base/text.h"
 #include "check/check.h"
 
+/* Slurm's default MinJobAge, and time for a health run to come by. */
+#define REFUSAL_ECHO_S 900
+
 /* Another run may have drained the node since we looked; then our view proves nothing. */
 static bool view_is_current(const struct state *state, const struct observation *seen)
 {
@@ -21,6 +24,19 @@ static void notice_resume(struct state *state, const struct observation *seen)
 	state->drain.reason[0] = '\0';
 	if (!faults_any_standing(&state->faults))
 		state->drain.adopt_prolog_error = false;
+}
+
+/* When a refused job has ended before slurmd can cancel it, slurmd reports the failed prolog
+ * again every 15 seconds until the controller forgets the job, five minutes later by default.
+ * A node that returns to service meanwhile is drained anew, and that is our doing. */
+static void adopt_echo_of_refusal(struct state *state, const struct observation *seen)
+{
+	const struct fact uptime = seen->survey->facts.host.uptime_s;
+	const struct fact refused_at = state->drain.refused_at_s;
+
+	if (slurm_node_has_prolog_error(seen->node) && fact_measured(uptime) &&
+	    fact_measured(refused_at) && uptime.value - REFUSAL_ECHO_S < refused_at.value)
+		state->drain.adopt_prolog_error = true;
 }
 
 static void reclaim_drain(struct state *state, const struct observation *seen)
@@ -69,6 +85,7 @@ void remember_survey(struct state *state, void *observation)
 	if (seen->node->known)
 		state->slurm_gpus = seen->node->gpus;
 	notice_resume(state, seen);
+	adopt_echo_of_refusal(state, seen);
 
 	survey_judge(seen->survey, seen->setup, state, seen->findings);
 	faults_record(&state->faults, seen->findings, time(NULL));
@@ -92,6 +109,7 @@ void remember_settlement(struct state *state, void *settlement)
 		state->drain.adopt_prolog_error = false;
 	}
 	state->drain.adopt_prolog_error |= settled->prolog_error_expected;
+	state->drain.refused_at_s = fact_or(settled->refused_at_s, state->drain.refused_at_s);
 	LIST_EACH (fault, &state->faults) {
 		if (settled->reason && faults_find(settled->faults, &fault->finding))
 			fault->announced = true;

@@ -21,6 +21,7 @@ struct settlement {
 	const char *reason;          /* ours, as read back from Slurm; else NULL */
 	bool lifted;                 /* we have undrained the node */
 	bool prolog_error_expected;
+	struct fact refused_at_s; /* see struct drain_record */
 };
 
 /* A callback for store_update. */

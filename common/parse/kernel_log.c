@@ -23,9 +23,11 @@
 	"|^\\s*(?:user|daemon|auth\\w*|syslog|local\\d) *:\\w+ *:"                               \
 	"|^\\s*<(?:[89]|\\d{2,3})>\\["
 
-/* What may stand between the frame and the message: more stamps, the level, the calling thread. */
-#define LEAD_IN                                                                                \
-	"(?:\\s|\\[[^\\]]*\\]|<\\d>|kernel:|(?:emerg|alert|crit|err|warn|warning|notice|info|" \
+/* What may stand between the frame and the message: more stamps, the host, the level, the calling
+ * thread. */
+#define LEAD_IN                                                       \
+	"(?:\\s|\\[[^\\]]*\\]|<\\d>|(?:\\S+ "                         \
+	")?kernel:|(?:emerg|alert|crit|err|warn|warning|notice|info|" \
 	"debug) *:|\\d{4}-[-+.,:\\dT]+)*"
 
 void kernel_log_init(struct kernel_log *log, const struct kernel_rules *rules, struct facts *facts)
@@ -64,7 +66,10 @@ static const char *find_message(struct kernel_log *log, const char *line)
 	if (!first || first - line >= LONGEST_FRAME)
 		return NULL;
 	TEXT_FORMAT(prefix, "%.*s", (int)(first - line), line);
-	return frames_message(log, prefix) ? first : NULL;
+	if (frames_message(log, prefix))
+		return first;
+	log->passed_over++;
+	return NULL;
 }
 
 static bool match(struct kernel_log *log, struct log_message *message, const char *text)
@@ -130,6 +135,10 @@ void kernel_log_finish(struct kernel_log *log)
 {
 	if (log->recognised)
 		log->facts->host.log_next = fact_of(0);
+	if (log->passed_over)
+		facts_note(log->facts,
+			   "%zu lines were passed over, as they only quote a kernel message",
+			   log->passed_over);
 	pattern_free(&log->framed);
 	pattern_free(&log->foreign);
 	pattern_free(&log->lead_in);

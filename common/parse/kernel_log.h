@@ -7,6 +7,7 @@ struct kernel_log {
 	const struct kernel_rules *rules;
 	struct facts *facts;
 	bool recognised; /* some line was the kernel's */
+	size_t passed_over;
 
 	struct pattern framed;
 	struct pattern foreign;

@@ -4,7 +4,6 @@
 
 #include "check/check.h"
 
-#define PROLOG_ERROR "Prolog error"
 #define SMALLEST_SHARE 2
 
 /* A broken fault leads, and then the table's order, which puts causes first. */
@@ -35,7 +34,7 @@ static bool drain_is_ours(const struct state *state, const struct slurm_node *no
 {
 	return node->drained &&
 	       (reason_is_ours(node->reason) ||
-		(state->drain.adopt_prolog_error && strcmp(node->reason, PROLOG_ERROR) == 0));
+		(state->drain.adopt_prolog_error && slurm_node_has_prolog_error(node)));
 }
 
 bool policy_drain_is_unrecorded(const struct state *state, const struct slurm_node *node)

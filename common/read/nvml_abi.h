@@ -1,5 +1,5 @@
 /* The part of NVML's binary interface that we use, declared here so that the build needs no NVIDIA
- * software. tests/unit/nvml_abi.c compares all of it with the real nvml.h. */
+ * software. tests/cli/nvml_abi.c compares all of it with the real nvml.h. */
 #pragma once
 
 #define NVML_SONAME "libnvidia-ml.so.1"

@@ -6,8 +6,7 @@
 
 /* A function that the library lacks is NULL. */
 struct nvml {
-#define DECLARE(symbol, ...) \
-	unsigned int (*symbol)(__VA_ARGS__); // NOLINT(bugprone-macro-parentheses)
+#define DECLARE(symbol, ...) unsigned int (*symbol)(__VA_ARGS__);
 	NV_FUNCTIONS(DECLARE)
 #undef DECLARE
 };

@@ -22,6 +22,7 @@ void state_enter_boot(struct state *state, const char *boot_id)
 		if (fact_measured(state->log_cursor))
 			state->log_cursor = fact_of(0);
 		state->clean_runs = 0;
+		state->drain.refused_at_s = fact_absent();
 		state->counters.count = 0;
 		state->stuck.count = 0;
 		faults_after_reboot(&state->faults);

@@ -30,6 +30,7 @@ struct stuck_readers {
 struct drain_record {
 	char reason[REASON_SIZE]; /* empty unless we drained the node, or set out to */
 	bool adopt_prolog_error;  /* we failed a prolog before the node was drained */
+	struct fact refused_at_s; /* the uptime when we last refused a job that was not requeued */
 	int64_t serial; /* rises with each change, so that a run can tell its view is old */
 };
 

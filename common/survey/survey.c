@@ -31,13 +31,18 @@ static void run_checks(const struct survey *survey, const struct setup *setup,
 	checks_run(&evidence, findings);
 }
 
+static bool needs_confirming(const struct finding *finding)
+{
+	return finding->status == STATUS_FAIL &&
+	       (check_find(finding->check)->traits & CHECK_CONFIRM);
+}
+
 /* A fault that already stands was confirmed when it opened. */
-static bool needs_confirming(const struct finding *finding, const struct state *state)
+static bool already_stands(const struct finding *finding, const struct state *state)
 {
 	const struct fault *fault = faults_find(&state->faults, finding);
 
-	return finding->status == STATUS_FAIL &&
-	       (check_find(finding->check)->traits & CHECK_CONFIRM) && (!fault || fault->dormant);
+	return fault && !fault->dormant;
 }
 
 static void select_suspect(struct selection *again, const struct finding *suspect,
@@ -56,13 +61,18 @@ static void confirm(struct survey *survey, const struct setup *setup, const stru
 		    struct deadline deadline)
 {
 	struct selection again = { .ports = false };
+	bool any_new = false;
 
 	run_checks(survey, setup, source->earlier, &survey->suspects);
-	LIST_REMOVE_IF(finding, &survey->suspects, !needs_confirming(finding, source->earlier));
-	if (!survey->suspects.count)
+	LIST_REMOVE_IF(finding, &survey->suspects, !needs_confirming(finding));
+	LIST_EACH (suspect, &survey->suspects) {
+		if (!already_stands(suspect, source->earlier)) {
+			select_suspect(&again, suspect, &survey->facts);
+			any_new = true;
+		}
+	}
+	if (!any_new)
 		return;
-	LIST_EACH (suspect, &survey->suspects)
-		select_suspect(&again, suspect, &survey->facts);
 	deadline_sleep_until(deadline_within(deadline_share(deadline, 50), CONFIRM_AFTER_MS));
 	condition_read(source, &again, deadline);
 }
@@ -102,7 +112,8 @@ void survey_judge(const struct survey *survey, const struct setup *setup, const 
 	run_checks(survey, setup, state, findings);
 	LIST_EACH (finding, findings) {
 		/* Only the second reading showed it, so nothing has confirmed it. */
-		if (!survey->from_file && needs_confirming(finding, state) &&
+		if (!survey->from_file && needs_confirming(finding) &&
+		    !already_stands(finding, state) &&
 		    !findings_worst_like(&survey->suspects, finding)) {
 			finding->status =
 				faults_find(&state->faults, finding) ? STATUS_UNKNOWN : STATUS_WARN;

@@ -1,0 +1,143 @@
+#!/usr/bin/env bats
+# The config file, and baseline, which writes one.
+load ../lib/node
+
+@test "each mistake gives the file, the line and the cause" {
+	while IFS='|' read -r line cause; do
+		configure '# a comment' '' "$line"
+		check
+		refused "$CONFIG:7: "
+		contains "$stderr" "$cause"
+	done <<-'END'
+		gpu.cuont = 8|unknown key 'gpu.cuont'; did you mean 'gpu.count'?
+		colour = red|unknown key 'colour'
+		gpu.count = eight|bad value 'eight' for gpu.count
+		gpu.count = 8 ; GPUs|expected a whole number
+		gpu.count = -1|from 0 to 512
+		gpu.count =|has no value
+		gpu.count 8|expected 'key = value'
+		mode = dry-run|expected enforce or observe
+		ib.rate = 400G|without the unit
+		pci.gpu_speed = 4|not a generation
+		pci.gpu_width = 15|number of lanes
+		kernel.taint_fail = off|letters of
+		gpu.ignore = 5d:00.0|PCI addresses like
+		ib.ports = mlx5_0:x|names like mlx5_0
+		drain.limit = 200%|1% to 100%
+		kernel.rules = rules.json|absolute path
+		kernel.rules = /etc/%h.json|%n
+		catalog.path = /bin:.|absolute folders
+		state_dir = /twice|set twice
+		[nodes n[1-3]|bad range
+		[nodes n1|does not end with
+		[nodes n[3-1]]|bad range
+		[nodes n*]|unexpected '*'
+		[gpu]|expected [nodes HOSTLIST]
+	END
+}
+
+@test "a mistake in another node's section is a mistake here too" {
+	configure '[nodes other]' 'gpu.cuont = 8'
+	check
+	refused "$CONFIG:6: unknown key"
+}
+
+@test "sections apply by host list, and later ones win" {
+	configure 'gpu.count = 9' '[nodes login,n[01-09]]' 'gpu.count = 10' \
+		'[nodes x1,n[1-3,7]]' 'gpu.count = 11' '[nodes n2]' 'gpu.count = 12'
+	for expected in n4:9 n01:10 n1:11 n2:12; do
+		nhc check --json --node "${expected%:*}"
+		says "8 of the ${expected#*:} GPUs"
+	done
+}
+
+@test "the node's name comes from Slurm's environment, and fills in %n" {
+	mv "$NODE" "$BATS_TEST_TMPDIR/gpu07"
+	echo "sysroot = $BATS_TEST_TMPDIR/%n" >"$CONFIG"
+	SLURMD_NODENAME=gpu07 run -0 "$BUILDDIR/gpu-nhc" check -c "$CONFIG"
+	same "${lines[0]}" 'gpu07: ok (8 GPUs, 8 RDMA ports)'
+}
+
+@test "a name that is not one node's is refused" {
+	for name in 'n[1-3]' ../n1 '' -n1; do
+		nhc check --node="$name"
+		refused 'not the name of one node'
+	done
+}
+
+@test "a config as people save it means the same" {
+	printf '\xef\xbb\xbf# saved on Windows\r\n' | cat - "$CONFIG" >"$CONFIG.new"
+	printf '\t[ Nodes  n1 ]  # ours\r\nMODE=Observe\r\n  GPU.Count\t=\t9' >>"$CONFIG.new"
+	mv "$CONFIG.new" "$CONFIG"
+	nhc enforce --json
+	says '8 of the 9 GPUs'
+	same "$(report .enforcement.mode)" observe
+}
+
+@test "a config that is missing, a folder, a pipe or UTF-16 is refused" {
+	nhc check -c "$CONFIG.missing"
+	refused 'No such file'
+	nhc check -c "$NODE"
+	refused 'not a regular file'
+	mkfifo "$CONFIG.pipe"
+	nhc check -c "$CONFIG.pipe"
+	refused 'not a regular file'
+	iconv -t UTF-16 "$CONFIG" >"$CONFIG.wide"
+	nhc check -c "$CONFIG.wide"
+	refused 'UTF-16'
+}
+
+@test "root refuses a config or a library that another user can replace" {
+	needs_root
+	chmod g+w "$CONFIG"
+	check
+	refused 'others can write'
+	chmod g-w "$CONFIG"
+	chown 4242 "$CONFIG"
+	check
+	refused 'belongs to uid 4242'
+	chown 0 "$CONFIG"
+	chmod o+w "$NODE"
+	check
+	refused 'gpu.nvml_library'
+	[[ ! -e $NODE/nvml/calls ]]
+}
+
+@test "the example config is valid" {
+	install -m 644 "$SRCDIR/conf/gpu-nhc.conf.example" "$CONFIG"
+	nhc check --json --sysroot "$NODE" --node gpu007
+	finds 0
+}
+
+@test "baseline prints the present hardware, which then passes, and later faults fail" {
+	sim inject port-slow 7 100
+	sim inject nic-missing 6
+	nhc baseline
+	same "$status" 0
+	same "$output" '[nodes n1]
+gpu.count = 8
+gpu.nvlink = 18
+pci.gpu_width = 16
+pci.gpu_speed = 32
+pci.nic_width = 16
+pci.nic_speed = 32
+ib.ports = mlx5_0 mlx5_1 mlx5_2 mlx5_3 mlx5_4 mlx5_5 mlx5_7
+ib.rate = 400
+ib.rate.mlx5_7 = 100'
+	configure "$output"
+	check
+	finds 0
+	sim inject gpu-missing 0
+	sim inject port-down 1
+	check
+	finds 1 'fail gpu.count' 'fail ib.state mlx5_1'
+}
+
+@test "baseline does not take an idle GPU's link speed, and warns of what looks wrong" {
+	for gpu in {0..7}; do sim inject gpu-link-slow "$gpu"; done
+	sim inject nvlink-down 2
+	nhc baseline --json
+	same "$status" 1
+	same "$(report -c '.settings | [has("pci.gpu_speed", "gpu.nvlink", "gpu.count")]')" '[false,false,true]'
+	contains "$stderr" 'gpu2 NVLink down'
+}

@@ -1,0 +1,187 @@
+#!/usr/bin/env bats
+# What the node remembers, through enforce --observe, which needs no Slurm.
+load ../lib/node
+
+@test "observe says what it would do" {
+	sim inject off-the-bus 3
+	observe
+	same "$(report '.enforcement | [.mode, .action, .reason] | join("|")')" \
+		'observe|drain|gpu-nhc: gpu3 Xid 79, fell off the bus (0000:5d:00.0); reboot'
+	contains "$stderr" 'would drain n1'
+}
+
+@test "a broken fault leads the reason" {
+	sim inject remap-pending 0
+	observe
+	same "$(report .enforcement.reason)" \
+		'gpu-nhc: gpu0 row remap pending (0000:13:00.0); reset GPU [degraded]'
+	sim inject taint
+	observe
+	same "$(report .enforcement.reason)" 'gpu-nhc: kernel taint M (machine check); reboot; 1 more'
+}
+
+@test "a state clears after two clean runs in a row, and unknown is not clean" {
+	sim inject remap-failed 1
+	observe
+	sim repair remap-failed 1
+	observe
+	same "$(open_faults)" gpu.remap_failed
+	sim set 1 remap_failed 'error 999'
+	observe
+	sim repair remap-failed 1
+	observe
+	same "$(open_faults)" gpu.remap_failed
+	observe
+	same "$(open_faults)" ''
+}
+
+@test "a fault does not clear because its reading has become unsupported" {
+	sim inject remap-failed 1
+	observe
+	sim set 1 remap_failed 'error 3'
+	observe
+	observe
+	finds 1 'fail gpu.remap_failed gpu1'
+}
+
+@test "an event clears on the reboot that it calls for; one that needs a repair does not" {
+	sim inject xid 1 79
+	sim inject xid 2 64
+	observe
+	observe
+	observe
+	finds 1 'fail gpu.xid gpu'{1,2}
+	sim reboot
+	observe
+	finds 1 'fail gpu.xid gpu2'
+}
+
+@test "a new part starts with a clean history" {
+	sim inject xid 2 64
+	observe
+	sim inject gpu-replaced 2
+	observe
+	finds 0
+}
+
+@test "an event that calls for a GPU reset clears when the reset is seen" {
+	sim inject xid 2 48
+	sim inject ecc 2
+	sim inject xid 3 119
+	observe
+	sim repair ecc 2
+	observe
+	finds 1 'fail gpu.xid gpu3'
+}
+
+@test "an ECC error counts once, and again when the count rises" {
+	sim inject ecc 2
+	observe
+	nhc clear
+	observe
+	finds 0 'warn gpu.ecc gpu2'
+	sim inject ecc 2 2
+	observe
+	finds 1 'fail gpu.ecc gpu2'
+}
+
+@test "only clear --accept lowers an expectation" {
+	learn
+	sim inject gpu-missing 3
+	sim inject port-slow 1
+	observe
+	nhc clear
+	observe
+	finds 1 'fail gpu.count gpu3' 'fail ib.rate mlx5_1'
+	nhc clear --accept gpu3
+	observe
+	finds 1 'fail ib.rate mlx5_1'
+	nhc clear --accept 0000:24:00.0
+	observe
+	finds 0
+	nhc clear --accept gpu9
+	refused "no device 'gpu9'"
+}
+
+@test "a bus that was renumbered is no fault" {
+	learn
+	sed -i 's/"0000:\(..\):00/"0001:\1:00/g' "$STATE/state.json"
+	observe
+	finds 0
+	sim inject port-down 2
+	sim inject gpu-missing 3
+	check
+	finds 1 'fail gpu.count gpu3' 'fail ib.state mlx5_2'
+}
+
+@test "a healthy run does not rewrite the state, which all may read and only its owner lock" {
+	umask 077
+	learn
+	learn
+	before=$(stat -c %i.%.9Y "$STATE/state.json")
+	learn
+	same "$(stat -c %i.%.9Y "$STATE/state.json")" "$before"
+	same "$(stat -c %a "$STATE" "$STATE/state.json" "$STATE/lock" | xargs)" '755 644 600'
+}
+
+@test "a corrupt state is set aside, and is no fault" {
+	learn
+	truncate -s 100 "$STATE/state.json"
+	observe
+	finds 0
+	contains "$stderr" 'the state is corrupt'
+	same "$(stat -c %s "$STATE/state.json.corrupt")" 100
+}
+
+@test "a state in a later format is left untouched, and faults are still found" {
+	mkdir "$STATE"
+	echo '{ "version": 2 }' >"$STATE/state.json"
+	sim inject ecc 0
+	observe
+	finds 1 'fail gpu.ecc gpu0' 'unknown nhc.state'
+	contains "$stderr" 'version 2'
+	same "$(<"$STATE/state.json")" '{ "version": 2 }'
+}
+
+@test "the first state format still opens whole" {
+	mkdir "$STATE"
+	cp "$SRCDIR/tests/cli/state-v1.json" "$STATE/state.json"
+	jq -r .boot_id "$STATE/state.json" >"$NODE/proc/sys/kernel/random/boot_id"
+	sim inject xid 0 79
+	sim inject ecc 2
+	sim inject port-slow 5
+	check
+	finds 1 'fail ib.rate mlx5_5' 'fail gpu.xid gpu3' 'warn gpu.ecc gpu2'
+}
+
+@test "a held lock delays a run by a bounded time" {
+	learn
+	SECONDS=0
+	run --separate-stderr flock "$STATE/lock" "$BUILDDIR/gpu-nhc" enforce --observe --json -c "$CONFIG"
+	finds 3 'unknown nhc.state'
+	((SECONDS < 10))
+}
+
+@test "runs that overlap lose nothing" {
+	learn
+	for gpu in {0..7}; do
+		sim inject xid "$gpu" 79
+		"$BUILDDIR/gpu-nhc" enforce --observe -c "$CONFIG" &>/dev/null &
+	done
+	wait
+	check
+	same "$(report '[.findings[].device] | sort | join(" ")')" "$(echo gpu{0..7})"
+}
+
+@test "enforce without Slurm remembers the fault, and says that it could not act" {
+	sim inject ecc 0
+	nhc enforce --json
+	finds 1 'fail gpu.ecc gpu0' 'unknown nhc.slurm'
+	same "$(open_faults)" gpu.ecc
+}
+
+@test "a sysroot never meets the live state" {
+	sed -i /state_dir/d "$CONFIG"
+	observe
+	refused 'a state directory of its own'
+}

@@ -1,0 +1,141 @@
+#!/usr/bin/env bats
+# Which devices the worker takes for a job's. No controller answers here, so only its exit
+# status and what it opened are seen; tests/slurm has the rest.
+load ../lib/node
+
+REFUSED=10
+ALL='0000:13:00.0 0000:23:00.0 0000:4d:00.0 0000:5d:00.0 0000:93:00.0 0000:a3:00.0 0000:cd:00.0 0000:dd:00.0'
+
+gres() { printf '%s\n' "$@" >"$BATS_TEST_TMPDIR/gres.conf"; }
+
+# prolog [GRES_INDEXES]
+prolog() {
+	: >"$NODE/nvml/calls"
+	run --separate-stderr env -i SLURMD_NODENAME=n1 SLURM_JOB_ID=7 ${1:+SLURM_JOB_GPUS="$1"} \
+		"$BUILDDIR/gpu-nhc-job" prolog -c "$CONFIG" <&-
+}
+
+# opens GRES_INDEXES ADDRESSES
+opens() { prolog "$1" && same "$status $stderr" '0 ' && same "$(opened_gpus)" "$2"; }
+
+@test "with AutoDetect=nvml, an index is a position in PCI order" {
+	gres AutoDetect=nvml
+	opens 0,3 '0000:13:00.0 0000:5d:00.0'
+}
+
+@test "with AutoDetect=nvidia, it is a position in the order of the minors" {
+	gres AutoDetect=nvidia
+	opens 0,4 '0000:23:00.0 0000:cd:00.0'
+}
+
+@test "with File=, it is a position in the list, and then a minor" {
+	gres 'Name=gpu File=/dev/nvidia[6-7]' 'Name=shard Count=8' 'name=GPU file="/dev/nvidia2"'
+	opens 0,2 '0000:5d:00.0 0000:93:00.0'
+}
+
+@test "with both, the listed GPUs are in PCI order" {
+	gres AutoDetect=nvml 'Name=gpu File=/dev/nvidia[4-7]'
+	opens 0 0000:93:00.0
+}
+
+@test "other nodes' lines, comments, continuations and includes are followed" {
+	echo "NodeName=n[1-2] AutoDetect=off Name=gpu \\" >"$BATS_TEST_TMPDIR/more.conf"
+	echo '  File = /dev/nvidia[2-3] # not File=/dev/nvidia7' >>"$BATS_TEST_TMPDIR/more.conf"
+	gres AutoDetect=nvml 'NodeName=n3 Name=gpu Type=other File=/dev/nvidia[0-7]' 'Include more.conf'
+	opens 0 0000:5d:00.0
+}
+
+@test "where the indexes cannot be mapped, every GPU is checked" {
+	opens 0 "$ALL"
+	gres 'Name=gpu Type=a File=/dev/nvidia[0-3]' 'Name=gpu Type=b File=/dev/nvidia[4-7]'
+	opens 0 "$ALL"
+	gres 'Include gres.conf'
+	opens 0 "$ALL"
+	gres AutoDetect=nvml
+	opens '1;reboot' "$ALL"
+	mkdir -p "$NODE/proc/driver/nvidia/capabilities/gpu0/mig/gi1"
+	sim set 1 mig 1
+	opens 12 "$ALL"
+	sim inject ecc 6
+	prolog 0
+	same "$status" "$REFUSED"
+	contains "$stderr" 'the node has MIG instances'
+}
+
+@test "a job is refused when Slurm hands out a GPU that the node has never shown" {
+	sim inject gpu-missing 3
+	for conf in AutoDetect=nvml 'Name=gpu File=/dev/nvidia[0-7]'; do
+		rm -rf "$STATE"
+		gres "$conf"
+		prolog 7
+		same "$status" "$REFUSED"
+		contains "$stderr" "7 of the 8 GPUs in Slurm's Gres"
+	done
+}
+
+@test "a known GPU that vanishes refuses its own job, and shifts no other's" {
+	learn
+	gres AutoDetect=nvml
+	sim inject gpu-missing 3
+	opens 4 0000:93:00.0
+	prolog 3
+	same "$status" "$REFUSED"
+}
+
+@test "only the nearest NIC is checked, even once it has vanished" {
+	learn
+	gres AutoDetect=nvml
+	sim inject port-down 1
+	sim inject nic-missing 2
+	opens 0 0000:13:00.0
+	prolog 2
+	same "$status $(open_faults)" '0 ib.state'
+	contains "$stderr" 'mlx5_2 gone from the node'
+}
+
+@test "a job with no GPU does not load NVML, and is refused only for the node's own faults" {
+	sim inject xid 3 79
+	prolog
+	same "$status $(<"$NODE/nvml/calls")" '0 '
+	contains "$stderr" 'gpu3 Xid 79'
+	sim inject taint
+	prolog
+	same "$status" "$REFUSED"
+}
+
+@test "an NVSwitch's fault refuses every GPU job" {
+	gres AutoDetect=nvml
+	sim inject sxid
+	prolog
+	same "$status" 0
+	prolog 5
+	same "$status" "$REFUSED"
+}
+
+@test "a hung driver, a bad config and a state that cannot be kept let the job run" {
+	gres AutoDetect=nvml
+	configure 'deadline.hook = 2'
+	sim inject gpu-hang 3
+	prolog 3
+	same "$status" 0
+	contains "$stderr" 'unknown gpu.lost'
+	rm -r "$STATE" && touch "$STATE"
+	prolog 0
+	same "$status" 0
+	contains "$stderr" "cannot keep the node's state"
+	sim inject ecc 0
+	configure 'gpu.cuont = 8'
+	prolog 0
+	same "$status" 0
+	contains "$stderr" "NOT CHECKED: $CONFIG:5: unknown key"
+}
+
+@test "a worker that crashes lets the job run" {
+	gres AutoDetect=nvml
+	sim inject gpu-hang 3
+	SLURM_JOB_ID=7 SLURM_JOB_GPUS=3 "$BUILDDIR/gpu-nhc-job" prolog -c "$CONFIG" 2>"$BATS_TEST_TMPDIR/log" &
+	until grep -qs 5d "$NODE/nvml/calls"; do sleep 0.05; done
+	kill -SEGV $!
+	wait $!
+	contains "$(<"$BATS_TEST_TMPDIR/log")" 'the worker crashed'
+}

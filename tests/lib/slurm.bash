@@ -1,0 +1,72 @@
+# One private Slurm for each test file; each test gets healthy nodes that are in service.
+load ../lib/report
+# shellcheck source=tests/lib/cluster.sh
+. "$SRCDIR/tests/lib/cluster.sh"
+
+has_slurm() { [[ -f $BUILDDIR/spank_gpu_nhc.so ]] && hash munged slurmctld slurmd sbatch 2>/dev/null; }
+
+setup_file() {
+	has_slurm || return 0
+	cluster_create
+	cluster_start
+}
+
+teardown_file() { cluster_destroy; }
+
+setup() {
+	has_slurm || skip 'needs the plugin, munge and Slurm'
+	cd "$BATS_TEST_TMPDIR" || return
+	cancel_jobs
+	write_config
+	write_plugstack
+	renew_nodes
+	for node in "${NODES[@]}"; do
+		wait_until 30 has_settled "$node"
+		node_is "$node" idle || resume "$node"
+		: >"$CLUSTER/log/$node.log"
+	done
+}
+
+teardown() {
+	has_slurm || return 0
+	kill -CONT "$(<"$CLUSTER/pids/slurmctld")"
+	no_sanitizer_reports
+}
+
+# The worker's output goes to slurmd's log. Ours is printed too, for when a test fails.
+no_sanitizer_reports() {
+	grep -a gpu-nhc "$CLUSTER"/log/n?.log || true
+	! grep -aE 'Sanitizer|runtime error' "$CLUSTER"/log/n?.log
+}
+
+has_settled() { [[ $(node_state "$1") =~ ^(idle|drained|down)\*?$ ]]; }
+
+resume() { scontrol update nodename="$1" state=resume && wait_until 30 node_is "$1" idle; }
+
+# health NODE [OPTION...]: one run, with the environment that Slurm gives it.
+health() {
+	run --separate-stderr env -i SLURMD_NODENAME="$1" "$CLUSTER/bin/gpu-nhc-healthcheck" \
+		-c "$CLUSTER/gpu-nhc.conf" --json "${@:2}"
+}
+
+learn() { health "$1" && finds 0; }
+
+# submit OPTION...: a batch job that notes each of its starts in the file "starts". Sets `job`.
+submit() {
+	# shellcheck disable=SC2016 # for the job's shell
+	job=$(sbatch --parsable --output=/dev/null "$@" --wrap='echo $SLURM_JOB_NODELIST >>starts')
+}
+
+# ran_on NODELIST: the job ends well, and started only once, there.
+ran_on() {
+	wait_until 60 job_is "$job" COMPLETED && same "$(<starts)" "$1" && rm starts &&
+		wait_until 30 no_jobs
+}
+
+# A node shows as not responding for a moment after it has been undrained.
+in_service() { wait_until 10 node_is "$1" idle && same "$(node_reason "$1")" none; }
+
+# drained NODE REASON_START
+drained() { wait_until 30 node_is "$1" drained && contains "^$(node_reason "$1")" "^$2"; }
+
+logged() { contains "$(tr -d '\0' <"$CLUSTER/log/$1.log")" "$2"; }

@@ -1,0 +1,101 @@
+/* The policy in the Slurm states that a test cluster does not easily reach. */
+#include "policy/policy.h"
+
+#include "base/text.h"
+#include "unit.h"
+
+#define OURS "gpu-nhc: gpu3 lost (0000:5d:00.0); reboot"
+
+static struct slurm_node node_from(const char *gres, const char *flags, const char *reason)
+{
+	struct slurm_node node = { 0 };
+	char line[256];
+
+	TEXT_FORMAT(line, "   Gres=%s", gres);
+	slurm_node_parse_line(&node, line);
+	TEXT_FORMAT(line, "   State=%s ThreadsPerCore=1", flags);
+	slurm_node_parse_line(&node, line);
+	TEXT_FORMAT(line, "   Reason=%s [root@2026-01-01T00:00:00]", reason);
+	if (reason[0])
+		slurm_node_parse_line(&node, line);
+	return node;
+}
+
+static enum node_action decide(bool broken, const char *flags, const char *reason)
+{
+	struct fault fault = {
+		.finding = { .check = "gpu.ecc", .severity = SEVERITY_BROKEN, .message = "bad" }
+	};
+	const struct state state = { .clean_runs = 2,
+				     .drain.reason = OURS,
+				     .faults = { &fault, broken, 1 } };
+	const struct config config = { .clean_runs = 2 };
+	const struct slurm_node node = node_from("(null)", flags, reason);
+
+	return policy_for_node(&state, &node, &config, true).action;
+}
+
+TEST(a_node_in_service_or_under_our_drain_is_acted_on)
+{
+	assert_int_equal(decide(true, "MIXED+COMPLETING", ""), NODE_DRAIN);
+	assert_int_equal(decide(true, "IDLE+MAINTENANCE+RESERVED", ""), NODE_DRAIN);
+	assert_int_equal(decide(true, "ALLOCATED+DRAIN", OURS), NODE_REWORD);
+	assert_int_equal(decide(false, "IDLE+DRAIN+NOT_RESPONDING", OURS), NODE_UNDRAIN);
+}
+
+TEST(a_node_that_is_down_or_changing_state_is_never_touched)
+{
+	const char *const states[] = {
+		"DOWN",
+		"DOWN*+DRAIN",
+		"IDLE+FAIL",
+		"IDLE+POWERING_UP",
+		"IDLE+DRAIN+POWERING_DOWN",
+		"IDLE+CLOUD+POWERED_DOWN",
+		"DOWN+DRAIN+REBOOT_ISSUED",
+		"IDLE+DRAIN+INVALID_REG",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(states); i++) {
+		assert_int_equal(decide(true, states[i], ""), NODE_LEAVE);
+		assert_int_equal(decide(false, states[i], OURS), NODE_LEAVE);
+	}
+}
+
+TEST(a_pending_reboot_and_a_foreign_reason_stay)
+{
+	assert_int_equal(decide(false, "MIXED+DRAIN+REBOOT_REQUESTED", OURS), NODE_LEAVE);
+	assert_int_equal(decide(true, "MIXED+DRAIN+REBOOT_REQUESTED", "Reboot ASAP"), NODE_LEAVE);
+	assert_int_equal(decide(true, "MIXED+REBOOT_REQUESTED", "kernel update"), NODE_LEAVE);
+	assert_int_equal(decide(true, "IDLE+DRAIN", "Prolog error"), NODE_LEAVE);
+	assert_int_equal(decide(false, "IDLE+DRAIN", "NHC: gpu-nhc: quoted"), NODE_LEAVE);
+}
+
+TEST(gres_counts_gpus_of_every_type_and_nothing_else)
+{
+	assert_int_equal(node_from("gpu:a100:2(S:0,1),gpu:h100:no_consume:4,shard:64", "IDLE", "")
+				 .gpus.value,
+			 6);
+	assert_int_equal(node_from("gpu,gpumem:8", "IDLE", "").gpus.value, 1);
+	assert_int_equal(node_from("(null)", "IDLE", "").gpus.state, FACT_ABSENT);
+}
+
+TEST(only_scontrols_stamp_is_cut_from_a_reason)
+{
+	assert_string_equal(node_from("", "IDLE+DRAIN", "gpu-nhc: x [degraded]").reason,
+			    "gpu-nhc: x [degraded]");
+}
+
+TEST(a_share_of_the_cluster_is_at_least_two_nodes)
+{
+	assert_int_equal(policy_drain_limit((struct drain_limit){ 10, true }, 5), 2);
+	assert_int_equal(policy_drain_limit((struct drain_limit){ 10, true }, 1009), 100);
+	assert_int_equal(policy_drain_limit((struct drain_limit){ 1, false }, 1009), 1);
+}
+
+RUN_TESTS(cmocka_unit_test(a_node_in_service_or_under_our_drain_is_acted_on),
+	  cmocka_unit_test(a_node_that_is_down_or_changing_state_is_never_touched),
+	  cmocka_unit_test(a_pending_reboot_and_a_foreign_reason_stay),
+	  cmocka_unit_test(gres_counts_gpus_of_every_type_and_nothing_else),
+	  cmocka_unit_test(only_scontrols_stamp_is_cut_from_a_reason),
+	  cmocka_unit_test(a_share_of_the_cluster_is_at_least_two_nodes))
