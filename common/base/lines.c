@@ -15,7 +15,7 @@ static int hold(struct lines *lines, const char *bytes, size_t size, struct erro
 		lines->number++;
 		return error_set(err, "the line is longer than %d MiB", LINE_LIMIT_MIB);
 	}
-	if (needed > lines->held_capacity) {
+	if (!lines->held || needed > lines->held_capacity) {
 		lines->held_capacity = needed * 2;
 		lines->held = must_allocate(realloc(lines->held, lines->held_capacity));
 	}
@@ -66,7 +66,7 @@ int lines_feed(struct lines *lines, const char *bytes, size_t size, struct error
 
 int lines_finish(struct lines *lines, struct error *err)
 {
-	return lines->held_length ? hand_over(lines, err) : 0;
+	return lines->held && lines->held_length ? hand_over(lines, err) : 0;
 }
 
 void lines_free(struct lines *lines)

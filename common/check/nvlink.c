@@ -27,7 +27,7 @@ void check_gpu_nvlink(const struct judge *judge, const struct gpu *gpu)
 
 	/* MIG turns NVLink off. */
 	if (fact_true(gpu->health.mig)) {
-		judge_pass(judge);
+		judge_pass_if_open(judge);
 		return;
 	}
 	if (!judge_has(judge, gpu->health.nvlinks, "the NVLink state"))

@@ -26,8 +26,8 @@ static const char *named_conf(const struct config *config)
 const char *slurm_conf_path(const struct config *config)
 {
 	static const char *const usual[] = {
-		SLURM_CONF_DIR "/slurm.conf", "/etc/slurm/slurm.conf",
-		"/etc/slurm-llnl/slurm.conf", "/usr/local/etc/slurm.conf",
+		(SLURM_CONF_DIR "/slurm.conf"), "/etc/slurm/slurm.conf",
+		"/etc/slurm-llnl/slurm.conf",   "/usr/local/etc/slurm.conf",
 		"/run/slurm/conf/slurm.conf",
 	};
 

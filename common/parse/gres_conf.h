@@ -22,6 +22,6 @@ struct gres_conf {
 };
 
 /* Take in one logical line, without continuations or "Include". */
-void gres_conf_line(struct gres_conf *conf, char *line);
+void gres_conf_line(struct gres_conf *conf, char *text);
 
 enum gres_detection gres_conf_detection(const struct gres_conf *conf);

@@ -133,8 +133,14 @@ void kernel_log_line(struct kernel_log *log, char *line)
 
 void kernel_log_finish(struct kernel_log *log)
 {
-	if (log->recognised)
+	char known[MESSAGE_SIZE] = "";
+
+	LIST_EACH (message, log->rules)
+		TEXT_APPEND(known, "%s%s", known[0] ? ", " : "", message->name);
+	if (log->recognised) {
 		log->facts->host.log_next = fact_of(0);
+		facts_note(log->facts, "the log was judged only by these rules: %s", known);
+	}
 	if (log->passed_over)
 		facts_note(log->facts,
 			   "%zu lines were passed over, as they only quote a kernel message",

@@ -107,6 +107,7 @@ static int read_message(struct log_message *message, json_t *entry, bool compile
 			"expected text in \"starts\", an array of \"rules\", and 1 to %d \"lines\"",
 			MOST_LINES);
 	message->device = (enum device_kind)kind;
+	message->name = data_file_string(entry, "name");
 	message->lines = lines;
 	message->pattern.anchor = PATTERN_AT_START;
 	for (size_t i = 0; i < json_array_size(rules); i++)

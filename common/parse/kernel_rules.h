@@ -16,6 +16,7 @@ struct log_rule {
 
 /* One form of message, and the rules that tell its cases apart. */
 struct log_message {
+	const char *name;
 	const char *check;
 	const char *label;      /* goes before the code: "Xid" */
 	const char *starts;     /* literal, so that most lines meet no pattern at all */

@@ -201,9 +201,9 @@ static void store(struct fact *fact, struct fact reading, enum reading how)
 {
 	if (reading.state == FACT_UNREADABLE && !fact_true(*fact))
 		*fact = reading;
-	else if (!fact_measured(reading) || (fact->state == FACT_UNREADABLE && !reading.value))
+	if (!fact_measured(reading) || (fact->state == FACT_UNREADABLE && !reading.value))
 		return;
-	else if (how == READ_BIT)
+	if (how == READ_BIT)
 		*fact = fact_of(fact->value | reading.value);
 	else if (how == READ_NUMBER || how == READ_WORD)
 		*fact = reading;

@@ -1,5 +1,6 @@
 /* The GPUs on the PCI bus. */
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "read/attribute.h"
@@ -28,22 +29,35 @@ static void add_gpu(const struct sysroot *root, const char *name, enum gpu_vendo
 		TEXT_COPY(gpu->kernel_driver, basename(driver));
 }
 
-/* Returns false if the device is there but cannot be told apart. */
-static bool classify(const struct sysroot *root, const char *name, struct facts *part)
+/* A device that has just left spoils nothing. One that is there and cannot be told apart, as in a
+ * partial snapshot, may be a GPU, so the list no longer shows what is missing. */
+static struct fact unidentified(const struct sysroot *root, const char *name)
+{
+	const struct fact failure = attribute_failure();
+	const int fd = sysroot_open_file(root, DEVICES "/%s", name);
+
+	if (fd < 0)
+		return fact_of(true);
+	close(fd);
+	return failure;
+}
+
+/* Returns what the device leaves of host.bus_listed. */
+static struct fact classify(const struct sysroot *root, const char *name, struct facts *part)
 {
 	char class[16];
 	char vendor[16];
 	char target[PATH_MAX];
 
 	if (sysroot_read(root, class, sizeof(class), DEVICES "/%s/class", name) < 0)
-		return attribute_failure().state == FACT_ABSENT;
+		return unidentified(root, name);
 	if (!text_after(class, CLASS_DISPLAY) && !text_after(class, CLASS_ACCELERATOR))
-		return true;
+		return fact_of(true);
 	if (sysroot_read(root, vendor, sizeof(vendor), DEVICES "/%s/vendor", name) < 0)
-		return attribute_failure().state == FACT_ABSENT;
+		return unidentified(root, name);
 	/* A virtual function is a slice of a GPU that is listed too. */
 	if (sysroot_read_link(root, target, DEVICES "/%s/physfn", name) == 0)
-		return true;
+		return fact_of(true);
 
 	const bool vga = text_after(class, CLASS_VGA);
 
@@ -53,7 +67,7 @@ static bool classify(const struct sysroot *root, const char *name, struct facts 
 		add_gpu(root, name, VENDOR_AMD, part);
 	else if (!vga || text_after(vendor, AMD) || text_after(vendor, INTEL))
 		part->host.other_accelerators = fact_of(true);
-	return true;
+	return fact_of(true);
 }
 
 static void read_bus(const struct reader *reader)
@@ -64,9 +78,12 @@ static void read_bus(const struct reader *reader)
 
 	part.host.bus_listed =
 		sysroot_list(root, &names, DEVICES) < 0 ? attribute_failure() : fact_of(true);
-	LIST_EACH (name, &names)
-		if (!classify(root, name->text, &part))
-			part.host.bus_listed = fact_unreadable();
+	LIST_EACH (name, &names) {
+		const struct fact listed = classify(root, name->text, &part);
+
+		if (!fact_measured(listed) && part.host.bus_listed.state != FACT_UNREADABLE)
+			part.host.bus_listed = listed;
+	}
 	reader_send(reader, &part);
 	LIST_FREE(&names);
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The config file, and baseline, which writes one.
+# shellcheck disable=SC2154 # bats sets stderr
 load ../lib/node
 
 @test "each mistake gives the file, the line and the cause" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The kernel's log and taint.
+# shellcheck disable=SC2154 # bats sets stderr
 load ../lib/node
 
 @test "fatal Xids fail, with the action of their class" {

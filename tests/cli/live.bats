@@ -10,7 +10,7 @@ TOOLS=$BATS_TEST_TMPDIR/tools
 check_live() {
 	local how=(--mount)
 	((EUID == 0)) || how+=(--user --map-current-user --keep-caps)
-	[[ -d /proc/driver ]] && unshare "${how[@]}" true || skip 'no mount namespace can be made here'
+	unshare "${how[@]}" test -d /proc/driver || skip 'no mount namespace can be made here'
 	printf '%s\n' "state_dir = $STATE" "catalog.path = $TOOLS" 'deadline.health = 3' \
 		'kernel.taint_fail = none' 'kernel.taint_warn = none' >"$CONFIG"
 	# shellcheck disable=SC2016 # for the inner shell

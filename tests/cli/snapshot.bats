@@ -38,6 +38,13 @@ save() { mkdir -p "$NODE/commands" && cat >"$SAVED"; }
 	same "$status $(report '.gpus | length')" '0 8'
 }
 
+@test "a GPU whose sysfs files were not all saved is not taken for missing" {
+	rm "$NODE/sys/bus/pci/devices/0000:5d:00.0/vendor" "$NODE/sys/bus/pci/devices/0000:93:00.0/class"
+	check_snapshot
+	finds 0
+	same "$(report '.gpus | length')" 8
+}
+
 @test "saved output that is not nvidia-smi's is unknown" {
 	echo 'command not found' | save
 	check_snapshot

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What the node remembers, through enforce --observe, which needs no Slurm.
+# shellcheck disable=SC2154 # bats sets stderr
 load ../lib/node
 
 @test "observe says what it would do" {

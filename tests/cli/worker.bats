@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Which devices the worker takes for a job's. No controller answers here, so only its exit
 # status and what it opened are seen; tests/slurm has the rest.
+# shellcheck disable=SC2154 # bats sets stderr
 load ../lib/node
 
 REFUSED=10

@@ -20,7 +20,8 @@ wait_until() {
 	done
 }
 
-node_state() { sinfo --noheader --nodes="$1" --format=%T | sort -u; }
+# Asked about one node alone, the controller can answer "mixed" long after its job has ended.
+node_state() { sinfo --noheader --Node --format='%N %T' | sed -n "s/^$1 //p" | sort -u; }
 node_reason() { sinfo --noheader --nodes="$1" --format=%E; }
 node_is() { [[ $(node_state "$1" 2>/dev/null) == "$2" ]]; }
 job_field() { squeue --noheader --states=all --jobs="$1" --format="$2"; }
@@ -63,6 +64,8 @@ write_slurm_conf() {
 		SelectTypeParameters=CR_Core
 		SlurmdParameters=config_overrides
 		ReturnToService=2
+		# The backfill scheduler can leave idle nodes shown as "planned".
+		SchedulerType=sched/builtin
 		SchedulerParameters=batch_sched_delay=0,sched_interval=1
 		PrologFlags=Alloc,DeferBatch
 		GresTypes=gpu

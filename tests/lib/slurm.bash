@@ -30,6 +30,7 @@ setup() {
 teardown() {
 	has_slurm || return 0
 	kill -CONT "$(<"$CLUSTER/pids/slurmctld")"
+	sinfo --Node --format="%N %T %E"
 	no_sanitizer_reports
 }
 

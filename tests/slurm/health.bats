@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The health program against a real controller.
+# shellcheck disable=SC2154 # bats sets stderr
 load ../lib/slurm
 
 action() { report .enforcement.action; }
