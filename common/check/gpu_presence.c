@@ -129,9 +129,8 @@ void check_gpu_recovery(const struct judge *judge, const struct gpu *gpu)
 
 	if (!judge_has(judge, recovery, "the recovery action")) {
 		/* An older driver has no recovery action, and refuses calls instead. */
-		if (recovery.state == FACT_ABSENT && fact_is(gpu->health.access, ACCESS_OK) &&
-		    !judge->evidence->from_file)
-			judge_pass(judge);
+		if (recovery.state == FACT_ABSENT && fact_is(gpu->health.access, ACCESS_OK))
+			judge_pass_if_open(judge);
 		return;
 	}
 	switch (recovery.value) {

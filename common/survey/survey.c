@@ -102,6 +102,10 @@ void survey_read(struct survey *survey, const struct setup *setup, struct state 
 	if (!wants_devices)
 		return;
 	condition_read(&source, NULL, deadline_share(request->deadline, FIRST_READING_PERCENT));
+	/* A job that is taken to hold every GPU also holds those that only the driver showed. */
+	LIST_EACH (gpu, &survey->facts.gpus)
+		if (job && survey->whole_node)
+			pci_set_add(&survey->job_devices.gpus, gpu->pci);
 	if (!survey->from_file)
 		confirm(survey, setup, &source, request->deadline);
 }

@@ -74,6 +74,14 @@ opens() { prolog "$1" && same "$status $stderr" '0 ' && same "$(opened_gpus)" "$
 	done
 }
 
+@test "a job is refused for a GPU that only NVML shows" {
+	rm -r "${NODE:?}/sys" "$NODE/proc/driver"
+	gres AutoDetect=nvml
+	sim inject ecc 0
+	prolog 0
+	same "$status" "$REFUSED"
+}
+
 @test "a known GPU that vanishes refuses its own job, and shifts no other's" {
 	learn
 	gres AutoDetect=nvml
