@@ -150,12 +150,14 @@ static void take_roll_line(void *context, char *line)
 {
 	struct roll *roll = context;
 	const char *node = strsep(&line, "|");
+	const char *state = strsep(&line, "|");
 	const char *since = strsep(&line, "|");
 
 	if (!line || strcmp(node, roll->previous) == 0)
 		return;
 	TEXT_COPY(roll->previous, node);
-	roll->visit(roll->context, &(struct slurm_reason){ node, since, line });
+	roll->visit(roll->context,
+		    &(struct slurm_reason){ node, since, text_after(state, "drain") ? line : "" });
 }
 
 int slurm_each_reason(const struct slurm *slurm,
@@ -163,7 +165,7 @@ int slurm_each_reason(const struct slurm *slurm,
 		      void *context, struct error *err)
 {
 	static const char *const argv[] = {
-		"sinfo", "--all", "--noheader", "--Node", "--format=%N|%H|%E", NULL
+		"sinfo", "--all", "--noheader", "--Node", "--format=%N|%T|%H|%E", NULL
 	};
 	struct roll roll = { .visit = visit, .context = context };
 

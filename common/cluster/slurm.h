@@ -17,7 +17,7 @@ struct slurm {
 struct slurm_reason {
 	const char *node;
 	const char *since;
-	const char *reason;
+	const char *reason; /* empty unless it is drained: a reason can outlast its drain */
 };
 
 /* The slurm.conf that the config or the environment names, else one in a usual place, else NULL. */

@@ -65,7 +65,7 @@ ran_on() {
 }
 
 # A node shows as not responding for a moment after it has been undrained.
-in_service() { wait_until 10 node_is "$1" idle && same "$(node_reason "$1")" none; }
+in_service() { wait_until 10 node_is "$1" idle; }
 
 # drained NODE REASON_START
 drained() { wait_until 30 node_is "$1" drained && contains "^$(node_reason "$1")" "^$2"; }

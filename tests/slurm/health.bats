@@ -136,12 +136,23 @@ action() { report .enforcement.action; }
 		SLURMD_NODENAME=$node "$CLUSTER/bin/healthcheck" &>"$node.out" &
 	done
 	wait
-	same "$(sinfo -h -N -o %E | grep -c 'gpu.count.*degraded')" 2
-	spared=$(sinfo -h -N -o '%N %E' | awk '$2 == "none" { print $1 }')
+	same "$(sinfo -h -N -o '%T %E' | grep -c '^drained .*gpu.count.*degraded')" 2
+	spared=$(sinfo -h -N -o '%N %T' | awk '$2 ~ /^idle/ { print $1 }')
 	contains "$(<"$spared.out")" 'STAYS IN SERVICE: drain.limit is 2'
 	simnode inject "$spared" ecc 0
 	health "$spared"
 	drained "$spared" 'gpu-nhc: gpu0 ECC'
+}
+
+@test "reasons that outlast their drains neither shield a node nor count against the limit" {
+	write_config 'drain.limit = 1'
+	scontrol update nodename=n1 state=drain reason='ticket 13'
+	scontrol update nodename=n2 state=drain reason='gpu-nhc: long mended [degraded]'
+	resume n1
+	resume n2
+	simnode inject n1 remap-pending 0
+	health n1
+	drained n1 'gpu-nhc: gpu0 row remap pending'
 }
 
 @test "with the controller frozen, the run ends in time, keeps the fault and drains at the next" {

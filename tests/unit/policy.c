@@ -39,6 +39,7 @@ TEST(a_node_in_service_or_under_our_drain_is_acted_on)
 {
 	assert_int_equal(decide(true, "MIXED+COMPLETING", ""), NODE_DRAIN);
 	assert_int_equal(decide(true, "IDLE+MAINTENANCE+RESERVED", ""), NODE_DRAIN);
+	assert_int_equal(decide(true, "IDLE", "left over from a drain"), NODE_DRAIN);
 	assert_int_equal(decide(true, "ALLOCATED+DRAIN", OURS), NODE_REWORD);
 	assert_int_equal(decide(false, "IDLE+DRAIN+NOT_RESPONDING", OURS), NODE_UNDRAIN);
 }
