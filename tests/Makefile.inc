@@ -20,6 +20,7 @@ BATS_TESTS = \
 	tests/cli/live.bats \
 	tests/cli/nvml_abi.bats \
 	tests/cli/quickstart.bats \
+	tests/cli/sim.bats \
 	tests/cli/snapshot.bats \
 	tests/cli/state.bats \
 	tests/cli/usage.bats \

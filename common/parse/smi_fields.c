@@ -243,13 +243,11 @@ void smi_fields_heading(struct smi_fields *fields, const char *heading)
 		fields->retired_sum = 0;
 }
 
-static const struct smi_field *find_field(const char *heading, const struct name *key)
+static const struct smi_field *find_field(const struct name *parent, const struct name *key)
 {
-	const struct name parent = normalise(heading);
-
 	for (size_t i = 0; i < ARRAY_SIZE(gpu_fields); i++)
 		if (is_one_of(key, gpu_fields[i].keys) &&
-		    (!gpu_fields[i].headings || is_one_of(&parent, gpu_fields[i].headings)))
+		    (!gpu_fields[i].headings || is_one_of(parent, gpu_fields[i].headings)))
 			return &gpu_fields[i];
 	return NULL;
 }
@@ -279,12 +277,47 @@ static void read_gpu_value(struct smi_fields *fields, const struct smi_field *fi
 		text_copy(member, field->size, value);
 }
 
+static struct fact speed_of_generation(struct fact generation)
+{
+	static const int64_t mts[] = { 2500, 5000, 8000, 16000, 32000, 64000, 128000 };
+
+	if (!fact_measured(generation) || generation.value < 1 ||
+	    generation.value > (int64_t)ARRAY_SIZE(mts))
+		return fact_absent();
+	return fact_of(mts[generation.value - 1]);
+}
+
+/* "Max" is what the GPU and its slot can do together. */
+static void read_link_value(struct smi_fields *fields, bool is_width, const struct name *key,
+			    struct fact number)
+{
+	const bool current = is_one_of(key, "current current_link_width current_link_gen");
+	const bool most = is_one_of(key, "max max_link_width max_link_gen");
+	struct link *link = (current || most) && fact_true(number)
+				    ? facts_add_link(fields->facts, fields->gpu)
+				    : NULL;
+
+	if (!link)
+		return;
+	link->kind = DEVICE_GPU;
+	pci_set_add(&link->serves, fields->gpu);
+	if (is_width && current)
+		link->width = number;
+	else if (is_width)
+		link->device_width = link->port_width = number;
+	else if (current)
+		link->speed_mts = speed_of_generation(number);
+	else
+		link->device_speed_mts = link->port_speed_mts = speed_of_generation(number);
+}
+
 void smi_fields_value(struct smi_fields *fields, const char *heading, const char *key,
 		      const char *value)
 {
 	const struct name name = normalise(key);
 	const struct name word = normalise(value);
-	const struct smi_field *field = find_field(heading, &name);
+	const struct name parent = normalise(heading);
+	const struct smi_field *field = find_field(&parent, &name);
 	struct host *host = &fields->facts->host;
 
 	/* A sick GPU gives these in place of any value. */
@@ -294,6 +327,10 @@ void smi_fields_value(struct smi_fields *fields, const char *heading, const char
 			   is_one_of(&word, "gpu_is_lost") ? ACCESS_LOST : ACCESS_NEEDS_RESET);
 	} else if (field) {
 		read_gpu_value(fields, field, value);
+	} else if (fields->gpu.known &&
+		   is_one_of(&parent, "link_width link_widths pcie_generation pcie_gen")) {
+		read_link_value(fields, text_after(parent.text, "link_width"), &name,
+				read_number(value, &word));
 	} else if (is_one_of(&name, "attached_gpus")) {
 		host->driver_gpus = read_number(value, &word);
 		fields->recognised = true;

@@ -93,6 +93,10 @@ static void take_facts(const struct source *source, const struct facts *told)
 		else if (sees_all)
 			gpu->health.access = fact_of(ACCESS_NOT_LISTED);
 	}
+	/* sysfs shows every link up to the root, and nvidia-smi only the first. */
+	LIST_EACH (link, &told->links)
+		if (!bus_known)
+			*LIST_APPEND(&facts->links) = *link;
 	LIST_EACH (note, &told->notes)
 		facts_note(facts, "%s", note->text);
 }

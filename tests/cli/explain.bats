@@ -121,6 +121,17 @@ NVRM: installed in this system is not supported by this driver.'
 	END
 }
 
+@test "a narrow link in nvidia-smi -q warns, and a slow one only under load" {
+	explain_edited '/Current/s/16x/8x/'
+	finds 0 'warn pci.width gpu1'
+	explain_edited 's/: 0 %/: 97 %/'
+	finds 0 'warn pci.speed gpu1'
+	says '2.5 GT/s, both ends support 32 GT/s'
+	explain "$(smi_xml '<link_widths><max_link_width>16x</max_link_width>
+		<current_link_width>4x</current_link_width></link_widths>')"
+	finds 0 'warn pci.width gpu0'
+}
+
 @test "a field that nvidia-smi could not read is unknown, if a check needs it" {
 	explain_edited 's/: 41 C/: Unknown Error/; s/SW Power Cap.*/Fan Speed : Unknown Error/'
 	finds 3 'unknown gpu.temperature gpu1'

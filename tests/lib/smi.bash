@@ -11,6 +11,17 @@ GPU 00000000:$1:00.0
         Current                 : Disabled
         Pending                 : Enabled
     GPU Recovery Action         : None
+    PCI
+        GPU Link Info
+            PCIe Generation
+                Max             : 5
+                Current         : 1
+            Link Width
+                Max             : 16x
+                Current         : 16x
+    Performance State           : P0
+    Utilization
+        GPU                     : 0 %
     Clocks Event Reasons
         SW Power Cap            : Active
         HW Slowdown             : Not Active

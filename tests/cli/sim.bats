@@ -1,0 +1,19 @@
+#!/usr/bin/env bats
+# The simulated node itself.
+load ../lib/node
+
+@test "every fault shows when it is injected, and not after its repair" {
+	configure 'deadline.health = 3'
+	learn
+	sim set 3 utilization 100
+	# A replaced GPU is no fault, and hangs.bats has the two that take the whole deadline.
+	for fault in $("$SRCDIR/tests/sim/simnode" faults | grep -vx 'gpu-replaced\|gpu-hang\|gpu-stuck'); do
+		sim inject "$fault" 3
+		check
+		[[ $(report .status) == @(fail|unknown) ]] || same "$fault is not seen" seen
+		sim repair "$fault" 3
+		sim set 3 utilization 100
+		check
+		same "$fault: $(report .status)" "$fault: ok"
+	done
+}
