@@ -37,8 +37,9 @@ fake_smi() {
 	printf '%s\n' "state_dir = $STATE" 'kernel.taint_fail = none' >"$CONFIG"
 	nhc check
 	same "$status" 0
-	contains "$output" 'skipped: gpu.driver'
+	contains "${lines[0]}" '(0 GPUs, '
 	check
+	same "$(report '.checks."gpu.driver"')" skipped
 	same "$(report '.checks."kernel.taint" | test("ok|warn")')" true
 }
 
