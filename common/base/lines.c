@@ -31,6 +31,8 @@ static int hand_over(struct lines *lines, struct error *err)
 	char *line = lines->held;
 	const size_t length = lines->held_length;
 
+	if (!line)
+		return 0;
 	lines->held_length = 0;
 	if (++lines->number == 1 && (text_after(line, "\xff\xfe") || text_after(line, "\xfe\xff")))
 		return error_set(err, "the text is UTF-16; save it as UTF-8");
@@ -66,7 +68,7 @@ int lines_feed(struct lines *lines, const char *bytes, size_t size, struct error
 
 int lines_finish(struct lines *lines, struct error *err)
 {
-	return lines->held && lines->held_length ? hand_over(lines, err) : 0;
+	return lines->held_length ? hand_over(lines, err) : 0;
 }
 
 void lines_free(struct lines *lines)

@@ -108,8 +108,7 @@ static void act(struct actor *actor, const struct run *run, bool state_saved)
 	const bool returned = strcmp(actor->outcome->action, "undrain") == 0;
 
 	settle(actor, reclaiming);
-	/* A hook may have opened a fault just before the undrain, and left the node to our drain.
-	 */
+	/* A hook may have opened a fault just before the undrain, and relied on our drain. */
 	if (returned && faults_any_standing(&actor->state->faults)) {
 		act_on_node(actor);
 		settle(actor, false);

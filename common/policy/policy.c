@@ -97,8 +97,7 @@ struct node_decision policy_for_node(const struct state *state, const struct slu
 			     "left as it is, as it is down, rebooting or changing its power state");
 	if (drain_is_ours(state, node))
 		return decide_on_our_drain(decision, state, node, config, may_undrain);
-	/* A reason on any other node in service is a leftover: Slurm 24.11 keeps it after a resume.
-	 */
+	/* Any other reason is a leftover: Slurm 24.11 keeps it after a resume. */
 	if (node->drained ||
 	    (node->reboot_pending && node->reason[0] && !reason_is_ours(node->reason)))
 		return leave(decision, "left as it is, as the reason in Slurm is not ours");

@@ -23,7 +23,8 @@ static void run_checks(const struct survey *survey, const struct setup *setup,
 		.earlier = state,
 		.config = &setup->config,
 		.platforms = &setup->platforms,
-		.slurm_gpus = fact_or(survey->gres_gpus, state->slurm_gpus),
+		/* gres.conf may list more files than Gres= lets Slurm hand out. */
+		.slurm_gpus = fact_or(state->slurm_gpus, survey->gres_gpus),
 		.whole_node = survey->whole_node,
 		.from_file = survey->from_file,
 	};

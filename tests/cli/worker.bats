@@ -74,6 +74,13 @@ opens() { prolog "$1" && same "$status $stderr" '0 ' && same "$(opened_gpus)" "$
 	done
 }
 
+@test "files in gres.conf beyond the node's Gres= are no expectation" {
+	mkdir "$STATE"
+	echo '{ "version": 1, "slurm_gpus": 8 }' >"$STATE/state.json"
+	gres 'Name=gpu File=/dev/nvidia[0-15]'
+	opens 0 "$ALL"
+}
+
 @test "a job is refused for a GPU that only NVML shows" {
 	rm -r "${NODE:?}/sys" "$NODE/proc/driver"
 	gres AutoDetect=nvml

@@ -146,8 +146,10 @@ stop_daemon() {
 	[[ -f $CLUSTER/pids/$1 ]] || return 0
 	pid=$(<"$CLUSTER/pids/$1")
 	rm "$CLUSTER/pids/$1"
-	kill -TERM "$pid" 2>/dev/null && kill -CONT "$pid" 2>/dev/null
-	wait_until 10 has_ended "$pid" || kill -KILL "$pid"
+	# It may be gone before any of these signals.
+	kill -CONT "$pid" 2>/dev/null || true
+	kill -TERM "$pid" 2>/dev/null || true
+	wait_until 10 has_ended "$pid" || kill -KILL "$pid" || true
 }
 
 cluster_start() {
@@ -173,11 +175,14 @@ enable_health_program() {
 
 cancel_jobs() { no_jobs || { scancel --partition=gpu && wait_until 30 no_jobs; }; }
 
+nothing_runs() { ! pgrep -f "$CLUSTER/" >/dev/null; }
+
 cluster_destroy() {
 	local name
 	[[ -n ${CLUSTER:-} ]] || return 0
 	if [[ -f $CLUSTER/pids/slurmctld ]]; then cancel_jobs || true; fi
 	for name in "${NODES[@]}" slurmctld munged; do stop_daemon "$name"; done
-	# A last health run may still be writing.
-	wait_until 10 rm -rf "$CLUSTER" 2>/dev/null
+	# A last health run would create its state directory anew.
+	wait_until 30 nothing_runs || true
+	rm -rf "$CLUSTER"
 }

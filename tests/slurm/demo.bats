@@ -4,7 +4,9 @@ load ../lib/report
 @test "the demo shows the main job, and cleans up after itself" {
 	PATH=$PATH:/usr/sbin hash munged slurmctld slurmd && [[ -f $BUILDDIR/spank_gpu_nhc.so ]] ||
 		skip 'needs the plugin, munge and Slurm'
-	run -0 "$SRCDIR/tests/demo"
+	run "$SRCDIR/tests/demo"
+	echo "$output"
+	same "$status" 0
 	contains "$output" 'job 1 ran on n1'
 	contains "$output" 'n1: gpu-nhc: gpu3 Xid 79, fell off the bus (0000:5d:00.0); reboot'
 	contains "$output" 'job 2 ran on n2 after 1 restart'
