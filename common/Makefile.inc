@@ -77,6 +77,8 @@ libcommon_a_SOURCES = \
 	common/model/finding.c \
 	common/model/finding.h \
 	common/model/job.h \
+	common/model/pcie.c \
+	common/model/pcie.h \
 	common/model/taint.c \
 	common/model/taint.h \
 	common/parse/gres_conf.c \

@@ -52,5 +52,9 @@ const struct check *check_find(const char *name);
 /* Append the verdict of every check. */
 void checks_run(const struct evidence *evidence, struct findings *findings);
 
+/* Take back a failure that is in doubt, and append `why`. It becomes a warning; or `unknown` if its
+ * fault is open, as a warning would count as a clean run. */
+void checks_doubt_failure(struct finding *finding, const struct state *earlier, const char *why);
+
 /* Store the counters whose rise the checks judge. */
 void checks_remember_counters(const struct facts *facts, struct state *state);

@@ -80,8 +80,14 @@ static void run_check(const struct evidence *evidence, const struct check *check
 	}
 }
 
-/* Links are still training just after a boot. One that was at fault before it is not forgiven,
- * as a warning would count as a clean run. */
+void checks_doubt_failure(struct finding *finding, const struct state *earlier, const char *why)
+{
+	finding->status = faults_find(&earlier->faults, finding) ? STATUS_UNKNOWN : STATUS_WARN;
+	finding->action = ACTION_NONE;
+	TEXT_APPEND(finding->message, ", %s", why);
+}
+
+/* Links are still training just after a boot. */
 static void excuse_training(const struct evidence *evidence, struct finding *finding)
 {
 	const struct fact uptime = evidence->facts->host.uptime_s;
@@ -90,10 +96,7 @@ static void excuse_training(const struct evidence *evidence, struct finding *fin
 	    !(check_find(finding->check)->traits & CHECK_TRAINS_AT_BOOT) ||
 	    !fact_measured(uptime) || uptime.value >= evidence->config->boot_grace_s)
 		return;
-	finding->status =
-		faults_find(&evidence->earlier->faults, finding) ? STATUS_UNKNOWN : STATUS_WARN;
-	finding->action = ACTION_NONE;
-	TEXT_APPEND(finding->message, ", but the node has just booted");
+	checks_doubt_failure(finding, evidence->earlier, "but the node has just booted");
 }
 
 void checks_run(const struct evidence *evidence, struct findings *findings)

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "install_paths.h"
+#include "model/pcie.h"
 #include "model/taint.h"
 
 #define PORT_RATE_PREFIX "ib.rate."
@@ -99,12 +100,12 @@ static int parse_width(const struct assignment *a, struct error *err)
 
 static int parse_link_speed(const struct assignment *a, struct error *err)
 {
-	static const int64_t speeds[] = { 2500, 5000, 8000, 16000, 32000, 64000, 128000 };
 	int64_t mts = 0;
 	const char *rest = text_leading_thousandths(a->text, &mts);
 
-	for (size_t i = 0; rest && !*rest && i < ARRAY_SIZE(speeds); i++) {
-		if (mts == speeds[i]) {
+	for (int generation = 1; rest && !*rest && fact_measured(pcie_speed_mts(generation));
+	     generation++) {
+		if (fact_is(pcie_speed_mts(generation), mts)) {
 			*(struct fact *)a->member = fact_of(mts);
 			return 0;
 		}

@@ -25,10 +25,8 @@
 
 /* What may stand between the frame and the message: more stamps, the host, the level, the calling
  * thread. */
-#define LEAD_IN                                                       \
-	"(?:\\s|\\[[^\\]]*\\]|<\\d>|(?:\\S+ "                         \
-	")?kernel:|(?:emerg|alert|crit|err|warn|warning|notice|info|" \
-	"debug) *:|\\d{4}-[-+.,:\\dT]+)*"
+#define LEVEL "(?:emerg|alert|crit|err|warn|warning|notice|info|debug) *:"
+#define LEAD_IN "(?:\\s|\\[[^\\]]*\\]|<\\d>|(?:\\S+ )?kernel:|" LEVEL "|\\d{4}-[-+.,:\\dT]+)*"
 
 void kernel_log_init(struct kernel_log *log, const struct kernel_rules *rules, struct facts *facts)
 {

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "model/pcie.h"
 
 enum reading {
 	READ_TEXT,
@@ -277,16 +278,6 @@ static void read_gpu_value(struct smi_fields *fields, const struct smi_field *fi
 		text_copy(member, field->size, value);
 }
 
-static struct fact speed_of_generation(struct fact generation)
-{
-	static const int64_t mts[] = { 2500, 5000, 8000, 16000, 32000, 64000, 128000 };
-
-	if (!fact_measured(generation) || generation.value < 1 ||
-	    generation.value > (int64_t)ARRAY_SIZE(mts))
-		return fact_absent();
-	return fact_of(mts[generation.value - 1]);
-}
-
 /* "Max" is what the GPU and its slot can do together. */
 static void read_link_value(struct smi_fields *fields, bool is_width, const struct name *key,
 			    struct fact number)
@@ -306,9 +297,9 @@ static void read_link_value(struct smi_fields *fields, bool is_width, const stru
 	else if (is_width)
 		link->device_width = link->port_width = number;
 	else if (current)
-		link->speed_mts = speed_of_generation(number);
+		link->speed_mts = pcie_speed_mts(number.value);
 	else
-		link->device_speed_mts = link->port_speed_mts = speed_of_generation(number);
+		link->device_speed_mts = link->port_speed_mts = pcie_speed_mts(number.value);
 }
 
 void smi_fields_value(struct smi_fields *fields, const char *heading, const char *key,

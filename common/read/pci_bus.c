@@ -3,13 +3,11 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "model/pcie.h"
 #include "read/attribute.h"
 #include "read/readers.h"
 
 #define DEVICES "sys/bus/pci/devices"
-#define NVIDIA "0x10de"
-#define AMD "0x1002"
-#define INTEL "0x8086"
 #define CLASS_VGA "0x0300"
 #define CLASS_DISPLAY "0x03"
 #define CLASS_ACCELERATOR "0x12"
@@ -61,11 +59,11 @@ static struct fact classify(const struct sysroot *root, const char *name, struct
 
 	const bool vga = text_after(class, CLASS_VGA);
 
-	if (text_after(vendor, NVIDIA))
+	if (text_after(vendor, PCI_VENDOR_NVIDIA))
 		add_gpu(root, name, VENDOR_NVIDIA, part);
-	else if (text_after(vendor, AMD) && !vga)
+	else if (text_after(vendor, PCI_VENDOR_AMD) && !vga)
 		add_gpu(root, name, VENDOR_AMD, part);
-	else if (!vga || text_after(vendor, AMD) || text_after(vendor, INTEL))
+	else if (!vga || text_after(vendor, PCI_VENDOR_AMD) || text_after(vendor, PCI_VENDOR_INTEL))
 		part->host.other_accelerators = fact_of(true);
 	return fact_of(true);
 }

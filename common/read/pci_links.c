@@ -2,13 +2,13 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/pcie.h"
 #include "read/attribute.h"
 #include "read/readers.h"
 
 #define DEVICE "sys/bus/pci/devices/%s"
 #define MOST_HOPS 32
 #define WIDEST_LINK 32
-#define AMD "0x1002"
 
 /* From the root port down to an endpoint. */
 struct route {
@@ -115,7 +115,7 @@ static void read_link(const struct sysroot *root, struct link *link, struct pci_
 	link->inside_gpu = link->kind == DEVICE_SWITCH &&
 			   sysroot_read(root, vendor, sizeof(vendor), DEVICE "/vendor",
 					pci_format(link->pci).text) > 0 &&
-			   text_after(vendor, AMD);
+			   text_after(vendor, PCI_VENDOR_AMD);
 }
 
 /* A device that has dropped off the bus stays listed, and its config space reads as all ones. */

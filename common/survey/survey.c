@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/text.h"
 #include "check/check.h"
 #include "survey/condition.h"
 #include "survey/discover.h"
@@ -119,12 +118,8 @@ void survey_judge(const struct survey *survey, const struct setup *setup, const 
 		/* Only the second reading showed it, so nothing has confirmed it. */
 		if (!survey->from_file && needs_confirming(finding) &&
 		    !already_stands(finding, state) &&
-		    !findings_worst_like(&survey->suspects, finding)) {
-			finding->status =
-				faults_find(&state->faults, finding) ? STATUS_UNKNOWN : STATUS_WARN;
-			finding->action = ACTION_NONE;
-			TEXT_APPEND(finding->message, ", in one reading only");
-		}
+		    !findings_worst_like(&survey->suspects, finding))
+			checks_doubt_failure(finding, state, "in one reading only");
 	}
 }
 
