@@ -104,6 +104,19 @@ load ../lib/node
 	[[ ! -e $NODE/nvml/calls ]]
 }
 
+@test "a site's catalogue changes an entry, and a mistake in it is refused" {
+	catalog=$BATS_TEST_TMPDIR/catalog.json
+	configure "catalog.file = $catalog"
+	touch "$BATS_TEST_TMPDIR/slurm.conf"
+	echo '{ "schema": 1, "entries": [{ "name": "scontrol_show_node", "tier": "probe" }] }' >"$catalog"
+	nhc enforce --json
+	finds 3 'unknown nhc.slurm'
+	says 'scontrol_show_node is a probe command'
+	sed -i s/probe/cheap/ "$catalog"
+	check
+	refused '"tier" is not free'
+}
+
 @test "the example config is valid" {
 	install -m 644 "$SRCDIR/conf/gpu-nhc.conf.example" "$CONFIG"
 	nhc check --json --sysroot "$NODE" --node gpu007

@@ -148,6 +148,16 @@ NVRM: installed in this system is not supported by this driver.'
 	finds 1 'fail gpu.remap_pending gpu0'
 }
 
+@test "the outputs of several nvidia-smi -q -d are judged together" {
+	{ smi_header 1 && smi_gpu 5D | sed -n '1p; /ECC Errors/,/SRAM Threshold/p'; } >ecc.txt
+	{ smi_header 1 && smi_gpu 5D | sed -n '1p; /Clocks Event/,/Power Brake/{/Brake/s/Not //;p}'; } >clocks.txt
+	explain_files ecc.txt
+	finds 0
+	same "$(report '.checks | [."gpu.ecc", ."gpu.slowdown"] | join(" ")')" 'ok skipped'
+	explain_files ecc.txt clocks.txt
+	finds 1 'fail gpu.slowdown gpu0'
+}
+
 @test "an excerpt is judged, and claims no index or address that it does not show" {
 	explain "$(smi_gpu 5D | sed -n '/Remapped Rows/,/Failure/{s/Occurred : No/Occurred : Yes/;p}')"
 	finds 1 'fail gpu.remap_failed gpu'

@@ -274,6 +274,66 @@ load ../lib/node
 	contains "$(report '.notes[]')" 'gpu4 is not judged'
 }
 
+@test "a GPU that the driver excludes, or leaves to nouveau, is not judged" {
+	sim inject gpu-unlisted 0
+	sed -i '/Excluded/s/No/Yes/' "$NODE/proc/driver/nvidia/gpus/0000:13:00.0/information"
+	sim inject gpu-unbound 1
+	ln -s ../nouveau "$NODE/sys/bus/pci/devices/0000:23:00.0/driver"
+	check
+	finds 0
+	sim inject driver-unloaded
+	check
+	finds 1 'fail gpu.driver'
+}
+
+@test "an AMD GPU is counted and its links are judged, and NVML is not asked about it" {
+	devices=$NODE/sys/bus/pci/devices
+	sim inject gpu-unbound 3
+	echo 0x1002 | tee "$devices"/0000:{5b,5d}:00.0/vendor
+	echo 0x038000 >"$devices/0000:5d:00.0/class"
+	configure 'gpu.count = 8'
+	learn
+	[[ $(opened_gpus) != *5d* ]]
+	# A bridge on the card idles with its GPU.
+	sim inject switch-link-slow 3
+	sim inject gpu-link-narrow 3
+	check
+	finds 1 'fail pci.width gpu3'
+}
+
+@test "Gres= is not compared where it may count accelerators that we do not" {
+	mkdir "$STATE"
+	echo '{ "version": 1, "slurm_gpus": 9 }' >"$STATE/state.json"
+	check
+	finds 1 'fail gpu.count'
+	mkdir "$NODE/sys/bus/pci/devices/0000:f0:00.0"
+	echo 0x8086 >"$NODE/sys/bus/pci/devices/0000:f0:00.0/vendor"
+	echo 0x038000 >"$NODE/sys/bus/pci/devices/0000:f0:00.0/class"
+	check
+	finds 0
+}
+
+@test "a site's table makes a new model an NVLink board" {
+	sim set all model 'NVIDIA Z900'
+	sim inject nvlink-down 1
+	check
+	finds 0
+	echo '{ "schema": 1, "entries": [{ "name": "z", "model": "Z900", "nvlink_board": true }] }' \
+		>"$BATS_TEST_TMPDIR/platforms.json"
+	configure "gpu.platforms = $BATS_TEST_TMPDIR/platforms.json"
+	check
+	finds 1 'fail gpu.nvlink gpu1'
+}
+
+@test "a failure that only the second reading shows is not confirmed" {
+	sim inject power-brake 2
+	sim set 2 nvlinks_active 16
+	sim set 2 mig 'once 1'
+	check
+	finds 1 'fail gpu.slowdown gpu2' 'warn gpu.nvlink gpu2'
+	contains "$(report '.findings[1].message')" 'in one reading only'
+}
+
 @test "GPUs that only NVML shows, as in a container, are judged" {
 	rm -r "${NODE:?}/sys" "$NODE/proc/driver"
 	sim inject ecc 6
