@@ -8,7 +8,8 @@ PATH=$PATH:/usr/sbin:/sbin
 # shellcheck disable=SC2034 # for the scripts that include this one
 BUILD_NEEDS=(gcc=cc 'libc6-dev=<stdio.h' make=make autoconf=autoreconf automake=automake
 	pkg-config=pkg-config libjansson-dev=@jansson libpcre2-dev=@libpcre2-8 libhwloc-dev=@hwloc
-	libsmartcols-dev=@smartcols libexpat1-dev=@expat 'libslurm-dev=<slurm/spank.h')
+	libsmartcols-dev=@smartcols libexpat1-dev=@expat zlib1g-dev=@zlib
+	'libslurm-dev=<slurm/spank.h')
 # shellcheck disable=SC2034
 DEMO_NEEDS=(munge=munged slurmctld=slurmctld slurmd=slurmd slurm-client=sbatch iproute2=ss
 	procps=ps util-linux=unshare)

@@ -18,6 +18,8 @@ libcommon_a_SOURCES = \
 	common/base/log.c \
 	common/base/log.h \
 	common/base/macros.h \
+	common/base/mirror.c \
+	common/base/mirror.h \
 	common/base/path_walk.c \
 	common/base/path_walk.h \
 	common/base/pattern.c \
@@ -28,35 +30,49 @@ libcommon_a_SOURCES = \
 	common/base/sysroot.h \
 	common/base/text.c \
 	common/base/text.h \
+	common/base/text_buffer.c \
+	common/base/text_buffer.h \
 	common/base/trust.c \
 	common/base/trust.h \
 	common/catalog/catalog.c \
 	common/catalog/catalog.h \
 	common/catalog/command.c \
 	common/catalog/command.h \
+	common/catalog/form.c \
+	common/catalog/form.h \
 	common/check/check.h \
+	common/check/counters.c \
+	common/check/ethernet.c \
+	common/check/gpu_amd.c \
 	common/check/gpu_memory.c \
 	common/check/gpu_presence.c \
 	common/check/gpu_thermal.c \
+	common/check/host.c \
 	common/check/infiniband.c \
 	common/check/judge.c \
 	common/check/judge.h \
 	common/check/kernel.c \
 	common/check/nvlink.c \
 	common/check/pci.c \
+	common/check/pci_switch.c \
 	common/check/table.c \
+	common/check/tuning.c \
 	common/cluster/node.c \
 	common/cluster/node.h \
 	common/cluster/slurm.c \
 	common/cluster/slurm.h \
 	common/config/config.c \
 	common/config/config.h \
+	common/config/counter_rules.c \
+	common/config/counter_rules.h \
 	common/config/data_file.c \
 	common/config/data_file.h \
 	common/config/platforms.c \
 	common/config/platforms.h \
 	common/config/settings.c \
 	common/config/settings.h \
+	common/config/values.c \
+	common/config/values.h \
 	common/enforce/act.c \
 	common/enforce/act.h \
 	common/enforce/drain_limit.c \
@@ -76,55 +92,116 @@ libcommon_a_SOURCES = \
 	common/model/facts_json.h \
 	common/model/finding.c \
 	common/model/finding.h \
+	common/model/gpu.c \
+	common/model/gpu.h \
+	common/model/gpu_records.c \
+	common/model/gpu_records.h \
+	common/model/host.h \
 	common/model/job.h \
+	common/model/network.c \
+	common/model/network.h \
 	common/model/pcie.c \
 	common/model/pcie.h \
+	common/model/routes.c \
+	common/model/routes.h \
 	common/model/taint.c \
 	common/model/taint.h \
+	common/model/tallies.c \
+	common/model/tallies.h \
+	common/parse/amd_smi.c \
+	common/parse/amd_tables.c \
+	common/parse/ethtool.c \
+	common/parse/ethtool.h \
+	common/parse/ethtool_module.c \
+	common/parse/format.c \
+	common/parse/format.h \
+	common/parse/gpu_metrics.c \
+	common/parse/gpu_metrics.h \
 	common/parse/gres_conf.c \
 	common/parse/gres_conf.h \
+	common/parse/host_text.c \
+	common/parse/ib_ports.c \
+	common/parse/ib_sysfs.c \
+	common/parse/ibnetdiscover.c \
+	common/parse/json_text.c \
+	common/parse/json_text.h \
 	common/parse/kernel_log.c \
 	common/parse/kernel_log.h \
 	common/parse/kernel_rules.c \
 	common/parse/kernel_rules.h \
 	common/parse/kmsg.c \
 	common/parse/kmsg.h \
+	common/parse/lldp.c \
+	common/parse/lspci.c \
+	common/parse/queue.c \
+	common/parse/rocm_smi.c \
 	common/parse/saved_text.c \
 	common/parse/saved_text.h \
+	common/parse/smi_csv.c \
 	common/parse/smi_fields.c \
 	common/parse/smi_fields.h \
+	common/parse/smi_nvlink.c \
+	common/parse/smi_table.c \
 	common/parse/smi_text.c \
 	common/parse/smi_text.h \
+	common/parse/smi_topo.c \
 	common/parse/smi_xml.c \
 	common/parse/smi_xml.h \
+	common/parse/versions.c \
 	common/policy/policy.c \
 	common/policy/policy.h \
+	common/read/amdgpu.c \
 	common/read/attribute.c \
 	common/read/attribute.h \
+	common/read/cuda.c \
+	common/read/edac.c \
+	common/read/ethernet.c \
 	common/read/gres.c \
 	common/read/gres.h \
 	common/read/host.c \
 	common/read/infiniband.c \
+	common/read/kfd.c \
+	common/read/kfd.h \
 	common/read/kmsg.c \
+	common/read/labels.c \
+	common/read/mount.c \
 	common/read/nvidia_procfs.c \
 	common/read/nvml.c \
 	common/read/nvml_abi.h \
+	common/read/nvml_details.c \
 	common/read/nvml_gpu.c \
 	common/read/nvml_gpu.h \
+	common/read/nvml_query.c \
+	common/read/nvml_query.h \
 	common/read/pci_bus.c \
 	common/read/pci_links.c \
+	common/read/pci_sysfs.c \
+	common/read/pci_sysfs.h \
 	common/read/reader.c \
 	common/read/reader.h \
 	common/read/readers.h \
+	common/read/recording.c \
+	common/read/recording.h \
 	common/read/smi.c \
+	common/read/software.c \
+	common/read/tool.c \
+	common/read/tool.h \
+	common/read/tool_facts.c \
+	common/read/tool_facts.h \
 	common/read/topology.c \
 	common/read/topology.h \
+	common/read/topology_xml.c \
+	common/read/topology_xml.h \
+	common/report/inventory_json.c \
+	common/report/inventory_json.h \
 	common/report/reason.c \
 	common/report/reason.h \
 	common/report/report.c \
 	common/report/report.h \
 	common/report/report_text.c \
 	common/report/report_text.h \
+	common/report/table.c \
+	common/report/table.h \
 	common/state/faults.c \
 	common/state/faults.h \
 	common/state/inventory.c \
@@ -139,9 +216,13 @@ libcommon_a_SOURCES = \
 	common/survey/condition.h \
 	common/survey/discover.c \
 	common/survey/discover.h \
+	common/survey/saved_files.c \
+	common/survey/saved_files.h \
 	common/survey/scope.c \
 	common/survey/scope.h \
 	common/survey/setup.c \
 	common/survey/setup.h \
 	common/survey/survey.c \
-	common/survey/survey.h
+	common/survey/survey.h \
+	common/survey/tool_plan.c \
+	common/survey/tool_plan.h

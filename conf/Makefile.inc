@@ -1,4 +1,4 @@
-TABLES = conf/catalog.json conf/kernel-rules.json conf/platforms.json
+TABLES = conf/catalog.json conf/counters.json conf/kernel-rules.json conf/platforms.json
 
 # For reference only: the tables are compiled in, and installing never touches a site's config.
 dist_pkgdata_DATA = $(TABLES) conf/gpu-nhc.conf.example

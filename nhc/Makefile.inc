@@ -1,13 +1,16 @@
 bin_PROGRAMS = gpu-nhc
 gpu_nhc_SOURCES = \
 	nhc/baseline.c \
+	nhc/catalog.c \
 	nhc/check.c \
 	nhc/clear.c \
 	nhc/command.h \
 	nhc/enforce.c \
 	nhc/explain.c \
+	nhc/gpus.c \
 	nhc/main.c \
-	nhc/output.c
+	nhc/output.c \
+	nhc/topo.c
 gpu_nhc_LDADD = libcommon.a $(CORE_LIBS) $(CLI_LIBS)
 
 install-exec-hook:

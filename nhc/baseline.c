@@ -98,6 +98,28 @@ static void describe_ports(json_t *settings, const struct facts *facts)
 	}
 }
 
+static void describe_host(json_t *settings, const struct facts *facts)
+{
+	char names[PATH_MAX] = "";
+	char text[sizeof("eth.speed.") + DEVICE_NAME_SIZE];
+
+	LIST_EACH (interface, &facts->interfaces)
+		if (fact_true(interface->carrier))
+			TEXT_APPEND(names, "%s%s", names[0] ? " " : "", interface->name);
+	if (names[0])
+		json_object_set_new(settings, "eth.ports", json_string(names));
+	LIST_EACH (interface, &facts->interfaces) {
+		TEXT_FORMAT(text, "eth.speed.%s", interface->name);
+		if (interface->speed_mbps.value >= 1000)
+			set_number(settings, text, interface->speed_mbps.value, 1000);
+	}
+	if (fact_measured(facts->host.cpus))
+		set_number(settings, "host.cpus", facts->host.cpus.value, 1);
+	TEXT_FORMAT(text, "%lldG", (long long)facts->host.memory_kib.value >> 20);
+	if (facts->host.memory_kib.value >> 20)
+		json_object_set_new(settings, "host.memory", json_string(text));
+}
+
 static void print_section(json_t *settings, const char *node)
 {
 	printf("[nodes %s]\n", node);
@@ -112,7 +134,7 @@ int command_baseline(struct setup *setup, const struct invocation *invocation)
 	json_t *settings = must_allocate(json_object());
 	struct outcome outcome;
 
-	enforce_inspect(setup, &outcome);
+	enforce_inspect(setup, (struct survey_request){ 0 }, &outcome);
 
 	const struct facts *facts = &outcome.survey.facts;
 	const enum status status = findings_status(&outcome.findings);
@@ -121,6 +143,7 @@ int command_baseline(struct setup *setup, const struct invocation *invocation)
 	describe_links(settings, facts, DEVICE_GPU, "pci.gpu_width", "pci.gpu_speed");
 	describe_links(settings, facts, DEVICE_NIC, "pci.nic_width", "pci.nic_speed");
 	describe_ports(settings, facts);
+	describe_host(settings, facts);
 	if (invocation->json)
 		output_json(json_pack("{sissss sO}", "schema", 1, "node", node, "status",
 				      status_names[status], "settings", settings));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/report.h"
-#include "survey/setup.h"
+#include "survey/survey.h"
 
 enum exit_status { EXIT_HEALTHY, EXIT_FAULT, EXIT_USAGE, EXIT_UNKNOWN };
 
@@ -11,7 +11,9 @@ struct invocation {
 	bool json;
 	bool observe;
 	const char *accept;
-	char *const *files; /* NULL-terminated */
+	/* Both are NULL-terminated. */
+	const char *asked[MOST_ASKED + 1];
+	char *const *operands;
 };
 
 /* Each returns the exit status. */
@@ -19,10 +21,17 @@ int command_check(struct setup *setup, const struct invocation *invocation);
 int command_enforce(struct setup *setup, const struct invocation *invocation);
 int command_baseline(struct setup *setup, const struct invocation *invocation);
 int command_explain(struct setup *setup, const struct invocation *invocation);
+int command_collect(struct setup *setup, const struct invocation *invocation);
+int command_gpus(struct setup *setup, const struct invocation *invocation);
+int command_topo(struct setup *setup, const struct invocation *invocation);
+int command_catalog(struct setup *setup, const struct invocation *invocation);
 int command_clear(struct setup *setup, const struct invocation *invocation);
 
 /* Print the report as text or JSON, and return the exit status that it calls for. */
 int output_report(struct report report, const struct invocation *invocation);
+
+/* Print the findings and the notes, below a table. */
+void output_footnotes(const struct report *report);
 
 /* Print a document, and take its reference. */
 void output_json(json_t *document);

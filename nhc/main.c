@@ -11,26 +11,39 @@
 
 #define HEALTHCHECK_NAME "gpu-nhc-healthcheck"
 
-struct command {
+struct subcommand {
 	const char *name;
 	int (*run)(struct setup *setup, const struct invocation *invocation);
 	const char *options; /* the letters of option_help, beside -c and -h */
 	const char *operands;
+	int least_operands;
+	int most_operands;
+	const char *needs; /* what to say when there are too few */
 	bool uses_syslog;
 	const char *summary;
 };
 
-static const struct command commands[] = {
-	{ "check", command_check, "rsnj", NULL, false,
-	  "Judge this node and print the result. Changes nothing." },
-	{ "enforce", command_enforce, "rsnjo", NULL, true,
-	  "Check, remember, and drain or undrain this node in Slurm." },
-	{ "baseline", command_baseline, "rsnj", NULL, false,
-	  "Print a config section that expects the present hardware." },
-	{ "explain", command_explain, "nj", "FILE...", false,
-	  "Judge saved kernel logs and nvidia-smi -q output (- is stdin)." },
-	{ "clear", command_clear, "rsna", NULL, true,
-	  "Acknowledge the open faults, or accept a changed device." },
+static const struct subcommand commands[] = {
+	{ "check", command_check, "rsnjw",
+	  .summary = "Judge this node and print the result. Changes nothing." },
+	{ "enforce", command_enforce, "rsnjo", .uses_syslog = true,
+	  .summary = "Check, remember, and drain or undrain this node in Slurm." },
+	{ "baseline", command_baseline, "rsnj",
+	  .summary = "Print a config section that expects the present hardware." },
+	{ "explain", command_explain, "nj", "FILE...", 1, INT_MAX,
+	  "a file, or - for standard input",
+	  .summary = "Judge saved logs and output of tools as one node (- is stdin)." },
+	{ "gpus", command_gpus, "rsnj",
+	  .summary = "List the GPUs, with every number that each goes by." },
+	{ "topo", command_topo, "rsnj", "[FILE]...", 0, INT_MAX,
+	  .summary = "Show the PCIe tree and the GPU-to-NIC matrix, here or from files." },
+	{ "collect", command_collect, "rsnjw", "DIR", 1, 1, "a new folder",
+	  .summary = "Check this node, and save a snapshot for --sysroot." },
+	{ "catalog", command_catalog, "nj", "list|run|verify [-- COMMAND...]", 1, INT_MAX,
+	  "list, run or verify",
+	  .summary = "List, run or test against the allowlist of commands." },
+	{ "clear", command_clear, "rsna", .uses_syslog = true,
+	  .summary = "Acknowledge the open faults, or accept a changed device." },
 };
 
 static const struct {
@@ -52,13 +65,16 @@ static const struct {
 	{ { "observe", no_argument, NULL, 'o' },
 	  "    --observe",
 	  "say what would be done, and change nothing in Slurm" },
+	{ { "with", required_argument, NULL, 'w' },
+	  "    --with ENTRY",
+	  "also run this entry of the catalogue; may be repeated" },
 	{ { "accept", required_argument, NULL, 'a' },
 	  "    --accept DEVICE",
 	  "stop expecting this name or PCI address as it was" },
 	{ { "help", no_argument, NULL, 'h' }, "-h, --help", "show this help" },
 };
 
-static bool takes_option(const struct command *command, int letter)
+static bool takes_option(const struct subcommand *command, int letter)
 {
 	return letter == 'c' || letter == 'h' || strchr(command->options, letter);
 }
@@ -75,7 +91,7 @@ static void print_overview(FILE *out)
 	      out);
 }
 
-static void print_help(const struct command *command)
+static void print_help(const struct subcommand *command)
 {
 	printf("Usage: gpu-nhc %s [OPTION]...%s%s\n%s\n\nOptions:\n", command->name,
 	       command->operands ? " " : "", command->operands ? command->operands : "",
@@ -110,11 +126,12 @@ static void set_option(struct invocation *invocation, int letter)
 }
 
 /* argv[0] is the command's name. Returns 1 if help was asked for. */
-static int parse_options(const struct command *command, int argc, char **argv,
+static int parse_options(const struct subcommand *command, int argc, char **argv,
 			 struct invocation *invocation, struct error *err)
 {
 	struct option options[ARRAY_SIZE(option_help) + 1] = { 0 };
 	size_t count = 0;
+	size_t asked = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(option_help); i++)
 		if (takes_option(command, option_help[i].option.val))
@@ -129,18 +146,22 @@ static int parse_options(const struct command *command, int argc, char **argv,
 		if (letter == '?')
 			return error_set(err, "%s has no option %s", command->name,
 					 argv[optind - 1]);
+		if (letter == 'w' && asked == MOST_ASKED)
+			return error_set(err, "--with is given more than %d times", MOST_ASKED);
+		if (letter == 'w')
+			invocation->asked[asked++] = optarg;
 		set_option(invocation, letter);
 	}
-	invocation->files = argv + optind;
-	if (command->operands && optind == argc)
-		return error_set(err, "%s needs a file, or - for standard input", command->name);
-	if (!command->operands && optind < argc)
+	invocation->operands = argv + optind;
+	if (argc - optind < command->least_operands)
+		return error_set(err, "%s needs %s", command->name, command->needs);
+	if (argc - optind > command->most_operands)
 		return error_set(err, "%s takes no argument like '%s'", command->name,
-				 argv[optind]);
+				 argv[optind + command->most_operands]);
 	return 0;
 }
 
-static int run_command(const struct command *command, int argc, char **argv)
+static int run_command(const struct subcommand *command, int argc, char **argv)
 {
 	struct invocation invocation = { 0 };
 	struct error err;

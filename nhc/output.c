@@ -27,3 +27,11 @@ int output_report(struct report report, const struct invocation *invocation)
 		report_print(&report, stdout);
 	return output_exit_status(findings_status(report.findings));
 }
+
+void output_footnotes(const struct report *report)
+{
+	if (findings_status(report->findings) != STATUS_OK || report->facts->notes.count)
+		putchar('\n');
+	report_print_findings(report, stdout);
+	report_print_notes(report, stdout);
+}

@@ -17,20 +17,20 @@
 
 #define KILL_GRACE_MS 250
 
-static void close_all_but(int out_fd, int keep_fd)
+static void close_all_but(int out_fd, const int keep[2])
 {
 	DIR *open_fds = opendir("/proc/self/fd");
 	int64_t fd = 0;
 
 	if (!open_fds) {
 		for (fd = STDERR_FILENO + 1; fd < FD_SETSIZE; fd++)
-			if (fd != out_fd && fd != keep_fd)
+			if (fd != out_fd && fd != keep[0] && fd != keep[1])
 				close((int)fd);
 		return;
 	}
 	for (const struct dirent *entry; (entry = readdir(open_fds));)
 		if (text_to_integer(entry->d_name, &fd) && fd > STDERR_FILENO && fd != out_fd &&
-		    fd != keep_fd && fd != dirfd(open_fds))
+		    fd != keep[0] && fd != keep[1] && fd != dirfd(open_fds))
 			close((int)fd);
 	closedir(open_fds);
 }
@@ -47,7 +47,7 @@ static void become_child(const struct child *child, int out_fd, pid_t parent)
 		_exit(EXIT_FAILURE);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		dup2(null_fd, fd);
-	close_all_but(out_fd, child->keep_fd);
+	close_all_but(out_fd, child->keep_fds);
 	for (int number = 1; number < SIGRTMIN; number++)
 		signal(number, SIG_DFL);
 	sigemptyset(&none);

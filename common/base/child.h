@@ -20,11 +20,11 @@ enum child_end {
 
 struct child {
 	/* Runs in a new process group, with /dev/null as descriptors 0 to 2 and none other open
-	 * but `out_fd` and `keep_fd`. The child exits with 0 when it returns. */
+	 * but `out_fd` and `keep_fds`. The child exits with 0 when it returns. */
 	void (*run)(void *context, int out_fd);
 	line_handler *on_line; /* runs in the parent, for each line written to out_fd */
 	void *context;
-	int keep_fd; /* 0 for none */
+	int keep_fds[2]; /* 0 for none */
 
 	enum child_end end;
 	int exit_status;

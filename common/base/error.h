@@ -6,7 +6,7 @@
 
 struct error {
 	int code; /* an errno value, or 0 when the failure has none */
-	char text[512];
+	char text[768];
 };
 
 /* Each of these returns -1, so that a caller can `return error_set(...)`. */

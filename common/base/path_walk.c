@@ -51,8 +51,8 @@ static void take_component(struct walk *walk, char name[PATH_MAX])
 	memmove(walk->todo, rest, strlen(rest) + 1);
 }
 
-int path_walk(int root_fd, const char *path, path_visitor *visit, char resolved[PATH_MAX],
-	      struct error *err)
+int path_walk(int root_fd, const char *path, path_visitor *visit, void *context,
+	      char resolved[PATH_MAX], struct error *err)
 {
 	struct walk walk = { .done = "." };
 
@@ -74,7 +74,7 @@ int path_walk(int root_fd, const char *path, path_visitor *visit, char resolved[
 		if (!TEXT_APPEND(walk.done, "/%s", name) ||
 		    fstatat(root_fd, walk.done, &status, AT_SYMLINK_NOFOLLOW) < 0)
 			return error_from_errno(err, "%s", path);
-		if (visit && visit(walk.done + 1, &status, err) < 0)
+		if (visit && visit(context, walk.done + 1, &status, err) < 0)
 			return -1;
 		if (S_ISLNK(status.st_mode) && !follow_link(&walk, root_fd))
 			return error_from_errno(err, "%s", path);

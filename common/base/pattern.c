@@ -4,12 +4,14 @@
 #include <pcre2.h>
 
 #include "base/list.h"
+#include "base/text.h"
 
 int pattern_compile(struct pattern *pattern, struct error *err)
 {
 	static const uint32_t options[] = {
 		[PATTERN_ANYWHERE] = 0,
 		[PATTERN_AT_START] = PCRE2_ANCHORED,
+		[PATTERN_AT_END] = PCRE2_ENDANCHORED,
 		[PATTERN_WHOLE] = PCRE2_ANCHORED | PCRE2_ENDANCHORED,
 	};
 	PCRE2_UCHAR why[128];
@@ -38,6 +40,11 @@ bool pattern_matches(struct pattern *pattern, const char *subject)
 			   pattern->match, NULL) > 0;
 }
 
+size_t pattern_match_start(const struct pattern *pattern)
+{
+	return pcre2_get_ovector_pointer(pattern->match)[0];
+}
+
 size_t pattern_match_end(const struct pattern *pattern)
 {
 	return pcre2_get_ovector_pointer(pattern->match)[1];
@@ -47,6 +54,18 @@ bool pattern_group(const struct pattern *pattern, const char *name, char *text, 
 {
 	return pcre2_substring_copy_byname(pattern->match, (PCRE2_SPTR)name, (PCRE2_UCHAR *)text,
 					   &size) == 0;
+}
+
+struct capture pattern_capture(const struct pattern *pattern, const char *name)
+{
+	struct capture capture = { "" };
+	PCRE2_UCHAR *whole = NULL;
+	PCRE2_SIZE length = 0;
+
+	if (pcre2_substring_get_byname(pattern->match, (PCRE2_SPTR)name, &whole, &length) == 0)
+		TEXT_COPY(capture.text, (const char *)whole);
+	pcre2_substring_free(whole);
+	return capture;
 }
 
 void pattern_free(struct pattern *pattern)

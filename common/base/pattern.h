@@ -9,6 +9,7 @@
 enum pattern_anchor {
 	PATTERN_ANYWHERE,
 	PATTERN_AT_START,
+	PATTERN_AT_END,
 	PATTERN_WHOLE, /* unlike "$", does not forgive a trailing newline */
 };
 
@@ -25,10 +26,17 @@ int pattern_compile(struct pattern *pattern, struct error *err);
 /* An invalid pattern matches nothing. */
 bool pattern_matches(struct pattern *pattern, const char *subject);
 
-/* After a match: the offset at which it ended. */
+/* After a match: the offsets at which it started and ended. */
+size_t pattern_match_start(const struct pattern *pattern);
 size_t pattern_match_end(const struct pattern *pattern);
 
 /* After a match: copy a named group. Returns false if it is unset or does not fit. */
 bool pattern_group(const struct pattern *pattern, const char *name, char *text, size_t size);
+
+/* After a match: a named group, or "". It is cut to fit. */
+struct capture {
+	char text[200];
+};
+struct capture pattern_capture(const struct pattern *pattern, const char *name);
 
 void pattern_free(struct pattern *pattern);

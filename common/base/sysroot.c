@@ -14,6 +14,7 @@
 
 #include "base/path_walk.h"
 #include "base/text.h"
+#include "base/text_buffer.h"
 
 #define READ_FLAGS (O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
@@ -60,7 +61,7 @@ static int open_inside(const struct sysroot *root, const char *path, int flags)
 	if (fd >= 0 || (errno != ENOSYS && errno != EPERM && errno != EAGAIN))
 		return fd;
 #endif
-	if (path_walk(root->fd, path, NULL, resolved, &err) < 0) {
+	if (path_walk(root->fd, path, NULL, NULL, resolved, &err) < 0) {
 		errno = err.code;
 		return -1;
 	}
@@ -102,24 +103,82 @@ int sysroot_open_file(const struct sysroot *root, const char *format, ...)
 	return open_for_reading(root, path);
 }
 
+/* A file that is missing, or not ours to read, is left out. */
+static void mirror_result(const struct sysroot *root, const char *path, const char *bytes,
+			  ssize_t size)
+{
+	if (!root->mirror)
+		return;
+	if (size >= 0 || (errno != ENOENT && errno != EACCES && errno != EPERM))
+		mirror_file(root->mirror, root->fd, path, size < 0 ? NULL : bytes, (size_t)size);
+}
+
+bool sysroot_has(const struct sysroot *root, const char *format, ...)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	FORMAT_PATH(path, format);
+
+	const int fd = open_inside(root, path, O_PATH | O_CLOEXEC);
+
+	if (fd < 0 || close_with(fd, fstat(fd, &status)) < 0)
+		return false;
+	if (root->mirror && S_ISDIR(status.st_mode))
+		mirror_way(root->mirror, root->fd, path);
+	else if (root->mirror)
+		sysroot_read(root, (char[PATH_MAX]){ "" }, PATH_MAX, "%s", path);
+	return true;
+}
+
 int sysroot_read(const struct sysroot *root, char *buffer, size_t size, const char *format, ...)
 {
 	char path[PATH_MAX];
 
 	FORMAT_PATH(path, format);
-	buffer[0] = '\0';
 
 	const int fd = open_for_reading(root, path);
-
-	if (fd < 0)
-		return -1;
-
 	/* sysfs and procfs hand over a small file whole. */
-	const ssize_t got = read(fd, buffer, size - 1);
+	const int got = fd < 0 ? -1 : close_with(fd, (int)read(fd, buffer, size - 1));
 
-	if (got >= 0)
-		buffer[got] = '\0';
-	return close_with(fd, (int)got);
+	buffer[got < 0 ? 0 : got] = '\0';
+	mirror_result(root, path, buffer, got);
+	return got;
+}
+
+struct line_tap {
+	line_handler *handle;
+	void *context;
+	struct text_buffer *copy;
+};
+
+static int tap_line(void *context, char *line, size_t length, struct error *err)
+{
+	const struct line_tap *tap = context;
+
+	if (tap->copy)
+		text_buffer_add_line(tap->copy, line);
+	return tap->handle(tap->context, line, length, err);
+}
+
+int sysroot_read_lines(const struct sysroot *root, line_handler *handle, void *context,
+		       const char *format, ...)
+{
+	struct text_buffer copy = { 0 };
+	struct line_tap tap = { handle, context, root->mirror ? &copy : NULL };
+	struct error err = { 0 };
+	char path[PATH_MAX];
+
+	FORMAT_PATH(path, format);
+
+	const int fd = open_for_reading(root, path);
+	const int rc = fd < 0 ? -1 : close_with(fd, lines_read(fd, path, tap_line, &tap, &err));
+
+	if (fd >= 0 && rc < 0)
+		errno = err.code ? err.code : EIO;
+	mirror_result(root, path, copy.text ? copy.text : "", rc < 0 ? -1 : (ssize_t)copy.length);
+	free(copy.text);
+	return rc;
 }
 
 int sysroot_read_link(const struct sysroot *root, char target[PATH_MAX], const char *format, ...)
@@ -127,6 +186,9 @@ int sysroot_read_link(const struct sysroot *root, char target[PATH_MAX], const c
 	char path[PATH_MAX];
 
 	FORMAT_PATH(path, format);
+
+	if (root->mirror)
+		mirror_way(root->mirror, root->fd, path);
 
 	char *name = strrchr(path, '/');
 
@@ -150,6 +212,18 @@ int sysroot_read_link(const struct sysroot *root, char target[PATH_MAX], const c
 static int by_natural_order(const void *a, const void *b)
 {
 	return strverscmp(((const struct file_name *)a)->text, ((const struct file_name *)b)->text);
+}
+
+/* Files are copied only when they are read, as reading some of them has an effect. */
+static void mirror_listing(const struct sysroot *root, const char *folder,
+			   const struct file_names *names)
+{
+	char path[PATH_MAX];
+
+	mirror_way(root->mirror, root->fd, folder);
+	LIST_EACH (name, names)
+		if (TEXT_FORMAT(path, "%s/%s", folder, name->text))
+			mirror_way(root->mirror, root->fd, path);
 }
 
 int sysroot_list(const struct sysroot *root, struct file_names *names, const char *format, ...)
@@ -179,6 +253,8 @@ int sysroot_list(const struct sysroot *root, struct file_names *names, const cha
 	const int failure = errno;
 
 	closedir(folder);
+	if (root->mirror)
+		mirror_listing(root, path, names);
 	LIST_SORT(names, by_natural_order);
 	errno = failure;
 	return failure ? -1 : 0;

@@ -6,11 +6,14 @@
 #include <stdbool.h>
 
 #include "base/error.h"
+#include "base/lines.h"
 #include "base/list.h"
+#include "base/mirror.h"
 
 struct sysroot {
 	int fd;
 	bool live;
+	const struct mirror *mirror; /* gets a copy of all that is read, unless it is NULL */
 	char path[PATH_MAX];
 };
 
@@ -27,8 +30,15 @@ int sysroot_open(struct sysroot *root, const char *path, struct error *err);
 void sysroot_close(struct sysroot *root);
 
 /* Open a file or folder for reading without blocking. In a snapshot nothing else opens: a
- * device node in one would be the live machine's hardware. */
+ * device node in one would be the live machine's hardware. The mirror gets nothing. */
 int sysroot_open_file(const struct sysroot *root, const char *format, ...) PRINTF_LIKE(2);
+
+/* Whether there is such a file or folder. */
+bool sysroot_has(const struct sysroot *root, const char *format, ...) PRINTF_LIKE(2);
+
+/* Hand each line of a file of any length to `handle`. Returns 0 or -1. */
+int sysroot_read_lines(const struct sysroot *root, line_handler *handle, void *context,
+		       const char *format, ...) PRINTF_LIKE(4);
 
 /* Read up to size - 1 bytes and terminate them. Returns their number, or -1. */
 int sysroot_read(const struct sysroot *root, char *buffer, size_t size, const char *format, ...)

@@ -125,3 +125,21 @@ size_t text_distance(const char *a, const char *b)
 	}
 	return row[width];
 }
+
+bool text_count_ranges(const char *text, int64_t *count)
+{
+	for (*count = 0;; text++) {
+		int64_t first = 0;
+		int64_t last = 0;
+
+		text = parse_integer(text, &first);
+		last = first;
+		if (text && *text == '-')
+			text = parse_integer(text + 1, &last);
+		if (!text || first < 0 || last < first || last > INT32_MAX)
+			return false;
+		*count += last - first + 1;
+		if (*text != ',')
+			return !*text;
+	}
+}

@@ -41,3 +41,6 @@ int text_index(const char *const *words, const char *word);
 
 /* How many single-character edits turn one short word into the other. */
 size_t text_distance(const char *a, const char *b);
+
+/* Count the numbers of a list like "0-23,96-119". Returns false if it is not one. */
+bool text_count_ranges(const char *text, int64_t *count);

@@ -14,16 +14,20 @@ static int refuse_writable(const char *path, const struct stat *status, struct e
 	return 0;
 }
 
-static int inspect(const char *path, const struct stat *status, struct error *err)
+static int inspect(void *context, const char *path, const struct stat *status, struct error *err)
 {
-	if (status->st_uid != 0)
+	uid_t *owner = context;
+
+	if (owner && S_ISREG(status->st_mode) && (status->st_mode & S_ISUID))
+		*owner = status->st_uid;
+	else if (status->st_uid != 0)
 		return error_set(err, "%s belongs to uid %u, not to root", path, status->st_uid);
 	if (S_ISLNK(status->st_mode) || (S_ISDIR(status->st_mode) && (status->st_mode & S_ISVTX)))
 		return 0;
 	return refuse_writable(path, status, err);
 }
 
-int trust_path(const char *path, struct error *err)
+static int trust(const char *path, uid_t *owner, struct error *err)
 {
 	char absolute[PATH_MAX] = "";
 	char resolved[PATH_MAX];
@@ -43,11 +47,22 @@ int trust_path(const char *path, struct error *err)
 	if (root_fd < 0)
 		return error_from_errno(err, "cannot open /");
 
-	const int rc = path_walk(root_fd, absolute, inspect, resolved, err);
+	const int rc = path_walk(root_fd, absolute, inspect, owner, resolved, err);
 
 	close(root_fd);
 	/* Stickiness protects a folder's present entries, not the ones that we would add. */
 	if (rc < 0 || refuse_writable(path, &status, err) < 0)
 		return error_prefix(err, "refusing %s as root", path);
 	return 0;
+}
+
+int trust_path(const char *path, struct error *err)
+{
+	return trust(path, NULL, err);
+}
+
+int trust_setuid_program(const char *path, uid_t *owner, struct error *err)
+{
+	*owner = 0;
+	return trust(path, owner, err);
 }

@@ -1,6 +1,8 @@
 /* What root may rely on. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/error.h"
 
 /* As root, refuse `path` if another user could change or replace it: it, and every folder and
@@ -8,3 +10,7 @@
  * /tmp may lie on the way. Other users are only told whether the path exists.
  * err->code is ENOENT for a missing path. */
 int trust_path(const char *path, struct error *err);
+
+/* Like trust_path, but the file itself may be another user's if it is set to run as that user.
+ * `owner` is then that user, as whom alone it may be run; otherwise 0. */
+int trust_setuid_program(const char *path, uid_t *owner, struct error *err);

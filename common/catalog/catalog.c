@@ -2,50 +2,47 @@
 
 #include <string.h>
 
-#include "base/pattern.h"
+#include "base/list.h"
 #include "base/text.h"
+#include "catalog/form.h"
 #include "config/data_file.h"
+
+#define PLACE "%s"
 
 static const char *const tier_names[] = { "free", "control", "probe", NULL };
 
-static struct pattern argument_pattern(const json_t *form, size_t index)
+static int validate_choice(const json_t *entry, const char *key, const char *choices,
+			   struct error *err)
 {
-	return (struct pattern){ .source = json_string_value(json_array_get(form, index)),
-				 .anchor = PATTERN_WHOLE };
-}
+	const char *value = data_file_string(entry, key);
 
-static int validate_form(const json_t *form, struct error *err)
-{
-	if (!json_array_size(form))
-		return error_set(err, "a form is an array of patterns, one for each argument");
-	for (size_t i = 0; i < json_array_size(form); i++) {
-		struct pattern pattern = argument_pattern(form, i);
-		const int rc = pattern.source ? pattern_compile(&pattern, err)
-					      : error_set(err, "a pattern is not a string");
-
-		pattern_free(&pattern);
-		if (rc < 0)
-			return -1;
-	}
+	if (json_object_get(entry, key) && (!value || !text_has_word(choices, ", ", value)))
+		return error_set(err, "\"%s\" is not one of %s", key, choices);
 	return 0;
 }
 
 static int validate_entry(json_t *entry, struct error *err)
 {
-	static const char *const keys[] = { "name", "tier", "purpose", "forms", NULL };
+	static const char *const keys[] = { "name",   "tier",       "purpose",  "forms",
+					    "run",    "needs",      "each",     "format",
+					    "detail", "on_request", "as_owner", NULL };
 	const char *tier = data_file_string(entry, "tier");
 	const json_t *forms = json_object_get(entry, "forms");
+	struct arguments arguments;
 
-	if (data_file_check_keys(entry, keys, err) < 0)
+	if (data_file_check_keys(entry, keys, err) < 0 ||
+	    validate_choice(entry, "needs", "nvidia, amd, rdma, ethernet, slurm", err) < 0 ||
+	    validate_choice(entry, "each", "interface, rdma, node", err) < 0)
 		return -1;
 	if (!tier || text_index(tier_names, tier) < 0)
 		return error_set(err, "\"tier\" is not free, control or probe");
 	if (!json_is_array(forms))
 		return error_set(err, "\"forms\" is not an array");
 	for (size_t i = 0; i < json_array_size(forms); i++)
-		if (validate_form(json_array_get(forms, i), err) < 0)
+		if (form_validate(json_array_get(forms, i), err) < 0)
 			return -1;
-	return 0;
+	return json_object_get(entry, "run") ? catalog_usual_arguments(entry, "x", &arguments, err)
+					     : 0;
 }
 
 int catalog_load(struct catalog *catalog, const char *site_path, const char *search_path,
@@ -72,40 +69,119 @@ void catalog_free(struct catalog *catalog)
 	catalog->entries = NULL;
 }
 
-static bool form_matches(const json_t *form, const char *const *argv)
+int catalog_add_script(struct catalog *catalog, const char *name, const char *command_line,
+		       struct error *err)
 {
-	const size_t count = json_array_size(form);
+	json_t *form = must_allocate(json_array());
+	json_t *run = must_allocate(json_array());
+	json_t *entry = must_allocate(json_pack("{ss ss ss s[o] so sb}", "name", name, "tier",
+						"free", "purpose", "A site's own check", "forms",
+						form, "run", run, "on_request", true));
+	bool valid = true;
 
-	for (size_t i = 0; i < count; i++) {
-		struct pattern pattern = argument_pattern(form, i);
-		const bool matches = argv[i] && pattern_matches(&pattern, argv[i]);
+	json_array_append_new(catalog->entries, entry);
+	for (const char *at = command_line; *at; at += strspn(at, " \t")) {
+		const size_t length = strcspn(at, " \t");
 
-		pattern_free(&pattern);
-		if (!matches)
-			return false;
+		valid &= json_array_append_new(form, json_sprintf("\\Q%.*s\\E", (int)length, at)) ==
+			 0;
+		json_array_append_new(run, json_stringn(at, length));
+		at += length;
 	}
-	return argv[count] == NULL;
+	if (!valid || catalog_takes_argument(entry) || json_array_size(run) > MOST_USUAL_ARGUMENTS)
+		return error_set(err, "%s: expected at most %d words of UTF-8, none with %%s", name,
+				 MOST_USUAL_ARGUMENTS);
+	return 0;
+}
+
+const json_t *catalog_find(const struct catalog *catalog, const char *name)
+{
+	for (size_t i = 0; i < json_array_size(catalog->entries); i++)
+		if (strcmp(data_file_string(json_array_get(catalog->entries, i), "name"), name) ==
+		    0)
+			return json_array_get(catalog->entries, i);
+	return NULL;
+}
+
+static bool entry_matches(const json_t *entry, const char *const *argv)
+{
+	const json_t *forms = json_object_get(entry, "forms");
+
+	for (size_t i = 0; i < json_array_size(forms); i++)
+		if (form_matches(json_array_get(forms, i), argv))
+			return true;
+	return false;
+}
+
+const json_t *catalog_match(const struct catalog *catalog, const char *const *argv)
+{
+	for (size_t i = 0; i < json_array_size(catalog->entries); i++)
+		if (entry_matches(json_array_get(catalog->entries, i), argv))
+			return json_array_get(catalog->entries, i);
+	return NULL;
+}
+
+enum tier catalog_tier(const json_t *entry)
+{
+	return (enum tier)text_index(tier_names, data_file_string(entry, "tier"));
+}
+
+bool catalog_takes_argument(const json_t *entry)
+{
+	const json_t *run = json_object_get(entry, "run");
+
+	for (size_t i = 0; i < json_array_size(run); i++) {
+		const char *word = json_string_value(json_array_get(run, i));
+
+		if (word && strstr(word, PLACE))
+			return true;
+	}
+	return false;
+}
+
+int catalog_usual_arguments(const json_t *entry, const char *argument, struct arguments *arguments,
+			    struct error *err)
+{
+	const char *name = data_file_string(entry, "name");
+	const json_t *run = json_object_get(entry, "run");
+	const size_t count = json_array_size(run);
+	size_t used = 0;
+
+	*arguments = (struct arguments){ .text = "" };
+	if (!count || count > MOST_USUAL_ARGUMENTS)
+		return error_set(err, "%s has no usual command line in \"run\"", name);
+	if (!argument[0] && catalog_takes_argument(entry))
+		return error_set(err, "%s needs a name, such as an interface's or a device's",
+				 name);
+	for (size_t i = 0; i < count; i++) {
+		const char *word = json_string_value(json_array_get(run, i));
+		const char *place = word ? strstr(word, PLACE) : NULL;
+		char *to = arguments->text + used;
+
+		if (!word || used >= sizeof(arguments->text) ||
+		    !text_append(to, sizeof(arguments->text) - used, "%.*s%s%s",
+				 (int)(place ? (size_t)(place - word) : strlen(word)), word,
+				 place ? argument : "", place ? place + strlen(PLACE) : ""))
+			return error_set(err, "\"run\" of %s is too long, or not all strings",
+					 name);
+		arguments->argv[i] = to;
+		used += strlen(to) + 1;
+	}
+	return 0;
 }
 
 int catalog_allow(const struct catalog *catalog, const char *name, const char *const *argv,
 		  struct error *err)
 {
-	const json_t *entry = NULL;
+	const json_t *entry = catalog_find(catalog, name);
 
-	for (size_t i = 0; !entry && i < json_array_size(catalog->entries); i++)
-		if (strcmp(data_file_string(json_array_get(catalog->entries, i), "name"), name) ==
-		    0)
-			entry = json_array_get(catalog->entries, i);
 	if (!entry)
 		return error_set(err, "the catalogue has no entry %s", name);
-
-	const char *tier = data_file_string(entry, "tier");
-	const json_t *forms = json_object_get(entry, "forms");
-
-	if (!catalog->granted[text_index(tier_names, tier)])
-		return error_set(err, "%s is a %s command, which this run may not use", name, tier);
-	for (size_t i = 0; i < json_array_size(forms); i++)
-		if (form_matches(json_array_get(forms, i), argv))
-			return 0;
-	return error_set(err, "the arguments match no form of the catalogue's entry %s", name);
+	if (!catalog->granted[catalog_tier(entry)])
+		return error_set(err, "%s is a %s command, which this run may not use", name,
+				 tier_names[catalog_tier(entry)]);
+	if (!entry_matches(entry, argv))
+		return error_set(err, "the arguments match no form of the catalogue's entry %s",
+				 name);
+	return 0;
 }

@@ -1,14 +1,14 @@
 #include "catalog/command.h"
 
 #include <errno.h>
+#include <grp.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "base/trust.h"
-
-#define EXIT_CANNOT_RUN 127
 
 static bool find_program(struct command *command)
 {
@@ -27,6 +27,14 @@ static bool find_program(struct command *command)
 	return false;
 }
 
+static bool become(uid_t user)
+{
+	const struct passwd *account = getpwuid(user);
+
+	return account && setgroups(0, NULL) == 0 && setgid(account->pw_gid) == 0 &&
+	       setuid(user) == 0;
+}
+
 static void execute(void *context, int out_fd)
 {
 	const struct command *command = context;
@@ -37,7 +45,9 @@ static void execute(void *context, int out_fd)
 	TEXT_FORMAT(path, "PATH=%s", command->search_path);
 	dup2(out_fd, STDOUT_FILENO);
 	dup2(out_fd, STDERR_FILENO);
-	execve(command->program, (char *const *)command->argv, (char *const *)environment);
+	/* Python imports from the working directory, which may be anyone's. */
+	if (chdir("/") == 0 && (!command->run_as || become(command->run_as)))
+		execve(command->program, (char *const *)command->argv, (char *const *)environment);
 	dprintf(out_fd, "cannot run %s: %s\n", command->program, strerror(errno));
 	_exit(EXIT_CANNOT_RUN);
 }
@@ -49,6 +59,23 @@ static int forward_line(void *context, char *line, size_t length, struct error *
 	return command->on_line(command->context, line, length, err);
 }
 
+static int trust_programs(struct command *command, const json_t *entry, struct error *err)
+{
+	/* Debian's lldpctl belongs to its daemon's user, so it is run as that user and not as root.
+	 */
+	if (json_is_true(json_object_get(entry, "as_owner")))
+		return trust_setuid_program(command->program, &command->run_as, err);
+	if (trust_path(command->program, err) < 0)
+		return -1;
+	if (catalog_tier(entry) != TIER_PROBE)
+		return 0;
+	/* A probe's launcher runs the program that an argument names. */
+	for (const char *const *argument = command->argv + 1; *argument; argument++)
+		if (**argument == '/' && trust_path(*argument, err) < 0)
+			return -1;
+	return 0;
+}
+
 int command_prepare(struct command *command, const struct catalog *catalog, struct child *child,
 		    struct error *err)
 {
@@ -56,12 +83,15 @@ int command_prepare(struct command *command, const struct catalog *catalog, stru
 	if (catalog_allow(catalog, command->entry, command->argv, err) < 0)
 		return -1;
 	if (!find_program(command)) {
-		error_set(err, "%s is not in catalog.path (%s)", command->argv[0],
-			  catalog->search_path);
+		if (command->argv[0][0] == '/')
+			error_from_errno(err, "cannot run %s", command->argv[0]);
+		else
+			error_set(err, "%s is not in catalog.path (%s)", command->argv[0],
+				  catalog->search_path);
 		err->code = ENOENT;
 		return -1;
 	}
-	if (trust_path(command->program, err) < 0)
+	if (trust_programs(command, catalog_find(catalog, command->entry), err) < 0)
 		return -1;
 	*child = (struct child){ .run = execute, .on_line = forward_line, .context = command };
 	return 0;

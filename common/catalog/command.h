@@ -7,6 +7,8 @@
 #include "base/child.h"
 #include "catalog/catalog.h"
 
+#define EXIT_CANNOT_RUN 127
+
 struct command {
 	const char *entry;
 	const char *const *argv; /* NULL-terminated */
@@ -16,6 +18,7 @@ struct command {
 
 	char program[PATH_MAX];
 	const char *search_path;
+	uid_t run_as; /* 0 for ourselves */
 };
 
 /* Check the command, find its program, and fill in `child` to run it, alone or beside others.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "config/counter_rules.h"
 #include "config/platforms.h"
 #include "model/facts.h"
 #include "state/state.h"
@@ -11,9 +12,12 @@ struct evidence {
 	const struct state *earlier;
 	const struct config *config;
 	const struct platforms *platforms;
+	const struct counter_rules *counter_rules;
 	struct fact slurm_gpus; /* how many GPUs Slurm hands out on this node */
 	bool whole_node;        /* every device was read, so what is not there is missing */
-	bool from_file; /* the GPUs' facts are a recording, and the driver cannot be asked */
+	bool thorough;     /* so were the host and the site's scripts, which a job's hook skips */
+	bool from_file;    /* the GPUs' facts are a recording */
+	bool driver_asked; /* now, or when that recording was made */
 };
 
 enum check_trait {
@@ -21,6 +25,9 @@ enum check_trait {
 	CHECK_CONFIRM = 2,        /* a failure counts only if a second reading agrees */
 	CHECK_TRAINS_AT_BOOT = 4, /* a failure only warns during drain.boot_grace */
 	CHECK_LOG_RULES = 8,      /* kernel-log rules may report under its name */
+	CHECK_COUNTER_RULES = 16, /* and counter rules */
+	CHECK_ON_BUS = 32,        /* a failing PCIe switch could cause any of its failures */
+	CHECK_ONLY_WARNS = 64,
 };
 
 struct judge;
@@ -52,9 +59,13 @@ const struct check *check_find(const char *name);
 /* Append the verdict of every check. */
 void checks_run(const struct evidence *evidence, struct findings *findings);
 
+/* Add the verdicts on PCIe switches, once the failures in `findings` are settled. */
+void checks_correlate(const struct evidence *evidence, struct findings *findings);
+
 /* Take back a failure that is in doubt, and append `why`. It becomes a warning; or `unknown` if its
  * fault is open, as a warning would count as a clean run. */
 void checks_doubt_failure(struct finding *finding, const struct state *earlier, const char *why);
 
-/* Store the counters whose rise the checks judge. */
-void checks_remember_counters(const struct facts *facts, struct state *state);
+/* Store the counters whose rise the checks judge. `state` is evidence->earlier, and its log cursor
+ * has not moved yet. */
+void checks_remember_counters(const struct evidence *evidence, struct state *state);

@@ -3,15 +3,13 @@
 
 #define ECC_COUNTER "ecc_uncorrected"
 
-void checks_remember_counters(const struct facts *facts, struct state *state)
+void remember_gpu_ecc(const struct facts *facts, struct state *state)
 {
-	LIST_EACH (gpu, &facts->gpus) {
-		const struct device device = gpu_device(gpu);
-
+	LIST_EACH (gpu, &facts->gpus)
 		if (fact_measured(gpu->health.ecc_uncorrected))
-			state_set_counter(state, &device, ECC_COUNTER,
-					  gpu->health.ecc_uncorrected.value);
-	}
+			state_set_counter(state,
+					  &(struct counter){ gpu_device(gpu), ECC_COUNTER,
+							     gpu->health.ecc_uncorrected.value });
 }
 
 void check_gpu_ecc(const struct judge *judge, const struct gpu *gpu)
@@ -20,13 +18,13 @@ void check_gpu_ecc(const struct judge *judge, const struct gpu *gpu)
 		return;
 
 	const long long count = gpu->health.ecc_uncorrected.value;
-	const struct fact earlier =
+	const struct counter *earlier =
 		state_counter(judge->evidence->earlier, &judge->device, ECC_COUNTER);
 
 	/* The count starts from zero, and a lower one than before has started from zero again. */
 	if (count == 0)
 		judge_pass(judge);
-	else if (fact_is(earlier, count))
+	else if (earlier && earlier->value == count)
 		judge_warn(judge, "ECC count of uncorrectable errors stands at %lld until a reset",
 			   count);
 	else
@@ -45,8 +43,10 @@ static void judge_flags(const struct judge *judge, struct fact first, const char
 
 void check_gpu_remap_failed(const struct judge *judge, const struct gpu *gpu)
 {
-	judge_flags(judge, gpu->health.remap_failed, "row remap failed", gpu->health.unrepairable,
-		    "memory cannot be repaired");
+	judge_flags(judge, gpu->health.remap_failed,
+		    gpu_is_nvidia(gpu) ? "row remap failed"
+				       : "has a bad page that cannot be retired",
+		    gpu->health.unrepairable, "memory cannot be repaired");
 }
 
 void check_gpu_remap_pending(const struct judge *judge, const struct gpu *gpu)
@@ -55,12 +55,32 @@ void check_gpu_remap_pending(const struct judge *judge, const struct gpu *gpu)
 		    gpu->health.repair_pending, "channel or TPC repair pending");
 }
 
+/* AMD's driver retires pages as it runs, and has a limit of its own for each GPU. */
+static void judge_amd_pages(const struct judge *judge, const struct gpu_health *health)
+{
+	const long long pages = health->retired_pages.value;
+
+	if (fact_true(health->page_limit) && pages >= health->page_limit.value)
+		judge_fail(judge, "retired %lld pages, and the limit is %lld", pages,
+			   (long long)health->page_limit.value);
+	else if (fact_true(health->page_limit_passed))
+		judge_fail(judge, "retired more pages than its limit");
+	else if (fact_true(health->pending_pages))
+		judge_warn(judge, "has bad pages waiting to be retired: %lld",
+			   (long long)health->pending_pages.value);
+	else if (judge_has(judge, fact_or(health->page_limit_passed, health->retired_pages),
+			   "the bad pages"))
+		judge_pass(judge);
+}
+
 void check_gpu_retired_pages(const struct judge *judge, const struct gpu *gpu)
 {
 	const struct gpu_health *health = &gpu->health;
 	const long long limit = judge->evidence->config->retired_pages_limit;
 
-	if (fact_measured(health->retired_pages) && health->retired_pages.value >= limit)
+	if (!gpu_is_nvidia(gpu))
+		judge_amd_pages(judge, health);
+	else if (fact_measured(health->retired_pages) && health->retired_pages.value >= limit)
 		judge_fail(judge, "retired %lld pages, and the limit is %lld",
 			   (long long)health->retired_pages.value, limit);
 	else if (fact_true(health->retirement_pending))

@@ -10,12 +10,24 @@ static bool expects_nvidia(const struct evidence *evidence)
 	return evidence->from_file && !fact_measured(evidence->facts->host.bus_listed);
 }
 
+static bool lacks_amdgpu(const struct facts *facts)
+{
+	LIST_EACH (gpu, &facts->gpus)
+		if (!gpu->out_of_scope && fact_is(gpu->has_amdgpu, false))
+			return !facts->host.has_kfd;
+	return false;
+}
+
 void check_gpu_driver(const struct judge *judge)
 {
 	const struct host *host = &judge->evidence->facts->host;
 
-	if (!expects_nvidia(judge->evidence)) {
-		if (judge->evidence->whole_node && fact_true(host->bus_listed))
+	if (lacks_amdgpu(judge->evidence->facts)) {
+		judge_fail(judge, "driver not loaded: amdgpu")->action = ACTION_CONFIGURE;
+	} else if (!expects_nvidia(judge->evidence)) {
+		if (host->has_kfd && judge->evidence->facts->gpus.count)
+			judge_pass(judge);
+		else if (judge->evidence->whole_node && fact_true(host->bus_listed))
 			judge_pass_if_open(judge);
 	} else if (host->driver_fault.state == FACT_UNREADABLE) {
 		judge_unknown(judge, "cannot ask the NVIDIA driver: %s", host->driver_trouble);
@@ -37,14 +49,10 @@ static struct fact slurm_expectation(const struct evidence *evidence)
 {
 	if (fact_true(evidence->facts->host.other_accelerators))
 		return fact_absent();
-	LIST_EACH (gpu, &evidence->facts->gpus) {
-		const struct gpu_health *health = &gpu->health;
-
+	LIST_EACH (gpu, &evidence->facts->gpus)
 		if (gpu_is_present(gpu) &&
-		    (!fact_is(health->access, ACCESS_OK) || fact_true(health->mig) ||
-		     health->mig.state == FACT_UNREADABLE))
+		    (!fact_is(gpu->health.access, ACCESS_OK) || gpu_may_be_divided(gpu)))
 			return fact_absent();
-	}
 	return evidence->slurm_gpus;
 }
 
@@ -90,8 +98,9 @@ void check_gpu_count(const struct judge *judge)
 void check_gpu_listed(const struct judge *judge, const struct gpu *gpu)
 {
 	if (!gpu_is_present(gpu))
-		judge_fail(judge, "gone from the PCI bus");
-	else if (fact_is(gpu->in_procfs, false))
+		judge_fail(judge, "gone from the PCI bus")->on_bus = true;
+	else if (fact_is(gpu->in_procfs, false) ||
+		 (fact_is(gpu->has_amdgpu, false) && judge->evidence->facts->host.has_kfd))
 		judge_fail(judge, "on the PCI bus, but not bound to the driver");
 	else if (fact_is(gpu->health.access, ACCESS_NOT_LISTED))
 		judge_fail(judge, "on the PCI bus, but not listed by NVML");
@@ -106,18 +115,29 @@ void check_gpu_lost(const struct judge *judge, const struct gpu *gpu)
 	if (!gpu_is_present(gpu))
 		return;
 	if (fact_is(gpu->answers_on_bus, false))
-		judge_fail(judge, "lost, does not answer on the PCI bus");
+		judge_fail(judge, "lost, does not answer on the PCI bus")->on_bus = true;
 	else if (access.state == FACT_UNREADABLE)
 		judge_unknown(judge, "cannot be read: %s", gpu->health.trouble);
 	else if (fact_is(access, ACCESS_LOST))
-		judge_fail(judge, "lost by the driver");
+		judge_fail(judge, "lost by the driver")->on_bus = true;
 	else if (fact_is(access, ACCESS_NO_HANDLE))
-		judge_fail(judge, "lost, the driver cannot open it");
+		judge_fail(judge, "lost, the driver cannot open it")->on_bus = true;
 	else if (fact_is(access, ACCESS_NO_POWER))
 		judge_fail(judge, "has too little power")->action = ACTION_REPAIR;
 	else if (fact_is(access, ACCESS_STUCK))
 		judge_fail(judge, "hung, a reader has been stuck in the driver for over a minute");
-	else if (fact_measured(access) || (!gpu_is_nvidia(gpu) && fact_true(gpu->answers_on_bus)))
+	else if (fact_measured(access) || ((!gpu_is_nvidia(gpu) || judge->evidence->from_file) &&
+					   fact_true(gpu->answers_on_bus)))
+		judge_pass(judge);
+}
+
+/* Running processes are a job's own business, and the driver takes a moment to forget one. */
+void check_gpu_processes(const struct judge *judge, const struct gpu *gpu)
+{
+	if (fact_true(gpu->health.ended_processes))
+		judge_warn(judge, "holds memory for processes that have ended: %lld",
+			   (long long)gpu->health.ended_processes.value);
+	else if (fact_measured(gpu->health.ended_processes))
 		judge_pass(judge);
 }
 

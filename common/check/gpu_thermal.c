@@ -11,6 +11,8 @@ void check_gpu_slowdown(const struct judge *judge, const struct gpu *gpu)
 		judge_fail(judge, "slowed by hardware thermal protection");
 	else if (gpu->health.slowdown.value & SLOWDOWN_HARDWARE)
 		judge_fail(judge, "slowed by the hardware");
+	else if (gpu->health.slowdown.value & SLOWDOWN_WARM)
+		judge_warn(judge, "slowed by its firmware, to stay cool");
 	else
 		judge_pass(judge);
 }

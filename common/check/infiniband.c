@@ -5,6 +5,13 @@
 #include "base/text.h"
 #include "check/judge.h"
 
+#define MOST_CABLES_NAMED 20
+
+bool port_is_watched(const struct config *config, const struct port *port)
+{
+	return !config->ib_ports[0] || text_has_word(config->ib_ports, " ", port_device(port).name);
+}
+
 static bool has_port_named(const struct facts *facts, const char *name)
 {
 	LIST_EACH (port, &facts->ports)
@@ -36,6 +43,32 @@ void check_ib_ports(const struct judge *judge)
 		judge_pass_if_open(judge);
 }
 
+static bool is_nearest(const struct evidence *evidence, const struct gpu *gpu,
+		       const struct port *port)
+{
+	const struct device device = gpu_device(gpu);
+	const struct known_device *known = inventory_find(&evidence->earlier->inventory, &device);
+
+	if (port->missing)
+		return known && pci_set_has(&known->nics, port->pci);
+	return fact_measured(gpu->affinity) &&
+	       fact_is(tallies_get(&gpu->distances, port->nic), gpu->affinity.value);
+}
+
+static void name_nearest_gpus(const struct evidence *evidence, const struct port *port,
+			      struct finding *finding)
+{
+	const char *lead_in = ", nearest NIC of";
+
+	LIST_EACH (gpu, &evidence->facts->gpus) {
+		if (is_nearest(evidence, gpu, port)) {
+			TEXT_APPEND(finding->message, "%s %s", lead_in, gpu_device(gpu).name);
+			pci_set_add(&finding->affects, gpu->pci);
+			lead_in = "";
+		}
+	}
+}
+
 void check_ib_state(const struct judge *judge, const struct port *port)
 {
 	const char *listed = judge->evidence->config->ib_ports;
@@ -52,12 +85,19 @@ void check_ib_state(const struct judge *judge, const struct port *port)
 		TEXT_FORMAT(fault, "down%s%s", port->physical_state[0] ? ", " : "",
 			    port->physical_state);
 
-	if (fact_is(port->state, PORT_ACTIVE) || (listed[0] && !expected))
+	if (fact_is(port->state, PORT_ACTIVE) || (listed[0] && !expected)) {
 		judge_pass(judge);
-	else if (expected)
-		judge_fail(judge, "%s", fault);
-	else
-		judge_warn(judge, "%s, and has not been seen up", fault);
+		return;
+	}
+
+	const struct hop *hop = facts_find_hop(judge->evidence->facts, port->pci);
+	struct finding *finding =
+		expected ? judge_fail(judge, "%s", fault)
+			 : judge_warn(judge, "%s, and has not been seen up", fault);
+
+	/* A port that is merely down has lost its cable or its switch port, not its bus. */
+	finding->on_bus = port->missing || (hop && fact_is(hop->answers, false));
+	name_nearest_gpus(judge->evidence, port, finding);
 }
 
 void check_ib_rate(const struct judge *judge, const struct port *port)
@@ -65,10 +105,10 @@ void check_ib_rate(const struct judge *judge, const struct port *port)
 	const struct config *config = judge->evidence->config;
 	const struct known_device *known =
 		inventory_find(&judge->evidence->earlier->inventory, &judge->device);
-	const bool watched =
-		!config->ib_ports[0] || text_has_word(config->ib_ports, " ", judge->device.name);
-	const struct fact expected = fact_or(config_port_rate(config, judge->device.name),
-					     known ? known->rate_mbps : fact_absent());
+	const bool watched = port_is_watched(config, port);
+	const struct fact expected = fact_or(
+		config_for_name(&config->ib_port_rates, judge->device.name, config->ib_rate_mbps),
+		known ? known->rate_mbps : fact_absent());
 
 	/* A port that is down reports its driver's default. */
 	if (watched && (!fact_is(port->state, PORT_ACTIVE) ||
@@ -78,5 +118,43 @@ void check_ib_rate(const struct judge *judge, const struct port *port)
 		judge_fail(judge, "slow at %g Gb/s, expected %g",
 			   (double)port->rate_mbps.value / 1000, (double)expected.value / 1000);
 	else
+		judge_pass(judge);
+}
+
+/* The commonest kind of cable, and of those the fastest. */
+static const struct cable *find_usual_cable(const struct facts *facts)
+{
+	const struct cable *usual = NULL;
+	struct tallies kinds = { 0 };
+	int64_t most = 0;
+
+	LIST_EACH (cable, &facts->cables)
+		tallies_add(&kinds, cable->kind, fact_of(1));
+	LIST_EACH (cable, &facts->cables) {
+		const int64_t count = tallies_get(&kinds, cable->kind).value;
+
+		if (!usual || count > most ||
+		    (count == most && cable->rate_mbps > usual->rate_mbps)) {
+			usual = cable;
+			most = count;
+		}
+	}
+	return usual;
+}
+
+/* Never a failure: the cables are other nodes' too, and fabrics mix rates by design. */
+void check_ib_fabric(const struct judge *judge)
+{
+	const struct facts *facts = judge->evidence->facts;
+	const struct cable *usual = find_usual_cable(facts);
+	size_t slow = 0;
+
+	LIST_EACH (cable, &facts->cables)
+		if (usual && cable->rate_mbps < usual->rate_mbps && slow++ < MOST_CABLES_NAMED)
+			judge_warn(judge, "%s runs at %s, where most run at %s", cable->ends,
+				   cable->kind, usual->kind);
+	if (slow > MOST_CABLES_NAMED)
+		judge_warn(judge, "%zu more cables are slow", slow - MOST_CABLES_NAMED);
+	if (usual && !slow)
 		judge_pass(judge);
 }

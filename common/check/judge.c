@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/text.h"
 
@@ -15,6 +16,7 @@ static struct finding *add(const struct judge *judge, enum status status)
 	finding->action = status == STATUS_FAIL ? judge->check->action : ACTION_NONE;
 	finding->severity = judge->check->severity;
 	finding->event = judge->check->traits & CHECK_EVENT;
+	finding->on_bus = judge->check->traits & CHECK_ON_BUS;
 	return finding;
 }
 
@@ -27,6 +29,14 @@ void judge_pass_if_open(const struct judge *judge)
 {
 	if (!faults_find(&judge->evidence->earlier->faults, add(judge, STATUS_OK)))
 		judge->findings->count--;
+}
+
+void judge_pass_vanished(const struct judge *judge)
+{
+	LIST_EACH (fault, &judge->evidence->earlier->faults)
+		if (strcmp(fault->finding.check, judge->check->name) == 0 &&
+		    !findings_worst_like(judge->findings, &fault->finding))
+			add(judge, STATUS_OK)->device = fault->finding.device;
 }
 
 #define DEFINE_VERDICT(name, status)                                                 \
@@ -99,10 +109,27 @@ static void excuse_training(const struct evidence *evidence, struct finding *fin
 	checks_doubt_failure(finding, evidence->earlier, "but the node has just booted");
 }
 
+/* A lost GPU no longer tells its serial number, and a switch's fault is its devices' too. */
+static void complete(const struct evidence *evidence, struct finding *finding)
+{
+	const struct hop *hop = facts_find_hop(evidence->facts, finding->device.pci);
+	const struct known_device *known =
+		inventory_find(&evidence->earlier->inventory, &finding->device);
+
+	if (known)
+		device_recall_labels(&finding->device, &known->device);
+	if (hop && finding->device.kind == DEVICE_SWITCH && !finding->affects.count)
+		finding->affects = hop->serves;
+}
+
 void checks_run(const struct evidence *evidence, struct findings *findings)
 {
 	for (size_t i = 0; i < check_count; i++)
 		run_check(evidence, &checks[i], findings);
-	LIST_EACH (finding, findings)
+	check_counters(evidence, findings);
+	LIST_EACH (finding, findings) {
 		excuse_training(evidence, finding);
+		if (finding->status != STATUS_OK)
+			complete(evidence, finding);
+	}
 }

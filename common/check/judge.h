@@ -20,6 +20,9 @@ struct finding *judge_unknown(const struct judge *judge, const char *format, ...
 /* For a check that no longer has anything to judge: pass only to close an open fault. */
 void judge_pass_if_open(const struct judge *judge);
 
+/* Pass each open fault of the check that got no verdict, as its subject is judged no more. */
+void judge_pass_vanished(const struct judge *judge);
+
 /* Whether `fact` was measured. If it was unreadable, adds "cannot read WHAT" as `unknown`. */
 bool judge_has(const struct judge *judge, struct fact fact, const char *what);
 
@@ -28,9 +31,11 @@ void check_gpu_driver(const struct judge *judge);
 void check_gpu_count(const struct judge *judge);
 void check_gpu_listed(const struct judge *judge, const struct gpu *gpu);
 void check_gpu_lost(const struct judge *judge, const struct gpu *gpu);
+void check_gpu_processes(const struct judge *judge, const struct gpu *gpu);
 void check_gpu_recovery(const struct judge *judge, const struct gpu *gpu);
 
 /* gpu_memory.c */
+void remember_gpu_ecc(const struct facts *facts, struct state *state);
 void check_gpu_ecc(const struct judge *judge, const struct gpu *gpu);
 void check_gpu_remap_failed(const struct judge *judge, const struct gpu *gpu);
 void check_gpu_remap_pending(const struct judge *judge, const struct gpu *gpu);
@@ -46,6 +51,8 @@ void check_gpu_nvlink(const struct judge *judge, const struct gpu *gpu);
 void check_gpu_fabric(const struct judge *judge, const struct gpu *gpu);
 
 /* kernel.c */
+bool checks_judged_before(const struct evidence *evidence, const struct log_event *event);
+struct device checks_event_device(const struct facts *facts, const struct log_event *event);
 void check_log_events(const struct judge *judge);
 void check_kernel_log(const struct judge *judge);
 void check_kernel_taint(const struct judge *judge);
@@ -58,3 +65,36 @@ void check_pci_speed(const struct judge *judge, const struct link *link);
 void check_ib_ports(const struct judge *judge);
 void check_ib_state(const struct judge *judge, const struct port *port);
 void check_ib_rate(const struct judge *judge, const struct port *port);
+void check_ib_fabric(const struct judge *judge);
+bool port_is_watched(const struct config *config, const struct port *port);
+
+/* gpu_amd.c */
+void check_gpu_xgmi(const struct judge *judge, const struct gpu *gpu);
+void check_gpu_partition(const struct judge *judge, const struct gpu *gpu);
+
+/* counters.c, for every check that has counter rules */
+void check_counters(const struct evidence *evidence, struct findings *findings);
+
+/* ethernet.c */
+bool interface_is_watched(const struct config *config, const struct interface *interface);
+void check_eth_carrier(const struct judge *judge);
+void check_eth_speed(const struct judge *judge);
+void check_eth_mtu(const struct judge *judge);
+void check_eth_bond(const struct judge *judge);
+void check_eth_optics(const struct judge *judge);
+
+/* host.c */
+void check_host_cpus(const struct judge *judge);
+void check_host_memory(const struct judge *judge);
+void check_host_dimms(const struct judge *judge);
+void check_host_mounts(const struct judge *judge);
+void check_host_free_space(const struct judge *judge);
+void check_site_scripts(const struct judge *judge);
+
+/* tuning.c */
+void check_pci_acs(const struct judge *judge, const struct gpu *gpu);
+void check_pci_iommu(const struct judge *judge);
+void check_gpu_persistence(const struct judge *judge);
+void check_host_numa_balancing(const struct judge *judge);
+void check_gpu_firmware(const struct judge *judge, const struct gpu *gpu);
+void check_ib_firmware(const struct judge *judge, const struct port *port);

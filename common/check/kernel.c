@@ -7,7 +7,7 @@
 
 #define RECENT_S 3600
 
-static bool judged_before(const struct evidence *evidence, const struct log_event *event)
+bool checks_judged_before(const struct evidence *evidence, const struct log_event *event)
 {
 	const struct fact cursor = evidence->earlier->log_cursor;
 
@@ -33,6 +33,14 @@ static void only_warn(struct finding *finding, const char *why)
 	}
 }
 
+struct device checks_event_device(const struct facts *facts, const struct log_event *event)
+{
+	const struct device *device = &event->verdict.device;
+
+	return device->kind == DEVICE_HOST ? *device
+					   : facts_device(facts, device->kind, device->pci);
+}
+
 static void report_event(const struct judge *judge, const struct log_event *event)
 {
 	const struct evidence *evidence = judge->evidence;
@@ -40,11 +48,15 @@ static void report_event(const struct judge *judge, const struct log_event *even
 
 	*finding = event->verdict;
 	finding->event = true;
-	finding->device = facts_device(evidence->facts, finding->device.kind, finding->device.pci);
+	finding->device = checks_event_device(evidence->facts, event);
+	finding->on_bus |= (judge->check->traits & CHECK_ON_BUS) != 0;
+	/* No GPU or NIC depends on it, so jobs may not either. */
+	if (finding->device.kind == DEVICE_PCI && fact_true(evidence->facts->host.bus_listed))
+		finding->severity = SEVERITY_DEGRADED;
 	if (predates_us(evidence, event))
 		only_warn(finding, ", over an hour ago");
 	/* On a live node the checks that ask the driver are the confirmation. */
-	if (event->needs_confirming && !evidence->from_file)
+	if (event->needs_confirming && evidence->driver_asked)
 		only_warn(finding, "");
 	if (event->count > 1 && finding->status != STATUS_FAIL)
 		TEXT_APPEND(finding->message, ", %lld times", (long long)event->count);
@@ -55,8 +67,8 @@ void check_log_events(const struct judge *judge)
 	const struct evidence *evidence = judge->evidence;
 
 	LIST_EACH (event, &evidence->facts->events)
-		if (strcmp(event->verdict.check, judge->check->name) == 0 &&
-		    !judged_before(evidence, event))
+		if (strcmp(event->verdict.check, judge->check->name) == 0 && !event->counter[0] &&
+		    !checks_judged_before(evidence, event))
 			report_event(judge, event);
 	if (fact_measured(evidence->facts->host.log_next))
 		judge_pass(judge);

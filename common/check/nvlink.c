@@ -19,6 +19,17 @@ static struct fact most_among_peers(const struct evidence *evidence, const struc
 	return platform && platform->nvlink_board ? most : fact_absent();
 }
 
+/* A virtual machine may be given GPUs of a board without their links. */
+static bool is_unlinked_board(const struct evidence *evidence, const struct gpu *gpu)
+{
+	if (gpu->health.nvlinks.value || evidence->facts->gpus.count < 2)
+		return false;
+
+	const struct platform *platform = platforms_find(evidence->platforms, gpu->model);
+
+	return platform && platform->nvlink_board;
+}
+
 void check_gpu_nvlink(const struct judge *judge, const struct gpu *gpu)
 {
 	const struct evidence *evidence = judge->evidence;
@@ -40,6 +51,8 @@ void check_gpu_nvlink(const struct judge *judge, const struct gpu *gpu)
 	if (fact_measured(expected) && gpu->health.nvlinks.value < expected.value)
 		judge_fail(judge, "NVLink down, %lld of %lld are active",
 			   (long long)gpu->health.nvlinks.value, (long long)expected.value);
+	else if (!fact_measured(evidence->config->gpu_nvlinks) && is_unlinked_board(evidence, gpu))
+		judge_warn(judge, "has no active NVLink, though it sits on an NVLink board");
 	else
 		judge_pass(judge);
 }

@@ -7,36 +7,74 @@
 #define RESET ACTION_RESET_GPU
 #define REBOOT ACTION_REBOOT
 #define REPAIR ACTION_REPAIR
-#define EVENT CHECK_EVENT
+#define CONFIGURE ACTION_CONFIGURE
+#define COUNTED (CHECK_EVENT | CHECK_COUNTER_RULES)
+#define RAS (LOGGED | COUNTED)
+#define NONE ACTION_NONE
+#define WARNS CHECK_ONLY_WARNS
+#define BUS CHECK_ON_BUS
 #define LOGGED (CHECK_EVENT | CHECK_LOG_RULES)
 #define CONFIRM CHECK_CONFIRM
 #define TRAINS (CHECK_CONFIRM | CHECK_TRAINS_AT_BOOT)
 
 // clang-format off
 const struct check checks[] = {
-	{ "gpu.xid",           BROKEN,   RESET,  LOGGED,  .node = check_log_events },
-	{ "gpu.sxid",          BROKEN,   REBOOT, LOGGED,  .node = check_log_events },
-	{ "gpu.driver",        BROKEN,   REBOOT, CONFIRM, .node = check_gpu_driver },
-	{ "gpu.lost",          BROKEN,   REBOOT, CONFIRM, .gpu = check_gpu_lost },
-	{ "gpu.count",         BROKEN,   REBOOT, 0,       .node = check_gpu_count,
-	                                                  .gpu = check_gpu_listed },
-	{ "gpu.remap_failed",  BROKEN,   REPAIR, 0,       .gpu = check_gpu_remap_failed },
-	{ "gpu.ecc",           BROKEN,   RESET,  EVENT,   .gpu = check_gpu_ecc },
-	{ "gpu.recovery",      BROKEN,   RESET,  CONFIRM, .gpu = check_gpu_recovery },
-	{ "gpu.fabric",        BROKEN,   REPAIR, TRAINS,  .gpu = check_gpu_fabric },
-	{ "kernel.log",        BROKEN,   REBOOT, LOGGED,  .node = check_kernel_log },
-	{ "kernel.taint",      BROKEN,   REBOOT, 0,       .node = check_kernel_taint },
-	{ "gpu.sram",          DEGRADED, REPAIR, 0,       .gpu = check_gpu_sram },
-	{ "gpu.retired_pages", DEGRADED, REPAIR, 0,       .gpu = check_gpu_retired_pages },
-	{ "gpu.remap_pending", DEGRADED, RESET,  0,       .gpu = check_gpu_remap_pending },
-	{ "gpu.temperature",   DEGRADED, REPAIR, CONFIRM, .gpu = check_gpu_temperature },
-	{ "gpu.slowdown",      DEGRADED, REPAIR, CONFIRM, .gpu = check_gpu_slowdown },
-	{ "gpu.nvlink",        DEGRADED, RESET,  TRAINS,  .gpu = check_gpu_nvlink },
-	{ "pci.width",         DEGRADED, REPAIR, CONFIRM, .link = check_pci_width },
-	{ "pci.speed",         DEGRADED, REPAIR, CONFIRM, .link = check_pci_speed },
-	{ "ib.state",          DEGRADED, REPAIR, TRAINS,  .port = check_ib_state },
-	{ "ib.ports",          DEGRADED, REPAIR, TRAINS,  .node = check_ib_ports },
-	{ "ib.rate",           DEGRADED, REPAIR, TRAINS,  .port = check_ib_rate },
+	{ "pci.switch",          BROKEN,   REPAIR,    0 },
+	{ "gpu.xid",             BROKEN,   RESET,     LOGGED,        .node = check_log_events },
+	{ "gpu.sxid",            BROKEN,   REBOOT,    LOGGED,        .node = check_log_events },
+	{ "gpu.ras",             BROKEN,   REBOOT,    RAS,           .node = check_log_events },
+	{ "gpu.driver",          BROKEN,   REBOOT,    CONFIRM,       .node = check_gpu_driver },
+	{ "gpu.lost",            BROKEN,   REBOOT,    CONFIRM,       .gpu = check_gpu_lost },
+	{ "gpu.count",           BROKEN,   REBOOT,    0,             .node = check_gpu_count,
+	                                                            .gpu = check_gpu_listed },
+	{ "gpu.remap_failed",    BROKEN,   REPAIR,    0,             .gpu = check_gpu_remap_failed },
+	{ "gpu.ecc",             BROKEN,   RESET,     COUNTED,       .gpu = check_gpu_ecc },
+	{ "gpu.recovery",        BROKEN,   RESET,     CONFIRM,       .gpu = check_gpu_recovery },
+	{ "gpu.fabric",          BROKEN,   REPAIR,    TRAINS,        .gpu = check_gpu_fabric },
+	{ "pci.aer",             BROKEN,   REBOOT,    RAS | BUS,     .node = check_log_events },
+	{ "host.edac",           BROKEN,   REPAIR,    RAS,           .node = check_host_dimms },
+	{ "host.mce",            BROKEN,   REBOOT,    RAS,           .node = check_log_events },
+	{ "kernel.log",          BROKEN,   REBOOT,    LOGGED,        .node = check_kernel_log },
+	{ "kernel.taint",        BROKEN,   REBOOT,    0,             .node = check_kernel_taint },
+	{ "gpu.sram",            DEGRADED, REPAIR,    0,             .gpu = check_gpu_sram },
+	{ "gpu.retired_pages",   DEGRADED, REPAIR,    0,             .gpu = check_gpu_retired_pages },
+	{ "gpu.remap_pending",   DEGRADED, RESET,     0,             .gpu = check_gpu_remap_pending },
+	{ "gpu.temperature",     DEGRADED, REPAIR,    CONFIRM,       .gpu = check_gpu_temperature },
+	{ "gpu.slowdown",        DEGRADED, REPAIR,    CONFIRM,       .gpu = check_gpu_slowdown },
+	{ "gpu.throttling",      DEGRADED, REPAIR,    COUNTED },
+	{ "gpu.nvlink",          DEGRADED, RESET,     TRAINS,        .gpu = check_gpu_nvlink },
+	{ "gpu.nvlink_errors",   DEGRADED, REPAIR,    COUNTED },
+	{ "gpu.xgmi",            DEGRADED, REBOOT,    TRAINS,        .gpu = check_gpu_xgmi },
+	{ "gpu.partition",       DEGRADED, CONFIGURE, 0,             .gpu = check_gpu_partition },
+	{ "pci.width",           DEGRADED, REPAIR,    CONFIRM | BUS, .link = check_pci_width },
+	{ "pci.speed",           DEGRADED, REPAIR,    CONFIRM | BUS, .link = check_pci_speed },
+	{ "pci.replays",         DEGRADED, REPAIR,    COUNTED | BUS },
+	{ "ib.state",            DEGRADED, REPAIR,    TRAINS,        .port = check_ib_state },
+	{ "ib.ports",            DEGRADED, REPAIR,    TRAINS,        .node = check_ib_ports },
+	{ "ib.rate",             DEGRADED, REPAIR,    TRAINS,        .port = check_ib_rate },
+	{ "ib.errors",           DEGRADED, REPAIR,    COUNTED },
+	{ "ib.flaps",            DEGRADED, REPAIR,    COUNTED },
+	{ "eth.carrier",         DEGRADED, REPAIR,    TRAINS,        .node = check_eth_carrier },
+	{ "eth.bond",            DEGRADED, REPAIR,    TRAINS,        .node = check_eth_bond },
+	{ "eth.speed",           DEGRADED, REPAIR,    TRAINS,        .node = check_eth_speed },
+	{ "eth.mtu",             DEGRADED, CONFIGURE, TRAINS,        .node = check_eth_mtu },
+	{ "eth.optics",          DEGRADED, REPAIR,    CONFIRM,       .node = check_eth_optics },
+	{ "eth.errors",          DEGRADED, REPAIR,    COUNTED },
+	{ "eth.flaps",           DEGRADED, REPAIR,    COUNTED },
+	{ "host.cpus",           DEGRADED, REPAIR,    0,             .node = check_host_cpus },
+	{ "host.memory",         DEGRADED, REPAIR,    TRAINS,        .node = check_host_memory },
+	{ "host.mounts",         DEGRADED, CONFIGURE, TRAINS,        .node = check_host_mounts },
+	{ "site.script",         DEGRADED, NONE,      0,             .node = check_site_scripts },
+
+	{ "gpu.processes",       DEGRADED, NONE,      WARNS,         .gpu = check_gpu_processes },
+	{ "gpu.persistence",     DEGRADED, NONE,      WARNS,         .node = check_gpu_persistence },
+	{ "gpu.firmware",        DEGRADED, NONE,      WARNS,         .gpu = check_gpu_firmware },
+	{ "pci.acs",             DEGRADED, NONE,      WARNS,         .gpu = check_pci_acs },
+	{ "pci.iommu",           DEGRADED, NONE,      WARNS,         .node = check_pci_iommu },
+	{ "ib.firmware",         DEGRADED, NONE,      WARNS,         .port = check_ib_firmware },
+	{ "ib.fabric",           DEGRADED, NONE,      WARNS,         .node = check_ib_fabric },
+	{ "host.numa_balancing", DEGRADED, NONE,      WARNS,         .node = check_host_numa_balancing },
+	{ "host.free_space",     DEGRADED, NONE,      WARNS,         .node = check_host_free_space },
 };
 // clang-format on
 

@@ -184,6 +184,7 @@ int config_load(struct config *config, const struct config_overrides *overrides,
 	if (override_path(config->sysroot, overrides->sysroot, "sysroot", err) < 0 ||
 	    override_path(config->state_dir, overrides->state_dir, "state directory", err) < 0)
 		return -1;
+	config->state_dir_overridden = overrides->state_dir != NULL;
 	if (!config->state_dir[0] && (!config->sysroot[0] || strcmp(config->sysroot, "/") == 0))
 		TEXT_FORMAT(config->state_dir, "%s", DEFAULT_STATE_DIR);
 	return 0;
@@ -192,6 +193,9 @@ int config_load(struct config *config, const struct config_overrides *overrides,
 void config_free(struct config *config)
 {
 	LIST_FREE(&config->ib_port_rates);
+	LIST_FREE(&config->eth_port_speeds);
+	LIST_FREE(&config->eth_port_mtus);
+	LIST_FREE(&config->scripts);
 }
 
 int config_require_state_dir(const struct config *config, struct error *err)
@@ -202,12 +206,11 @@ int config_require_state_dir(const struct config *config, struct error *err)
 	return 0;
 }
 
-struct fact config_port_rate(const struct config *config, const char *port)
+struct fact config_for_name(const struct named_settings *settings, const char *name,
+			    struct fact general)
 {
-	struct fact rate = config->ib_rate_mbps;
-
-	LIST_EACH (entry, &config->ib_port_rates)
-		if (strcasecmp(entry->port, port) == 0)
-			rate = entry->mbps;
-	return rate;
+	LIST_EACH (setting, settings)
+		if (strcasecmp(setting->name, name) == 0)
+			return setting->number;
+	return general;
 }

@@ -9,17 +9,27 @@
 #include "base/list.h"
 #include "base/pci_address.h"
 #include "model/fact.h"
+#include "model/gpu.h"
+
+#define SCRIPT_PREFIX "site.script."
 
 enum mode { MODE_ENFORCE, MODE_OBSERVE };
 
-struct drain_limit {
+/* A number, or a share of some whole. */
+struct portion {
 	int64_t amount;
 	bool percent;
 };
 
-struct port_rate {
-	char port[72];
-	struct fact mbps;
+/* A setting whose key ends in a name, like ib.rate.mlx5_0. */
+struct named_setting {
+	char name[72];
+	struct fact number;
+	char text[PATH_MAX];
+};
+
+struct named_settings {
+	LIST_OF(struct named_setting);
 };
 
 struct config {
@@ -30,7 +40,10 @@ struct config {
 	char slurm_conf[PATH_MAX];
 	char sysroot[PATH_MAX];
 	char state_dir[PATH_MAX];
+	bool state_dir_overridden;
 	char nvml_library[PATH_MAX];
+	char cuda_library[PATH_MAX];
+	char counter_rules[PATH_MAX];
 	char catalog_file[PATH_MAX];
 	char catalog_path[PATH_MAX];
 	char kernel_rules[PATH_MAX];
@@ -44,10 +57,22 @@ struct config {
 	struct fact nic_width;
 	struct fact nic_speed_mts;
 	struct fact ib_rate_mbps;
-	struct {
-		LIST_OF(struct port_rate);
-	} ib_port_rates;
-	char ib_ports[PATH_MAX]; /* names, separated by one space */
+	struct named_settings ib_port_rates;
+	struct fact eth_speed_mbps;
+	struct named_settings eth_port_speeds;
+	struct fact eth_mtu;
+	struct named_settings eth_port_mtus;
+	struct fact cpus;
+	struct fact memory_kib;
+	char gpu_partition[PARTITION_SIZE];
+
+	/* Names, separated by one space. */
+	char ib_ports[PATH_MAX];
+	char eth_ports[PATH_MAX];
+	char mounts[PATH_MAX];
+
+	struct named_settings scripts;
+	struct portion free_space; /* KiB */
 	struct pci_set gpu_ignore;
 
 	int64_t retired_pages_limit;
@@ -55,9 +80,10 @@ struct config {
 	int64_t taint_warn;
 	int64_t hook_deadline_s;
 	int64_t health_deadline_s;
+	int64_t mount_deadline_s;
 	int64_t boot_grace_s;
 	int64_t clean_runs;
-	struct drain_limit drain_limit;
+	struct portion drain_limit;
 };
 
 /* What the command line says; each may be NULL. */
@@ -79,5 +105,6 @@ void config_free(struct config *config);
 /* For a run that writes the state. */
 int config_require_state_dir(const struct config *config, struct error *err);
 
-/* The configured rate of the port with this device name, if any. */
-struct fact config_port_rate(const struct config *config, const char *port);
+/* The number that is set for this name, or else `general`. */
+struct fact config_for_name(const struct named_settings *settings, const char *name,
+			    struct fact general);

@@ -6,6 +6,7 @@
 #include "base/error.h"
 
 extern const char builtin_catalog[];
+extern const char builtin_counters[];
 extern const char builtin_kernel_rules[];
 extern const char builtin_platforms[];
 

@@ -8,7 +8,8 @@
 
 struct platform {
 	struct pattern model;
-	bool nvlink_board; /* every such GPU of a node has the same number of NVLinks */
+	bool nvlink_board; /* every such GPU of a node has the same number of NVLinks or XGMI links
+			    */
 };
 
 struct platforms {

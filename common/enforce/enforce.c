@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "enforce/act.h"
 #include "enforce/remember.h"
+#include "state/state_json.h"
 #include "state/store.h"
 
 /* A health run keeps the rest of its time for Slurm, and a hook gets this much more for it. */
@@ -16,17 +17,41 @@ static struct deadline health_deadline(const struct config *config)
 	return deadline_in(config->health_deadline_s * 1000);
 }
 
-void enforce_inspect(const struct setup *setup, struct outcome *outcome)
+static int read_inspected_state(const struct setup *setup, struct state *state, struct error *err)
 {
-	const struct survey_request request = { .deadline = health_deadline(&setup->config) };
+	const json_t *saved = recording_replayed(&setup->recording, "state");
+
+	if (!saved || setup->config.state_dir_overridden)
+		return store_read(setup->config.state_dir, state, err);
+	*state = (struct state){ 0 };
+
+	const int rc = state_from_json(state, saved, err);
+
+	/* Those were another machine's processes. */
+	state->stuck.count = 0;
+	return rc;
+}
+
+void enforce_inspect(const struct setup *setup, struct survey_request request,
+		     struct outcome *outcome)
+{
+	const json_t *asked = recording_replayed(&setup->recording, "asked");
+	const char *asked_then[MOST_ASKED + 1] = { NULL };
 	const struct slurm_node not_asked = { .known = false };
 	struct state state;
 	struct error err;
 
 	*outcome = (struct outcome){ 0 };
+	request.deadline = health_deadline(&setup->config);
+	for (size_t i = 0; i < json_array_size(asked) && i < MOST_ASKED; i++) {
+		asked_then[i] = json_string_value(json_array_get(asked, i));
+		request.asked = asked_then;
+	}
 
-	const int rc = store_read(setup->config.state_dir, &state, &err);
+	const int rc = read_inspected_state(setup, &state, &err);
 
+	if (setup->root.mirror)
+		json_object_set_new(setup->recording.document, "state", state_to_json(&state));
 	survey_read(&outcome->survey, setup, &state, &request);
 	if (rc < 0)
 		facts_note(&outcome->survey.facts, "the node's state was skipped: %s", err.text);
@@ -120,15 +145,15 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 {
 	const struct config *config = &setup->config;
 	const bool health = run->occasion == OCCASION_HEALTH;
-	const struct deadline checks =
+	const struct deadline deadline =
 		health ? health_deadline(config) : deadline_in(config->hook_deadline_s * 1000);
 	const struct survey_request request = {
 		.job = run->job,
 		.may_write_cache = true,
-		.deadline = health ? deadline_share(checks, HEALTH_SURVEY_PERCENT) : checks
+		.deadline = health ? deadline_share(deadline, HEALTH_SURVEY_PERCENT) : deadline
 	};
 	struct state state;
-	struct actor actor = { .slurm = { &setup->catalog, config, checks },
+	struct actor actor = { .slurm = { &setup->catalog, config, deadline },
 			       .state = &state,
 			       .outcome = outcome };
 	struct error reported_on_update;

@@ -25,8 +25,11 @@ struct outcome {
 	bool fail_prolog;
 };
 
-/* Judge the whole node in the light of its state, and change nothing. */
-void enforce_inspect(const struct setup *setup, struct outcome *outcome);
+/* Judge the whole node in the light of its state, and change nothing. Sets the deadline of
+ * `request`. A snapshot that was collected has the state, and the request's `asked`, of that run.
+ */
+void enforce_inspect(const struct setup *setup, struct survey_request request,
+		     struct outcome *outcome);
 
 /* Returns -1, having done nothing, only if the setup has no state directory. All other trouble of
  * our own is logged and becomes an `unknown` finding. Call outcome_free whatever the result. */

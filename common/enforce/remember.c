@@ -3,7 +3,6 @@
 #include <time.h>
 
 #include "base/text.h"
-#include "check/check.h"
 
 /* Slurm's default MinJobAge, and time for a health run to come by. */
 #define REFUSAL_ECHO_S 900
@@ -88,9 +87,9 @@ void remember_survey(struct state *state, void *observation)
 	adopt_echo_of_refusal(state, seen);
 
 	survey_judge(seen->survey, seen->setup, state, seen->findings);
-	faults_record(&state->faults, seen->findings, time(NULL));
+	faults_record(&state->faults, seen->findings, time(NULL), facts->host.uptime_s.value);
 	faults_close_mended(&state->faults, facts);
-	checks_remember_counters(facts, state);
+	survey_remember_counters(seen->survey, seen->setup, state);
 	state->log_cursor = fact_max(state->log_cursor, facts->host.log_next);
 
 	if (seen->health_run)

@@ -3,7 +3,7 @@
 #include "base/list.h"
 #include "base/pci_address.h"
 #include "base/text.h"
-#include "model/fact.h"
+#include "model/tallies.h"
 
 static json_t *encode_fact(const struct fact *fact, const char *const *names)
 {
@@ -28,6 +28,16 @@ static json_t *encode_pci_set(const struct pci_set *set)
 	return array;
 }
 
+static json_t *encode_tallies(const struct tallies *tallies, const char *const *names)
+{
+	json_t *object = tallies->count ? must_allocate(json_object()) : NULL;
+
+	for (size_t i = 0; i < tallies->count; i++)
+		json_object_set_new(object, tallies->items[i].name,
+				    encode_fact(&tallies->items[i].value, names));
+	return object;
+}
+
 static json_t *encode_field(const struct field *field, const void *member)
 {
 	switch (field->type) {
@@ -45,6 +55,8 @@ static json_t *encode_field(const struct field *field, const void *member)
 		return encode_pci(member);
 	case FIELD_PCI_SET:
 		return encode_pci_set(member);
+	case FIELD_TALLIES:
+		return encode_tallies(member, field->names);
 	}
 	return NULL;
 }
@@ -96,6 +108,20 @@ static bool decode_pci_set(const json_t *array, struct pci_set *set)
 	return json_is_array(array);
 }
 
+static bool decode_tallies(const json_t *value, const char *const *names, struct tallies *tallies)
+{
+	json_t *object = (json_t *)value; /* jansson's iterators take no const */
+
+	for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+		struct fact fact;
+
+		if (!decode_fact(json_object_iter_value(at), names, &fact))
+			return false;
+		tallies_set(tallies, json_object_iter_key(at), fact);
+	}
+	return json_is_object(object);
+}
+
 static bool decode_field(const json_t *value, const struct field *field, void *member)
 {
 	switch (field->type) {
@@ -120,6 +146,8 @@ static bool decode_field(const json_t *value, const struct field *field, void *m
 		return decode_pci(value, member);
 	case FIELD_PCI_SET:
 		return decode_pci_set(value, member);
+	case FIELD_TALLIES:
+		return decode_tallies(value, field->names, member);
 	}
 	return false;
 }

@@ -16,6 +16,7 @@ enum field_type {
 	FIELD_TEXT, /* a char array */
 	FIELD_PCI,
 	FIELD_PCI_SET,
+	FIELD_TALLIES, /* an object of facts; decoding keeps the names that it lacks */
 };
 
 /* A table ends with a zeroed field. */

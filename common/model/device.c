@@ -2,7 +2,10 @@
 
 #include <string.h>
 
-const char *const device_kind_names[] = { "node", "gpu", "nic", "switch", "nvswitch", NULL };
+#include "base/text.h"
+
+const char *const device_kind_names[] = { "node",      "gpu", "nic",  "switch", "nvswitch",
+					  "interface", "pci", "host", NULL };
 
 bool device_same_place(const struct device *a, const struct device *b)
 {
@@ -22,4 +25,21 @@ bool device_same_part(const struct device *a, const struct device *b)
 bool device_other_part(const struct device *a, const struct device *b)
 {
 	return a->part[0] && b->part[0] && strcmp(a->part, b->part) != 0;
+}
+
+void device_recall_labels(struct device *device, const struct device *earlier)
+{
+	if (!device->serial[0] && !device_other_part(device, earlier))
+		TEXT_COPY(device->serial, earlier->serial);
+	if (!device->slot[0])
+		TEXT_COPY(device->slot, earlier->slot);
+	device->module = fact_or(device->module, earlier->module);
+}
+
+struct device host_device(const char *name)
+{
+	struct device device = { .kind = DEVICE_HOST };
+
+	TEXT_COPY(device.name, name);
+	return device;
 }

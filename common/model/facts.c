@@ -6,13 +6,18 @@
 
 #include "base/text.h"
 
-const char *const affinity_names[] = { "PIX", "PXB", "PHB", "NODE", "SYS", NULL };
-
 void facts_free(struct facts *facts)
 {
 	LIST_FREE(&facts->gpus);
 	LIST_FREE(&facts->ports);
+	LIST_FREE(&facts->interfaces);
+	LIST_FREE(&facts->cables);
+	LIST_FREE(&facts->hops);
 	LIST_FREE(&facts->links);
+	LIST_FREE(&facts->dimms);
+	LIST_FREE(&facts->mounts);
+	LIST_FREE(&facts->scripts);
+	LIST_FREE(&facts->details);
 	LIST_FREE(&facts->events);
 	LIST_FREE(&facts->notes);
 }
@@ -20,20 +25,35 @@ void facts_free(struct facts *facts)
 struct gpu *facts_find_gpu(const struct facts *facts, struct pci_address pci)
 {
 	LIST_EACH (gpu, &facts->gpus)
-		if (pci_compare(gpu->pci, pci) == 0)
+		if (pci_same(gpu->pci, pci))
 			return gpu;
 	return NULL;
 }
 
+struct gpu *facts_add_gpu_like(struct facts *facts, const struct gpu *key)
+{
+	struct gpu *found = facts_find_gpu(facts, key->pci);
+
+	LIST_EACH (gpu, &facts->gpus)
+		if (!found && gpu_is_like(gpu, key) &&
+		    (key->pci.known || !gpu->pci.known || fact_measured(gpu->tool_index)))
+			found = gpu;
+	if (!found && facts->gpus.count == MOST_DEVICES)
+		return NULL;
+	if (!found)
+		found = LIST_APPEND(&facts->gpus);
+	if (key->pci.known)
+		found->pci = key->pci;
+	if (!found->uuid[0])
+		TEXT_COPY(found->uuid, key->uuid);
+	found->vendor = fact_or(found->vendor, key->vendor);
+	found->tool_index = fact_or(found->tool_index, key->tool_index);
+	return found;
+}
+
 struct gpu *facts_add_gpu(struct facts *facts, struct pci_address pci)
 {
-	struct gpu *gpu = facts_find_gpu(facts, pci);
-
-	if (gpu || facts->gpus.count == MOST_DEVICES)
-		return gpu;
-	gpu = LIST_APPEND(&facts->gpus);
-	gpu->pci = pci;
-	return gpu;
+	return facts_add_gpu_like(facts, &(struct gpu){ .pci = pci });
 }
 
 struct port *facts_add_port(struct facts *facts, const char *nic, int64_t number)
@@ -63,6 +83,61 @@ struct link *facts_add_link(struct facts *facts, struct pci_address pci)
 
 	link->pci = pci;
 	return link;
+}
+
+struct hop *facts_find_hop(const struct facts *facts, struct pci_address pci)
+{
+	LIST_EACH (hop, &facts->hops)
+		if (pci_same(hop->pci, pci))
+			return hop;
+	return NULL;
+}
+
+struct hop *facts_add_hop(struct facts *facts, struct pci_address pci)
+{
+	struct hop *hop = facts_find_hop(facts, pci);
+
+	if (!hop && facts->hops.count < MOST_DEVICES) {
+		hop = LIST_APPEND(&facts->hops);
+		hop->pci = pci;
+	}
+	return hop;
+}
+
+/* facts_add_TYPE, for the records that go by their `name`. */
+#define DEFINE_ADDER(type, list)                                             \
+	struct type *facts_add_##type(struct facts *facts, const char *name) \
+	{                                                                    \
+		LIST_EACH (known, &facts->list)                              \
+			if (strcmp(known->name, name) == 0)                  \
+				return known;                                \
+		if (facts->list.count == MOST_DEVICES)                       \
+			return NULL;                                         \
+		TEXT_COPY(LIST_APPEND(&facts->list)->name, name);            \
+		return &facts->list.items[facts->list.count - 1];            \
+	}
+
+DEFINE_ADDER(interface, interfaces)
+DEFINE_ADDER(dimm, dimms)
+DEFINE_ADDER(mount, mounts)
+DEFINE_ADDER(script, scripts)
+static DEFINE_ADDER(detail, details)
+
+	void facts_set_detail(struct facts *facts, const char *name, const char *value)
+{
+	struct detail *detail =
+		value[0] && strcmp(value, "N/A") != 0 ? facts_add_detail(facts, name) : NULL;
+
+	if (detail)
+		TEXT_COPY(detail->value, value);
+}
+
+const char *facts_detail(const struct facts *facts, const char *name)
+{
+	LIST_EACH (detail, &facts->details)
+		if (strcmp(detail->name, name) == 0)
+			return detail->value;
+	return "";
 }
 
 const struct port *facts_find_nic(const struct facts *facts, struct pci_address pci)
@@ -116,7 +191,13 @@ void facts_note(struct facts *facts, const char *format, ...)
 
 static int by_address(const void *a, const void *b)
 {
-	return pci_compare(((const struct gpu *)a)->pci, ((const struct gpu *)b)->pci);
+	const struct gpu *first = a;
+	const struct gpu *second = b;
+	const int order = pci_compare(first->pci, second->pci);
+
+	return order ? order
+		     : (first->tool_index.value > second->tool_index.value) -
+			       (first->tool_index.value < second->tool_index.value);
 }
 
 void facts_order_gpus(struct facts *facts, bool complete)
@@ -125,54 +206,26 @@ void facts_order_gpus(struct facts *facts, bool complete)
 
 	LIST_SORT(&facts->gpus, by_address);
 	LIST_EACH (gpu, &facts->gpus)
-		gpu->index = complete && gpu->pci.known ? fact_of(index++) : fact_absent();
-}
-
-bool gpu_is_present(const struct gpu *gpu)
-{
-	return !fact_is(gpu->on_bus, false);
-}
-
-bool gpu_is_nvidia(const struct gpu *gpu)
-{
-	return !fact_is(gpu->vendor, VENDOR_AMD);
-}
-
-bool gpu_wants_driver(const struct gpu *gpu)
-{
-	return !gpu->out_of_scope && gpu_is_present(gpu) && gpu_is_nvidia(gpu);
-}
-
-struct device gpu_device(const struct gpu *gpu)
-{
-	struct device device = { .kind = DEVICE_GPU, .pci = gpu->pci, .name = "gpu" };
-
-	if (fact_measured(gpu->index))
-		TEXT_APPEND(device.name, "%lld", (long long)gpu->index.value);
-	TEXT_COPY(device.part, gpu->uuid);
-	return device;
-}
-
-struct device port_device(const struct port *port)
-{
-	struct device device = { .kind = DEVICE_NIC, .pci = port->pci, .port = port->number };
-
-	TEXT_COPY(device.name, port->nic);
-	if (port->number != 1)
-		TEXT_APPEND(device.name, ":%lld", (long long)port->number);
-	TEXT_COPY(device.part, port->guid);
-	return device;
+		gpu->index = complete && gpu->pci.known ? fact_of(index++) : gpu->tool_index;
 }
 
 struct device facts_device(const struct facts *facts, enum device_kind kind, struct pci_address pci)
 {
-	const struct gpu *gpu = kind == DEVICE_GPU ? facts_find_gpu(facts, pci) : NULL;
-	const struct port *port = kind == DEVICE_NIC ? facts_find_nic(facts, pci) : NULL;
+	const struct gpu *gpu = facts_find_gpu(facts, pci);
+	const struct port *port = facts_find_nic(facts, pci);
+	const struct hop *hop = facts_find_hop(facts, pci);
 	struct device device = { .kind = kind, .pci = pci };
 
-	if (gpu)
+	if (kind == DEVICE_PCI && (gpu || port || hop))
+		device.kind = gpu ? DEVICE_GPU : port ? DEVICE_NIC : hop->kind;
+	if (gpu && device.kind == DEVICE_GPU)
 		return gpu_device(gpu);
-	if (kind != DEVICE_NODE)
-		TEXT_COPY(device.name, port ? port->nic : device_kind_names[kind]);
+	if (port && device.kind == DEVICE_NIC) {
+		TEXT_COPY(device.name, port->nic);
+		TEXT_COPY(device.serial, port->serial);
+		TEXT_COPY(device.slot, port->slot);
+	} else if (kind != DEVICE_NODE) {
+		TEXT_COPY(device.name, device_kind_names[device.kind]);
+	}
 	return device;
 }

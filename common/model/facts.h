@@ -3,146 +3,25 @@
 #pragma once
 
 #include "base/list.h"
-#include "model/fact.h"
-#include "model/finding.h"
+#include "model/gpu.h"
+#include "model/host.h"
+#include "model/network.h"
 
 /* Far above any real node, and low enough that a hostile file cannot make lookups slow. */
 #define MOST_DEVICES 512
 #define MOST_LOG_EVENTS 1024
 
-#define BOOT_ID_SIZE 40
-
-/* Why the NVIDIA driver cannot be used at all. */
-enum driver_fault { DRIVER_NOT_LOADED, DRIVER_MISMATCH, DRIVER_FAILED, DRIVER_FINDS_NO_GPU };
-
-struct host {
-	char boot_id[BOOT_ID_SIZE];
-	struct fact uptime_s;
-	struct fact taint;
-
-	/* Each of these is 1 if its source was listed to the end. */
-	struct fact bus_listed;
-	struct fact procfs_listed;
-	struct fact rdma_listed;
-	struct fact other_accelerators; /* 1 if Slurm may count devices that we do not as GPUs */
-	bool topology_read;
-
-	struct fact driver_fault; /* enum driver_fault; unreadable if the driver cannot be asked */
-	char driver_trouble[MESSAGE_SIZE];
-	char driver_version[32];
-	struct fact driver_gpus; /* how many GPUs NVML or nvidia-smi counts */
-	bool nvml_missing;
-
-	struct fact
-		log_next; /* the sequence number after the last kernel record; 0 for a saved log */
-	struct fact log_lost; /* records overwritten before we read them */
-	char log_trouble[MESSAGE_SIZE];
-};
-
-enum gpu_vendor { VENDOR_NVIDIA, VENDOR_AMD };
-
-/* What came of asking the driver for a GPU. */
-enum gpu_access {
-	ACCESS_OK,
-	ACCESS_LOST,
-	ACCESS_NO_HANDLE,
-	ACCESS_NO_POWER,
-	ACCESS_NEEDS_RESET,
-	ACCESS_NOT_LISTED,
-	ACCESS_STUCK, /* a reader has been inside the driver for a minute */
-};
-
-/* NVML's numbers. */
-enum recovery_action {
-	RECOVERY_NONE,
-	RECOVERY_RESET,
-	RECOVERY_REBOOT,
-	RECOVERY_DRAIN_P2P,
-	RECOVERY_DRAIN_AND_RESET,
-	RECOVERY_OTHER,
-	RECOVERY_BUS_RESET,
-	RECOVERY_SYSTEM_REBOOT,
-};
-
-enum slowdown_bit { SLOWDOWN_HARDWARE = 0x8, SLOWDOWN_THERMAL = 0x40, SLOWDOWN_POWER_BRAKE = 0x80 };
-
-enum fabric_state { FABRIC_NOT_STARTED = 1, FABRIC_IN_PROGRESS, FABRIC_COMPLETED };
-
-enum fabric_health { FABRIC_HEALTHY = 1, FABRIC_UNHEALTHY, FABRIC_LIMITED };
-
-/* From nearest to farthest. */
-enum affinity { AFFINITY_PIX, AFFINITY_PXB, AFFINITY_PHB, AFFINITY_NODE, AFFINITY_SYS };
-
-extern const char *const affinity_names[];
-
-/* What the driver says of one GPU. */
-struct gpu_health {
-	struct fact access;         /* enum gpu_access */
-	char trouble[MESSAGE_SIZE]; /* why access is unreadable */
-	struct fact recovery;       /* enum recovery_action */
-	struct fact mig;
-	struct fact ecc_uncorrected; /* since the driver loaded or the GPU was reset */
-	struct fact remap_pending;
-	struct fact remap_failed;
-	struct fact repair_pending;
-	struct fact unrepairable;
-	struct fact retired_pages;
-	struct fact retirement_pending;
-	struct fact sram_threshold;
-	struct fact slowdown; /* enum slowdown_bit */
-	struct fact temperature;
-	struct fact slowdown_temperature;
-	struct fact operating_temperature; /* the highest that the GPU is meant to run at */
-	struct fact margin; /* degrees left before that; the "T.Limit" of newer GPUs */
-	struct fact slowdown_margin;
-	struct fact memory_temperature;
-	struct fact memory_operating_temperature;
-	struct fact nvlinks; /* active or asleep */
-	struct fact fabric_state;
-	struct fact fabric_error;
-	struct fact fabric_health;
-	struct fact utilization;
-	struct fact performance_state;
-};
-
-struct gpu {
-	struct pci_address pci; /* unknown only in an excerpt without a header */
-	struct fact vendor;     /* enum gpu_vendor; NVIDIA unless the bus says otherwise */
-	char model[96];
-	char uuid[PART_ID_SIZE];
-	char serial[32];
-	char kernel_driver[32];
-	struct fact index; /* in PCI order, among present and expected GPUs */
-	struct fact minor;
-	struct fact on_bus;
-	struct fact in_procfs;
-	struct fact excluded; /* by the driver's own setting */
-	struct fact mig_instances;
-	struct fact answers_on_bus; /* 0 when its config space reads as all ones */
-	struct gpu_health health;
-
-	struct fact numa;
-	struct fact affinity; /* enum affinity, to each of `nics` */
-	struct pci_set nics;  /* the nearest */
-
-	bool set_aside; /* by the admin, or given to another driver: counted, and never judged */
-	bool out_of_scope;
-};
-
-enum port_state { PORT_DOWN = 1, PORT_INIT, PORT_ARMED, PORT_ACTIVE };
-
-/* One port of an InfiniBand or RoCE device. */
-struct port {
-	char nic[64];
-	int64_t number;
-	struct pci_address pci; /* unknown for a software device */
-	char guid[PART_ID_SIZE];
-	bool missing;      /* expected, and not there */
-	struct fact state; /* enum port_state */
-	char physical_state[32];
-	struct fact rate_mbps;
-
-	bool out_of_scope;
+/* A PCI function on the way from a root port to a GPU or NIC, both ends included. */
+struct hop {
+	struct pci_address pci;
+	struct pci_address parent; /* unknown at the top */
+	enum device_kind kind;
+	struct pci_set serves; /* the GPUs and NICs at or below it */
+	bool lower_end;        /* of a link */
+	bool in_scope;
+	struct fact answers;   /* 0 when its config space reads as all ones */
+	struct fact redirects; /* ACS sends peer traffic up to the root */
+	struct tallies counters;
 };
 
 /* The PCIe link above `pci`, which is an endpoint or a switch's upstream port. */
@@ -163,7 +42,9 @@ struct link {
 struct log_event {
 	struct finding verdict; /* as the rule words it */
 	bool needs_confirming;
+	char counter[TALLY_NAME_SIZE]; /* that it adds to, if it is judged by its rate */
 	int64_t count;
+	struct fact first_time_s;
 	struct fact sequence; /* of the latest record */
 	struct fact time_s;   /* likewise, since boot */
 };
@@ -181,8 +62,29 @@ struct facts {
 		LIST_OF(struct port);
 	} ports;
 	struct {
+		LIST_OF(struct interface);
+	} interfaces;
+	struct {
+		LIST_OF(struct cable);
+	} cables;
+	struct {
+		LIST_OF(struct hop);
+	} hops;
+	struct {
 		LIST_OF(struct link);
 	} links;
+	struct {
+		LIST_OF(struct dimm);
+	} dimms;
+	struct {
+		LIST_OF(struct mount);
+	} mounts;
+	struct {
+		LIST_OF(struct script);
+	} scripts;
+	struct {
+		LIST_OF(struct detail);
+	} details;
 	struct {
 		LIST_OF(struct log_event);
 	} events;
@@ -199,6 +101,21 @@ struct gpu *facts_find_gpu(const struct facts *facts, struct pci_address pci);
 struct gpu *facts_add_gpu(struct facts *facts, struct pci_address pci);
 struct port *facts_add_port(struct facts *facts, const char *nic, int64_t number);
 struct link *facts_add_link(struct facts *facts, struct pci_address pci);
+struct hop *facts_find_hop(const struct facts *facts, struct pci_address pci);
+struct hop *facts_add_hop(struct facts *facts, struct pci_address pci);
+struct interface *facts_add_interface(struct facts *facts, const char *name);
+struct dimm *facts_add_dimm(struct facts *facts, const char *name);
+struct mount *facts_add_mount(struct facts *facts, const char *name);
+struct script *facts_add_script(struct facts *facts, const char *name);
+
+/* The GPU that is like `key`, which gains the names that `key` has for it. */
+struct gpu *facts_add_gpu_like(struct facts *facts, const struct gpu *key);
+
+/* An empty value, or "N/A", sets nothing. */
+void facts_set_detail(struct facts *facts, const char *name, const char *value);
+
+/* Its value, or "". */
+const char *facts_detail(const struct facts *facts, const char *name);
 
 /* The first port of the NIC at `pci`, or NULL. */
 const struct port *facts_find_nic(const struct facts *facts, struct pci_address pci);
@@ -209,18 +126,11 @@ void facts_add_event(struct facts *facts, const struct log_event *event);
 
 void facts_note(struct facts *facts, const char *format, ...) PRINTF_LIKE(2);
 
-/* Sort the GPUs by address and, if the list is `complete`, number them. */
+/* Sort the GPUs by address and, if the list is `complete`, number them. Otherwise
+ * they go by their tool's number, if any. */
 void facts_order_gpus(struct facts *facts, bool complete);
 
-bool gpu_is_present(const struct gpu *gpu);
-bool gpu_is_nvidia(const struct gpu *gpu);
-
-/* Whether it is in scope, present, and the NVIDIA driver's to answer for. */
-bool gpu_wants_driver(const struct gpu *gpu);
-
-struct device gpu_device(const struct gpu *gpu);
-struct device port_device(const struct port *port);
-
-/* The device of that kind at `pci`, under the best name that the facts have for it. */
+/* The device of that kind at `pci`, under the best name that the facts have for it. DEVICE_PCI
+ * becomes a GPU, NIC or switch if the facts know it as one. */
 struct device facts_device(const struct facts *facts, enum device_kind kind,
 			   struct pci_address pci);

@@ -11,6 +11,17 @@ static const struct field host_fields[] = {
 	HOST(boot_id, FIELD_TEXT),
 	HOST(uptime_s, FIELD_FACT),
 	HOST(taint, FIELD_FACT),
+	HOST(cpus, FIELD_FACT),
+	HOST(smt, FIELD_FACT),
+	HOST(sockets, FIELD_FACT),
+	HOST(numa_nodes, FIELD_FACT),
+	HOST(numa_balancing, FIELD_FACT),
+	HOST(memory_kib, FIELD_FACT),
+	HOST(interfaces_listed, FIELD_FACT),
+	HOST(dimms_listed, FIELD_FACT),
+	HOST(labels_read, FIELD_BOOL),
+	HOST(gpus_enumerated, FIELD_BOOL),
+	HOST(has_kfd, FIELD_BOOL),
 	HOST(bus_listed, FIELD_FACT),
 	HOST(procfs_listed, FIELD_FACT),
 	HOST(rdma_listed, FIELD_FACT),
@@ -34,6 +45,18 @@ static const struct field gpu_fields[] = {
 	GPU(model, FIELD_TEXT),
 	GPU(uuid, FIELD_TEXT),
 	GPU(serial, FIELD_TEXT),
+	GPU(slot, FIELD_TEXT),
+	GPU(firmware, FIELD_TEXT),
+	GPU(compute_capability, FIELD_TEXT),
+	GPU(partition, FIELD_TEXT),
+	GPU(module, FIELD_FACT),
+	GPU(tool_index, FIELD_FACT),
+	GPU(cuda_ordinal, FIELD_FACT),
+	GPU(has_amdgpu, FIELD_FACT),
+	GPU(iommu_translates, FIELD_FACT),
+	GPU(kfd_nodes, FIELD_TALLIES),
+	GPU(route, FIELD_PCI_SET),
+	NAMED_FIELD(struct gpu, distances, "distances", FIELD_TALLIES, affinity_names),
 	GPU(kernel_driver, FIELD_TEXT),
 	NAMED_FIELD(struct gpu, vendor, "vendor", FIELD_FACT, vendor_names),
 	GPU(minor, FIELD_FACT),
@@ -71,15 +94,109 @@ static const struct field gpu_fields[] = {
 	HEALTH(fabric_health),
 	HEALTH(utilization),
 	HEALTH(performance_state),
+	HEALTH(persistence),
+	HEALTH(inforom_corrupt),
+	HEALTH(pending_pages),
+	HEALTH(page_limit),
+	HEALTH(page_limit_passed),
+	HEALTH(xgmi_links),
+	HEALTH(xgmi_down),
+	HEALTH(xgmi_peers),
+	HEALTH(memory_used_mib),
+	HEALTH(memory_total_mib),
+	HEALTH(ended_processes),
+	FIELD(struct gpu, health.processes, "processes", FIELD_TALLIES),
+	FIELD(struct gpu, health.counters, "counters", FIELD_TALLIES),
 	{ 0 },
 };
 
 #define PORT(member, type) FIELD(struct port, member, #member, type)
 static const struct field port_fields[] = {
-	PORT(nic, FIELD_TEXT),       PORT(number, FIELD_INTEGER),
-	PORT(pci, FIELD_PCI),        PORT(guid, FIELD_TEXT),
-	PORT(state, FIELD_FACT),     PORT(physical_state, FIELD_TEXT),
-	PORT(rate_mbps, FIELD_FACT), { 0 },
+	PORT(nic, FIELD_TEXT),
+	PORT(guid, FIELD_TEXT),
+	PORT(physical_state, FIELD_TEXT),
+	PORT(link_layer, FIELD_TEXT),
+	PORT(model, FIELD_TEXT),
+	PORT(firmware, FIELD_TEXT),
+	PORT(serial, FIELD_TEXT),
+	PORT(slot, FIELD_TEXT),
+	PORT(number, FIELD_INTEGER),
+	PORT(pci, FIELD_PCI),
+	PORT(route, FIELD_PCI_SET),
+	PORT(state, FIELD_FACT),
+	PORT(rate_mbps, FIELD_FACT),
+	PORT(mtu, FIELD_FACT),
+	PORT(manages_switches, FIELD_FACT),
+	PORT(counters, FIELD_TALLIES),
+	{ 0 },
+};
+
+#define INTERFACE(member, type) FIELD(struct interface, member, #member, type)
+static const struct field interface_fields[] = {
+	INTERFACE(name, FIELD_TEXT),
+	INTERFACE(mac, FIELD_TEXT),
+	INTERFACE(bond, FIELD_TEXT),
+	INTERFACE(members_down, FIELD_TEXT),
+	INTERFACE(optics_trouble, FIELD_TEXT),
+	INTERFACE(optics_serial, FIELD_TEXT),
+	INTERFACE(driver, FIELD_TEXT),
+	INTERFACE(driver_version, FIELD_TEXT),
+	INTERFACE(firmware, FIELD_TEXT),
+	INTERFACE(switch_name, FIELD_TEXT),
+	INTERFACE(switch_port, FIELD_TEXT),
+	INTERFACE(pci, FIELD_PCI),
+	INTERFACE(number, FIELD_INTEGER),
+	INTERFACE(is_bond, FIELD_BOOL),
+	INTERFACE(enabled, FIELD_FACT),
+	INTERFACE(carrier, FIELD_FACT),
+	INTERFACE(speed_mbps, FIELD_FACT),
+	INTERFACE(half_duplex, FIELD_FACT),
+	INTERFACE(mtu, FIELD_FACT),
+	INTERFACE(members, FIELD_FACT),
+	INTERFACE(members_up, FIELD_FACT),
+	INTERFACE(optics, FIELD_FACT),
+	INTERFACE(counters, FIELD_TALLIES),
+	{ 0 },
+};
+
+#define CABLE(member, type) FIELD(struct cable, member, #member, type)
+static const struct field cable_fields[] = {
+	CABLE(ends, FIELD_TEXT),
+	CABLE(kind, FIELD_TEXT),
+	CABLE(rate_mbps, FIELD_INTEGER),
+	{ 0 },
+};
+
+/* The rest of a hop is worked out from the routes. */
+#define HOP(member, type) FIELD(struct hop, member, #member, type)
+static const struct field hop_fields[] = {
+	HOP(pci, FIELD_PCI),
+	HOP(answers, FIELD_FACT),
+	HOP(redirects, FIELD_FACT),
+	HOP(counters, FIELD_TALLIES),
+	{ 0 },
+};
+
+#define DIMM(member, type) FIELD(struct dimm, member, #member, type)
+static const struct field dimm_fields[] = {
+	DIMM(name, FIELD_TEXT),
+	DIMM(label, FIELD_TEXT),
+	DIMM(counters, FIELD_TALLIES),
+	{ 0 },
+};
+
+#define MOUNT(member, type) FIELD(struct mount, member, #member, type)
+static const struct field mount_fields[] = {
+	MOUNT(name, FIELD_TEXT),     MOUNT(trouble, FIELD_TEXT),     MOUNT(required, FIELD_BOOL),
+	MOUNT(mounted, FIELD_FACT),  MOUNT(answers, FIELD_FACT),     MOUNT(size_kib, FIELD_FACT),
+	MOUNT(free_kib, FIELD_FACT), MOUNT(free_inodes, FIELD_FACT), { 0 },
+};
+
+#define DETAIL(member, type) FIELD(struct detail, member, #member, type)
+static const struct field detail_fields[] = {
+	DETAIL(name, FIELD_TEXT),
+	DETAIL(value, FIELD_TEXT),
+	{ 0 },
 };
 
 #define LINK(member, type) FIELD(struct link, member, #member, type)
@@ -100,6 +217,8 @@ static const struct field link_fields[] = {
 #define EVENT(member, type) FIELD(struct log_event, member, #member, type)
 static const struct field event_fields[] = {
 	EVENT(needs_confirming, FIELD_BOOL),
+	EVENT(counter, FIELD_TEXT),
+	EVENT(first_time_s, FIELD_FACT),
 	EVENT(count, FIELD_INTEGER),
 	EVENT(sequence, FIELD_FACT),
 	EVENT(time_s, FIELD_FACT),
@@ -111,16 +230,23 @@ static const struct field note_fields[] = {
 	{ 0 },
 };
 
+#define ENCODE_ALL(type, list)           \
+	LIST_EACH (record, &facts->list) \
+	codec_append(document, #list, codec_encode(json_object(), type##_fields, record))
+
 json_t *facts_to_json(const struct facts *facts)
 {
 	json_t *document = codec_encode(json_object(), host_fields, &facts->host);
 
-	LIST_EACH (gpu, &facts->gpus)
-		codec_append(document, "gpus", codec_encode(json_object(), gpu_fields, gpu));
-	LIST_EACH (port, &facts->ports)
-		codec_append(document, "ports", codec_encode(json_object(), port_fields, port));
-	LIST_EACH (link, &facts->links)
-		codec_append(document, "links", codec_encode(json_object(), link_fields, link));
+	ENCODE_ALL(gpu, gpus);
+	ENCODE_ALL(port, ports);
+	ENCODE_ALL(interface, interfaces);
+	ENCODE_ALL(cable, cables);
+	ENCODE_ALL(hop, hops);
+	ENCODE_ALL(link, links);
+	ENCODE_ALL(dimm, dimms);
+	ENCODE_ALL(mount, mounts);
+	ENCODE_ALL(detail, details);
 	LIST_EACH (event, &facts->events) {
 		json_t *object = codec_encode(json_object(), finding_fields, &event->verdict);
 
@@ -139,31 +265,35 @@ static int decode_device(const json_t *object, const struct field *fields, void 
 	return codec_decode(object, fields, device, err);
 }
 
-static int merge_gpu(void *facts, const json_t *object, struct error *err)
+/* merge_TYPE: decode an object into `key`, and then over the record that `adder` finds for it. */
+#define DEFINE_MERGER(type, adder)                                                      \
+	static int merge_##type(void *context, const json_t *object, struct error *err) \
+	{                                                                               \
+		struct facts *facts = context;                                          \
+		struct type key = { 0 };                                                \
+                                                                                        \
+		if (codec_decode(object, type##_fields, &key, err) < 0)                 \
+			return -1;                                                      \
+		return decode_device(object, type##_fields, adder, err);                \
+	}
+
+DEFINE_MERGER(gpu, facts_add_gpu_like(facts, &key))
+DEFINE_MERGER(port, facts_add_port(facts, key.nic, key.number))
+DEFINE_MERGER(interface, facts_add_interface(facts, key.name))
+DEFINE_MERGER(cable, LIST_APPEND(&facts->cables))
+DEFINE_MERGER(hop, facts_add_hop(facts, key.pci))
+DEFINE_MERGER(link, facts_add_link(facts, key.pci))
+DEFINE_MERGER(dimm, facts_add_dimm(facts, key.name))
+DEFINE_MERGER(mount, facts_add_mount(facts, key.name))
+
+static int merge_detail(void *facts, const json_t *object, struct error *err)
 {
-	struct gpu key = { 0 };
+	struct detail detail = { "", "" };
 
-	if (codec_decode(object, gpu_fields, &key, err) < 0)
+	if (codec_decode(object, detail_fields, &detail, err) < 0)
 		return -1;
-	return decode_device(object, gpu_fields, facts_add_gpu(facts, key.pci), err);
-}
-
-static int merge_port(void *facts, const json_t *object, struct error *err)
-{
-	struct port key = { 0 };
-
-	if (codec_decode(object, port_fields, &key, err) < 0)
-		return -1;
-	return decode_device(object, port_fields, facts_add_port(facts, key.nic, key.number), err);
-}
-
-static int merge_link(void *facts, const json_t *object, struct error *err)
-{
-	struct link key = { 0 };
-
-	if (codec_decode(object, link_fields, &key, err) < 0)
-		return -1;
-	return decode_device(object, link_fields, facts_add_link(facts, key.pci), err);
+	facts_set_detail(facts, detail.name, detail.value);
+	return 0;
 }
 
 static int merge_event(void *facts, const json_t *object, struct error *err)
@@ -189,11 +319,66 @@ static int merge_note(void *facts, const json_t *object, struct error *err)
 
 int facts_merge_json(struct facts *facts, const json_t *document, struct error *err)
 {
-	if (codec_decode(document, host_fields, &facts->host, err) < 0 ||
-	    codec_each(document, "gpus", merge_gpu, facts, err) < 0 ||
-	    codec_each(document, "ports", merge_port, facts, err) < 0 ||
-	    codec_each(document, "links", merge_link, facts, err) < 0 ||
-	    codec_each(document, "events", merge_event, facts, err) < 0)
+	static const struct {
+		const char *key;
+		int (*merge)(void *facts, const json_t *object, struct error *err);
+	} lists[] = {
+		{ "gpus", merge_gpu },
+		{ "ports", merge_port },
+		{ "interfaces", merge_interface },
+		{ "cables", merge_cable },
+		{ "hops", merge_hop },
+		{ "links", merge_link },
+		{ "dimms", merge_dimm },
+		{ "mounts", merge_mount },
+		{ "details", merge_detail },
+		{ "events", merge_event },
+		{ "notes", merge_note },
+	};
+
+	if (codec_decode(document, host_fields, &facts->host, err) < 0)
 		return -1;
-	return codec_each(document, "notes", merge_note, facts, err);
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		if (codec_each(document, lists[i].key, lists[i].merge, facts, err) < 0)
+			return -1;
+	return 0;
+}
+
+static void lay_over(void *record, const struct field *fields, const void *upper)
+{
+	json_t *object = codec_encode(json_object(), fields, upper);
+	struct error impossible;
+
+	if (record)
+		codec_decode(object, fields, record, &impossible);
+	json_decref(object);
+}
+
+struct gpu *facts_tell_gpu(struct facts *facts, const struct gpu *told)
+{
+	struct gpu *gpu = facts_add_gpu_like(facts, told);
+
+	lay_over(gpu, gpu_fields, told);
+	return gpu;
+}
+
+void facts_tell_port(struct facts *facts, const struct port *told)
+{
+	lay_over(facts_add_port(facts, told->nic, told->number), port_fields, told);
+}
+
+void facts_fill(struct facts *facts, const struct facts *more)
+{
+	json_t *first = facts_to_json(facts);
+	json_t *second = facts_to_json(more);
+	struct error why;
+
+	/* These are added up, not laid over each other. */
+	json_object_del(first, "events");
+	json_object_del(first, "cables");
+	if (facts_merge_json(facts, second, &why) < 0)
+		facts_note(facts, "a tool's output was cut short: %s", why.text);
+	facts_merge_json(facts, first, &why);
+	json_decref(first);
+	json_decref(second);
 }

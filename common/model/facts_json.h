@@ -8,3 +8,10 @@ json_t *facts_to_json(const struct facts *facts);
 
 /* Lay `document` over `facts`: devices are matched or added, and keys that it lacks stay. */
 int facts_merge_json(struct facts *facts, const json_t *document, struct error *err);
+
+/* Take from `more` only what the first lacks. */
+void facts_fill(struct facts *facts, const struct facts *more);
+
+/* Lay what `told` has over the record of its device. Returns NULL past MOST_DEVICES. */
+struct gpu *facts_tell_gpu(struct facts *facts, const struct gpu *told);
+void facts_tell_port(struct facts *facts, const struct port *told);

@@ -14,6 +14,8 @@ const struct field finding_fields[] = {
 	NAMED_FIELD(struct finding, action, "action", FIELD_ENUM, action_names),
 	NAMED_FIELD(struct finding, severity, "severity", FIELD_ENUM, severity_names),
 	FIELD(struct finding, event, "event", FIELD_BOOL),
+	FIELD(struct finding, quiet_s, "quiet_s", FIELD_INTEGER),
+	FIELD(struct finding, on_bus, "on_bus", FIELD_BOOL),
 	FIELD(struct finding, affects, "affects", FIELD_PCI_SET),
 	{ 0 },
 };
@@ -43,4 +45,19 @@ enum status findings_status(const struct findings *findings)
 		if (finding->status > worst)
 			worst = finding->status;
 	return worst;
+}
+
+bool finding_explains(const struct finding *cause, const struct finding *symptom)
+{
+	return symptom->on_bus && symptom->status == STATUS_FAIL && cause->status == STATUS_FAIL &&
+	       strcmp(cause->check, SWITCH_CHECK) == 0 &&
+	       pci_set_has(&cause->affects, symptom->device.pci);
+}
+
+bool findings_explain(const struct findings *causes, const struct finding *symptom)
+{
+	LIST_EACH (cause, causes)
+		if (finding_explains(cause, symptom))
+			return true;
+	return false;
 }

@@ -6,6 +6,7 @@
 
 #define CHECK_NAME_SIZE 40
 #define MESSAGE_SIZE 200
+#define SWITCH_CHECK "pci.switch"
 
 /* From best to worst. */
 enum status { STATUS_OK, STATUS_WARN, STATUS_UNKNOWN, STATUS_FAIL };
@@ -30,7 +31,9 @@ struct finding {
 	enum action action;
 	enum severity severity;
 	bool event;             /* happened once, as against a state that can be read again */
-	struct pci_set affects; /* the GPUs and NICs behind a switch */
+	int64_t quiet_s;        /* of a rate: it is over when it has not recurred for so long */
+	bool on_bus;            /* a failing PCIe switch above the device would look like this */
+	struct pci_set affects; /* the GPUs and NICs behind a switch, or the GPUs nearest a NIC */
 };
 
 struct findings {
@@ -47,3 +50,7 @@ const struct finding *findings_worst_like(const struct findings *findings,
 					  const struct finding *like);
 
 enum status findings_status(const struct findings *findings);
+
+/* Whether `cause` blames a switch for `symptom`, which people then see only as a part of it. */
+bool finding_explains(const struct finding *cause, const struct finding *symptom);
+bool findings_explain(const struct findings *causes, const struct finding *symptom);

@@ -1,6 +1,34 @@
 #include "model/pcie.h"
 
 #include "base/macros.h"
+#include "model/gpu.h"
+
+#define EFA_DEVICES 0xefa0U
+
+bool pci_class_may_compute(unsigned int class)
+{
+	return class >> 8 == PCI_CLASS_VGA >> 8 || class >> 8 == PCI_CLASS_ACCELERATOR >> 8;
+}
+
+struct fact pci_gpu_vendor(struct pci_identity identity)
+{
+	if (!pci_class_may_compute(identity.class))
+		return fact_absent();
+	if (identity.vendor == PCI_VENDOR_NVIDIA)
+		return fact_of(VENDOR_NVIDIA);
+	return identity.vendor == PCI_VENDOR_AMD && identity.class != PCI_CLASS_VGA
+		       ? fact_of(VENDOR_AMD)
+		       : fact_absent();
+}
+
+bool pci_is_fabric_nic(struct pci_identity identity)
+{
+	if (identity.class >> 8 != PCI_CLASS_ETHERNET >> 8)
+		return false;
+	return identity.class == PCI_CLASS_INFINIBAND || identity.vendor == PCI_VENDOR_MELLANOX ||
+	       identity.vendor == PCI_VENDOR_CRAY ||
+	       (identity.vendor == PCI_VENDOR_AMAZON && (identity.device & ~0xfU) == EFA_DEVICES);
+}
 
 struct fact pcie_speed_mts(int64_t generation)
 {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "parse/format.h"
 #include "parse/kmsg.h"
 
 /* Framing is short; looking no further keeps a huge line cheap. */
@@ -49,19 +50,26 @@ static bool frames_message(struct kernel_log *log, const char *prefix)
 	       pattern_matches(&log->lead_in, prefix + pattern_match_end(&log->framed));
 }
 
-/* Where the first message that a rule could match starts in `line`, or NULL. */
+/* Where the first message that has the form of a rule's starts in `line`, or NULL. */
 static const char *find_message(struct kernel_log *log, const char *line)
 {
 	const char *first = NULL;
 	char prefix[LONGEST_FRAME];
+	struct log_event ignored;
 
 	LIST_EACH (message, log->rules) {
 		const char *at = strstr(line, message->starts);
 
-		if (at && (!first || at < first))
-			first = at;
+		/* A host may be named like a driver. */
+		for (; at && at - line < LONGEST_FRAME; at = strstr(at + 1, message->starts)) {
+			const char *start = kernel_rules_locate(message, line, at);
+
+			if (start && (!first || start < first) &&
+			    (message->lines > 1 || kernel_rules_match(message, start, &ignored)))
+				first = start;
+		}
 	}
-	if (!first || first - line >= LONGEST_FRAME)
+	if (!first)
 		return NULL;
 	TEXT_FORMAT(prefix, "%.*s", (int)(first - line), line);
 	if (frames_message(log, prefix))
@@ -131,15 +139,9 @@ void kernel_log_line(struct kernel_log *log, char *line)
 
 void kernel_log_finish(struct kernel_log *log)
 {
-	char known[MESSAGE_SIZE] = "";
-
-	LIST_EACH (message, log->rules)
-		TEXT_APPEND(known, "%s%s", known[0] ? ", " : "", message->name);
-	if (log->recognised) {
+	if (log->recognised)
 		log->facts->host.log_next = fact_of(0);
-		facts_note(log->facts, "the log was judged only by these rules: %s", known);
-	}
-	if (log->passed_over)
+	if (log->recognised && log->passed_over)
 		facts_note(log->facts,
 			   "%zu lines were passed over, as they only quote a kernel message",
 			   log->passed_over);
@@ -147,3 +149,26 @@ void kernel_log_finish(struct kernel_log *log)
 	pattern_free(&log->foreign);
 	pattern_free(&log->lead_in);
 }
+
+static bool read_line(struct parse_context *context, void *state, char *line)
+{
+	struct kernel_log *log = state;
+
+	if (!log->rules)
+		kernel_log_init(log, context->kernel_rules, context->facts);
+	kernel_log_line(log, line);
+	return true;
+}
+
+static void finish(struct parse_context *context, void *state)
+{
+	struct kernel_log *log = state;
+
+	/* A kernel with nothing to complain of leaves the output empty. */
+	context->recognised = log->recognised || !log->rules;
+	if (log->rules)
+		kernel_log_finish(log);
+}
+
+const struct format kernel_log_format = { "kernel-log", sizeof(struct kernel_log), NULL, read_line,
+					  finish };

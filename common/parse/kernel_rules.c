@@ -8,6 +8,7 @@
 #include "config/data_file.h"
 
 #define MOST_LINES 16
+#define LONGEST_LEAD 400
 
 /* Returns -1 if `codes` is malformed, else whether it holds `code`. */
 static int codes_hold(const char *codes, int64_t code)
@@ -40,33 +41,41 @@ static int read_class(struct log_rule *rule, const char *class, struct error *er
 	if (action > ACTION_NONE) {
 		rule->status = STATUS_FAIL;
 		rule->action = (enum action)action;
-	} else if (strcmp(class, "warn") == 0) {
+	} else if (strcmp(class, "warn") == 0 || (strcmp(class, "count") == 0 && rule->counter)) {
 		rule->status = STATUS_WARN;
 	} else if (strcmp(class, "ignore") != 0) {
 		return error_set(
 			err,
-			"\"class\" is not ignore, warn, configure, reset_gpu, reboot or repair");
+			"\"class\" is not ignore, warn, configure, reset_gpu, reboot or repair, "
+			"or count with a \"counter\"");
 	}
+	if (rule->counter && strcmp(class, "count") != 0)
+		return error_set(err, "a \"counter\" needs the class count");
+	if (rule->counter)
+		rule->text = rule->counter;
 	return 0;
 }
 
 static int read_rule(struct log_rule *rule, json_t *object, bool compile, struct error *err)
 {
-	static const char *const keys[] = { "codes",    "match",   "class", "text",
-					    "degraded", "confirm", NULL };
+	static const char *const keys[] = { "codes",   "match",   "class",  "text", "degraded",
+					    "confirm", "counter", "on_bus", NULL };
 	const char *class = "";
 	int degraded = 0;
 	int confirm = 0;
+	int on_bus = 0;
 	json_error_t why;
 
 	if (data_file_check_keys(object, keys, err) < 0)
 		return -1;
-	if (json_unpack_ex(object, &why, 0, "{s:s, s?s, s?s, s?s, s?b, s?b}", "class", &class,
-			   "codes", &rule->codes, "match", &rule->match.source, "text", &rule->text,
-			   "degraded", &degraded, "confirm", &confirm) < 0)
+	if (json_unpack_ex(object, &why, 0, "{s:s, s?s, s?s, s?s, s?b, s?b, s?s, s?b}", "class",
+			   &class, "codes", &rule->codes, "match", &rule->match.source, "text",
+			   &rule->text, "degraded", &degraded, "confirm", &confirm, "counter",
+			   &rule->counter, "on_bus", &on_bus) < 0)
 		return error_set(err, "%s", why.text);
 	rule->severity = degraded ? SEVERITY_DEGRADED : SEVERITY_BROKEN;
 	rule->needs_confirming = confirm;
+	rule->on_bus = on_bus;
 	if (read_class(rule, class, err) < 0)
 		return -1;
 	if (rule->status != STATUS_OK && (!rule->text || !rule->text[0]))
@@ -79,7 +88,7 @@ static int read_rule(struct log_rule *rule, json_t *object, bool compile, struct
 static int read_message(struct log_message *message, json_t *entry, bool compile, struct error *err)
 {
 	static const char *const keys[] = { "name",    "check", "device", "label", "starts",
-					    "pattern", "lines", "rules",  NULL };
+					    "pattern", "lines", "rules",  "lead",  NULL };
 	const char *device = "";
 	json_t *rules = NULL;
 	int lines = 1;
@@ -87,10 +96,10 @@ static int read_message(struct log_message *message, json_t *entry, bool compile
 
 	if (data_file_check_keys(entry, keys, err) < 0)
 		return -1;
-	if (json_unpack_ex(entry, &why, 0, "{s:s, s:s, s:s, s:s, s:o, s?s, s?i}", "check",
+	if (json_unpack_ex(entry, &why, 0, "{s:s, s:s, s:s, s:s, s:o, s?s, s?i, s?s}", "check",
 			   &message->check, "device", &device, "starts", &message->starts,
 			   "pattern", &message->pattern.source, "rules", &rules, "label",
-			   &message->label, "lines", &lines) < 0)
+			   &message->label, "lines", &lines, "lead", &message->lead.source) < 0)
 		return error_set(err, "%s", why.text);
 
 	const struct check *check = check_find(message->check);
@@ -100,7 +109,9 @@ static int read_message(struct log_message *message, json_t *entry, bool compile
 		return error_set(err,
 				 "\"check\" is not one that reads the kernel log, like kernel.log");
 	if (kind < 0)
-		return error_set(err, "\"device\" is not node, gpu, nic, switch or nvswitch");
+		return error_set(
+			err,
+			"\"device\" is not node, gpu, nic, switch or nvswitch, or pci or host");
 	if (!message->starts[0] || !json_is_array(rules) || lines < 1 || lines > MOST_LINES)
 		return error_set(
 			err,
@@ -110,10 +121,13 @@ static int read_message(struct log_message *message, json_t *entry, bool compile
 	message->name = data_file_string(entry, "name");
 	message->lines = lines;
 	message->pattern.anchor = PATTERN_AT_START;
+	message->lead.anchor = PATTERN_AT_END;
 	for (size_t i = 0; i < json_array_size(rules); i++)
 		if (read_rule(LIST_APPEND(&message->rules), json_array_get(rules, i), compile,
 			      err) < 0)
 			return error_prefix(err, "rule %zu", i + 1);
+	if (compile && message->lead.source && pattern_compile(&message->lead, err) < 0)
+		return -1;
 	return compile ? pattern_compile(&message->pattern, err) : 0;
 }
 
@@ -136,6 +150,7 @@ void kernel_rules_free(struct kernel_rules *rules)
 			pattern_free(&rule->match);
 		LIST_FREE(&message->rules);
 		pattern_free(&message->pattern);
+		pattern_free(&message->lead);
 	}
 	LIST_FREE(rules);
 	json_decref(rules->entries);
@@ -153,22 +168,66 @@ static const struct log_rule *find_rule(const struct log_message *message, struc
 	return NULL;
 }
 
+const char *kernel_rules_locate(struct log_message *message, const char *line, const char *at)
+{
+	char before[LONGEST_LEAD];
+
+	if (!message->lead.source)
+		return at;
+	if (at - line >= LONGEST_LEAD)
+		return NULL;
+	TEXT_FORMAT(before, "%.*s", (int)(at - line), line);
+	return pattern_matches(&message->lead, before) ? line + pattern_match_start(&message->lead)
+						       : NULL;
+}
+
+/* What follows `starts`, if `text` begins as the message does. */
+static const char *after_start(struct log_message *message, const char *text, struct device *device)
+{
+	if (!message->lead.source)
+		return text_after(text, message->starts);
+
+	const char *at = strstr(text, message->starts);
+
+	if (!at || kernel_rules_locate(message, text, at) != text)
+		return NULL;
+
+	/* The lead was matched on a copy, so its address is looked for again. */
+	for (const char *space = text; space < at && !device->pci.known; space++)
+		if (*space == ' ')
+			pci_parse_prefix(space + 1, &device->pci);
+	return at + strlen(message->starts);
+}
+
+static struct fact captured_number(const struct pattern *pattern, const char *name)
+{
+	char digits[32];
+	int64_t number = 0;
+
+	return pattern_group(pattern, name, digits, sizeof(digits)) &&
+			       text_to_integer(digits, &number)
+		       ? fact_of(number)
+		       : fact_absent();
+}
+
 bool kernel_rules_match(struct log_message *message, const char *text, struct log_event *event)
 {
 	struct finding *verdict = &event->verdict;
-	struct fact code = fact_absent();
+	struct device device = { .kind = message->device };
 	char wording[MESSAGE_SIZE] = "";
-	char group[32];
+	char group[DEVICE_NAME_SIZE];
 
-	text = text_after(text, message->starts);
+	text = after_start(message, text, &device);
 	if (!text || !pattern_matches(&message->pattern, text))
 		return false;
-	*event = (struct log_event){ .verdict.device.kind = message->device };
 	if (pattern_group(&message->pattern, "pci", group, sizeof(group)))
-		pci_parse_prefix(group, &verdict->device.pci);
-	if (pattern_group(&message->pattern, "code", group, sizeof(group)) &&
-	    text_to_integer(group, &code.value))
-		code.state = FACT_MEASURED;
+		pci_parse_prefix(group, &device.pci);
+	if (pattern_group(&message->pattern, "name", group, sizeof(group)))
+		TEXT_COPY(device.name, group);
+	*event = (struct log_event){ .verdict.device = device };
+
+	const struct fact code = captured_number(&message->pattern, "code");
+	const struct fact count = fact_or(captured_number(&message->pattern, "count"), fact_of(1));
 
 	const struct log_rule *rule =
 		find_rule(message, code, text + pattern_match_end(&message->pattern));
@@ -186,6 +245,8 @@ bool kernel_rules_match(struct log_message *message, const char *text, struct lo
 	verdict->action = rule->action;
 	verdict->severity = rule->severity;
 	event->needs_confirming = rule->needs_confirming;
-	event->count = 1;
+	verdict->on_bus = rule->on_bus;
+	TEXT_COPY(event->counter, rule->counter ? rule->counter : "");
+	event->count = count.value < 0 || count.value > INT32_MAX ? INT32_MAX : count.value;
 	return true;
 }

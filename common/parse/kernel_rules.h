@@ -8,10 +8,12 @@ struct log_rule {
 	const char *codes;    /* like "8 11 39-41"; NULL for any */
 	struct pattern match; /* on what follows the message's pattern; no source for any */
 	const char *text;
-	enum status status; /* STATUS_OK: the message is ignored */
+	const char *counter; /* the message only adds to this counter */
+	enum status status;  /* STATUS_OK: the message is ignored */
 	enum action action;
 	enum severity severity;
 	bool needs_confirming;
+	bool on_bus;
 };
 
 /* One form of message, and the rules that tell its cases apart. */
@@ -19,6 +21,7 @@ struct log_message {
 	const char *name;
 	const char *check;
 	const char *label;      /* goes before the code: "Xid" */
+	struct pattern lead;    /* what stands before `starts`; no source for nothing */
 	const char *starts;     /* literal, so that most lines meet no pattern at all */
 	struct pattern pattern; /* on what follows `starts` */
 	enum device_kind device;
@@ -37,6 +40,9 @@ struct kernel_rules {
  * Call kernel_rules_free whatever the result. */
 int kernel_rules_init(struct kernel_rules *rules, json_t *entries, bool compile, struct error *err);
 void kernel_rules_free(struct kernel_rules *rules);
+
+/* Where `message` would begin in `line`, if its `starts` is the one at `at`; else NULL. */
+const char *kernel_rules_locate(struct log_message *message, const char *line, const char *at);
 
 /* Judge `text`, which must begin with the message itself: the kernel quotes names that users
  * choose, so a match further in would let them forge a fault. Returns whether it has the form of

@@ -41,7 +41,7 @@ void kmsg_judge_record(const struct kmsg_record *record, const struct kernel_rul
 	LIST_EACH (message, rules) {
 		if (kernel_rules_match(message, record->text, &event) && event.count) {
 			event.sequence = fact_of(record->sequence);
-			event.time_s = fact_of(record->time_s);
+			event.first_time_s = event.time_s = fact_of(record->time_s);
 			facts_add_event(facts, &event);
 			return;
 		}

@@ -2,48 +2,98 @@
 
 #include <string.h>
 
-#define ESCAPE '\033'
+#include "base/text.h"
+#include "parse/json_text.h"
 
-void saved_text_init(struct saved_text *text, const struct kernel_rules *rules, struct facts *facts)
+/* The widest CSV header is a tenth of this. Longer lines are no tool's but JSON's. */
+#define LONGEST_LINE 65536
+#define SECTION_RULE "____________________"
+
+void saved_text_init(struct saved_text *text, const struct parse_context *context)
 {
-	*text = (struct saved_text){ .smi.fields.facts = facts, .xml.fields = &text->smi.fields };
-	kernel_log_init(&text->log, rules, facts);
+	*text = (struct saved_text){ .context = *context,
+				     .smi.fields.facts = context->facts,
+				     .xml.fields = &text->smi.fields };
+	kernel_log_init(&text->log, context->kernel_rules, context->facts);
 }
 
-/* Drop colour codes and the NULs that a crash leaves in a log, and undo a web page's no-break
- * spaces. */
-static void clean(char *line, size_t length)
+static int gather_topology(struct saved_text *text, const char *line, struct error *err)
 {
-	const char *const end = line + length;
-	char *to = line;
+	const char *start = strstr(line, "<topology");
 
-	if (strcspn(line, "\033\xc2") == length)
-		return;
-	for (const char *from = line; from < end; from++) {
-		if (from[0] == ESCAPE && from[1] == '[') {
-			from += 2 + strspn(from + 2, "0123456789;?");
-		} else if (from[0] == '\xc2' && from[1] == '\xa0') {
-			*to++ = ' ';
-			from++;
-		} else if (*from) {
-			*to++ = *from;
-		}
+	if (!text->in_topology && (!start || !start[9] || !strchr(" >", start[9])))
+		return 0;
+	if (!text->in_topology && text->topology.length)
+		return error_set(err, "a second topology begins, and the text is read as one node");
+	if (!text_buffer_add_line(&text->topology, text->in_topology ? line : start))
+		return error_set(err, "the topology is larger than %d MiB", TEXT_BUFFER_LIMIT_MIB);
+	text->in_topology = !strstr(line, "</topology>");
+	return 1;
+}
+
+/* A command above its output is all that names the interface of `ethtool -m` and `-S`. */
+static bool is_ethtool_command(struct saved_text *text, const char *line)
+{
+	static struct pattern command = {
+		.source = "(?:^|[ /$#])ethtool (?:--?[\\w-]+ )?(?<name>\\w[\\w.@-]*)$"
+	};
+
+	if (!strstr(line, "ethtool ") || !pattern_matches(&command, line))
+		return false;
+	parser_finish(&text->parser, &text->context);
+	TEXT_COPY(text->context.argument, pattern_capture(&command, "name").text);
+	return true;
+}
+
+static void offer(struct saved_text *text, char *line)
+{
+	struct parser *parser = &text->parser;
+	const struct format *opened = format_opened_by(line);
+
+	/* A format may hold lines that would open another, as a JSON string can. */
+	if (parser->format == &json_format && json_format_is_open(parser->state))
+		opened = NULL;
+	if (opened == &smi_query_format) {
+		parser_finish(parser, &text->context);
+	} else if (opened && opened != parser->format) {
+		smi_text_leave_gpu(&text->smi);
+		parser_start(parser, opened, &text->context);
 	}
-	*to = '\0';
+
+	char *copy = must_allocate(strdup(line));
+	const bool taken =
+		parser->format && parser->format->line(&text->context, parser->state, copy);
+
+	free(copy);
+	if (!taken)
+		smi_text_line(&text->smi, line, &text->context.failure);
 }
 
 int saved_text_line(void *context, char *line, size_t length, struct error *err)
 {
 	struct saved_text *text = context;
 
-	clean(line, length);
+	line_clean(line, length);
 
-	const int in_xml = smi_xml_line(&text->xml, line, err);
+	int in_xml = smi_xml_line(&text->xml, line, err);
 
+	if (!in_xml)
+		in_xml = gather_topology(text, line, err);
 	if (in_xml)
 		return in_xml < 0 ? -1 : 0;
 	kernel_log_line(&text->log, line);
-	return smi_text_line(&text->smi, line, err);
+	line = line_squeeze(line);
+	if (text_after(line, SECTION_RULE)) {
+		parser_finish(&text->parser, &text->context);
+		smi_text_leave_gpu(&text->smi);
+	} else if (line[0] && (length < LONGEST_LINE || strchr("[{", line[0])) &&
+		   !is_ethtool_command(text, line)) {
+		offer(text, line);
+	}
+	if (!text->context.failure.text[0])
+		return 0;
+	*err = text->context.failure;
+	return -1;
 }
 
 bool saved_text_finish(struct saved_text *text)
@@ -51,6 +101,8 @@ bool saved_text_finish(struct saved_text *text)
 	if (!smi_xml_finish(&text->xml))
 		facts_note(text->log.facts,
 			   "the XML is cut short, and was judged as far as it goes");
+	parser_finish(&text->parser, &text->context);
 	kernel_log_finish(&text->log);
-	return text->log.recognised || text->smi.fields.recognised;
+	return text->context.recognised || text->log.recognised || text->topology.length ||
+	       text->smi.fields.recognised;
 }

@@ -1,22 +1,33 @@
-/* Text of unknown kind, as people save and paste it. Every parser is offered every line, so one
- * file may hold several kinds. */
+/* Text of unknown kind, as people save and paste it. One file may hold the output of many tools,
+ * as nvidia-bug-report.log does. A format reads from a line that opens it until another opens.
+ * Kernel messages and excerpts of nvidia-smi -q have no such line, and may stand anywhere. */
 #pragma once
 
+#include "base/text_buffer.h"
+#include "parse/format.h"
 #include "parse/kernel_log.h"
 #include "parse/smi_text.h"
 #include "parse/smi_xml.h"
 
-#define SAVED_TEXT_KINDS \
-	"kernel logs (dmesg, journalctl, syslog, /dev/kmsg) and nvidia-smi -q (text, -x, -d)"
+#define SAVED_TEXT_KINDS                                                                         \
+	"kernel logs (dmesg, journalctl, syslog, /dev/kmsg), nvidia-bug-report.log, nvidia-smi " \
+	"(plain, -q, -q -x, nvlink, topo -m, CSV with its header), amd-smi, rocm-smi, ibstat, "  \
+	"ibv_devinfo, ibnetdiscover, grep of port counters, ethtool (plain, -i, -m, -S), "       \
+	"lldpctl -f json, lspci, lscpu, numactl, hwloc XML and the tools' versions"
 
 struct saved_text {
+	struct parse_context context;
+	struct parser parser;
 	struct kernel_log log;
 	struct smi_text smi;
 	struct smi_xml xml;
+
+	/* hwloc's XML is only gathered here, for hwloc to load. The caller frees it. */
+	struct text_buffer topology;
+	bool in_topology;
 };
 
-void saved_text_init(struct saved_text *text, const struct kernel_rules *rules,
-		     struct facts *facts);
+void saved_text_init(struct saved_text *text, const struct parse_context *context);
 
 /* A line_handler whose context is the saved_text. */
 int saved_text_line(void *context, char *line, size_t length, struct error *err);

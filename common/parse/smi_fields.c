@@ -18,6 +18,8 @@ enum reading {
 	READ_RECOVERY,
 	READ_FABRIC_STATUS,
 	READ_ECC,
+	READ_CORRECTED,
+	READ_REPLAYS,
 	READ_RETIRED,
 };
 
@@ -41,6 +43,14 @@ static const struct smi_field gpu_fields[] = {
 	{ NULL, "product_name", READ_TEXT, AT(model) },
 	{ NULL, "gpu_uuid uuid", READ_TEXT, AT(uuid) },
 	{ NULL, "serial_number serial", READ_TEXT, AT(serial) },
+	{ NULL, "vbios_version", READ_TEXT, AT(firmware) },
+	{ NULL, "compute_cap", READ_TEXT, AT(compute_capability) },
+	{ NULL, "module_id", READ_NUMBER, AT(module) },
+	{ NULL, "persistence_mode", READ_FLAG, AT(health.persistence) },
+	{ "fb_memory_usage", "total", READ_NUMBER, AT(health.memory_total_mib) },
+	{ "fb_memory_usage", "used", READ_NUMBER, AT(health.memory_used_mib) },
+	{ "volatile", "dram_correctable sram_correctable", READ_CORRECTED, AT(health.counters) },
+	{ NULL, "replays_since_reset replay_counter", READ_REPLAYS, AT(health.counters) },
 	{ NULL, "minor_number", READ_NUMBER, AT(minor) },
 	{ "mig_mode", "current current_mig", READ_FLAG, AT(health.mig) },
 	{ NULL, "gpu_recovery_action", READ_RECOVERY, AT(health.recovery) },
@@ -190,6 +200,8 @@ static struct fact read_fact(struct smi_fields *fields, const struct smi_field *
 	case READ_ECC:
 		return fields->in_volatile ? read_sum(&fields->ecc_sum, read_number(value, &word))
 					   : fact_absent();
+	case READ_CORRECTED:
+		return read_sum(&fields->corrected_sum, read_number(value, &word));
 	case READ_RETIRED:
 		return read_sum(&fields->retired_sum, read_number(value, &word));
 	default:
@@ -218,15 +230,31 @@ static void set_access(struct gpu *gpu, enum gpu_access access)
 		gpu->health.access = fact_of(access);
 }
 
-int smi_fields_start_gpu(struct smi_fields *fields, struct pci_address pci, struct error *err)
+static struct gpu *current_gpu(const struct smi_fields *fields)
 {
-	struct gpu *gpu = facts_add_gpu(fields->facts, pci);
+	struct gpu key = { .pci = fields->gpu, .tool_index = fields->number };
+
+	TEXT_COPY(key.uuid, fields->uuid);
+	return facts_add_gpu_like(fields->facts, &key);
+}
+
+static bool has_header(const struct smi_fields *fields)
+{
+	return fields->gpu.known || fact_measured(fields->number) || fields->uuid[0];
+}
+
+int smi_fields_start_gpu(struct smi_fields *fields, const struct gpu *key, struct error *err)
+{
+	fields->gpu = key->pci;
+	fields->number = key->tool_index;
+	TEXT_COPY(fields->uuid, key->uuid);
+
+	struct gpu *gpu = current_gpu(fields);
 
 	if (!gpu)
 		return error_set(err, "more than %d GPUs", MOST_DEVICES);
 	fields->repeated_gpu |= fact_measured(gpu->health.access);
 	fields->recognised = true;
-	fields->gpu = pci;
 	fields->in_volatile = false;
 	set_access(gpu, ACCESS_OK);
 	return 0;
@@ -238,7 +266,7 @@ void smi_fields_heading(struct smi_fields *fields, const char *heading)
 
 	if (is_one_of(&name, "volatile aggregate")) {
 		fields->in_volatile = is_one_of(&name, "volatile");
-		fields->ecc_sum = 0;
+		fields->ecc_sum = fields->corrected_sum = 0;
 	}
 	if (is_one_of(&name, "retired_pages"))
 		fields->retired_sum = 0;
@@ -260,11 +288,11 @@ static void read_gpu_value(struct smi_fields *fields, const struct smi_field *fi
 		field->reading == READ_TEXT ? fact_absent() : read_fact(fields, field, value);
 
 	/* Without a header, only a health reading shows that the text is nvidia-smi's at all. */
-	if (!fields->gpu.known &&
+	if (!has_header(fields) &&
 	    (reading.state == FACT_ABSENT || field->offset < offsetof(struct gpu, health)))
 		return;
 
-	struct gpu *gpu = facts_add_gpu(fields->facts, fields->gpu);
+	struct gpu *gpu = current_gpu(fields);
 
 	if (!gpu)
 		return;
@@ -272,7 +300,11 @@ static void read_gpu_value(struct smi_fields *fields, const struct smi_field *fi
 	void *member = (char *)gpu + field->offset;
 
 	fields->recognised = true;
-	if (field->reading != READ_TEXT)
+	if (field->reading == READ_CORRECTED || field->reading == READ_REPLAYS)
+		tallies_set(member,
+			    field->reading == READ_REPLAYS ? "pcie_replays" : "ecc_corrected",
+			    fact_measured(reading) ? reading : fact_absent());
+	else if (field->reading != READ_TEXT)
 		store(member, reading, field->reading);
 	else if (!strstr(value, "N/A") && strcasecmp(value, "Unknown Error") != 0)
 		text_copy(member, field->size, value);
@@ -314,7 +346,7 @@ void smi_fields_value(struct smi_fields *fields, const char *heading, const char
 	/* A sick GPU gives these in place of any value. */
 	if (is_one_of(&word, "gpu_requires_reset gpu_is_lost")) {
 		fields->recognised = true;
-		set_access(facts_add_gpu(fields->facts, fields->gpu),
+		set_access(current_gpu(fields),
 			   is_one_of(&word, "gpu_is_lost") ? ACCESS_LOST : ACCESS_NEEDS_RESET);
 	} else if (field) {
 		read_gpu_value(fields, field, value);
@@ -328,6 +360,12 @@ void smi_fields_value(struct smi_fields *fields, const char *heading, const char
 	} else if (is_one_of(&name, "driver_version kmd_version") &&
 		   isdigit((unsigned char)value[0])) {
 		TEXT_FORMAT(host->driver_version, "%.*s", (int)strspn(value, "0123456789."), value);
+	} else if (is_one_of(&name, "cuda_version cuda_umd_version") &&
+		   isdigit((unsigned char)value[0])) {
+		struct name version;
+
+		TEXT_FORMAT(version.text, "%.*s", (int)strspn(value, "0123456789."), value);
+		facts_set_detail(fields->facts, "versions.cuda_driver", version.text);
 	}
 }
 
@@ -349,10 +387,15 @@ bool smi_fields_complaint(struct smi_fields *fields, const char *line)
 {
 	const char *gpu = text_after(line, "Unable to determine the device handle for ");
 	const char *nvml = text_after(line, "Failed to initialize NVML: ");
+	const char *inforom = text_after(line, "WARNING: infoROM is corrupted at gpu ");
 	struct host *host = &fields->facts->host;
+	struct pci_address pci;
 
 	if (gpu) {
 		complain_of_gpu(fields, gpu);
+	} else if (inforom && pci_parse_prefix(inforom, &pci) &&
+		   facts_add_gpu(fields->facts, pci)) {
+		facts_add_gpu(fields->facts, pci)->health.inforom_corrupt = fact_of(true);
 	} else if (nvml && strstr(nvml, "version mismatch")) {
 		host->driver_fault = fact_of(DRIVER_MISMATCH);
 	} else if ((nvml && strcasestr(nvml, "not loaded")) ||

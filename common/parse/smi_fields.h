@@ -10,13 +10,19 @@ struct smi_fields {
 	bool recognised;
 	bool repeated_gpu; /* some GPU had two sections */
 
-	struct pci_address gpu; /* unknown before the first header */
-	bool in_volatile;       /* as against the aggregate ECC counts */
+	/* What names the GPU being read; nothing does before the first header. */
+	struct pci_address gpu;
+	struct fact number;
+	char uuid[PART_ID_SIZE];
+
+	bool in_volatile; /* as against the aggregate ECC counts */
 	int64_t ecc_sum;
+	int64_t corrected_sum;
 	int64_t retired_sum;
 };
 
-int smi_fields_start_gpu(struct smi_fields *fields, struct pci_address pci, struct error *err);
+/* The values that follow are of the GPU that is like `key`. */
+int smi_fields_start_gpu(struct smi_fields *fields, const struct gpu *key, struct error *err);
 
 /* A heading or an XML element begins. Names are matched without regard to case or punctuation. */
 void smi_fields_heading(struct smi_fields *fields, const char *heading);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "parse/format.h"
 
 static bool is_gpu_header(const char *line, struct pci_address *pci)
 {
@@ -29,7 +30,7 @@ int smi_text_line(struct smi_text *parser, char *line, struct error *err)
 	if (is_gpu_header(line, &pci)) {
 		parser->heading[0] = '\0';
 		parser->in_processes = false;
-		return smi_fields_start_gpu(&parser->fields, pci, err);
+		return smi_fields_start_gpu(&parser->fields, &(struct gpu){ .pci = pci }, err);
 	}
 	/* Users name their processes, with line breaks if they like. */
 	if (parser->in_processes || smi_fields_complaint(&parser->fields, line))
@@ -53,3 +54,32 @@ int smi_text_line(struct smi_text *parser, char *line, struct error *err)
 	}
 	return 0;
 }
+
+void smi_text_leave_gpu(struct smi_text *parser)
+{
+	parser->fields.gpu.known = parser->in_processes = false;
+	parser->heading[0] = '\0';
+}
+
+static bool opens(const char *line)
+{
+	struct pci_address pci;
+
+	return is_gpu_header(line, &pci) || (line[0] == '=' && strstr(line, "NVSMI LOG"));
+}
+
+static bool read_line(struct parse_context *context, void *state, char *line)
+{
+	struct smi_text *parser = state;
+
+	parser->fields.facts = context->facts;
+	smi_text_line(parser, line, &context->failure);
+	context->recognised |= parser->fields.recognised;
+	/* Only a process name with line breaks in it can start a second section for a GPU. */
+	if (parser->fields.repeated_gpu)
+		error_set(&context->failure, "nvidia-smi lists a GPU twice");
+	return true;
+}
+
+const struct format smi_query_format = { "smi-query", sizeof(struct smi_text), opens, read_line,
+					 NULL };

@@ -12,3 +12,6 @@ struct smi_text {
 
 /* Start with a zeroed parser whose fields.facts is set. */
 int smi_text_line(struct smi_text *parser, char *line, struct error *err);
+
+/* Other text has begun, so what follows is not of the last GPU. */
+void smi_text_leave_gpu(struct smi_text *parser);

@@ -31,7 +31,8 @@ static int open_element(struct smi_xml *parser, const char *name, const char **a
 		return 0;
 	for (; attributes[0]; attributes += 2)
 		if (strcmp(attributes[0], "id") == 0 && pci_parse(attributes[1], &pci))
-			return smi_fields_start_gpu(parser->fields, pci, &parser->failure);
+			return smi_fields_start_gpu(parser->fields, &(struct gpu){ .pci = pci },
+						    &parser->failure);
 	return error_set(&parser->failure, "the id of a <gpu> is not a PCI address");
 }
 

@@ -23,7 +23,8 @@ static size_t count_others(const struct faults *faults, const struct finding *le
 	size_t others = 0;
 
 	LIST_EACH (fault, faults)
-		if (!fault->dormant && &fault->finding != lead)
+		if (!fault->dormant && &fault->finding != lead &&
+		    !finding_explains(lead, &fault->finding))
 			others += lead->device.kind == DEVICE_NODE ||
 				  !device_same_place(&fault->finding.device, &lead->device);
 	return others;
@@ -110,9 +111,10 @@ struct node_decision policy_for_node(const struct state *state, const struct slu
 bool policy_named_device_passes(const char *reason, const struct findings *findings)
 {
 	const struct device named = reason_device(reason);
-	/* An NVSwitch is known only from the kernel's log, so it can give no sign of life. */
-	bool present =
-		!named.pci.known || strcmp(named.name, device_kind_names[DEVICE_NVSWITCH]) == 0;
+	/* These are known only from the kernel's log, so they can give no sign of life. */
+	bool present = !named.pci.known ||
+		       strcmp(named.name, device_kind_names[DEVICE_NVSWITCH]) == 0 ||
+		       strcmp(named.name, device_kind_names[DEVICE_PCI]) == 0;
 
 	LIST_EACH (finding, findings) {
 		if (strcmp(finding->device.name, named.name) != 0 ||
@@ -137,9 +139,16 @@ static bool touches(const struct finding *finding, const struct pci_set *devices
 static bool concerns(const struct finding *finding, const struct job *job,
 		     const struct job_devices *devices)
 {
+	/* The faults that it sums up are open too, and know their own devices and severities. */
+	if (strcmp(finding->check, SWITCH_CHECK) == 0)
+		return false;
 	switch (finding->device.kind) {
 	case DEVICE_NODE:
+	case DEVICE_HOST:
 		return true;
+	case DEVICE_NIC:
+	case DEVICE_INTERFACE:
+		return job->multi_node && touches(finding, &devices->nics);
 	case DEVICE_NVSWITCH:
 		return job->gres_indexes != NULL;
 	default:
@@ -165,7 +174,7 @@ struct job_decision policy_for_job(const struct faults *faults, const struct job
 	};
 }
 
-int64_t policy_drain_limit(struct drain_limit limit, int64_t nodes)
+int64_t policy_drain_limit(struct portion limit, int64_t nodes)
 {
 	if (!limit.percent)
 		return limit.amount;

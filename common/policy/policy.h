@@ -45,4 +45,4 @@ struct job_decision policy_for_job(const struct faults *faults, const struct job
 				   const struct job_devices *devices);
 
 /* How many nodes of a cluster may be drained as degraded. */
-int64_t policy_drain_limit(struct drain_limit limit, int64_t nodes);
+int64_t policy_drain_limit(struct portion limit, int64_t nodes);

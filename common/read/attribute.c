@@ -1,6 +1,8 @@
 #include "read/attribute.h"
 
 #include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 #include "base/text.h"
 
@@ -20,4 +22,16 @@ struct fact attribute_number(int got, const char *text)
 		return attribute_failure();
 	return text_leading_integer(text, &value) && value >= 0 ? fact_of(value)
 								: fact_unreadable();
+}
+
+struct fact attribute_count(const struct sysroot *root, const char *format, ...)
+{
+	char path[PATH_MAX];
+	char text[64];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+	return attribute_number(sysroot_read(root, text, sizeof(text), "%s", path), text);
 }

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "base/text.h"
 #include "read/attribute.h"
 #include "read/readers.h"
@@ -8,8 +10,43 @@ void read_host(const struct sysroot *root, struct host *host)
 
 	sysroot_read(root, text, sizeof(text), "proc/sys/kernel/random/boot_id");
 	TEXT_COPY(host->boot_id, text_trim(text));
-	host->uptime_s =
-		attribute_number(sysroot_read(root, text, sizeof(text), "proc/uptime"), text);
-	host->taint = attribute_number(
-		sysroot_read(root, text, sizeof(text), "proc/sys/kernel/tainted"), text);
+	host->uptime_s = attribute_count(root, "proc/uptime");
+	host->taint = attribute_count(root, "proc/sys/kernel/tainted");
+}
+
+static struct fact count_listed(const struct sysroot *root, const char *path)
+{
+	char list[4096];
+	int64_t count = 0;
+
+	if (sysroot_read(root, list, sizeof(list), "%s", path) < 0)
+		return attribute_failure();
+	return text_count_ranges(text_trim(list), &count) ? fact_of(count) : fact_unreadable();
+}
+
+void read_host_resources(const struct sysroot *root, struct host *host)
+{
+	char text[256];
+	const int got = sysroot_read(root, text, sizeof(text), "proc/meminfo");
+	const char *total = text_after(text, "MemTotal:");
+
+	host->memory_kib = attribute_number(got, total ? total + strspn(total, " \t") : "");
+	host->cpus = count_listed(root, "sys/devices/system/cpu/online");
+	host->smt = attribute_count(root, "sys/devices/system/cpu/smt/active");
+	host->numa_nodes = count_listed(root, "sys/devices/system/node/online");
+	host->numa_balancing = attribute_count(root, "proc/sys/kernel/numa_balancing");
+}
+
+struct fact count_ended_processes(const struct sysroot *root, const struct tallies *processes)
+{
+	char name[16];
+	int64_t ended = 0;
+
+	/* Drivers give the host's pids, which a container or hidepid does not show. */
+	sysroot_read(root, name, sizeof(name), "proc/2/comm");
+	if (!text_after(name, "kthreadd"))
+		return fact_absent();
+	for (size_t i = 0; i < processes->count; i++)
+		ended += !sysroot_has(root, "proc/%s", processes->items[i].name);
+	return fact_of(ended);
 }

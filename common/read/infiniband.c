@@ -4,24 +4,24 @@
 
 #include "base/text.h"
 #include "read/attribute.h"
+#include "read/pci_sysfs.h"
 #include "read/readers.h"
 
 #define CLASS "sys/class/infiniband"
+#define SLINGSHOT_CLASS "sys/class/cxi"
 #define PORT CLASS "/%s/ports/%lld"
 
 /* Returns false if the device's ports cannot be listed. */
 static bool list_ports(const struct sysroot *root, const char *nic, struct facts *part)
 {
 	struct file_names numbers = { 0 };
-	struct pci_address pci = { 0 };
+	const struct pci_address pci = pci_sysfs_owner(root, CLASS, nic);
 	char target[PATH_MAX];
 	char guid[PART_ID_SIZE];
 
 	/* A host's virtual functions come and go, and are down while unassigned. */
 	if (sysroot_read_link(root, target, CLASS "/%s/device/physfn", nic) == 0)
 		return true;
-	if (sysroot_read_link(root, target, CLASS "/%s/device", nic) == 0)
-		pci_parse(basename(target), &pci);
 	sysroot_read(root, guid, sizeof(guid), CLASS "/%s/node_guid", nic);
 
 	const bool listed = sysroot_list(root, &numbers, CLASS "/%s/ports", nic) == 0 ||
@@ -36,11 +36,30 @@ static bool list_ports(const struct sysroot *root, const char *nic, struct facts
 		if (!port)
 			continue;
 		port->pci = pci;
+		port->route = pci_sysfs_route(root, pci);
 		if (guid[strspn(guid, "0:\n")])
 			TEXT_COPY(port->guid, text_trim(guid));
 	}
 	LIST_FREE(&numbers);
 	return listed;
+}
+
+/* They have no port files. The state of their links shows in their Ethernet interfaces. */
+static void list_slingshot(const struct sysroot *root, struct facts *part)
+{
+	struct file_names names = { 0 };
+
+	sysroot_list(root, &names, SLINGSHOT_CLASS);
+	LIST_EACH (name, &names) {
+		const struct pci_address pci = pci_sysfs_owner(root, SLINGSHOT_CLASS, name->text);
+		struct port *port = pci.known ? facts_add_port(part, name->text, 1) : NULL;
+
+		if (port) {
+			port->pci = pci;
+			port->route = pci_sysfs_route(root, pci);
+		}
+	}
+	LIST_FREE(&names);
 }
 
 static void read_devices(const struct reader *reader)
@@ -53,11 +72,12 @@ static void read_devices(const struct reader *reader)
 		sysroot_list(root, &names, CLASS) < 0 ? attribute_failure() : fact_of(true);
 	/* The class vanishes with the RDMA modules: then there are no devices, which is an answer.
 	 */
-	if (part.host.rdma_listed.state == FACT_ABSENT && root->live)
+	if (part.host.rdma_listed.state == FACT_ABSENT && source_is_machine(reader->source))
 		part.host.rdma_listed = fact_of(true);
 	LIST_EACH (name, &names)
 		if (!list_ports(root, name->text, &part))
 			part.host.rdma_listed = fact_unreadable();
+	list_slingshot(root, &part);
 	reader_send(reader, &part);
 	LIST_FREE(&names);
 }
@@ -95,14 +115,62 @@ static void read_port(const struct sysroot *root, struct port *port)
 	}
 }
 
+static void read_description(const struct sysroot *root, struct port *port)
+{
+	char text[64];
+
+	sysroot_read(root, text, sizeof(text), CLASS "/%s/fw_ver", port->nic);
+	TEXT_COPY(port->firmware, text_trim(text));
+	sysroot_read(root, text, sizeof(text), CLASS "/%s/board_id", port->nic);
+	TEXT_COPY(port->model, text_trim(text));
+	sysroot_read(root, text, sizeof(text), PORT "/link_layer", port->nic,
+		     (long long)port->number);
+	TEXT_COPY(port->link_layer, text_trim(text));
+}
+
+/* Each is a firmware command, so only those that a rule names are read. A port without one gives
+ * an error or "N/A". */
+static void read_counters(const struct source *source, struct port *port)
+{
+	const long long number = port->number;
+
+	LIST_EACH (rule, source->counter_rules) {
+		if (!text_after(rule->check, "ib."))
+			continue;
+
+		struct fact count = attribute_count(source->root, PORT "/counters/%s", port->nic,
+						    number, rule->name);
+
+		if (count.state == FACT_ABSENT)
+			count = attribute_count(source->root, PORT "/hw_counters/%s", port->nic,
+						number, rule->name);
+		tallies_set(&port->counters, rule->name, fact_or(count, fact_absent()));
+	}
+}
+
 static void read_ports(const struct reader *reader)
 {
+	const struct source *source = reader->source;
 	struct facts part = { 0 };
 
-	LIST_EACH (port, &reader->source->facts->ports) {
+	LIST_EACH (port, &source->facts->ports) {
 		if (port->out_of_scope || port->missing)
 			continue;
-		read_port(reader->source->root, port);
+		read_port(source->root, port);
+		*LIST_APPEND(&part.ports) = *port;
+		reader_send(reader, &part);
+	}
+	LIST_EACH (port, &source->facts->ports) {
+		if (port->out_of_scope || port->missing || source->depth == DEPTH_JOB)
+			continue;
+		read_description(source->root, port);
+		/* Asking a port that manages switches fills the kernel's log with errors. */
+		if (fact_is(port->manages_switches, false))
+			read_counters(source, port);
+		else
+			facts_note(&part,
+				   "the RDMA ports' counters were skipped, as they need root "
+				   "or a health run in this boot");
 		*LIST_APPEND(&part.ports) = *port;
 		reader_send(reader, &part);
 	}

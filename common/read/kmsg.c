@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/text_buffer.h"
 #include "read/attribute.h"
 #include "read/readers.h"
 
@@ -15,7 +16,8 @@
 struct scan {
 	const struct kernel_rules *rules;
 	struct facts part;
-	int64_t start; /* the cursor */
+	struct text_buffer *copy; /* for a snapshot, or NULL */
+	int64_t start;            /* the cursor */
 	int64_t next;
 	int64_t lost;
 	bool after_gap; /* records may have been overwritten before the next one */
@@ -26,6 +28,8 @@ static int take_line(void *context, char *line, size_t length UNUSED, struct err
 	struct scan *scan = context;
 	struct kmsg_record record;
 
+	if (scan->copy)
+		text_buffer_add_line(scan->copy, line);
 	if (!kmsg_parse_record(line, &record))
 		return 0;
 	if (scan->after_gap && record.sequence > scan->next)
@@ -67,7 +71,9 @@ static void read_log(const struct reader *reader)
 {
 	const struct source *source = reader->source;
 	const struct fact cursor = source->earlier->log_cursor;
+	struct text_buffer copy = { 0 };
 	struct scan scan = { .rules = source->rules,
+			     .copy = source->root->mirror ? &copy : NULL,
 			     .start = cursor.value,
 			     .next = cursor.value,
 			     .after_gap = fact_true(cursor) };
@@ -87,6 +93,11 @@ static void read_log(const struct reader *reader)
 		host->log_lost = fact_of(scan.lost);
 		close(fd);
 	}
+	if (scan.copy && fact_measured(host->log_next))
+		mirror_add(source->root->mirror, "dev/kmsg", copy.text, copy.length);
+	else if (scan.copy && host->log_next.state == FACT_UNREADABLE)
+		mirror_file(source->root->mirror, source->root->fd, "dev/kmsg", NULL, 0);
+	free(copy.text);
 	TEXT_COPY(host->log_trouble, err.text);
 	reader_send(reader, &scan.part);
 }

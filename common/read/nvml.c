@@ -60,6 +60,7 @@ static bool start(struct nvml *nvml, const struct reader *reader, struct facts *
 {
 	char version[sizeof(part->host.driver_version)] = "";
 	unsigned int count = 0;
+	int cuda = 0;
 
 	if (!load(nvml, reader->source->config, &part->host))
 		return false;
@@ -74,6 +75,11 @@ static bool start(struct nvml *nvml, const struct reader *reader, struct facts *
 		TEXT_COPY(part->host.driver_version, version);
 	if (NVML_CALL(nvml, nvmlDeviceGetCount_v2, &count) == NV_SUCCESS)
 		part->host.driver_gpus = fact_of(count);
+	if (reader->source->depth == DEPTH_NODE &&
+	    NVML_CALL(nvml, nvmlSystemGetCudaDriverVersion, &cuda) == NV_SUCCESS) {
+		TEXT_FORMAT(version, "%d.%d", cuda / 1000, cuda % 1000 / 10);
+		facts_set_detail(part, "versions.cuda_driver", version);
+	}
 	return true;
 }
 
@@ -115,6 +121,17 @@ static void report_no_handle(const struct source *source, unsigned int result, s
 	}
 }
 
+static void read_gpu(const struct source *source, const struct nvml *nvml, nv_device device,
+		     struct gpu *gpu, struct facts *part)
+{
+	const bool in_full = source->depth != DEPTH_JOB;
+
+	nvml_read_gpu(nvml, device, in_full, gpu, part);
+	if (in_full && fact_is(gpu->health.access, ACCESS_OK))
+		gpu->health.ended_processes =
+			count_ended_processes(source->root, &gpu->health.processes);
+}
+
 /* By address: a search by UUID may wake every other GPU. */
 static void read_one(const struct reader *reader)
 {
@@ -129,7 +146,7 @@ static void read_one(const struct reader *reader)
 			nvml.nvmlDeviceGetHandleByPciBusId_v2(pci_format(gpu.pci).text, &device);
 
 		if (result == NV_SUCCESS)
-			nvml_read_gpu(&nvml, device, &gpu, &part);
+			read_gpu(reader->source, &nvml, device, &gpu, &part);
 		else
 			report_no_handle(reader->source, result, &gpu, &part);
 		*LIST_APPEND(&part.gpus) = gpu;
@@ -139,20 +156,13 @@ static void read_one(const struct reader *reader)
 		nvml.nvmlShutdown();
 }
 
-static void one_missed(const struct reader *reader, const struct reader_trouble *trouble)
-{
-	struct gpu *gpu = facts_find_gpu(reader->source->facts, reader->gpu);
-
-	/* Its facts had arrived, and only the shutdown hung. */
-	if (gpu->health.access.state != FACT_ABSENT)
-		return;
-	gpu->health.access = trouble->stuck_for_long ? fact_of(ACCESS_STUCK) : fact_unreadable();
-	TEXT_COPY(gpu->health.trouble, trouble->why.text);
-}
-
 struct reader nvml_gpu_reader(struct pci_address gpu)
 {
-	struct reader reader = { .read = read_one, .missed = one_missed, .gpu = gpu };
+	struct reader reader = { .read = read_one,
+				 .missed = gpu_reader_missed,
+				 .gpu = gpu,
+				 .from_no_file = true,
+				 .asks_nvml = true };
 
 	TEXT_FORMAT(reader.name, "nvml %s", pci_format(gpu).text);
 	return reader;
@@ -171,7 +181,7 @@ static void read_by_index(const struct reader *reader, const struct nvml *nvml, 
 	if (result == NV_SUCCESS) {
 		gpu.pci = (struct pci_address){ pci.domain, (uint8_t)pci.bus, (uint8_t)pci.device,
 						0, true };
-		nvml_read_gpu(nvml, device, &gpu, &part);
+		read_gpu(reader->source, nvml, device, &gpu, &part);
 	} else {
 		report_no_handle(reader->source, result, &gpu, &part);
 	}
@@ -204,5 +214,9 @@ static void all_missed(const struct reader *reader, const struct reader_trouble 
 
 struct reader nvml_all_reader(void)
 {
-	return (struct reader){ .name = "nvml", .read = read_all, .missed = all_missed };
+	return (struct reader){ .name = "nvml",
+				.read = read_all,
+				.missed = all_missed,
+				.from_no_file = true,
+				.asks_nvml = true };
 }

@@ -27,6 +27,7 @@ enum nv_result {
 };
 
 enum nv_constant {
+	NV_MEMORY_ERROR_TYPE_CORRECTED = 0,
 	NV_MEMORY_ERROR_TYPE_UNCORRECTED = 1,
 	NV_VOLATILE_ECC = 0,
 	NV_TEMPERATURE_GPU = 0,
@@ -35,6 +36,9 @@ enum nv_constant {
 	NV_TEMPERATURE_THRESHOLD_GPU_MAX = 3,
 	NV_NVLINK_MAX_LINKS = 18,
 	NV_NVLINK_STATE_SLEEP = 2,
+	NV_NVLINK_ERROR_DL_REPLAY = 0,
+	NV_NVLINK_ERROR_DL_RECOVERY = 1,
+	NV_NVLINK_ERROR_DL_CRC_FLIT = 2,
 
 	NV_VALUE_TYPE_UNSIGNED_INT = 1,
 	NV_VALUE_TYPE_UNSIGNED_LONG = 2,
@@ -47,8 +51,14 @@ enum nv_constant {
 	NV_FI_DEV_RETIRED_DBE = 30,
 	NV_FI_DEV_MEMORY_TEMP = 82,
 	NV_FI_DEV_NVLINK_LINK_COUNT = 91,
+	NV_FI_DEV_PCIE_REPLAY_COUNTER = 94,
+	NV_FI_DEV_NVLINK_ERROR_DL_REPLAY = 161,
+	NV_FI_DEV_NVLINK_ERROR_DL_RECOVERY = 162,
+	NV_FI_DEV_NVLINK_ERROR_DL_CRC = 163,
 	NV_FI_DEV_NVLINK_GET_STATE = 165,
 	NV_FI_DEV_TEMPERATURE_SLOWDOWN_TLIMIT = 194,
+	NV_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_SUCCESSFUL_EVENTS = 213,
+	NV_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_FAILED_EVENTS = 214,
 	NV_FI_DEV_RESET_STATUS = 226,
 	NV_FI_DEV_DRAIN_AND_RESET_STATUS = 227,
 	NV_FI_DEV_GET_GPU_RECOVERY_ACTION = 230,
@@ -125,6 +135,27 @@ typedef struct {
 	unsigned char state;
 } nv_fabric_v1;
 
+typedef struct {
+	unsigned int version;
+	unsigned long long total;
+	unsigned long long reserved;
+	unsigned long long free;
+	unsigned long long used;
+} nv_memory;
+
+typedef struct {
+	unsigned long long total;
+	unsigned long long free;
+	unsigned long long used;
+} nv_memory_v1;
+
+typedef struct {
+	unsigned int pid;
+	unsigned long long bytes;
+	unsigned int gpu_instance;
+	unsigned int compute_instance;
+} nv_process;
+
 /* Version 3. Version 2 ends before `summary`. */
 typedef struct {
 	unsigned int version;
@@ -149,6 +180,17 @@ typedef struct {
 	X(nvmlDeviceGetUUID, nv_device, char *, unsigned int)                                   \
 	X(nvmlDeviceGetSerial, nv_device, char *, unsigned int)                                 \
 	X(nvmlDeviceGetMinorNumber, nv_device, unsigned int *)                                  \
+	X(nvmlSystemGetCudaDriverVersion, int *)                                                \
+	X(nvmlDeviceGetIndex, nv_device, unsigned int *)                                        \
+	X(nvmlDeviceGetModuleId, nv_device, unsigned int *)                                     \
+	X(nvmlDeviceGetVbiosVersion, nv_device, char *, unsigned int)                           \
+	X(nvmlDeviceGetCudaComputeCapability, nv_device, int *, int *)                          \
+	X(nvmlDeviceGetPersistenceMode, nv_device, unsigned int *)                              \
+	X(nvmlDeviceGetMemoryInfo_v2, nv_device, nv_memory *)                                   \
+	X(nvmlDeviceGetMemoryInfo, nv_device, nv_memory_v1 *)                                   \
+	X(nvmlDeviceGetComputeRunningProcesses_v3, nv_device, unsigned int *, nv_process *)     \
+	X(nvmlDeviceGetNvLinkErrorCounter, nv_device, unsigned int, unsigned int,               \
+	  unsigned long long *)                                                                 \
 	X(nvmlDeviceGetMigMode, nv_device, unsigned int *, unsigned int *)                      \
 	X(nvmlDeviceGetFieldValues, nv_device, int, nv_field *)                                 \
 	X(nvmlDeviceGetTotalEccErrors, nv_device, unsigned int, unsigned int,                   \

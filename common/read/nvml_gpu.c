@@ -3,94 +3,12 @@
 #include <stddef.h>
 
 #include "base/text.h"
+#include "read/nvml_query.h"
 
 /* A value past these is rubbish from a sick driver, and proves nothing. */
 #define HOTTEST 150
 #define COLDEST (-100)
-#define MOST_NVLINKS 64
 #define LARGEST_COUNT UINT32_MAX
-
-struct query {
-	const struct nvml *nvml;
-	nv_device device;
-	struct gpu_health *health;
-	unsigned int result; /* of the last call */
-	bool denied;
-};
-
-/* Call an NVML function on the GPU, and say whether it succeeded. */
-#define ASK(query, symbol, ...) \
-	answered(query, NVML_CALL((query)->nvml, symbol, (query)->device, __VA_ARGS__))
-
-static bool answered(struct query *query, unsigned int result)
-{
-	query->result = result;
-	query->denied |= result == NV_ERROR_NO_PERMISSION;
-	if (result == NV_ERROR_GPU_IS_LOST)
-		query->health->access = fact_of(ACCESS_LOST);
-	if (result == NV_ERROR_RESET_REQUIRED && fact_is(query->health->access, ACCESS_OK))
-		query->health->access = fact_of(ACCESS_NEEDS_RESET);
-	return result == NV_SUCCESS;
-}
-
-/* The fact for a value that the last call gave, or failed to give. */
-static struct fact outcome(const struct query *query, int64_t value, int64_t least, int64_t most)
-{
-	switch (query->result) {
-	case NV_SUCCESS:
-		return value >= least && value <= most ? fact_of(value) : fact_unreadable();
-	case NV_ERROR_INVALID_ARGUMENT:
-	case NV_ERROR_NOT_SUPPORTED:
-	case NV_ERROR_NO_PERMISSION:
-	case NV_ERROR_NOT_FOUND:
-	case NV_ERROR_FUNCTION_NOT_FOUND:
-	case NV_ERROR_OPERATING_SYSTEM:
-	case NV_ERROR_NO_DATA:
-	case NV_ERROR_ARGUMENT_VERSION_MISMATCH:
-	case NV_ERROR_DEPRECATED:
-	/* These two are reported once, as the GPU's access. */
-	case NV_ERROR_GPU_IS_LOST:
-	case NV_ERROR_RESET_REQUIRED:
-		return fact_absent();
-	default:
-		return fact_unreadable();
-	}
-}
-
-static struct fact flag(const struct query *query, unsigned int value)
-{
-	return outcome(query, value, 0, 1);
-}
-
-static int64_t field_value(const nv_field *field)
-{
-	switch (field->type) {
-	case NV_VALUE_TYPE_UNSIGNED_INT:
-		return field->value.unsigned_int;
-	case NV_VALUE_TYPE_UNSIGNED_LONG:
-		return (int64_t)field->value.unsigned_long;
-	case NV_VALUE_TYPE_UNSIGNED_LONG_LONG:
-	case NV_VALUE_TYPE_SIGNED_LONG_LONG:
-		return field->value.long_long;
-	case NV_VALUE_TYPE_SIGNED_INT:
-		return field->value.signed_int;
-	case NV_VALUE_TYPE_UNSIGNED_SHORT:
-		return field->value.unsigned_short;
-	default:
-		return INT64_MIN;
-	}
-}
-
-/* A field has a result of its own, beside that of the call. */
-static struct fact ask_field(struct query *query, nv_field field, int64_t least, int64_t most)
-{
-	field.result = NV_ERROR_NOT_SUPPORTED;
-	if (ASK(query, nvmlDeviceGetFieldValues, 1, &field))
-		answered(query, field.result);
-	return outcome(query, field_value(&field), least, most);
-}
-
-#define FIELD_ID(name) ((nv_field){ .id = NV_FI_DEV_##name })
 
 static void read_identity(struct query *query, struct gpu *gpu)
 {
@@ -108,18 +26,18 @@ static void read_identity(struct query *query, struct gpu *gpu)
 	if (ASK(query, nvmlDeviceGetMinorNumber, &minor))
 		gpu->minor = fact_of(minor);
 	ASK(query, nvmlDeviceGetMigMode, &mig, &pending_mig);
-	gpu->health.mig = flag(query, mig);
+	gpu->health.mig = query_flag(query, mig);
 }
 
 static void read_recovery(struct query *query)
 {
-	struct fact action = ask_field(query, FIELD_ID(GET_GPU_RECOVERY_ACTION), 0, UINT8_MAX);
+	struct fact action = query_field(query, FIELD_ID(GET_GPU_RECOVERY_ACTION), 0, UINT8_MAX);
 
 	/* Drivers before 565 have two flags instead. */
 	if (action.state == FACT_ABSENT) {
-		action = ask_field(query, FIELD_ID(RESET_STATUS), RECOVERY_NONE, RECOVERY_RESET);
+		action = query_field(query, FIELD_ID(RESET_STATUS), RECOVERY_NONE, RECOVERY_RESET);
 		if (!fact_true(action) &&
-		    fact_true(ask_field(query, FIELD_ID(DRAIN_AND_RESET_STATUS), 0, 1)))
+		    fact_true(query_field(query, FIELD_ID(DRAIN_AND_RESET_STATUS), 0, 1)))
 			action = fact_of(RECOVERY_DRAIN_AND_RESET);
 	}
 	query->health->recovery = action;
@@ -132,9 +50,15 @@ static void read_memory_errors(struct query *query)
 
 	ASK(query, nvmlDeviceGetTotalEccErrors, NV_MEMORY_ERROR_TYPE_UNCORRECTED, NV_VOLATILE_ECC,
 	    &count);
-	query->health->ecc_uncorrected = outcome(query, (int64_t)count, 0, LARGEST_COUNT - 1);
+	query->health->ecc_uncorrected = query_outcome(query, (int64_t)count, 0, LARGEST_COUNT - 1);
+	if (ASK(query, nvmlDeviceGetTotalEccErrors, NV_MEMORY_ERROR_TYPE_CORRECTED, NV_VOLATILE_ECC,
+		&count))
+		tallies_set(&query->health->counters, "ecc_corrected", fact_of((int64_t)count));
+	tallies_set(&query->health->counters, "pcie_replays",
+		    fact_or(query_field(query, FIELD_ID(PCIE_REPLAY_COUNTER), 0, LARGEST_COUNT - 1),
+			    fact_absent()));
 	ASK(query, nvmlDeviceGetSramEccErrorStatus, &sram);
-	query->health->sram_threshold = flag(query, sram.threshold_exceeded);
+	query->health->sram_threshold = query_flag(query, sram.threshold_exceeded);
 }
 
 static void read_row_remapping(struct query *query)
@@ -147,12 +71,12 @@ static void read_row_remapping(struct query *query)
 	unsigned int failed = 0;
 
 	ASK(query, nvmlDeviceGetRemappedRows, &rows[0], &rows[1], &pending, &failed);
-	health->remap_pending = flag(query, pending);
-	health->remap_failed = flag(query, failed);
+	health->remap_pending = query_flag(query, pending);
+	health->remap_failed = query_flag(query, failed);
 	ASK(query, nvmlDeviceGetRepairStatus, &repair);
-	health->repair_pending = flag(query, repair.channel_pending | repair.tpc_pending);
+	health->repair_pending = query_flag(query, repair.channel_pending | repair.tpc_pending);
 	ASK(query, nvmlDeviceGetUnrepairableMemoryFlag_v1, &memory);
-	health->unrepairable = flag(query, memory.unrepairable);
+	health->unrepairable = query_flag(query, memory.unrepairable);
 }
 
 static void read_retired_pages(struct query *query)
@@ -160,12 +84,12 @@ static void read_retired_pages(struct query *query)
 	unsigned int pending = 0;
 
 	ASK(query, nvmlDeviceGetRetiredPagesPendingStatus, &pending);
-	query->health->retirement_pending = flag(query, pending);
+	query->health->retirement_pending = query_flag(query, pending);
 	if (!fact_measured(query->health->retirement_pending))
 		return;
 
-	const struct fact single = ask_field(query, FIELD_ID(RETIRED_SBE), 0, UINT16_MAX);
-	const struct fact twice = ask_field(query, FIELD_ID(RETIRED_DBE), 0, UINT16_MAX);
+	const struct fact single = query_field(query, FIELD_ID(RETIRED_SBE), 0, UINT16_MAX);
+	const struct fact twice = query_field(query, FIELD_ID(RETIRED_DBE), 0, UINT16_MAX);
 
 	if (fact_measured(single) && fact_measured(twice))
 		query->health->retired_pages = fact_of(single.value + twice.value);
@@ -181,11 +105,11 @@ static void read_clocks(struct query *query)
 
 	if (!ASK(query, nvmlDeviceGetCurrentClocksEventReasons, &reasons))
 		ASK(query, nvmlDeviceGetCurrentClocksThrottleReasons, &reasons);
-	query->health->slowdown = outcome(query, (int64_t)reasons, 0, UINT16_MAX);
+	query->health->slowdown = query_outcome(query, (int64_t)reasons, 0, UINT16_MAX);
 	ASK(query, nvmlDeviceGetUtilizationRates, &utilization);
-	query->health->utilization = outcome(query, utilization.gpu, 0, 100);
+	query->health->utilization = query_outcome(query, utilization.gpu, 0, 100);
 	ASK(query, nvmlDeviceGetPerformanceState, &state);
-	query->health->performance_state = outcome(query, state, 0, UINT8_MAX);
+	query->health->performance_state = query_outcome(query, state, 0, UINT8_MAX);
 }
 
 static struct fact ask_threshold(struct query *query, unsigned int which)
@@ -193,7 +117,7 @@ static struct fact ask_threshold(struct query *query, unsigned int which)
 	unsigned int degrees = 0;
 
 	ASK(query, nvmlDeviceGetTemperatureThreshold, which, &degrees);
-	return outcome(query, degrees, 0, HOTTEST);
+	return query_outcome(query, degrees, 0, HOTTEST);
 }
 
 static void read_temperatures(struct query *query)
@@ -207,19 +131,19 @@ static void read_temperatures(struct query *query)
 	if (!ASK(query, nvmlDeviceGetTemperatureV, &now) &&
 	    ASK(query, nvmlDeviceGetTemperature, NV_TEMPERATURE_GPU, &degrees))
 		now.degrees = (int)degrees;
-	health->temperature = outcome(query, now.degrees, COLDEST, HOTTEST);
+	health->temperature = query_outcome(query, now.degrees, COLDEST, HOTTEST);
 	health->slowdown_temperature = ask_threshold(query, NV_TEMPERATURE_THRESHOLD_SLOWDOWN);
 	health->operating_temperature = ask_threshold(query, NV_TEMPERATURE_THRESHOLD_GPU_MAX);
 	health->memory_operating_temperature =
 		ask_threshold(query, NV_TEMPERATURE_THRESHOLD_MEM_MAX);
-	health->memory_temperature = ask_field(query, FIELD_ID(MEMORY_TEMP), COLDEST, HOTTEST);
+	health->memory_temperature = query_field(query, FIELD_ID(MEMORY_TEMP), COLDEST, HOTTEST);
 	/* From Ada on, the absolute limits are giving way to margins. Those lie at or below zero.
 	 */
 	health->slowdown_margin =
-		ask_field(query, FIELD_ID(TEMPERATURE_SLOWDOWN_TLIMIT), COLDEST, 0);
+		query_field(query, FIELD_ID(TEMPERATURE_SLOWDOWN_TLIMIT), COLDEST, 0);
 	if (fact_measured(health->slowdown_margin)) {
 		ASK(query, nvmlDeviceGetMarginTemperature, &margin);
-		health->margin = outcome(query, margin.degrees, COLDEST, HOTTEST);
+		health->margin = query_outcome(query, margin.degrees, COLDEST, HOTTEST);
 	}
 }
 
@@ -230,21 +154,21 @@ static struct fact ask_nvlink(struct query *query, unsigned int link)
 
 	ASK(query, nvmlDeviceGetNvLinkState, link, &active);
 
-	const struct fact simple = flag(query, active);
+	const struct fact simple = query_flag(query, active);
 
 	if (fact_true(simple))
 		return simple;
 
 	const struct fact state =
-		ask_field(query, (nv_field){ .id = NV_FI_DEV_NVLINK_GET_STATE, .scope = link }, 0,
-			  NV_NVLINK_STATE_SLEEP);
+		query_field(query, (nv_field){ .id = NV_FI_DEV_NVLINK_GET_STATE, .scope = link }, 0,
+			    NV_NVLINK_STATE_SLEEP);
 
 	return fact_measured(state) ? fact_of(state.value != 0) : simple;
 }
 
 static void read_nvlinks(struct query *query)
 {
-	const struct fact count = ask_field(query, FIELD_ID(NVLINK_LINK_COUNT), 0, MOST_NVLINKS);
+	const struct fact count = query_field(query, FIELD_ID(NVLINK_LINK_COUNT), 0, MOST_NVLINKS);
 	/* The count may leave out links that are down, wherever they lie among the others. */
 	const int64_t places =
 		fact_is(count, 0) ? 0 : fact_max(fact_of(NV_NVLINK_MAX_LINKS), count).value;
@@ -283,7 +207,8 @@ static void read_fabric(struct query *query)
 	/* State 0 is a GPU outside any fabric. */
 	if (ask_fabric(query, &fabric) && fabric.state == 0)
 		return;
-	health->fabric_state = outcome(query, fabric.state, FABRIC_NOT_STARTED, FABRIC_COMPLETED);
+	health->fabric_state =
+		query_outcome(query, fabric.state, FABRIC_NOT_STARTED, FABRIC_COMPLETED);
 	if (!fact_is(health->fabric_state, FABRIC_COMPLETED))
 		return;
 	health->fabric_error =
@@ -291,7 +216,8 @@ static void read_fabric(struct query *query)
 	health->fabric_health = fabric.summary ? fact_of(fabric.summary) : fact_absent();
 }
 
-void nvml_read_gpu(const struct nvml *nvml, nv_device device, struct gpu *gpu, struct facts *part)
+void nvml_read_gpu(const struct nvml *nvml, nv_device device, bool in_full, struct gpu *gpu,
+		   struct facts *part)
 {
 	static void (*const steps[])(struct query * query) = {
 		read_recovery, read_memory_errors, read_row_remapping, read_retired_pages,
@@ -304,6 +230,8 @@ void nvml_read_gpu(const struct nvml *nvml, nv_device device, struct gpu *gpu, s
 	/* Each call to a sick GPU can take seconds, and would add nothing. */
 	for (size_t i = 0; i < ARRAY_SIZE(steps) && fact_is(gpu->health.access, ACCESS_OK); i++)
 		steps[i](&query);
+	if (in_full && fact_is(gpu->health.access, ACCESS_OK))
+		nvml_read_details(&query, gpu);
 	if (query.denied)
 		facts_note(part, "some GPU readings, such as the SRAM threshold, were skipped, as "
 				 "they need root");

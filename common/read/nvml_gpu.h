@@ -16,4 +16,5 @@ struct nvml {
 
 /* Fill in the identity and health of `gpu`. What was skipped for want of root is noted in `part`.
  */
-void nvml_read_gpu(const struct nvml *nvml, nv_device device, struct gpu *gpu, struct facts *part);
+void nvml_read_gpu(const struct nvml *nvml, nv_device device, bool in_full, struct gpu *gpu,
+		   struct facts *part);

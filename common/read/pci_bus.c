@@ -1,87 +1,117 @@
 /* The GPUs on the PCI bus. */
 #include <string.h>
-#include <unistd.h>
 
 #include "base/text.h"
 #include "model/pcie.h"
 #include "read/attribute.h"
+#include "read/kfd.h"
+#include "read/pci_sysfs.h"
 #include "read/readers.h"
 
-#define DEVICES "sys/bus/pci/devices"
-#define CLASS_VGA "0x0300"
-#define CLASS_DISPLAY "0x03"
-#define CLASS_ACCELERATOR "0x12"
-
-static void add_gpu(const struct sysroot *root, const char *name, enum gpu_vendor vendor,
+static void add_gpu(const struct sysroot *root, struct pci_address pci, struct fact vendor,
 		    struct facts *part)
 {
-	struct pci_address pci;
-	struct gpu *gpu = pci_parse(name, &pci) ? facts_add_gpu(part, pci) : NULL;
+	struct gpu *gpu = facts_add_gpu(part, pci);
 	char driver[PATH_MAX];
 
 	if (!gpu)
 		return;
 	gpu->on_bus = fact_of(true);
-	gpu->vendor = fact_of(vendor);
-	if (sysroot_read_link(root, driver, DEVICES "/%s/driver", name) == 0)
+	gpu->vendor = vendor;
+	gpu->route = pci_sysfs_route(root, pci);
+	if (sysroot_read_link(root, driver, PCI_DEVICE "/driver", pci_format(pci).text) == 0)
 		TEXT_COPY(gpu->kernel_driver, basename(driver));
 }
 
 /* A device that has just left spoils nothing. One that is there and cannot be told apart, as in a
  * partial snapshot, may be a GPU, so the list no longer shows what is missing. */
-static struct fact unidentified(const struct sysroot *root, const char *name)
+static struct fact unidentified(const struct sysroot *root, struct pci_address pci,
+				struct facts *part)
 {
 	const struct fact failure = attribute_failure();
-	const int fd = sysroot_open_file(root, DEVICES "/%s", name);
 
-	if (fd < 0)
-		return fact_of(true);
-	close(fd);
-	return failure;
+	/* Only amdgpu makes this folder. */
+	if (sysroot_has(root, PCI_DEVICE "/ras", pci_format(pci).text))
+		add_gpu(root, pci, fact_of(VENDOR_AMD), part);
+	return sysroot_has(root, PCI_DEVICE, pci_format(pci).text) ? failure : fact_of(true);
 }
 
 /* Returns what the device leaves of host.bus_listed. */
-static struct fact classify(const struct sysroot *root, const char *name, struct facts *part)
+static struct fact classify(const struct sysroot *root, struct pci_address pci, struct facts *part,
+			    struct pci_set *radeons)
 {
-	char class[16];
-	char vendor[16];
+	struct pci_identity identity = { 0 };
 	char target[PATH_MAX];
 
-	if (sysroot_read(root, class, sizeof(class), DEVICES "/%s/class", name) < 0)
-		return unidentified(root, name);
-	if (!text_after(class, CLASS_DISPLAY) && !text_after(class, CLASS_ACCELERATOR))
+	if (!pci_sysfs_id(root, pci, "class", &identity.class))
+		return unidentified(root, pci, part);
+	identity.class >>= 8;
+	if (!pci_class_may_compute(identity.class))
 		return fact_of(true);
-	if (sysroot_read(root, vendor, sizeof(vendor), DEVICES "/%s/vendor", name) < 0)
-		return unidentified(root, name);
+	if (!pci_sysfs_id(root, pci, "vendor", &identity.vendor))
+		return unidentified(root, pci, part);
 	/* A virtual function is a slice of a GPU that is listed too. */
-	if (sysroot_read_link(root, target, DEVICES "/%s/physfn", name) == 0)
+	if (sysroot_read_link(root, target, PCI_DEVICE "/physfn", pci_format(pci).text) == 0)
 		return fact_of(true);
-
-	const bool vga = text_after(class, CLASS_VGA);
-
-	if (text_after(vendor, PCI_VENDOR_NVIDIA))
-		add_gpu(root, name, VENDOR_NVIDIA, part);
-	else if (text_after(vendor, PCI_VENDOR_AMD) && !vga)
-		add_gpu(root, name, VENDOR_AMD, part);
-	else if (!vga || text_after(vendor, PCI_VENDOR_AMD) || text_after(vendor, PCI_VENDOR_INTEL))
+	if (fact_measured(pci_gpu_vendor(identity)))
+		add_gpu(root, pci, pci_gpu_vendor(identity), part);
+	else if (identity.class != PCI_CLASS_VGA || identity.vendor == PCI_VENDOR_AMD ||
+		 identity.vendor == PCI_VENDOR_INTEL)
 		part->host.other_accelerators = fact_of(true);
+	/* A processor's own graphics have no memory chips. */
+	if (identity.class == PCI_CLASS_VGA && identity.vendor == PCI_VENDOR_AMD &&
+	    sysroot_has(root, PCI_DEVICE "/mem_info_vram_vendor", pci_format(pci).text))
+		pci_set_add(radeons, pci);
 	return fact_of(true);
+}
+
+/* In a partial snapshot, a GPU without a driver link may well have had a driver. */
+static void find_amdgpu(const struct sysroot *root, struct facts *part)
+{
+	bool any_amd = false;
+	bool any_linked = false;
+
+	LIST_EACH (gpu, &part->gpus) {
+		any_amd |= !gpu_is_nvidia(gpu);
+		any_linked |= strcmp(gpu->kernel_driver, "amdgpu") == 0;
+	}
+	if (!any_amd && part->gpus.count)
+		return;
+	part->host.has_kfd = kfd_list_gpus(root, part) || any_linked;
+	LIST_EACH (gpu, &part->gpus) {
+		if (gpu_is_nvidia(gpu))
+			continue;
+		if (strcmp(gpu->kernel_driver, "amdgpu") == 0 || gpu->kfd_nodes.count)
+			gpu->has_amdgpu = fact_of(true);
+		else if (!gpu->kernel_driver[0] &&
+			 (any_linked || sysroot_has(root, "sys/bus/pci/drivers")) &&
+			 !sysroot_has(root, PCI_DEVICE "/ras", pci_format(gpu->pci).text))
+			gpu->has_amdgpu = fact_of(false);
+	}
 }
 
 static void read_bus(const struct reader *reader)
 {
 	const struct sysroot *root = reader->source->root;
 	struct file_names names = { 0 };
+	struct pci_set radeons = { 0 };
 	struct facts part = { 0 };
 
 	part.host.bus_listed =
-		sysroot_list(root, &names, DEVICES) < 0 ? attribute_failure() : fact_of(true);
+		sysroot_list(root, &names, PCI_DEVICES) < 0 ? attribute_failure() : fact_of(true);
 	LIST_EACH (name, &names) {
-		const struct fact listed = classify(root, name->text, &part);
+		struct pci_address pci;
+		const struct fact listed = pci_parse(name->text, &pci)
+						   ? classify(root, pci, &part, &radeons)
+						   : fact_of(true);
 
 		if (!fact_measured(listed) && part.host.bus_listed.state != FACT_UNREADABLE)
 			part.host.bus_listed = listed;
 	}
+	/* Beside other GPUs, such a card is there for a screen. */
+	for (size_t i = 0, count = part.gpus.count ? 0 : radeons.count; i < count; i++)
+		add_gpu(root, radeons.members[i], fact_of(VENDOR_AMD), &part);
+	find_amdgpu(root, &part);
 	reader_send(reader, &part);
 	LIST_FREE(&names);
 }

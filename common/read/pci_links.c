@@ -1,91 +1,23 @@
-/* Every PCIe link from the GPUs and NICs up to the root. */
+/* Every PCIe function from the GPUs and NICs up to the root: its link, its errors, its settings. */
 #include <string.h>
 
 #include "base/text.h"
 #include "model/pcie.h"
+#include "model/routes.h"
 #include "read/attribute.h"
+#include "read/pci_sysfs.h"
 #include "read/readers.h"
-
-#define DEVICE "sys/bus/pci/devices/%s"
-#define MOST_HOPS 32
-#define WIDEST_LINK 32
-
-/* From the root port down to an endpoint. */
-struct route {
-	struct pci_address hops[MOST_HOPS];
-	size_t count;
-};
-
-struct wanted_link {
-	struct link link;
-	struct pci_address upper_end;
-	bool in_scope;
-};
-
-struct wanted_links {
-	LIST_OF(struct wanted_link);
-};
-
-static struct route find_route(const struct sysroot *root, struct pci_address endpoint)
-{
-	struct route route = { .count = 0 };
-	char path[PATH_MAX];
-	char *rest = path;
-
-	if (sysroot_read_link(root, path, DEVICE, pci_format(endpoint).text) < 0)
-		path[0] = '\0';
-	/* Anything but an address, such as a nested host bridge, starts the route anew. */
-	for (const char *name; (name = strsep(&rest, "/"));)
-		route.count = route.count < MOST_HOPS && pci_parse(name, &route.hops[route.count])
-				      ? route.count + 1
-				      : 0;
-	if (!route.count)
-		route.hops[route.count++] = endpoint;
-	return route;
-}
-
-static struct wanted_link *want(struct wanted_links *links, struct pci_address pci)
-{
-	LIST_EACH (wanted, links)
-		if (pci_same(wanted->link.pci, pci))
-			return wanted;
-
-	struct wanted_link *wanted = LIST_APPEND(links);
-
-	wanted->link.pci = pci;
-	return wanted;
-}
-
-/* Hops alternate between the upper and the lower end of a link, and a link is read at its lower
- * end: a downstream port's own maximum says nothing of what is plugged into it. */
-static void want_route(struct wanted_links *links, const struct sysroot *root, struct device device,
-		       bool in_scope)
-{
-	struct route route = find_route(root, device.pci);
-
-	/* The functions of a dual-port NIC share one link. */
-	if (device.kind == DEVICE_NIC && route.count > 1)
-		route.hops[route.count - 1].function = 0;
-	for (size_t left = route.count; left > 0; left -= left > 1 ? 2 : 1) {
-		struct wanted_link *wanted = want(links, route.hops[left - 1]);
-
-		wanted->link.kind = left == route.count ? device.kind : DEVICE_SWITCH;
-		wanted->in_scope |= in_scope;
-		if (left > 1)
-			wanted->upper_end = route.hops[left - 2];
-		pci_set_add(&wanted->link.serves, device.pci);
-	}
-}
 
 /* Virtual and dead devices give widths of 0, 63 or 255, and the speed "Unknown". */
 static struct fact read_width(const struct sysroot *root, struct pci_address pci, const char *file)
 {
 	char text[32];
-	const struct fact width = attribute_number(
-		sysroot_read(root, text, sizeof(text), DEVICE "/%s", pci_format(pci).text, file),
-		text);
+	const struct fact width =
+		attribute_number(sysroot_read(root, text, sizeof(text), PCI_DEVICE "/%s",
+					      pci_format(pci).text, file),
+				 text);
 
-	return fact_measured(width) && (width.value < 1 || width.value > WIDEST_LINK)
+	return fact_measured(width) && (width.value < 1 || width.value > PCIE_WIDEST_LINK)
 		       ? fact_absent()
 		       : width;
 }
@@ -95,14 +27,15 @@ static struct fact read_speed(const struct sysroot *root, struct pci_address pci
 	char text[32];
 	int64_t mts = 0;
 
-	if (sysroot_read(root, text, sizeof(text), DEVICE "/%s", pci_format(pci).text, file) < 0)
+	if (sysroot_read(root, text, sizeof(text), PCI_DEVICE "/%s", pci_format(pci).text, file) <
+	    0)
 		return attribute_failure();
 	return text_leading_thousandths(text, &mts) && mts ? fact_of(mts) : fact_absent();
 }
 
 static void read_link(const struct sysroot *root, struct link *link, struct pci_address upper_end)
 {
-	char vendor[16];
+	unsigned int vendor = 0;
 
 	link->width = read_width(root, link->pci, "current_link_width");
 	link->device_width = read_width(root, link->pci, "max_link_width");
@@ -113,9 +46,8 @@ static void read_link(const struct sysroot *root, struct link *link, struct pci_
 		link->port_speed_mts = read_speed(root, upper_end, "max_link_speed");
 	}
 	link->inside_gpu = link->kind == DEVICE_SWITCH &&
-			   sysroot_read(root, vendor, sizeof(vendor), DEVICE "/vendor",
-					pci_format(link->pci).text) > 0 &&
-			   text_after(vendor, PCI_VENDOR_AMD);
+			   pci_sysfs_id(root, link->pci, "vendor", &vendor) &&
+			   vendor == PCI_VENDOR_AMD;
 }
 
 /* A device that has dropped off the bus stays listed, and its config space reads as all ones. */
@@ -124,40 +56,111 @@ static struct fact answers_on_bus(const struct sysroot *root, struct pci_address
 	enum { HEADER_BYTES = 12 };
 	char header[HEADER_BYTES + 1];
 
-	if (sysroot_read(root, header, sizeof(header), DEVICE "/config", pci_format(pci).text) !=
-	    HEADER_BYTES)
+	if (sysroot_read(root, header, sizeof(header), PCI_DEVICE "/config",
+			 pci_format(pci).text) != HEADER_BYTES)
 		return fact_absent();
 	return fact_of(strspn(header, "\xff") != HEADER_BYTES);
 }
 
+/* The total is the last line of each file. */
+static void read_errors(const struct sysroot *root, struct hop *hop)
+{
+	static const char *const kinds[] = { "correctable", "nonfatal", "fatal" };
+	char name[TALLY_NAME_SIZE];
+	char text[1024];
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (sysroot_read(root, text, sizeof(text), PCI_DEVICE "/aer_dev_%s",
+				 pci_format(hop->pci).text, kinds[i]) < 0)
+			continue;
+
+		const char *total = strstr(text, "TOTAL_ERR_");
+
+		TEXT_FORMAT(name, "aer_%s", kinds[i]);
+		tallies_set(
+			&hop->counters, name,
+			attribute_number(0, total ? total + strcspn(total, "0123456789\n") : ""));
+	}
+}
+
+/* After a fatal error the device cannot be asked, so only its root port counts it. */
+static void read_root_port_errors(const struct sysroot *root, struct hop *hop)
+{
+	const struct fact fatal = attribute_count(root, PCI_DEVICE "/aer_rootport_total_err_fatal",
+						  pci_format(hop->pci).text);
+
+	tallies_set(&hop->counters, "aer_fatal",
+		    fact_max(tallies_get(&hop->counters, "aer_fatal"), fatal));
+}
+
+/* Walk the extended capabilities, which only root may read, to ACS. */
+static struct fact read_redirects(const struct sysroot *root, struct pci_address pci)
+{
+	enum { SPACE = 4096, FIRST = 0x100, ACS = 0x0d, CONTROL = 6, REDIRECTS = 0x04 | 0x08 };
+	unsigned char config[SPACE + 1];
+	const int got = sysroot_read(root, (char *)config, sizeof(config), PCI_DEVICE "/config",
+				     pci_format(pci).text);
+
+	for (int at = FIRST, steps = 0; at >= FIRST && at + CONTROL < got && steps < SPACE / 8;
+	     at = (config[at + 2] >> 4 | config[at + 3] << 4) & ~3, steps++)
+		if (config[at] == ACS && config[at + 1] == 0)
+			return fact_of((config[at + CONTROL] & REDIRECTS) != 0);
+	return got > FIRST ? fact_of(false) : fact_absent();
+}
+
+static struct fact read_translation(const struct sysroot *root, struct pci_address pci)
+{
+	char type[32];
+
+	if (sysroot_read(root, type, sizeof(type), PCI_DEVICE "/iommu_group/type",
+			 pci_format(pci).text) < 0)
+		return fact_absent();
+	return fact_of(text_after(type, "DMA") != NULL);
+}
+
+static void read_hop(const struct source *source, const struct hop *planned, struct facts *part)
+{
+	const struct sysroot *root = source->root;
+	struct hop *hop = facts_add_hop(part, planned->pci);
+
+	if (planned->lower_end) {
+		struct link *link = LIST_APPEND(&part->links);
+
+		*link = routes_link_above(planned);
+		read_link(root, link, planned->parent);
+	}
+	read_errors(root, hop);
+	if (planned->kind == DEVICE_NIC)
+		hop->answers = answers_on_bus(root, hop->pci);
+	if (planned->kind == DEVICE_SWITCH && !planned->parent.known)
+		read_root_port_errors(root, hop);
+	else if (planned->kind == DEVICE_SWITCH && !planned->lower_end &&
+		 source->depth != DEPTH_JOB)
+		hop->redirects = read_redirects(root, hop->pci);
+}
+
 static void read_links(const struct reader *reader)
 {
-	const struct sysroot *root = reader->source->root;
-	const struct facts *facts = reader->source->facts;
-	struct wanted_links links = { 0 };
+	const struct source *source = reader->source;
 	struct facts part = { 0 };
 
-	LIST_EACH (gpu, &facts->gpus) {
-		if (!fact_true(gpu->on_bus) || gpu->set_aside)
-			continue;
-		want_route(&links, root, gpu_device(gpu), !gpu->out_of_scope);
-		if (!gpu->out_of_scope)
-			*LIST_APPEND(&part.gpus) =
-				(struct gpu){ .pci = gpu->pci,
-					      .answers_on_bus = answers_on_bus(root, gpu->pci) };
+	LIST_EACH (gpu, &source->facts->gpus) {
+		struct gpu *told = fact_true(gpu->on_bus) && !gpu->out_of_scope
+					   ? facts_add_gpu(&part, gpu->pci)
+					   : NULL;
+
+		if (told)
+			told->answers_on_bus = answers_on_bus(source->root, gpu->pci);
+		if (told && source->depth != DEPTH_JOB)
+			told->iommu_translates = read_translation(source->root, gpu->pci);
 	}
 	reader_send(reader, &part);
-	LIST_EACH (port, &facts->ports)
-		if (port->pci.known && !port->missing)
-			want_route(&links, root, port_device(port), !port->out_of_scope);
-	LIST_EACH (wanted, &links) {
-		if (!wanted->in_scope)
-			continue;
-		read_link(root, &wanted->link, wanted->upper_end);
-		*LIST_APPEND(&part.links) = wanted->link;
-		reader_send(reader, &part);
+	LIST_EACH (hop, &source->facts->hops) {
+		if (hop->in_scope) {
+			read_hop(source, hop, &part);
+			reader_send(reader, &part);
+		}
 	}
-	LIST_FREE(&links);
 }
 
 /* Which links did not arrive is not known, so one without a place stands for them. */

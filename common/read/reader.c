@@ -6,9 +6,31 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/facts_json.h"
+#include "read/readers.h"
 
 #define STUCK_TOO_LONG_S 60
 #define READER_FINISHED 64
+
+bool source_asks_driver(const struct source *source)
+{
+	return source->root->live || source->config->nvml_library[0];
+}
+
+bool source_has_driver_facts(const struct source *source)
+{
+	return source_asks_driver(source) ||
+	       json_is_true(recording_replayed(source->recording, "driver_asked"));
+}
+
+bool source_is_machine(const struct source *source)
+{
+	return source->root->live || json_is_true(recording_replayed(source->recording, "live"));
+}
+
+bool source_may_cache(const struct source *source)
+{
+	return !source->recording->document;
+}
 
 void reader_send(const struct reader *reader, struct facts *part)
 {
@@ -41,6 +63,9 @@ static int merge_line(void *context, char *line, size_t length, struct error *er
 	json_t *document = json_loadb(line, length, 0, NULL);
 	const int rc = facts_merge_json(reader->source->facts, document, err);
 
+	if (rc == 0 && reader->from_no_file && reader->source->root->mirror)
+		codec_append(recording_find(reader->source->recording, reader->name), "facts",
+			     json_incref(document));
 	json_decref(document);
 	return rc < 0 ? error_prefix(err, "sent bad facts") : 0;
 }
@@ -77,23 +102,87 @@ bool reader_account_for(const struct source *source, const char *name, const str
 	return child->end == CHILD_EXITED;
 }
 
+void reader_keep_trouble(json_t *kept, const struct reader_trouble *trouble)
+{
+	struct note why;
+
+	TEXT_COPY(why.text, trouble->why.text);
+	json_object_set_new(kept, "trouble", json_string(why.text));
+	json_object_set_new(kept, "stuck_for_long", json_boolean(trouble->stuck_for_long));
+}
+
+bool reader_recall_trouble(const json_t *kept, struct reader_trouble *trouble)
+{
+	const char *why = json_string_value(json_object_get(kept, "trouble"));
+
+	if (why) {
+		TEXT_COPY(trouble->why.text, why);
+		trouble->stuck_for_long = json_is_true(json_object_get(kept, "stuck_for_long"));
+	}
+	return why != NULL;
+}
+
+static void miss(const struct reader *reader, const struct reader_trouble *trouble)
+{
+	if (reader->source->root->mirror)
+		reader_keep_trouble(recording_find(reader->source->recording, reader->name),
+				    trouble);
+	reader->missed(reader, trouble);
+}
+
+static int merge_document(void *facts, const json_t *document, struct error *err)
+{
+	return facts_merge_json(facts, document, err);
+}
+
+/* What the recording has of a reader; NULL if the config's own NVML is to be asked instead. */
+static const json_t *find_replayed(const struct reader *reader)
+{
+	const struct source *source = reader->source;
+
+	return source->recording->replaying && !(reader->asks_nvml && source_asks_driver(source))
+		       ? recording_find(source->recording, reader->name)
+		       : NULL;
+}
+
+/* Returns whether the reader has been dealt with, and needs no child. */
+static bool answer_for(const struct reader *reader)
+{
+	const struct source *source = reader->source;
+	const json_t *kept = find_replayed(reader);
+	struct reader_trouble trouble = { 0 };
+
+	if (kept && reader->from_no_file) {
+		if (codec_each(kept, "facts", merge_document, source->facts, &trouble.why) < 0 ||
+		    reader_recall_trouble(kept, &trouble))
+			miss(reader, &trouble);
+		return true;
+	}
+	if (reader->asks_nvml && !source_asks_driver(source))
+		return true;
+	recording_begin(source->recording, reader->name);
+	if (!reader_is_blocked(source, reader->name, &trouble))
+		return false;
+	miss(reader, &trouble);
+	return true;
+}
+
 void readers_run(struct readers *readers, const struct source *source, struct deadline deadline)
 {
+	const struct sysroot *root = source->root;
 	struct {
 		LIST_OF(struct child);
 	} children = { 0 };
 
 	LIST_EACH (reader, readers) {
-		struct reader_trouble trouble = { 0 };
-
 		reader->source = source;
-		if (reader_is_blocked(source, reader->name, &trouble))
-			reader->missed(reader, &trouble);
-		else
-			*LIST_APPEND(&children) = (struct child){ .run = run_reader,
-								  .on_line = merge_line,
-								  .context = reader,
-								  .keep_fd = source->root->fd };
+		if (!answer_for(reader))
+			*LIST_APPEND(&children) = (struct child){
+				.run = run_reader,
+				.on_line = merge_line,
+				.context = reader,
+				.keep_fds = { root->fd, root->mirror ? root->mirror->fd : 0 }
+			};
 	}
 	if (children.count)
 		children_run(children.items, children.count, deadline);
@@ -102,9 +191,21 @@ void readers_run(struct readers *readers, const struct source *source, struct de
 		struct reader_trouble trouble = { 0 };
 
 		if (!reader_account_for(source, reader->name, child, &trouble) ||
-		    child->exit_status != READER_FINISHED)
-			reader->missed(reader, &trouble);
+		    child->exit_status != READER_FINISHED ||
+		    reader_recall_trouble(find_replayed(reader), &trouble))
+			miss(reader, &trouble);
 	}
 	LIST_FREE(&children);
 	LIST_FREE(readers);
+}
+
+void gpu_reader_missed(const struct reader *reader, const struct reader_trouble *trouble)
+{
+	struct gpu *gpu = facts_find_gpu(reader->source->facts, reader->gpu);
+
+	/* Its facts had arrived, and only the shutdown hung. */
+	if (gpu->health.access.state != FACT_ABSENT)
+		return;
+	gpu->health.access = trouble->stuck_for_long ? fact_of(ACCESS_STUCK) : fact_unreadable();
+	TEXT_COPY(gpu->health.trouble, trouble->why.text);
 }

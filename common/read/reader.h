@@ -6,8 +6,16 @@
 #include "base/sysroot.h"
 #include "catalog/catalog.h"
 #include "config/config.h"
+#include "config/counter_rules.h"
 #include "parse/kernel_rules.h"
+#include "read/recording.h"
 #include "state/state.h"
+
+enum depth {
+	DEPTH_NODE,    /* everything */
+	DEPTH_DEVICES, /* the GPUs and NICs, and no tool that can be done without */
+	DEPTH_JOB,     /* of those, only what is quick to read */
+};
 
 /* What every reader of one survey shares. */
 struct source {
@@ -15,8 +23,13 @@ struct source {
 	const struct config *config;
 	const struct catalog *catalog;
 	const struct kernel_rules *rules;
-	struct state *earlier; /* a reader that gets stuck is added to it */
-	struct facts *facts;   /* a reader sees them as they were when it started */
+	const struct counter_rules *counter_rules;
+	const struct recording *recording;
+	enum depth depth;
+	bool has_slurm;
+	const char *tool_variable; /* for the environment of tools, or NULL */
+	struct state *earlier;     /* a reader that gets stuck is added to it */
+	struct facts *facts;       /* a reader sees them as they were when it started */
 };
 
 /* Why a reader gave no complete answer. */
@@ -31,7 +44,11 @@ struct reader {
 	void (*read)(const struct reader *reader);
 	/* Runs in the parent if `read` did not finish, to mark what it owed as unreadable. */
 	void (*missed)(const struct reader *reader, const struct reader_trouble *trouble);
-	struct pci_address gpu; /* of a reader of one GPU */
+	struct pci_address gpu;      /* of a reader of one GPU */
+	char path[DEVICE_NAME_SIZE]; /* of a reader of one mount */
+	const void *input;
+	bool from_no_file; /* so a snapshot keeps its facts, and they are replayed */
+	bool asks_nvml;
 
 	const struct source *source;
 	int out_fd;
@@ -40,6 +57,19 @@ struct reader {
 struct readers {
 	LIST_OF(struct reader);
 };
+
+/* Whether GPU facts come from a driver, as against a snapshot's recording. */
+bool source_asks_driver(const struct source *source);
+
+/* Whether NVML's answers can be had: from a driver, or from a snapshot's recording of one. */
+bool source_has_driver_facts(const struct source *source);
+
+/* Whether the root shows a machine, or all that was read of one, so that no file is merely left
+ * out. */
+bool source_is_machine(const struct source *source);
+
+/* A run that records or replays must read everything itself. */
+bool source_may_cache(const struct source *source);
 
 /* Run the readers side by side, merging what they send into source->facts. Empties the list. */
 void readers_run(struct readers *readers, const struct source *source, struct deadline deadline);
@@ -54,3 +84,7 @@ bool reader_is_blocked(const struct source *source, const char *name,
 /* After a child has run: remember it if it is stuck. Returns whether it exited. */
 bool reader_account_for(const struct source *source, const char *name, const struct child *child,
 			struct reader_trouble *trouble);
+
+/* Write trouble to what a recording keeps of a reader or tool, or read it back. */
+void reader_keep_trouble(json_t *kept, const struct reader_trouble *trouble);
+bool reader_recall_trouble(const json_t *kept, struct reader_trouble *trouble);

@@ -6,6 +6,12 @@
 /* The boot id, uptime and taint, which cannot block. */
 void read_host(const struct sysroot *root, struct host *host);
 
+/* The processors and memory, which cannot either. */
+void read_host_resources(const struct sysroot *root, struct host *host);
+
+/* How many of these pids no longer exist; absent where that cannot be seen. */
+struct fact count_ended_processes(const struct sysroot *root, const struct tallies *processes);
+
 /* Which devices there are. */
 struct reader pci_bus_reader(void);
 struct reader nvidia_procfs_reader(void);
@@ -14,17 +20,30 @@ struct reader rdma_devices_reader(void);
 /* The kernel's records from the state's cursor on. */
 struct reader kmsg_reader(void);
 
-/* Each GPU's NUMA node and nearest NICs. */
+/* What stays as it is for a boot: labels, versions, and each GPU's NUMA node and nearest NICs. */
+struct reader labels_reader(void);
+struct reader software_reader(void);
 struct reader topology_reader(void);
 
 /* The condition of the devices that are in scope. */
 struct reader pci_links_reader(void);
 struct reader rdma_ports_reader(void);
+struct reader amdgpu_reader(struct pci_address gpu);
+
+struct reader ethernet_reader(void);
+struct reader edac_reader(void);
+struct reader mount_reader(const char *path);
+struct reader cuda_reader(void);
+
+/* The `missed` of a reader of one GPU. */
+void gpu_reader_missed(const struct reader *reader, const struct reader_trouble *trouble);
 
 /* One GPU through NVML; or, where neither sysfs nor procfs shows any, all that NVML lists. Either
  * sets host.nvml_missing if the library cannot be loaded. */
 struct reader nvml_gpu_reader(struct pci_address gpu);
 struct reader nvml_all_reader(void);
+
+#define SMI_QUERY_ENTRY "nvidia_smi_q"
 
 /* The GPUs in scope from `nvidia-smi -q`: the tool itself, or its output in a snapshot.
  * Returns false if there is neither. */

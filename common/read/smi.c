@@ -1,72 +1,10 @@
 /* `nvidia-smi -q`, where NVML cannot be loaded and in snapshots. */
-#include <errno.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "catalog/command.h"
-#include "parse/smi_text.h"
+#include "model/facts_json.h"
 #include "read/readers.h"
-
-#define ENTRY "nvidia_smi_q"
-#define SAVED "commands/" ENTRY ".txt"
-
-enum outcome { SMI_MISSING, SMI_FAILED, SMI_READ };
-
-static int parse_line(void *parser, char *line, size_t length UNUSED, struct error *err)
-{
-	return smi_text_line(parser, line, err);
-}
-
-static enum outcome read_saved(const struct source *source, struct smi_text *parser,
-			       struct reader_trouble *trouble)
-{
-	const int fd = sysroot_open_file(source->root, SAVED);
-
-	if (fd < 0) {
-		error_from_errno(&trouble->why, SAVED);
-		return trouble->why.code == ENOENT ? SMI_MISSING : SMI_FAILED;
-	}
-
-	const int rc = lines_read(fd, SAVED, parse_line, parser, &trouble->why);
-
-	close(fd);
-	return rc < 0 ? SMI_FAILED : SMI_READ;
-}
-
-static enum outcome run_tool(const struct source *source, struct smi_text *parser,
-			     struct deadline deadline, struct reader_trouble *trouble)
-{
-	static const char *const argv[] = { "nvidia-smi", "-q", NULL };
-	struct command command = {
-		.entry = ENTRY, .argv = argv, .on_line = parse_line, .context = parser
-	};
-	struct child child;
-
-	if (reader_is_blocked(source, ENTRY, trouble))
-		return SMI_FAILED;
-	if (command_prepare(&command, source->catalog, &child, &trouble->why) < 0)
-		return trouble->why.code == ENOENT ? SMI_MISSING : SMI_FAILED;
-	children_run(&child, 1, deadline);
-	if (!reader_account_for(source, ENTRY, &child, trouble))
-		return SMI_FAILED;
-	/* Only a process name with line breaks in it can start a second section for a GPU. */
-	if (parser->fields.repeated_gpu) {
-		error_set(&trouble->why, "nvidia-smi lists a GPU twice");
-		return SMI_FAILED;
-	}
-	return SMI_READ;
-}
-
-static void take_gpu(struct gpu *gpu, const struct gpu *told)
-{
-	gpu->health = told->health;
-	gpu->minor = fact_or(gpu->minor, told->minor);
-	if (told->model[0])
-		TEXT_COPY(gpu->model, told->model);
-	if (told->uuid[0])
-		TEXT_COPY(gpu->uuid, told->uuid);
-	TEXT_COPY(gpu->serial, told->serial);
-}
+#include "read/tool_facts.h"
 
 static void take_facts(const struct source *source, const struct facts *told)
 {
@@ -89,7 +27,7 @@ static void take_facts(const struct source *source, const struct facts *told)
 		if (!gpu_wants_driver(gpu))
 			continue;
 		if (match)
-			take_gpu(gpu, match);
+			facts_tell_gpu(facts, match);
 		else if (sees_all)
 			gpu->health.access = fact_of(ACCESS_NOT_LISTED);
 	}
@@ -97,30 +35,31 @@ static void take_facts(const struct source *source, const struct facts *told)
 	LIST_EACH (link, &told->links)
 		if (!bus_known)
 			*LIST_APPEND(&facts->links) = *link;
+	LIST_EACH (detail, &told->details)
+		facts_set_detail(facts, detail->name, detail->value);
 	LIST_EACH (note, &told->notes)
 		facts_note(facts, "%s", note->text);
 }
 
 bool read_smi(const struct source *source, struct deadline deadline)
 {
+	struct tools tools = { 0 };
+	struct tool *tool = tools_add(&tools, source, SMI_QUERY_ENTRY, "");
 	struct facts told = { 0 };
-	struct smi_text parser = { .fields.facts = &told };
-	struct reader_trouble trouble = { 0 };
-	enum outcome outcome = source->root->live ? run_tool(source, &parser, deadline, &trouble)
-						  : read_saved(source, &parser, &trouble);
 
-	if (outcome == SMI_READ && !parser.fields.recognised) {
-		error_set(&trouble.why, "the output of nvidia-smi -q is not recognised");
-		outcome = SMI_FAILED;
-	}
-	if (outcome == SMI_READ)
+	tools_run(&tools, source, deadline);
+
+	const bool found = tool->end != TOOL_MISSING;
+
+	if (tool->end == TOOL_EXITED && tool_parse(tool, source, &told)) {
 		take_facts(source, &told);
-	if (outcome == SMI_FAILED) {
+	} else if (found) {
 		/* One process reads every GPU, so none of them can be blamed for it. */
 		source->facts->host.driver_fault =
-			trouble.stuck_for_long ? fact_of(DRIVER_FAILED) : fact_unreadable();
-		TEXT_COPY(source->facts->host.driver_trouble, trouble.why.text);
+			tool->trouble.stuck_for_long ? fact_of(DRIVER_FAILED) : fact_unreadable();
+		TEXT_COPY(source->facts->host.driver_trouble, tool->trouble.why.text);
 	}
 	facts_free(&told);
-	return outcome != SMI_MISSING;
+	tools_free(&tools);
+	return found;
 }

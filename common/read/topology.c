@@ -58,28 +58,33 @@ void topology_place_gpu(hwloc_topology_t topology, const struct facts *facts, st
 	LIST_EACH (port, &facts->ports) {
 		hwloc_obj_t nic = port->missing ? NULL : find_device(topology, port->pci);
 
-		if (!nic)
+		if (!nic || fact_true(port->manages_switches))
 			continue;
 
 		const enum affinity affinity = classify(topology, device, nic);
 
-		if (!fact_measured(gpu->affinity) || affinity < gpu->affinity.value) {
-			gpu->affinity = fact_of(affinity);
+		if (affinity < gpu->affinity.value)
 			gpu->nics.count = 0;
-		}
+		gpu_set_distance(gpu, port->nic, fact_of(affinity));
 		if (affinity == gpu->affinity.value)
 			pci_set_add(&gpu->nics, port->pci);
 	}
 }
 
 /* hwloc is steered by its environment, which is this child's to replace. Its plugins would open
- * the GPUs, and its x86 back end would look at the live machine under a snapshot. */
-static void steer_hwloc(const struct sysroot *root)
+ * the GPUs. */
+void topology_quieten_hwloc(void)
 {
 	clearenv();
 	setenv("HWLOC_PLUGINS_PATH", "/dev/null", 1);
-	setenv("HWLOC_COMPONENTS", "linux,stop", 1);
 	setenv("HWLOC_HIDE_ERRORS", "2", 1);
+}
+
+/* Its x86 back end would look at the live machine under a snapshot. */
+static void steer_hwloc(const struct sysroot *root)
+{
+	topology_quieten_hwloc();
+	setenv("HWLOC_COMPONENTS", "linux,stop", 1);
 	/* hwloc follows absolute links, so as root shut it in. To hwloc, "/." is not the live root.
 	 */
 	if (!root->live)
@@ -128,5 +133,6 @@ struct reader topology_reader(void)
 {
 	return (struct reader){ .name = "topology",
 				.read = read_topology,
-				.missed = topology_missed };
+				.missed = topology_missed,
+				.from_no_file = true };
 }

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "base/text.h"
+#include "report/inventory_json.h"
+
 int report_check_status(const struct report *report, const char *check)
 {
 	int worst = -1;
@@ -12,12 +15,38 @@ int report_check_status(const struct report *report, const char *check)
 	return worst;
 }
 
+static bool bears_on(const struct finding *finding, const struct gpu *gpu)
+{
+	const struct device device = gpu_device(gpu);
+
+	if (device_same_place(&finding->device, &device))
+		return true;
+	/* A pass elsewhere does not show that this GPU was looked at. */
+	return finding->status != STATUS_OK &&
+	       (pci_set_has(&finding->affects, gpu->pci) ||
+		(finding->device.kind != DEVICE_GPU && !finding->affects.count &&
+		 text_after(finding->check, "gpu.")));
+}
+
+const char *report_gpu_status(const struct report *report, const struct gpu *gpu)
+{
+	const bool was_read = gpu->health.access.state != FACT_ABSENT;
+	int worst = -1;
+
+	LIST_EACH (finding, report->findings)
+		if (bears_on(finding, gpu) && (was_read || finding->status != STATUS_OK) &&
+		    (int)finding->status > worst)
+			worst = (int)finding->status;
+	return worst < 0 ? "skipped" : status_names[worst];
+}
+
 /* These tables are the public JSON: keys may be added, but never changed or taken away. */
 static const struct field public_finding_fields[] = {
 	FIELD(struct finding, check, "check", FIELD_TEXT),
 	NAMED_FIELD(struct finding, status, "status", FIELD_ENUM, status_names),
 	FIELD(struct finding, device.name, "device", FIELD_TEXT),
 	FIELD(struct finding, device.pci, "pci", FIELD_PCI),
+	LABEL_FIELDS(struct finding, device),
 	FIELD(struct finding, message, "message", FIELD_TEXT),
 	NAMED_FIELD(struct finding, action, "action", FIELD_ENUM, action_names),
 	FIELD(struct finding, affects, "affects", FIELD_PCI_SET),
@@ -33,45 +62,71 @@ static const struct field public_gpu_fields[] = {
 	FIELD(struct gpu, serial, "serial", FIELD_TEXT),
 	FIELD(struct gpu, health.temperature, "temperature_c", FIELD_FACT),
 	FIELD(struct gpu, health.nvlinks, "nvlinks", FIELD_FACT),
+	FIELD(struct gpu, slot, "slot", FIELD_TEXT),
+	FIELD(struct gpu, module, "module", FIELD_FACT),
+	FIELD(struct gpu, firmware, "firmware", FIELD_TEXT),
+	FIELD(struct gpu, compute_capability, "compute_capability", FIELD_TEXT),
+	FIELD(struct gpu, partition, "partition", FIELD_TEXT),
+	FIELD(struct gpu, gres_index, "gres_index", FIELD_FACT),
+	FIELD(struct gpu, tool_index, "smi_index", FIELD_FACT),
+	FIELD(struct gpu, cuda_ordinal, "cuda_ordinal", FIELD_FACT),
+	FIELD(struct gpu, health.memory_used_mib, "memory_used_mib", FIELD_FACT),
+	FIELD(struct gpu, health.memory_total_mib, "memory_total_mib", FIELD_FACT),
+	FIELD(struct gpu, health.xgmi_links, "xgmi_links", FIELD_FACT),
+	FIELD(struct gpu, health.xgmi_peers, "xgmi_peers", FIELD_FACT),
+	FIELD(struct gpu, health.counters, "counters", FIELD_TALLIES),
+	NAMED_FIELD(struct gpu, distances, "distances", FIELD_TALLIES, affinity_names),
 	FIELD(struct gpu, numa, "numa", FIELD_FACT),
 	NAMED_FIELD(struct gpu, affinity, "affinity", FIELD_FACT, affinity_names),
 	{ 0 },
 };
 
-/* A value that is not known is left out, whatever the cause. */
-static json_t *without_nulls(json_t *object, const struct field *fields)
+static json_t *nic_to_json(const char *name, const struct facts *facts)
 {
-	for (const struct field *field = fields; field->key; field++)
-		if (json_is_null(json_object_get(object, field->key)))
-			json_object_del(object, field->key);
-	return object;
+	json_t *nic = must_allocate(json_pack("{ss}", "name", name));
+
+	LIST_EACH (port, &facts->ports)
+		if (port->pci.known && !port->missing && strcmp(port->nic, name) == 0)
+			json_object_set_new(nic, "pci", json_string(pci_format(port->pci).text));
+	return nic;
 }
 
-static json_t *gpu_to_json(const struct gpu *gpu, const struct facts *facts)
+static json_t *gpu_to_json(const struct gpu *gpu, const struct report *report)
 {
-	json_t *object = without_nulls(codec_encode(json_object(), public_gpu_fields, gpu),
-				       public_gpu_fields);
+	const struct tallies *processes = &gpu->health.processes;
+	json_t *object = public_object(public_gpu_fields, gpu);
 
-	for (size_t i = 0; i < gpu->nics.count; i++) {
-		const struct port *port = facts_find_nic(facts, gpu->nics.members[i]);
-		json_t *nic = json_object();
-
-		if (port)
-			json_object_set_new(nic, "name", json_string(port->nic));
-		json_object_set_new(nic, "pci", json_string(pci_format(gpu->nics.members[i]).text));
-		codec_append(object, "nics", nic);
-	}
+	json_object_set_new(object, "vendor", json_string(gpu_is_nvidia(gpu) ? "nvidia" : "amd"));
+	json_object_set_new(object, "status", json_string(report_gpu_status(report, gpu)));
+	for (size_t i = 0; i < gpu->distances.count; i++)
+		if (fact_is(gpu->distances.items[i].value, gpu->affinity.value))
+			codec_append(object, "nics",
+				     nic_to_json(gpu->distances.items[i].name, report->facts));
+	for (size_t i = 0; i < processes->count; i++)
+		codec_append(object, "processes",
+			     json_pack("{sIsI}", "pid", strtoll(processes->items[i].name, NULL, 10),
+				       "memory_mib", (json_int_t)processes->items[i].value.value));
 	return object;
 }
 
 static json_t *finding_to_json(const struct finding *finding)
 {
-	json_t *object = codec_encode(json_object(), public_finding_fields, finding);
+	json_t *object = public_object(public_finding_fields, finding);
 
 	if (finding->status == STATUS_FAIL)
 		json_object_set_new(object, "severity",
 				    json_string(severity_names[finding->severity]));
 	return object;
+}
+
+static void add_finding(json_t *document, const struct finding *finding, const struct findings *all)
+{
+	json_t *object = finding_to_json(finding);
+
+	LIST_EACH (symptom, all)
+		if (finding_explains(finding, symptom))
+			codec_append(object, "symptoms", finding_to_json(symptom));
+	codec_append(document, "findings", object);
 }
 
 static void set_text(json_t *object, const char *key, const char *text)
@@ -101,11 +156,13 @@ json_t *report_to_json(const struct report *report)
 	json_object_set_new(document, "findings", json_array());
 	for (enum status status = STATUS_FAIL; status > STATUS_OK; status--)
 		LIST_EACH (finding, report->findings)
-			if (finding->status == status)
-				codec_append(document, "findings", finding_to_json(finding));
+			if (finding->status == status &&
+			    !findings_explain(report->findings, finding))
+				add_finding(document, finding, report->findings);
 	json_object_set_new(document, "gpus", json_array());
 	LIST_EACH (gpu, &report->facts->gpus)
-		codec_append(document, "gpus", gpu_to_json(gpu, report->facts));
+		codec_append(document, "gpus", gpu_to_json(gpu, report));
+	json_object_set_new(document, "inventory", inventory_to_json(report->facts));
 	set_text(document, "driver_version", report->facts->host.driver_version);
 	for (const char *const *check = report->checks; *check; check++) {
 		const int status = report_check_status(report, *check);

@@ -19,4 +19,7 @@ struct report {
 /* The worst status that a check gave; -1 if it had nothing to judge. */
 int report_check_status(const struct report *report, const char *check);
 
+/* The worst status of the findings on this GPU or on what it depends on; "skipped" for none. */
+const char *report_gpu_status(const struct report *report, const struct gpu *gpu);
+
 json_t *report_to_json(const struct report *report);

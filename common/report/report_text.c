@@ -1,10 +1,10 @@
 #include "report/report_text.h"
 
-#include <libsmartcols.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "report/reason.h"
+#include "report/table.h"
 
 #define PAGE_WIDTH 80
 #define MOST_NICS_NAMED 2
@@ -33,23 +33,47 @@ static void print_headline(const struct report *report, FILE *out)
 	fputc('\n', out);
 }
 
-static void print_finding(const struct finding *finding, int check_width, const struct facts *facts,
-			  FILE *out)
+static void print_part(const struct device *device, int indent, FILE *out)
 {
-	fprintf(out, "  %-4s  %-*s  %s", status_names[finding->status], check_width, finding->check,
-		reason_describe(finding).text);
-	for (size_t i = 0; i < finding->affects.count; i++) {
-		const struct pci_address pci = finding->affects.members[i];
+	struct note part = { "" };
 
-		fprintf(out, "%s %s", i ? "" : "; affects",
-			facts_device(facts, facts_find_gpu(facts, pci) ? DEVICE_GPU : DEVICE_NIC,
-				     pci)
-				.name);
-	}
-	fputc('\n', out);
+	if (device->serial[0])
+		TEXT_APPEND(part.text, ", serial %s", device->serial);
+	if (device->slot[0])
+		TEXT_APPEND(part.text, ", slot %s", device->slot);
+	if (fact_measured(device->module))
+		TEXT_APPEND(part.text, ", module %lld", (long long)device->module.value);
+	if (part.text[0])
+		fprintf(out, "%*spart:%s\n", indent, "", part.text + 1);
 }
 
-static void print_findings(const struct report *report, FILE *out)
+static void print_finding(const struct finding *finding, int check_width,
+			  const struct report *report, FILE *out)
+{
+	const int indent = check_width + (int)strlen("  fail    ");
+	/* The others name the devices in their own words. */
+	const bool lists =
+		finding->device.kind == DEVICE_SWITCH || strncmp(finding->check, "pci.", 4) == 0;
+
+	fprintf(out, "  %-4s  %-*s  %s", status_names[finding->status], check_width, finding->check,
+		reason_describe(finding).text);
+	for (size_t i = 0;
+	     lists && strcmp(finding->check, SWITCH_CHECK) != 0 && i < finding->affects.count; i++)
+		fprintf(out, "%s %s", i ? "" : "; affects",
+			facts_device(report->facts, DEVICE_PCI, finding->affects.members[i]).name);
+	fputc('\n', out);
+	if (finding->status == STATUS_FAIL)
+		print_part(&finding->device, indent, out);
+	LIST_EACH (symptom, report->findings) {
+		if (finding_explains(finding, symptom)) {
+			fprintf(out, "%*s%s %s\n", indent, "", symptom->device.name,
+				symptom->message);
+			print_part(&symptom->device, indent + 2, out);
+		}
+	}
+}
+
+void report_print_findings(const struct report *report, FILE *out)
 {
 	size_t width = 0;
 
@@ -58,59 +82,59 @@ static void print_findings(const struct report *report, FILE *out)
 			width = strlen(finding->check);
 	for (enum status status = STATUS_FAIL; status > STATUS_OK; status--)
 		LIST_EACH (finding, report->findings)
-			if (finding->status == status)
-				print_finding(finding, (int)width, report->facts, out);
-}
-
-static void set_number(struct libscols_line *line, size_t column, struct fact fact)
-{
-	char text[24] = "-";
-
-	if (fact_measured(fact))
-		TEXT_FORMAT(text, "%lld", (long long)fact.value);
-	scols_line_set_data(line, column, text);
-}
-
-static void add_gpu_line(struct libscols_table *table, const struct gpu *gpu,
-			 const struct facts *facts)
-{
-	struct libscols_line *line = must_allocate(scols_table_new_line(table, NULL));
-	char nics[MESSAGE_SIZE] = "-";
-
-	if (fact_measured(gpu->affinity))
-		TEXT_FORMAT(nics, "%s", affinity_names[gpu->affinity.value]);
-	for (size_t i = 0; i < gpu->nics.count && i < MOST_NICS_NAMED; i++) {
-		const struct port *port = facts_find_nic(facts, gpu->nics.members[i]);
-
-		TEXT_APPEND(nics, " %s", port ? port->nic : pci_format(gpu->nics.members[i]).text);
-	}
-	if (gpu->nics.count > MOST_NICS_NAMED)
-		TEXT_APPEND(nics, " +%zu", gpu->nics.count - MOST_NICS_NAMED);
-	scols_line_set_data(line, 0, gpu_device(gpu).name);
-	scols_line_set_data(line, 1, gpu->pci.known ? pci_format(gpu->pci).text : "-");
-	set_number(line, 2, gpu->minor);
-	scols_line_set_data(line, 3, gpu->model[0] ? gpu->model : "-");
-	set_number(line, 4, gpu->health.temperature);
-	set_number(line, 5, gpu->numa);
-	scols_line_set_data(line, 6, nics);
+			if (finding->status == status &&
+			    !findings_explain(report->findings, finding))
+				print_finding(finding, (int)width, report, out);
 }
 
 static void print_gpus(const struct facts *facts, FILE *out)
 {
-	static const char *const headings[] = { "GPU",  "PCI",  "MINOR",       "MODEL",
-						"TEMP", "NUMA", "NEAREST NICS" };
-	struct libscols_table *table = must_allocate(scols_new_table());
+	static const char *const headings[] = { "GPU",  "PCI",  "MINOR",        "MODEL",
+						"TEMP", "NUMA", "NEAREST NICS", NULL };
+	struct libscols_table *table = table_create(headings, "  ", false, out);
 
-	scols_table_set_stream(table, out);
-	scols_table_set_column_separator(table, "  ");
-	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
-	for (size_t i = 0; i < ARRAY_SIZE(headings); i++)
-		scols_table_new_column(table, headings[i], 0, 0);
-	LIST_EACH (gpu, &facts->gpus)
-		add_gpu_line(table, gpu, facts);
-	scols_print_table(table);
-	scols_unref_table(table);
+	LIST_EACH (gpu, &facts->gpus) {
+		struct libscols_line *line = table_add_line(table, NULL);
+		struct note nics = { "" };
+
+		if (fact_measured(gpu->affinity))
+			TEXT_FORMAT(nics.text, "%s %s", affinity_names[gpu->affinity.value],
+				    table_nearest_nics(gpu, MOST_NICS_NAMED).text);
+		table_set_text(line, 0, gpu_device(gpu).name);
+		table_set_text(line, 1, pci_format(gpu->pci).text);
+		table_set_number(line, 2, gpu->minor);
+		table_set_text(line, 3, gpu->model);
+		table_set_number(line, 4, gpu->health.temperature);
+		table_set_number(line, 5, gpu->numa);
+		table_set_text(line, 6, nics.text);
+	}
+	table_finish(table);
 	fputc('\n', out);
+}
+
+static void print_inventory(const struct facts *facts, FILE *out)
+{
+	const char *lead_in = "version:";
+
+	LIST_EACH (detail, &facts->details) {
+		if (text_after(detail->name, "versions.")) {
+			fprintf(out, "%s %s %s", lead_in, text_after(detail->name, "versions."),
+				detail->value);
+			lead_in = ",";
+		}
+	}
+	if (lead_in[0] == ',')
+		fputc('\n', out);
+	LIST_EACH (interface, &facts->interfaces)
+		if (interface->switch_name[0])
+			fprintf(out, "cable:   %s to %s, port %s\n", interface->name,
+				interface->switch_name, interface->switch_port);
+}
+
+void report_print_notes(const struct report *report, FILE *out)
+{
+	LIST_EACH (note, &report->facts->notes)
+		fprintf(out, "note:    %s\n", note->text);
 }
 
 static void print_checks(const struct report *report, const char *label, int status, FILE *out)
@@ -134,14 +158,14 @@ static void print_checks(const struct report *report, const char *label, int sta
 void report_print(const struct report *report, FILE *out)
 {
 	print_headline(report, out);
-	print_findings(report, out);
+	report_print_findings(report, out);
 	fputc('\n', out);
 	if (report->facts->gpus.count)
 		print_gpus(report->facts, out);
 	print_checks(report, "passed:", STATUS_OK, out);
 	print_checks(report, "skipped:", -1, out);
-	LIST_EACH (note, &report->facts->notes)
-		fprintf(out, "note:    %s\n", note->text);
+	print_inventory(report->facts, out);
+	report_print_notes(report, out);
 	if (report->mode)
 		fprintf(out, "%-8s %s\n", "slurm:", report->detail);
 }

@@ -11,17 +11,24 @@ struct fault *faults_find(const struct faults *faults, const struct finding *lik
 /* A GPU's first Xid is usually the cause of those that follow, so only a graver one replaces it. */
 static bool graver(const struct finding *a, const struct finding *b)
 {
-	return a->severity != b->severity ? a->severity > b->severity : a->action > b->action;
+	if (a->severity != b->severity)
+		return a->severity > b->severity;
+	return !a->quiet_s != !b->quiet_s ? !a->quiet_s : a->action > b->action;
 }
 
-static void open_fault(struct faults *faults, const struct finding *finding, int64_t now)
+static void open_fault(struct faults *faults, const struct finding *finding, int64_t now,
+		       int64_t uptime_s)
 {
 	struct fault *fault = faults_find(faults, finding);
 
 	if (!fault) {
-		*LIST_APPEND(faults) = (struct fault){ .finding = *finding, .since = now };
+		*LIST_APPEND(faults) = (struct fault){ .finding = *finding,
+						       .since = now,
+						       .seen_s = finding->quiet_s ? uptime_s : 0 };
 		return;
 	}
+	if (finding->quiet_s)
+		fault->seen_s = uptime_s;
 	if (!finding->event || graver(finding, &fault->finding))
 		fault->finding = *finding;
 	if (finding->event)
@@ -35,11 +42,12 @@ static bool passes(const struct finding *verdict)
 	return verdict && verdict->status <= STATUS_WARN;
 }
 
-void faults_record(struct faults *faults, const struct findings *findings, int64_t now)
+void faults_record(struct faults *faults, const struct findings *findings, int64_t now,
+		   int64_t uptime_s)
 {
 	LIST_EACH (finding, findings)
 		if (finding->status == STATUS_FAIL)
-			open_fault(faults, finding, now);
+			open_fault(faults, finding, now, uptime_s);
 	LIST_EACH (fault, faults)
 		if (!fault->finding.event && passes(findings_worst_like(findings, &fault->finding)))
 			fault->dormant = true;
@@ -85,6 +93,8 @@ static bool mended(struct fault *fault, const struct facts *facts)
 	const struct finding *finding = &fault->finding;
 	const struct gpu *gpu = facts_find_gpu(facts, finding->device.pci);
 
+	if (finding->quiet_s && facts->host.uptime_s.value - finding->quiet_s >= fault->seen_s)
+		return true;
 	if (!finding->event || finding->device.kind != DEVICE_GPU || !gpu)
 		return false;
 
@@ -106,7 +116,7 @@ void faults_after_reboot(struct faults *faults)
 						fault->finding.action == ACTION_RESET_GPU));
 	LIST_EACH (fault, faults) {
 		fault->announced = false;
-		fault->clean_runs = 0;
+		fault->clean_runs = fault->seen_s = 0;
 	}
 }
 

@@ -6,6 +6,7 @@
 struct fault {
 	struct finding finding;
 	int64_t since;      /* wall-clock seconds, for people only */
+	int64_t seen_s;     /* the uptime when a rate was last exceeded */
 	int64_t clean_runs; /* health runs in a row in which a state has passed */
 	bool dormant;       /* passed or acknowledged since: it holds a drain, but starts none */
 	bool announced;     /* was open while we saw our drain in Slurm, in this boot */
@@ -19,14 +20,16 @@ struct faults {
 struct fault *faults_find(const struct faults *faults, const struct finding *like);
 
 /* Open a fault for each failure, and mark dormant each state that now passes. */
-void faults_record(struct faults *faults, const struct findings *findings, int64_t now);
+void faults_record(struct faults *faults, const struct findings *findings, int64_t now,
+		   int64_t uptime_s);
 
 /* Count a health run, and close each state that has now passed `needed` of them in a row.
  * On a node `in_service` there is no drain to hold, so a dormant fault closes at once. */
 void faults_count_health_run(struct faults *faults, const struct findings *findings, int64_t needed,
 			     bool in_service);
 
-/* Close the events of parts that have been replaced, and of GPUs that have been reset. */
+/* Close the events of parts that have been replaced and of GPUs that have been reset, and the
+ * rates that have been quiet for long enough. */
 void faults_close_mended(struct faults *faults, const struct facts *facts);
 
 /* Close the events that called for a reboot or a reset. */

@@ -47,6 +47,8 @@ static void list_present(struct devices *present, const struct facts *facts)
 	LIST_EACH (port, &facts->ports)
 		if (!port->missing)
 			*LIST_APPEND(present) = port_device(port);
+	LIST_EACH (interface, &facts->interfaces)
+		*LIST_APPEND(present) = interface_device(interface);
 }
 
 /* The one device that is this part. Virtual machines repeat made-up ids, which prove nothing. */
@@ -99,7 +101,7 @@ static bool move_to(struct known_device *known, const struct device *now)
 	if (!now || device_same_place(now, &known->device))
 		return false;
 	known->device = *now;
-	known->nics.count = 0;
+	known->nics.count = known->route.count = 0;
 	return true;
 }
 
@@ -133,7 +135,10 @@ static void add_missing_gpu(const struct known_device *known, struct facts *fact
 	if (!gpu || fact_true(gpu->on_bus))
 		return;
 	gpu->on_bus = fact_of(false);
+	gpu->route = known->route;
 	gpu->minor = fact_or(gpu->minor, known->minor);
+	if (known->amd)
+		gpu->vendor = fact_of(VENDOR_AMD);
 	if (!gpu->uuid[0])
 		TEXT_COPY(gpu->uuid, known->device.part);
 }
@@ -151,6 +156,7 @@ static void add_missing_port(const struct known_device *known, struct facts *fac
 
 	*port = (struct port){ .pci = known->device.pci,
 			       .number = known->device.port,
+			       .route = known->route,
 			       .missing = true };
 	TEXT_COPY(port->nic, known->device.name);
 	port->nic[strcspn(port->nic, ":")] = '\0';
@@ -174,11 +180,44 @@ static struct known_device *learn(struct inventory *inventory, struct device dev
 
 	if (!known)
 		known = LIST_APPEND(inventory);
+	device_recall_labels(&device, &known->device);
 	if (!device.part[0])
 		TEXT_COPY(device.part, known->device.part);
 	known->device = device;
 	known->link = link;
 	return known;
+}
+
+static void learn_interfaces(struct inventory *inventory, const struct facts *facts)
+{
+	LIST_EACH (interface, &facts->interfaces) {
+		if (!fact_true(interface->carrier) || fact_true(interface->half_duplex))
+			continue;
+
+		struct known_device *known = learn(inventory, interface_device(interface), false);
+
+		known->rate_mbps = fact_max(known->rate_mbps, interface->speed_mbps);
+		known->mtu = fact_max(known->mtu, interface->mtu);
+		known->amount = fact_max(known->amount, interface->members_up);
+	}
+}
+
+static void learn_host(struct inventory *inventory, const struct host *host)
+{
+	if (fact_measured(host->cpus)) {
+		struct known_device *known = learn(inventory, host_device("cpu"), false);
+
+		/* Switching SMT is the admin's doing, and loses no processor. */
+		known->amount = known->smt.value == host->smt.value
+					? fact_max(known->amount, host->cpus)
+					: host->cpus;
+		known->smt = host->smt;
+	}
+	if (fact_measured(host->memory_kib)) {
+		struct known_device *known = learn(inventory, host_device("memory"), false);
+
+		known->amount = fact_max(known->amount, host->memory_kib);
+	}
 }
 
 void inventory_learn(struct inventory *inventory, const struct facts *facts)
@@ -191,6 +230,10 @@ void inventory_learn(struct inventory *inventory, const struct facts *facts)
 
 		known->minor = fact_or(gpu->minor, known->minor);
 		known->nvlinks = fact_max(known->nvlinks, gpu->health.nvlinks);
+		known->xgmi_links = fact_max(known->xgmi_links, gpu->health.xgmi_links);
+		known->xgmi_peers = fact_max(known->xgmi_peers, gpu->health.xgmi_peers);
+		known->amd = !gpu_is_nvidia(gpu);
+		known->route = gpu->route;
 		if (gpu->nics.count)
 			known->nics = gpu->nics;
 	}
@@ -201,7 +244,10 @@ void inventory_learn(struct inventory *inventory, const struct facts *facts)
 		struct known_device *known = learn(inventory, port_device(port), false);
 
 		known->rate_mbps = fact_max(known->rate_mbps, port->rate_mbps);
+		known->route = port->route;
 	}
+	learn_interfaces(inventory, facts);
+	learn_host(inventory, &facts->host);
 	LIST_EACH (link, &facts->links) {
 		struct known_device *known =
 			learn(inventory, facts_device(facts, link->kind, link->pci), true);
@@ -227,6 +273,8 @@ struct device inventory_forget(struct inventory *inventory, const char *name)
 	LIST_REMOVE_IF(
 		known, inventory,
 		device_same_place(&known->device, &found) ||
-			((known->link || pci.known) && pci_same(known->device.pci, found.pci)));
+			((known->link || pci.known ||
+			  (found.kind == DEVICE_NIC && known->device.kind == DEVICE_INTERFACE)) &&
+			 pci_same(known->device.pci, found.pci)));
 	return found;
 }

@@ -5,11 +5,20 @@
 #include "model/facts.h"
 
 struct known_device {
-	struct device device; /* a GPU, a port that has been up, or the lower end of a PCIe link */
+	/* A GPU, a port or interface that has been up, the lower end of a PCIe link, or the host's
+	 * "cpu" or "memory". */
+	struct device device;
 	bool link;
+	bool amd;
 	struct fact minor;
 	struct fact nvlinks;
 	struct pci_set nics;
+	struct pci_set route;
+	struct fact xgmi_links;
+	struct fact xgmi_peers;
+	struct fact mtu;
+	struct fact amount; /* CPUs, KiB of memory, or a bond's members that are up */
+	struct fact smt;    /* as it was when the CPUs were counted */
 	struct fact rate_mbps;
 	struct fact width;
 	struct fact speed_mts;

@@ -34,30 +34,28 @@ static struct counter *find_counter(const struct state *state, const struct devi
 				    const char *name)
 {
 	LIST_EACH (counter, &state->counters)
-		if (device_same_place(&counter->device, device) && strcmp(counter->name, name) == 0)
+		if (strcmp(counter->name, name) == 0 && device_same_place(&counter->device, device))
 			return counter;
 	return NULL;
 }
 
-struct fact state_counter(const struct state *state, const struct device *device, const char *name)
+const struct counter *state_counter(const struct state *state, const struct device *device,
+				    const char *name)
 {
 	const struct counter *counter = find_counter(state, device, name);
 
-	if (!counter || device_other_part(&counter->device, device))
-		return fact_absent();
-	return fact_of(counter->value);
+	return counter && !device_other_part(&counter->device, device) ? counter : NULL;
 }
 
-void state_set_counter(struct state *state, const struct device *device, const char *name,
-		       int64_t value)
+void state_set_counter(struct state *state, const struct counter *reading)
 {
-	struct counter *counter = find_counter(state, device, name);
+	struct counter *counter = find_counter(state, &reading->device, reading->name);
 
 	if (!counter)
 		counter = LIST_APPEND(&state->counters);
-	counter->device = *device;
-	counter->value = value;
-	TEXT_COPY(counter->name, name);
+	*counter = *reading;
+	counter->device.serial[0] = counter->device.slot[0] = '\0';
+	counter->device.module = fact_absent();
 }
 
 static bool still_stuck(const struct stuck_reader *reader)

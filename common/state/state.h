@@ -6,13 +6,16 @@
 #include "state/inventory.h"
 
 #define REASON_SIZE 384
-#define READER_NAME_SIZE 40
+#define READER_NAME_SIZE 128
 
 /* The last reading of a counter in this boot. */
 struct counter {
 	struct device device;
 	char name[CHECK_NAME_SIZE];
 	int64_t value;
+	int64_t read_s;   /* the uptime of that reading, or of an equal one shortly before it */
+	int64_t recent;   /* how much it has risen since `window_s` */
+	int64_t window_s; /* the uptime of the first of those rises */
 };
 
 /* A reader that did not die when it was killed. */
@@ -53,10 +56,10 @@ void state_free(struct state *state);
 /* If the node has rebooted, forget what held for the earlier boot only. */
 void state_enter_boot(struct state *state, const char *boot_id);
 
-/* The counter's last reading; absent if there is none, or it was of another part. */
-struct fact state_counter(const struct state *state, const struct device *device, const char *name);
-void state_set_counter(struct state *state, const struct device *device, const char *name,
-		       int64_t value);
+/* The counter's last reading; NULL if there is none, or it was of another part. */
+const struct counter *state_counter(const struct state *state, const struct device *device,
+				    const char *name);
+void state_set_counter(struct state *state, const struct counter *reading);
 
 /* The reader of this name, if it is still stuck. */
 const struct stuck_reader *state_stuck_reader(const struct state *state, const char *name);

@@ -17,9 +17,16 @@ static const struct field state_fields[] = {
 static const struct field known_fields[] = {
 	DEVICE_FIELDS(struct known_device, device),
 	FIELD(struct known_device, link, "link", FIELD_BOOL),
+	FIELD(struct known_device, amd, "amd", FIELD_BOOL),
 	FIELD(struct known_device, minor, "minor", FIELD_FACT),
 	FIELD(struct known_device, nvlinks, "nvlinks", FIELD_FACT),
 	FIELD(struct known_device, nics, "nics", FIELD_PCI_SET),
+	FIELD(struct known_device, route, "route", FIELD_PCI_SET),
+	FIELD(struct known_device, xgmi_links, "xgmi_links", FIELD_FACT),
+	FIELD(struct known_device, xgmi_peers, "xgmi_peers", FIELD_FACT),
+	FIELD(struct known_device, mtu, "mtu", FIELD_FACT),
+	FIELD(struct known_device, amount, "amount", FIELD_FACT),
+	FIELD(struct known_device, smt, "smt", FIELD_FACT),
 	FIELD(struct known_device, rate_mbps, "rate_mbps", FIELD_FACT),
 	FIELD(struct known_device, width, "width", FIELD_FACT),
 	FIELD(struct known_device, speed_mts, "speed_mts", FIELD_FACT),
@@ -28,6 +35,7 @@ static const struct field known_fields[] = {
 
 static const struct field fault_fields[] = {
 	FIELD(struct fault, since, "since", FIELD_INTEGER),
+	FIELD(struct fault, seen_s, "seen_s", FIELD_INTEGER),
 	FIELD(struct fault, clean_runs, "clean_runs", FIELD_INTEGER),
 	FIELD(struct fault, dormant, "dormant", FIELD_BOOL),
 	FIELD(struct fault, announced, "announced", FIELD_BOOL),
@@ -39,6 +47,9 @@ static const struct field counter_fields[] = {
 	DEVICE_FIELDS(struct counter, device),
 	FIELD(struct counter, name, "counter", FIELD_TEXT),
 	FIELD(struct counter, value, "value", FIELD_INTEGER),
+	FIELD(struct counter, read_s, "read_s", FIELD_INTEGER),
+	FIELD(struct counter, recent, "recent", FIELD_INTEGER),
+	FIELD(struct counter, window_s, "window_s", FIELD_INTEGER),
 	{ 0 },
 };
 

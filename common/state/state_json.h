@@ -4,7 +4,7 @@
 
 #include "state/state.h"
 
-#define STATE_VERSION 1
+#define STATE_VERSION 2
 
 json_t *state_to_json(const struct state *state);
 

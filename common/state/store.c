@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/trust.h"
+#include "model/facts_json.h"
 #include "state/state_json.h"
 
 #define STATE_FILE "state.json"
@@ -154,20 +155,27 @@ int store_update(const char *folder, struct state *state,
 	return rc;
 }
 
-json_t *store_read_cache(const char *folder, const char *name)
+bool store_read_facts(const char *folder, const char *name, const json_t *key, struct facts *facts)
 {
 	struct error ignored;
+	json_t *cache = folder[0] ? read_document(folder, name, &ignored) : NULL;
+	const bool usable = json_equal(json_object_get(cache, "key"), key) &&
+			    facts_merge_json(facts, json_object_get(cache, "facts"), &ignored) == 0;
 
-	return folder[0] ? read_document(folder, name, &ignored) : NULL;
+	json_decref(cache);
+	return usable;
 }
 
-void store_write_cache(const char *folder, const char *name, const json_t *document)
+void store_write_facts(const char *folder, const char *name, json_t *key, const struct facts *facts)
 {
 	struct error ignored;
 	const int lock_fd = lock(folder, &ignored);
+	json_t *cache =
+		must_allocate(json_pack("{sOso}", "key", key, "facts", facts_to_json(facts)));
 
 	if (lock_fd >= 0) {
-		write_document(folder, name, document, false, &ignored);
+		write_document(folder, name, cache, false, &ignored);
 		close(lock_fd);
 	}
+	json_decref(cache);
 }

@@ -17,8 +17,9 @@ int store_update(const char *folder, struct state *state,
 		 void (*change)(struct state *state, void *context), void *context,
 		 struct error *err);
 
-/* A cache in the same folder: NULL if it is missing or unusable. */
-json_t *store_read_cache(const char *folder, const char *name);
+/* Add the facts of a cache in the same folder, if it was written under an equal `key`. */
+bool store_read_facts(const char *folder, const char *name, const json_t *key, struct facts *facts);
 
 /* Best effort: a cache that was not written is worked out again. */
-void store_write_cache(const char *folder, const char *name, const json_t *document);
+void store_write_facts(const char *folder, const char *name, json_t *key,
+		       const struct facts *facts);

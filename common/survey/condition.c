@@ -3,28 +3,32 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/routes.h"
 #include "read/readers.h"
+#include "survey/tool_plan.h"
 
-bool condition_asks_driver(const struct source *source)
-{
-	return source->root->live || source->config->nvml_library[0];
-}
+/* The rest of a reading's time is for the tools that it turns out to need. */
+#define READERS_PERCENT 80
 
-/* Returns how many GPUs are to be read. */
+/* Returns how many NVIDIA GPUs are to be read. */
 static size_t add_gpu_readers(struct readers *readers, const struct source *source,
 			      const struct selection *again)
 {
 	size_t count = 0;
 
 	LIST_EACH (gpu, &source->facts->gpus) {
-		if (!gpu_wants_driver(gpu) || !gpu->pci.known ||
+		if (gpu->out_of_scope || !gpu_is_present(gpu) || !gpu->pci.known ||
 		    (again && !pci_set_has(&again->gpus, gpu->pci)))
 			continue;
 		gpu->health = (struct gpu_health){ 0 };
+		if (!gpu_is_nvidia(gpu)) {
+			if (!fact_is(gpu->has_amdgpu, false))
+				*LIST_APPEND(readers) = amdgpu_reader(gpu->pci);
+			continue;
+		}
 		source->facts->host.driver_fault = fact_absent();
 		count++;
-		if (condition_asks_driver(source))
-			*LIST_APPEND(readers) = nvml_gpu_reader(gpu->pci);
+		*LIST_APPEND(readers) = nvml_gpu_reader(gpu->pci);
 	}
 	return count;
 }
@@ -66,38 +70,87 @@ static void read_without_nvml(const struct source *source, bool gpus_known,
 	char why[sizeof(facts->host.driver_trouble)];
 
 	/* On a node with no sign of a GPU, no tool is run to look for one. */
-	if (!gpus_known && source->root->live)
+	if (!gpus_known && source_is_machine(source))
 		return;
 	TEXT_COPY(why, facts->host.driver_trouble);
 	if (read_smi(source, deadline)) {
 		if (facts->host.nvml_missing)
-			facts_note(facts, "nvidia-smi stood in for NVML, and shows no NVLinks: %s",
-				   why);
+			facts_note(facts, "nvidia-smi stood in for NVML: %s", why);
 	} else if (gpus_known && facts->host.nvml_missing) {
 		judge_missing_software(source);
 	}
 }
 
+static void add_mount(struct readers *readers, struct facts *facts, const char *path, bool required)
+{
+	const size_t before = facts->mounts.count;
+	struct mount *mount = facts_add_mount(facts, path);
+
+	if (mount && facts->mounts.count > before) {
+		mount->required = required;
+		*LIST_APPEND(readers) = mount_reader(path);
+	}
+}
+
+void condition_read_mounts(const struct source *source, struct deadline deadline)
+{
+	static const char *const usual[] = { "/", "/tmp", "/var" };
+	struct readers readers = { 0 };
+	char path[DEVICE_NAME_SIZE];
+
+	source->facts->mounts.count = 0;
+	for (const char *at = source->config->mounts; *at; at += *at == ' ') {
+		TEXT_FORMAT(path, "%.*s", (int)strcspn(at, " "), at);
+		at += strcspn(at, " ");
+		add_mount(&readers, source->facts, path, true);
+	}
+	for (size_t i = 0; source_is_machine(source) && i < ARRAY_SIZE(usual); i++)
+		add_mount(&readers, source->facts, usual[i], false);
+	readers_run(&readers, source,
+		    deadline_within(deadline, source->config->mount_deadline_s * 1000));
+}
+
+static void add_host_readers(struct readers *readers, const struct source *source,
+			     const struct selection *again)
+{
+	struct facts *facts = source->facts;
+
+	read_host_resources(source->root, &facts->host);
+	if (!again)
+		*LIST_APPEND(readers) = edac_reader();
+	if (!again || again->interfaces) {
+		facts->interfaces.count = 0;
+		*LIST_APPEND(readers) = ethernet_reader();
+	}
+}
+
 void condition_read(const struct source *source, const struct selection *again,
-		    struct deadline deadline)
+		    const char *const *asked, struct deadline deadline)
 {
 	struct facts *facts = source->facts;
 	struct readers readers = { 0 };
+	const bool thorough = source->depth == DEPTH_NODE;
 	const size_t gpus = add_gpu_readers(&readers, source, again);
 	/* A container or a snapshot may show GPUs to the driver alone. */
 	const bool explore = !again && !facts->gpus.count;
 
-	if (explore && condition_asks_driver(source))
+	if (explore)
 		*LIST_APPEND(&readers) = nvml_all_reader();
 	if (!again || again->ports)
 		add_port_reader(&readers, facts);
 	facts->links.count = 0;
+	routes_plan(facts);
 	if (facts->gpus.count || facts->ports.count)
 		*LIST_APPEND(&readers) = pci_links_reader();
-	readers_run(&readers, source, deadline);
-	if ((gpus || explore) && (facts->host.nvml_missing || !condition_asks_driver(source)))
+	if (thorough)
+		add_host_readers(&readers, source, again);
+	readers_run(&readers, source,
+		    thorough ? deadline_share(deadline, READERS_PERCENT) : deadline);
+	if ((gpus || explore) && (facts->host.nvml_missing || !source_has_driver_facts(source)))
 		read_without_nvml(source, gpus > 0, deadline);
 	if (explore)
 		facts_order_gpus(facts,
 				 fact_is(facts->host.driver_gpus, (int64_t)facts->gpus.count));
+	if (thorough)
+		plan_read_condition(source, asked, deadline);
 }

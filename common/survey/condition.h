@@ -7,11 +7,14 @@
 struct selection {
 	struct pci_set gpus;
 	bool ports;
+	bool interfaces;
+	bool mounts;
 };
 
-/* Whether GPU facts come from a driver, as against a snapshot's recording. */
-bool condition_asks_driver(const struct source *source);
-
-/* Read everything in scope; or, given `again`, only that, in place of its earlier reading. */
+/* Read everything in scope; or, given `again`, only that, in place of its earlier reading.
+ * `asked` is as in struct survey_request. */
 void condition_read(const struct source *source, const struct selection *again,
-		    struct deadline deadline);
+		    const char *const *asked, struct deadline deadline);
+
+/* Apart from the rest, so that a hung device cannot make a mount look dead for want of time. */
+void condition_read_mounts(const struct source *source, struct deadline deadline);

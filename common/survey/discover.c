@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/facts_json.h"
 #include "read/readers.h"
 #include "state/store.h"
 
@@ -23,7 +22,7 @@ static const char *why_set_aside(const struct source *source, const struct gpu *
 	if (driver_loaded && strcmp(gpu->kernel_driver, "nouveau") == 0)
 		return "it is left to nouveau";
 	/* The module lists every GPU that it has bound, unless a container masks the list. */
-	if (source->root->live && fact_is(gpu->in_procfs, false) &&
+	if (source_is_machine(source) && fact_is(gpu->in_procfs, false) &&
 	    strcmp(gpu->kernel_driver, "nvidia") == 0)
 		return "it is hidden from this process";
 	return NULL;
@@ -83,74 +82,85 @@ void discover_node(const struct source *source, bool wants_devices, struct deadl
 static json_t *cache_key(const struct facts *facts)
 {
 	json_t *key =
-		must_allocate(json_pack("{sssi}", "boot_id", facts->host.boot_id, "version", 1));
+		must_allocate(json_pack("{sssi}", "boot_id", facts->host.boot_id, "version", 2));
 
 	LIST_EACH (gpu, &facts->gpus)
 		if (gpu_is_present(gpu))
 			codec_append(key, "gpus", json_string(pci_format(gpu->pci).text));
 	LIST_EACH (port, &facts->ports)
 		if (!port->missing)
-			codec_append(key, "nics", json_string(pci_format(port->pci).text));
+			codec_append(key, "nics",
+				     json_sprintf("%s %lld %s", port->nic, (long long)port->number,
+						  pci_format(port->pci).text));
 	return key;
-}
-
-static void copy_placement(struct gpu *to, const struct gpu *from)
-{
-	to->numa = from->numa;
-	to->affinity = from->affinity;
-	to->nics = from->nics;
-}
-
-static bool use_cache(const struct source *source, const json_t *key)
-{
-	json_t *cache = store_read_cache(source->config->state_dir, TOPOLOGY_CACHE);
-	struct facts cached = { 0 };
-	struct error ignored;
-	const bool usable =
-		json_equal(json_object_get(cache, "key"), key) &&
-		facts_merge_json(&cached, json_object_get(cache, "facts"), &ignored) == 0;
-
-	LIST_EACH (placed, &cached.gpus) {
-		struct gpu *gpu = facts_find_gpu(source->facts, placed->pci);
-
-		if (usable && gpu)
-			copy_placement(gpu, placed);
-	}
-	facts_free(&cached);
-	json_decref(cache);
-	return usable;
 }
 
 static void write_cache(const struct source *source, json_t *key)
 {
-	struct facts placed = { 0 };
+	struct facts kept = { .host = { .topology_read = source->facts->host.topology_read,
+					.labels_read = true } };
 
-	LIST_EACH (gpu, &source->facts->gpus)
-		copy_placement(facts_add_gpu(&placed, gpu->pci), gpu);
+	LIST_EACH (gpu, &source->facts->gpus) {
+		if (!gpu_is_present(gpu))
+			continue;
 
-	json_t *cache =
-		must_allocate(json_pack("{sOso}", "key", key, "facts", facts_to_json(&placed)));
+		struct gpu *copy = LIST_APPEND(&kept.gpus);
 
-	store_write_cache(source->config->state_dir, TOPOLOGY_CACHE, cache);
-	json_decref(cache);
-	facts_free(&placed);
+		*copy = (struct gpu){ .pci = gpu->pci,
+				      .numa = gpu->numa,
+				      .affinity = gpu->affinity,
+				      .nics = gpu->nics,
+				      .distances = gpu->distances };
+		TEXT_COPY(copy->slot, gpu->slot);
+	}
+	LIST_EACH (port, &source->facts->ports) {
+		struct port *copy =
+			port->missing ? NULL : facts_add_port(&kept, port->nic, port->number);
+
+		if (!copy)
+			continue;
+		copy->manages_switches = port->manages_switches;
+		TEXT_COPY(copy->serial, port->serial);
+		TEXT_COPY(copy->slot, port->slot);
+	}
+	store_write_facts(source->config->state_dir, TOPOLOGY_CACHE, key, &kept);
+	facts_free(&kept);
+}
+
+/* The labels come first, as they tell which NICs are not the fabric's. Returns whether all came. */
+static bool read_placement(const struct source *source, struct deadline deadline)
+{
+	const struct facts *facts = source->facts;
+	const bool wants_hwloc = facts->gpus.count && fact_true(facts->host.bus_listed);
+	struct readers readers = { 0 };
+
+	*LIST_APPEND(&readers) = labels_reader();
+	readers_run(&readers, source, deadline_share(deadline, 50));
+	if (wants_hwloc) {
+		*LIST_APPEND(&readers) = topology_reader();
+		readers_run(&readers, source, deadline);
+	}
+	return facts->host.labels_read && facts->host.topology_read == wants_hwloc;
 }
 
 void discover_topology(const struct source *source, bool may_write_cache, struct deadline deadline)
 {
-	if (!source->facts->gpus.count || !fact_true(source->facts->host.bus_listed))
+	struct facts *facts = source->facts;
+
+	if (!facts->gpus.count && !facts->ports.count)
 		return;
 
-	json_t *key = cache_key(source->facts);
-	struct readers readers = { 0 };
+	json_t *key = cache_key(facts);
+	const bool cached = source_may_cache(source) &&
+			    store_read_facts(source->config->state_dir, TOPOLOGY_CACHE, key, facts);
 
-	if (use_cache(source, key)) {
-		source->facts->host.topology_read = true;
-	} else {
-		*LIST_APPEND(&readers) = topology_reader();
-		readers_run(&readers, source, deadline);
-		if (may_write_cache && source->facts->host.topology_read)
-			write_cache(source, key);
+	if (!cached && read_placement(source, deadline) && may_write_cache)
+		write_cache(source, key);
+	LIST_EACH (port, &facts->ports) {
+		port->out_of_scope = fact_true(port->manages_switches);
+		if (port->out_of_scope)
+			facts_note(facts, "%s is not judged, as it manages the NVSwitches",
+				   port->nic);
 	}
 	json_decref(key);
 }

@@ -7,5 +7,6 @@
  * missing. Without `wants_devices` they are listed only if a log record needs a name. */
 void discover_node(const struct source *source, bool wants_devices, struct deadline deadline);
 
-/* Place the GPUs: from the cache, unless the node has rebooted or its devices have changed. */
+/* Label the devices and place the GPUs: from the cache, unless the node has rebooted or its devices
+ * have changed. */
 void discover_topology(const struct source *source, bool may_write_cache, struct deadline deadline);

@@ -136,6 +136,25 @@ static int map_gpus(struct survey *survey, const struct source *source, const ch
 	return rc;
 }
 
+void scope_number_gres(const struct source *source)
+{
+	const char *slurm_conf = slurm_conf_path(source->config);
+	struct gres_conf conf = { .node = source->config->node };
+	struct gres_list list = { 0 };
+	struct error why;
+
+	if (!slurm_conf)
+		return;
+	if (read_gres_conf(slurm_conf, &conf, &why) < 0 ||
+	    list_gres(&list, &conf, source->facts, &why) < 0)
+		facts_note(source->facts, "Slurm's GRES indexes cannot be told: %s", why.text);
+	else
+		for (size_t i = 0; i < list.count; i++)
+			list.items[i]->gres_index = fact_of((int64_t)i);
+	LIST_FREE(&list);
+	LIST_FREE(&conf.minors);
+}
+
 static void add_all(struct pci_set *set, const struct pci_set *more)
 {
 	for (size_t i = 0; i < more->count; i++)
@@ -176,5 +195,5 @@ void scope_to_job(struct survey *survey, const struct source *source, const stru
 			add_nearest_nics(&devices->nics, source, gpu);
 	}
 	LIST_EACH (port, &facts->ports)
-		port->out_of_scope = !pci_set_has(&devices->nics, port->pci);
+		port->out_of_scope |= !pci_set_has(&devices->nics, port->pci);
 }

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 
+#include "base/text.h"
 #include "base/trust.h"
 #include "config/data_file.h"
+#include "parse/format.h"
 
 static int load_rules(struct setup *setup, struct error *err)
 {
@@ -17,21 +19,77 @@ static int load_rules(struct setup *setup, struct error *err)
 		       : 0;
 }
 
+static int load_counter_rules(struct setup *setup, struct error *err)
+{
+	const char *site = setup->config.counter_rules;
+
+	if (counter_rules_load(&setup->counter_rules, site, err) < 0)
+		return -1;
+	LIST_EACH (rule, &setup->counter_rules) {
+		const struct check *check = check_find(rule->check);
+
+		if (!check || !(check->traits & CHECK_COUNTER_RULES))
+			return error_set(
+				err,
+				"%s: %s: \"check\" is not one that reads counters, like ib.errors",
+				site, rule->name);
+	}
+	LIST_EACH (message, &setup->rules)
+		LIST_EACH (rule, &message->rules)
+			if (rule->counter &&
+			    !counter_rules_find(&setup->counter_rules, rule->counter))
+				return error_set(err, "%s: %s: no counter rule is named %s",
+						 setup->config.kernel_rules, message->name,
+						 rule->counter);
+	return 0;
+}
+
+static int load_catalog(struct setup *setup, struct error *err)
+{
+	const struct config *config = &setup->config;
+	struct catalog *catalog = &setup->catalog;
+	struct file_name name;
+
+	if (catalog_load(catalog, config->catalog_file, config->catalog_path, err) < 0)
+		return -1;
+	for (size_t i = 0; config->catalog_file[0] && i < json_array_size(catalog->entries); i++) {
+		const char *format =
+			data_file_string(json_array_get(catalog->entries, i), "format");
+
+		if (format && !format_named(format))
+			return error_set(err, "%s: no format is named %s", config->catalog_file,
+					 format);
+	}
+	LIST_EACH (script, &config->scripts) {
+		TEXT_FORMAT(name.text, SCRIPT_PREFIX "%s", script->name);
+		if (catalog_add_script(catalog, name.text, script->text, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* A library that is missing is the node's condition, not a mistake in the config. */
+static int trust_library(const char *path, const char *key, struct error *err)
+{
+	return path[0] && trust_path(path, err) < 0 && err->code != ENOENT
+		       ? error_prefix(err, "%s", key)
+		       : 0;
+}
+
 static int load(struct setup *setup, const struct config_overrides *overrides, struct error *err)
 {
 	const struct config *config = &setup->config;
 
 	if (config_load(&setup->config, overrides, err) < 0 ||
-	    sysroot_open(&setup->root, config->sysroot, err) < 0)
+	    sysroot_open(&setup->root, config->sysroot, err) < 0 ||
+	    recording_load(&setup->recording, &setup->root, err) < 0 ||
+	    trust_library(config->nvml_library, "gpu.nvml_library", err) < 0 ||
+	    trust_library(config->cuda_library, "gpu.cuda_library", err) < 0 ||
+	    load_catalog(setup, err) < 0 ||
+	    platforms_load(&setup->platforms, config->gpu_platforms, err) < 0 ||
+	    load_rules(setup, err) < 0)
 		return -1;
-	/* A library that is missing is the node's condition, not a mistake in the config. */
-	if (config->nvml_library[0] && trust_path(config->nvml_library, err) < 0 &&
-	    err->code != ENOENT)
-		return error_prefix(err, "gpu.nvml_library");
-	if (catalog_load(&setup->catalog, config->catalog_file, config->catalog_path, err) < 0 ||
-	    platforms_load(&setup->platforms, config->gpu_platforms, err) < 0)
-		return -1;
-	return load_rules(setup, err);
+	return load_counter_rules(setup, err);
 }
 
 struct setup *setup_create(const struct config_overrides *overrides, struct error *err)
@@ -49,10 +107,22 @@ void setup_destroy(struct setup *setup)
 {
 	if (!setup)
 		return;
+	recording_free(&setup->recording);
+	counter_rules_free(&setup->counter_rules);
 	kernel_rules_free(&setup->rules);
 	platforms_free(&setup->platforms);
 	catalog_free(&setup->catalog);
 	sysroot_close(&setup->root);
 	config_free(&setup->config);
 	free(setup);
+}
+
+struct evidence setup_evidence(const struct setup *setup, const struct facts *facts,
+			       const struct state *earlier)
+{
+	return (struct evidence){ .facts = facts,
+				  .earlier = earlier,
+				  .config = &setup->config,
+				  .platforms = &setup->platforms,
+				  .counter_rules = &setup->counter_rules };
 }

@@ -3,9 +3,9 @@
 
 #include "base/sysroot.h"
 #include "catalog/catalog.h"
-#include "config/config.h"
-#include "config/platforms.h"
+#include "check/check.h"
 #include "parse/kernel_rules.h"
+#include "read/recording.h"
 
 struct setup {
 	struct config config;
@@ -13,8 +13,14 @@ struct setup {
 	struct catalog catalog;
 	struct kernel_rules rules;
 	struct platforms platforms;
+	struct counter_rules counter_rules;
+	struct recording recording;
 };
 
 /* Returns NULL for any mistake in the config or a file that it names; never the defaults. */
 struct setup *setup_create(const struct config_overrides *overrides, struct error *err);
 void setup_destroy(struct setup *setup);
+
+/* Evidence with the setup's tables, and with nothing known of how the facts were read. */
+struct evidence setup_evidence(const struct setup *setup, const struct facts *facts,
+			       const struct state *earlier);

@@ -2,33 +2,38 @@
 
 #include <string.h>
 
-#include "check/check.h"
+#include "base/text.h"
+#include "cluster/slurm.h"
+#include "model/routes.h"
+#include "read/readers.h"
 #include "survey/condition.h"
 #include "survey/discover.h"
 #include "survey/scope.h"
+#include "survey/tool_plan.h"
 
 #define CONFIRM_AFTER_MS 1000
 
 /* Shares of the time that is left, so that one hung reader cannot starve the steps after it. */
 #define DISCOVERY_PERCENT 30
 #define TOPOLOGY_PERCENT 30
+#define MOUNTS_PERCENT 30
 #define FIRST_READING_PERCENT 75
+#define SECOND_READING_PERCENT 75
 
-static void run_checks(const struct survey *survey, const struct setup *setup,
-		       const struct state *state, struct findings *findings)
+#define COLLECT_TOOLS_MS 60000
+
+static struct evidence gather(const struct survey *survey, const struct setup *setup,
+			      const struct state *state)
 {
-	const struct evidence evidence = {
-		.facts = &survey->facts,
-		.earlier = state,
-		.config = &setup->config,
-		.platforms = &setup->platforms,
-		/* gres.conf may list more files than Gres= lets Slurm hand out. */
-		.slurm_gpus = fact_or(state->slurm_gpus, survey->gres_gpus),
-		.whole_node = survey->whole_node,
-		.from_file = survey->from_file,
-	};
+	struct evidence evidence = setup_evidence(setup, &survey->facts, state);
 
-	checks_run(&evidence, findings);
+	/* gres.conf may list more files than Gres= lets Slurm hand out. */
+	evidence.slurm_gpus = fact_or(state->slurm_gpus, survey->gres_gpus);
+	evidence.whole_node = survey->whole_node;
+	evidence.thorough = survey->thorough;
+	evidence.from_file = survey->from_file;
+	evidence.driver_asked = survey->driver_asked;
+	return evidence;
 }
 
 static bool needs_confirming(const struct finding *finding)
@@ -51,6 +56,8 @@ static void select_suspect(struct selection *again, const struct finding *suspec
 	const struct device *device = &suspect->device;
 
 	again->ports |= device->kind == DEVICE_NIC;
+	again->interfaces |= device->kind == DEVICE_INTERFACE;
+	again->mounts |= strcmp(suspect->check, "host.mounts") == 0;
 	LIST_EACH (gpu, &facts->gpus)
 		if (pci_same(gpu->pci, device->pci) || pci_set_has(&suspect->affects, gpu->pci) ||
 		    strcmp(suspect->check, "gpu.driver") == 0)
@@ -60,10 +67,11 @@ static void select_suspect(struct selection *again, const struct finding *suspec
 static void confirm(struct survey *survey, const struct setup *setup, const struct source *source,
 		    struct deadline deadline)
 {
+	const struct evidence evidence = gather(survey, setup, source->earlier);
 	struct selection again = { .ports = false };
 	bool any_new = false;
 
-	run_checks(survey, setup, source->earlier, &survey->suspects);
+	checks_run(&evidence, &survey->suspects);
 	LIST_REMOVE_IF(finding, &survey->suspects, !needs_confirming(finding));
 	LIST_EACH (suspect, &survey->suspects) {
 		if (!already_stands(suspect, source->earlier)) {
@@ -74,46 +82,99 @@ static void confirm(struct survey *survey, const struct setup *setup, const stru
 	if (!any_new)
 		return;
 	deadline_sleep_until(deadline_within(deadline_share(deadline, 50), CONFIRM_AFTER_MS));
-	condition_read(source, &again, deadline);
+	if (again.mounts)
+		condition_read_mounts(source, deadline_share(deadline, 50));
+	condition_read(source, &again, NULL, deadline);
+}
+
+static void read_numbers(const struct source *source, struct deadline deadline)
+{
+	struct readers readers = { 0 };
+	bool any_nvidia = false;
+
+	LIST_EACH (gpu, &source->facts->gpus)
+		any_nvidia |= gpu_is_nvidia(gpu);
+	if (source->facts->gpus.count)
+		scope_number_gres(source);
+	if (any_nvidia && source_asks_driver(source)) {
+		*LIST_APPEND(&readers) = cuda_reader();
+		readers_run(&readers, source, deadline);
+	}
+}
+
+static void read_devices(struct survey *survey, const struct setup *setup,
+			 const struct source *source, const struct survey_request *request)
+{
+	const struct deadline deadline = request->deadline;
+
+	if (survey->thorough)
+		condition_read_mounts(source, deadline_share(deadline, MOUNTS_PERCENT));
+	condition_read(source, NULL, request->asked,
+		       deadline_share(deadline, FIRST_READING_PERCENT));
+	/* A job that is taken to hold every GPU also holds those that only the driver showed. */
+	LIST_EACH (gpu, &survey->facts.gpus)
+		if (request->job && survey->whole_node)
+			pci_set_add(&survey->job_devices.gpus, gpu->pci);
+	if (!survey->from_file)
+		confirm(survey, setup, source,
+			survey->thorough ? deadline_share(deadline, SECOND_READING_PERCENT)
+					 : deadline);
+	if (request->with_numbers)
+		read_numbers(source, deadline);
+	if (survey->thorough)
+		plan_read_extras(source, request->may_write_cache, deadline);
+	if (source->root->mirror)
+		plan_save_the_rest(source, deadline_in(COLLECT_TOOLS_MS));
 }
 
 void survey_read(struct survey *survey, const struct setup *setup, struct state *earlier,
 		 const struct survey_request *request)
 {
 	const struct job *job = request->job;
+	const char *slurm_conf = job ? NULL : slurm_conf_path(&setup->config);
+	char slurm_variable[PATH_MAX + sizeof("SLURM_CONF=")];
 	const struct source source = {
 		.root = &setup->root,
 		.config = &setup->config,
 		.catalog = &setup->catalog,
 		.rules = &setup->rules,
+		.counter_rules = &setup->counter_rules,
+		.recording = &setup->recording,
+		.depth = job                     ? DEPTH_JOB
+			 : request->devices_only ? DEPTH_DEVICES
+						 : DEPTH_NODE,
+		.has_slurm = slurm_conf != NULL,
+		.tool_variable = slurm_conf ? slurm_variable : NULL,
 		.earlier = earlier,
 		.facts = &survey->facts,
 	};
 	const bool wants_devices = !job || job->gres_indexes;
 
-	*survey =
-		(struct survey){ .whole_node = !job, .from_file = !condition_asks_driver(&source) };
+	TEXT_FORMAT(slurm_variable, "SLURM_CONF=%s", slurm_conf ? slurm_conf : "");
+	*survey = (struct survey){
+		.whole_node = !job,
+		.thorough = source.depth == DEPTH_NODE,
+		.from_file = !source_asks_driver(&source),
+		.driver_asked = source_has_driver_facts(&source),
+	};
 	discover_node(&source, wants_devices, deadline_share(request->deadline, DISCOVERY_PERCENT));
 	if (wants_devices)
 		discover_topology(&source, request->may_write_cache,
 				  deadline_share(request->deadline, TOPOLOGY_PERCENT));
 	if (job)
 		scope_to_job(survey, &source, job);
-	if (!wants_devices)
-		return;
-	condition_read(&source, NULL, deadline_share(request->deadline, FIRST_READING_PERCENT));
-	/* A job that is taken to hold every GPU also holds those that only the driver showed. */
-	LIST_EACH (gpu, &survey->facts.gpus)
-		if (job && survey->whole_node)
-			pci_set_add(&survey->job_devices.gpus, gpu->pci);
-	if (!survey->from_file)
-		confirm(survey, setup, &source, request->deadline);
+	if (wants_devices)
+		read_devices(survey, setup, &source, request);
+	else
+		routes_plan(&survey->facts);
 }
 
 void survey_judge(const struct survey *survey, const struct setup *setup, const struct state *state,
 		  struct findings *findings)
 {
-	run_checks(survey, setup, state, findings);
+	const struct evidence evidence = gather(survey, setup, state);
+
+	checks_run(&evidence, findings);
 	LIST_EACH (finding, findings) {
 		/* Only the second reading showed it, so nothing has confirmed it. */
 		if (!survey->from_file && needs_confirming(finding) &&
@@ -121,6 +182,15 @@ void survey_judge(const struct survey *survey, const struct setup *setup, const 
 		    !findings_worst_like(&survey->suspects, finding))
 			checks_doubt_failure(finding, state, "in one reading only");
 	}
+	checks_correlate(&evidence, findings);
+}
+
+void survey_remember_counters(const struct survey *survey, const struct setup *setup,
+			      struct state *state)
+{
+	const struct evidence evidence = gather(survey, setup, state);
+
+	checks_remember_counters(&evidence, state);
 }
 
 void survey_free(struct survey *survey)

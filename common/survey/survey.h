@@ -3,11 +3,18 @@
 
 #include "base/deadline.h"
 #include "model/job.h"
-#include "state/state.h"
+#include "read/reader.h"
 #include "survey/setup.h"
+
+#define MOST_ASKED 64
 
 struct survey_request {
 	const struct job *job; /* NULL for the whole node */
+	bool devices_only;     /* of the node: its GPUs and NICs, and not the host */
+	bool with_numbers;     /* each GPU's GRES index and CUDA ordinal */
+	/* Catalogue entries to run as well, as "NAME" or "NAME.ARGUMENT". NULL-terminated, or NULL.
+	 */
+	const char *const *asked;
 	bool may_write_cache;
 	struct deadline deadline;
 };
@@ -17,7 +24,9 @@ struct survey {
 	struct job_devices job_devices;
 	struct fact gres_gpus; /* the fewest GPUs that gres.conf and the job's indexes imply */
 	bool whole_node;
+	bool thorough;
 	bool from_file;
+	bool driver_asked;
 	struct findings suspects; /* the failures that the first reading showed */
 };
 
@@ -30,5 +39,9 @@ void survey_read(struct survey *survey, const struct setup *setup, struct state 
  * Does no I/O, so it may run under the lock. */
 void survey_judge(const struct survey *survey, const struct setup *setup, const struct state *state,
 		  struct findings *findings);
+
+/* Remember the counters that survey_judge has just judged against `state`. */
+void survey_remember_counters(const struct survey *survey, const struct setup *setup,
+			      struct state *state);
 
 void survey_free(struct survey *survey);

@@ -37,6 +37,10 @@ EQUAL(NV_VERSION(sizeof(nv_margin), 1U), nvmlMarginTemperature_v1)
 EQUAL(NV_VERSION(sizeof(nv_fabric), 3U), nvmlGpuFabricInfo_v3)
 EQUAL(NV_VERSION(offsetof(nv_fabric, summary), 2U), nvmlGpuFabricInfo_v2)
 
+EQUAL(NV_VERSION(sizeof(nv_memory), 2U), nvmlMemory_v2)
+
+SIZE(nv_memory_v1, nvmlMemory_t)
+SIZE(nv_process, nvmlProcessInfo_t)
 SIZE(nv_pci, nvmlPciInfo_t)
 SIZE(nv_field, nvmlFieldValue_t)
 SIZE(nv_unrepairable, nvmlUnrepairableMemoryStatus_v1_t)
@@ -46,6 +50,11 @@ SIZE(nv_fabric_v1, nvmlGpuFabricInfo_t)
 MEMBER(nv_pci, domain, nvmlPciInfo_t, domain)
 MEMBER(nv_pci, bus, nvmlPciInfo_t, bus)
 MEMBER(nv_pci, device, nvmlPciInfo_t, device)
+MEMBER(nv_memory, total, nvmlMemory_v2_t, total)
+MEMBER(nv_memory, used, nvmlMemory_v2_t, used)
+MEMBER(nv_memory_v1, used, nvmlMemory_t, used)
+MEMBER(nv_process, pid, nvmlProcessInfo_t, pid)
+MEMBER(nv_process, bytes, nvmlProcessInfo_t, usedGpuMemory)
 MEMBER(nv_field, id, nvmlFieldValue_t, fieldId)
 MEMBER(nv_field, scope, nvmlFieldValue_t, scopeId)
 MEMBER(nv_field, type, nvmlFieldValue_t, valueType)
@@ -66,6 +75,9 @@ MEMBER(nv_fabric, summary, nvmlGpuFabricInfo_v3_t, healthSummary)
 
 /* With NVIDIA's types in place of ours, each of our prototypes must be NVIDIA's. */
 #define nv_device nvmlDevice_t
+#define nv_memory nvmlMemory_v2_t
+#define nv_memory_v1 nvmlMemory_t
+#define nv_process nvmlProcessInfo_t
 #define nv_pci nvmlPciInfo_t
 #define nv_field nvmlFieldValue_t
 #define nv_sram nvmlEccSramErrorStatus_v1_t

@@ -28,13 +28,14 @@ TEST(no_path_leads_out_of_the_root)
 	for (size_t i = 0; i < ARRAY_SIZE(links); i++)
 		assert_int_equal(symlinkat(links[i][1], fd, links[i][0]), 0);
 
-	assert_int_equal(path_walk(fd, "d/absolute/./up//../d/absolute", NULL, resolved, &err), 0);
+	assert_int_equal(
+		path_walk(fd, "d/absolute/./up//../d/absolute", NULL, NULL, resolved, &err), 0);
 	assert_string_equal(resolved, "./d");
-	assert_int_equal(path_walk(fd, "d/up", NULL, resolved, &err), 0);
+	assert_int_equal(path_walk(fd, "d/up", NULL, NULL, resolved, &err), 0);
 	assert_string_equal(resolved, ".");
-	assert_int_equal(path_walk(fd, "d/etc/passwd", NULL, resolved, &err), -1);
+	assert_int_equal(path_walk(fd, "d/etc/passwd", NULL, NULL, resolved, &err), -1);
 	assert_int_equal(err.code, ENOENT);
-	assert_int_equal(path_walk(fd, "d/loop", NULL, resolved, &err), -1);
+	assert_int_equal(path_walk(fd, "d/loop", NULL, NULL, resolved, &err), -1);
 	assert_int_equal(err.code, ELOOP);
 
 	for (size_t i = 0; i < ARRAY_SIZE(links); i++)

@@ -89,9 +89,9 @@ TEST(only_scontrols_stamp_is_cut_from_a_reason)
 
 TEST(a_share_of_the_cluster_is_at_least_two_nodes)
 {
-	assert_int_equal(policy_drain_limit((struct drain_limit){ 10, true }, 5), 2);
-	assert_int_equal(policy_drain_limit((struct drain_limit){ 10, true }, 1009), 100);
-	assert_int_equal(policy_drain_limit((struct drain_limit){ 1, false }, 1009), 1);
+	assert_int_equal(policy_drain_limit((struct portion){ 10, true }, 5), 2);
+	assert_int_equal(policy_drain_limit((struct portion){ 10, true }, 1009), 100);
+	assert_int_equal(policy_drain_limit((struct portion){ 1, false }, 1009), 1);
 }
 
 RUN_TESTS(cmocka_unit_test(a_node_in_service_or_under_our_drain_is_acted_on),

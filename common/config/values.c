@@ -1,0 +1,280 @@
+#include "config/values.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/pattern.h"
+#include "base/text.h"
+#include "model/pcie.h"
+#include "model/taint.h"
+
+#define LIST_SEPARATORS ", \t"
+
+int parse_mode(const struct assignment *a, struct error *err)
+{
+	if (strcasecmp(a->text, "enforce") != 0 && strcasecmp(a->text, "observe") != 0)
+		return error_set(err, "expected enforce or observe");
+	*(enum mode *)a->member = strcasecmp(a->text, "enforce") == 0 ? MODE_ENFORCE : MODE_OBSERVE;
+	return 0;
+}
+
+int parse_path(const struct assignment *a, struct error *err)
+{
+	char *path = a->member;
+	bool fits = true;
+
+	if (a->text[0] != '/')
+		return error_set(err, "expected an absolute path, without quotes");
+	path[0] = '\0';
+	for (const char *at = a->text; *at && fits; at++) {
+		if (*at == '%' && at[1] != 'n' && at[1] != '%')
+			return error_set(err, "a path may hold %%n, the node's name, or %%%%");
+		if (*at == '%' && *++at == 'n')
+			fits = text_append(path, PATH_MAX, "%s", a->node);
+		else
+			fits = text_append(path, PATH_MAX, "%c", *at);
+	}
+	return fits ? 0 : error_set(err, "the path is too long");
+}
+
+int parse_search_path(const struct assignment *a, struct error *err)
+{
+	for (const char *colon = a->text; (colon = strchr(colon, ':')); colon++)
+		if (colon[1] != '/')
+			return error_set(err, "expected absolute folders, separated by colons");
+	return parse_path(a, err);
+}
+
+static int parse_in_range(const struct assignment *a, int64_t *value, struct error *err)
+{
+	if (!text_to_integer(a->text, value) || *value < a->least || *value > a->most)
+		return error_set(err, "expected a whole number from %lld to %lld",
+				 (long long)a->least, (long long)a->most);
+	return 0;
+}
+
+int parse_integer(const struct assignment *a, struct error *err)
+{
+	return parse_in_range(a, a->member, err);
+}
+
+int parse_expectation(const struct assignment *a, struct error *err)
+{
+	struct fact *fact = a->member;
+
+	*fact = fact_of(0);
+	return parse_in_range(a, &fact->value, err);
+}
+
+int parse_width(const struct assignment *a, struct error *err)
+{
+	int64_t lanes = 0;
+
+	if (!text_to_integer(a->text + (tolower((unsigned char)a->text[0]) == 'x'), &lanes) ||
+	    lanes < 1 || lanes > 32 || ((lanes & (lanes - 1)) && lanes != 12))
+		return error_set(err, "expected a number of lanes: 1, 2, 4, 8, 12, 16 or 32");
+	*(struct fact *)a->member = fact_of(lanes);
+	return 0;
+}
+
+int parse_link_speed(const struct assignment *a, struct error *err)
+{
+	int64_t mts = 0;
+	const char *rest = text_leading_thousandths(a->text, &mts);
+
+	for (int generation = 1; rest && !*rest && fact_measured(pcie_speed_mts(generation));
+	     generation++) {
+		if (fact_is(pcie_speed_mts(generation), mts)) {
+			*(struct fact *)a->member = fact_of(mts);
+			return 0;
+		}
+	}
+	return error_set(err, "expected GT/s, not a generation: 2.5, 5, 8, 16, 32, 64 or 128");
+}
+
+int parse_rate(const struct assignment *a, struct error *err)
+{
+	int64_t mbps = 0;
+	const char *rest = text_leading_thousandths(a->text, &mbps);
+
+	if (!rest || *rest || mbps < 1000 || mbps > 6400000)
+		return error_set(err, "expected Gb/s as a number from 1 to 6400, without the unit");
+	*(struct fact *)a->member = fact_of(mbps);
+	return 0;
+}
+
+int parse_taint(const struct assignment *a, struct error *err)
+{
+	int64_t *mask = a->member;
+
+	if (text_to_integer(a->text, mask) && *mask >= 0)
+		return 0;
+	*mask = 0;
+	if (strcasecmp(a->text, "none") == 0)
+		return 0;
+	for (const char *at = a->text; *at; at += 1 + strspn(at + 1, LIST_SEPARATORS)) {
+		const char *letter = strchr(TAINT_LETTERS, toupper((unsigned char)*at));
+
+		/* Letters stand apart, or a word such as "off" would pass for three of them. */
+		if (!letter || !strchr(LIST_SEPARATORS, at[1]))
+			return error_set(
+				err, "expected none, a decimal mask, or letters of %s like M,B,D",
+				TAINT_LETTERS);
+		*mask |= (int64_t)1 << (letter - TAINT_LETTERS);
+	}
+	return 0;
+}
+
+int parse_addresses(const struct assignment *a, struct error *err)
+{
+	struct pci_set *set = a->member;
+
+	set->count = 0;
+	for (const char *at = a->text; *at; at += strspn(at, LIST_SEPARATORS)) {
+		struct pci_address address;
+
+		at = pci_parse_prefix(at, &address);
+		if (!at || !strchr(LIST_SEPARATORS, *at))
+			return error_set(err, "expected PCI addresses like 0000:5d:00.0");
+		if (!pci_set_add(set, address))
+			return error_set(err, "more than %d addresses", PCI_SET_CAPACITY);
+	}
+	return 0;
+}
+
+bool parse_port_name(const char *text, size_t length, struct named_setting *port)
+{
+	const size_t nic = strspn(text, NAME_CHARACTERS);
+	int64_t number = 1;
+
+	if (!nic || !TEXT_FORMAT(port->name, "%.*s", (int)length, text))
+		return false;
+	if (nic < length && (text[nic] != ':' || !text_to_integer(port->name + nic + 1, &number)))
+		return false;
+	if (number == 1)
+		port->name[nic] = '\0';
+	return number >= 1;
+}
+
+int parse_ports(const struct assignment *a, struct error *err)
+{
+	char *names = a->member;
+
+	names[0] = '\0';
+	for (const char *at = a->text; *at; at += strspn(at, LIST_SEPARATORS)) {
+		const size_t length = strcspn(at, LIST_SEPARATORS);
+		struct named_setting port;
+
+		if (!parse_port_name(at, length, &port))
+			return error_set(err, "expected names like mlx5_0, or mlx4_0:2 for port 2");
+		if (!text_append(names, PATH_MAX, "%s%s", names[0] ? " " : "", port.name))
+			return error_set(err, "the list is too long");
+		at += length;
+	}
+	return 0;
+}
+
+int parse_drain_limit(const struct assignment *a, struct error *err)
+{
+	struct portion *limit = a->member;
+	const char *unit = a->text + strspn(a->text, "0123456789");
+
+	limit->percent = strcmp(unit, "%") == 0;
+	if ((*unit && !limit->percent) || !text_leading_integer(a->text, &limit->amount) ||
+	    (limit->percent && (limit->amount < 1 || limit->amount > 100)))
+		return error_set(err, "expected a number of nodes, or a share from 1%% to 100%%");
+	return 0;
+}
+
+static int join_words(const struct assignment *a, struct error *err)
+{
+	char *words = a->member;
+
+	words[0] = '\0';
+	for (const char *at = a->text; *(at += strspn(at, LIST_SEPARATORS));) {
+		const size_t length = strcspn(at, LIST_SEPARATORS);
+
+		if (!text_append(words, PATH_MAX, "%s%.*s", words[0] ? " " : "", (int)length, at))
+			return error_set(err, "the list is too long");
+		at += length;
+	}
+	return 0;
+}
+
+int parse_interfaces(const struct assignment *a, struct error *err)
+{
+	if (a->text[strspn(a->text, NAME_CHARACTERS LIST_SEPARATORS)])
+		return error_set(err, "expected interface names like eth0 bond0");
+	return join_words(a, err);
+}
+
+int parse_mounts(const struct assignment *a, struct error *err)
+{
+	char *paths = a->member;
+
+	if (join_words(a, err) < 0)
+		return -1;
+	for (char *at = paths; *at; at += *at == ' ') {
+		size_t length = strcspn(at, " ");
+
+		if (*at != '/' || length >= DEVICE_NAME_SIZE)
+			return error_set(err, "expected absolute paths of under %d characters",
+					 DEVICE_NAME_SIZE);
+		/* The kernel lists a mount point without a trailing slash. */
+		for (; length > 1 && at[length - 1] == '/'; length--)
+			memmove(at + length - 1, at + length, strlen(at + length) + 1);
+		at += length;
+	}
+	return 0;
+}
+
+static bool read_size_kib(const char *text, int64_t *kib)
+{
+	static const char units[] = "MGT";
+	const char *rest = text_leading_thousandths(text, kib);
+	const char *unit = rest && *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+
+	if (!unit || rest[1] || *kib > INT32_MAX)
+		return false;
+	*kib = (*kib << (10 * (unit - units + 1))) / 1000;
+	return true;
+}
+
+int parse_memory(const struct assignment *a, struct error *err)
+{
+	int64_t kib = 0;
+
+	if (!read_size_kib(a->text, &kib))
+		return error_set(err, "expected a size in M, G or T, like 512G");
+	*(struct fact *)a->member = fact_of(kib);
+	return 0;
+}
+
+int parse_free_space(const struct assignment *a, struct error *err)
+{
+	struct portion *least = a->member;
+
+	least->percent = strcmp(a->text + strspn(a->text, "0123456789"), "%") == 0;
+	if (least->percent ? !text_leading_integer(a->text, &least->amount) || least->amount > 100
+			   : !read_size_kib(a->text, &least->amount))
+		return error_set(err, "expected a share like 2%%, or a size in M, G or T");
+	return 0;
+}
+
+int parse_partition(const struct assignment *a, struct error *err)
+{
+	struct pattern form = { .source = "(?i)[SDTQC]PX(?:/NPS\\d)?", .anchor = PATTERN_WHOLE };
+	const bool valid = pattern_matches(&form, a->text);
+
+	pattern_free(&form);
+	text_copy(a->member, PARTITION_SIZE, a->text);
+	return valid ? 0 : error_set(err, "expected an AMD partition mode like SPX or CPX/NPS4");
+}
+
+int parse_script(const struct assignment *a, struct error *err)
+{
+	if (strpbrk(a->text, "\"'`|;&<>$\\"))
+		return error_set(err, "no shell runs it, so give a program and plain arguments");
+	return parse_path(a, err);
+}

@@ -1,0 +1,38 @@
+/* The syntax of config values. Private to config/. */
+#pragma once
+
+#include "config/config.h"
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+
+struct assignment {
+	const char *text;
+	const char *node;
+	void *member; /* of the type that the parser fills */
+	int64_t least;
+	int64_t most;
+};
+
+typedef int value_parser(const struct assignment *a, struct error *err);
+
+int parse_mode(const struct assignment *a, struct error *err);
+int parse_path(const struct assignment *a, struct error *err);
+int parse_search_path(const struct assignment *a, struct error *err);
+int parse_integer(const struct assignment *a, struct error *err);
+int parse_expectation(const struct assignment *a, struct error *err);
+int parse_width(const struct assignment *a, struct error *err);
+int parse_link_speed(const struct assignment *a, struct error *err);
+int parse_rate(const struct assignment *a, struct error *err);
+int parse_taint(const struct assignment *a, struct error *err);
+int parse_addresses(const struct assignment *a, struct error *err);
+int parse_ports(const struct assignment *a, struct error *err);
+int parse_drain_limit(const struct assignment *a, struct error *err);
+int parse_interfaces(const struct assignment *a, struct error *err);
+int parse_mounts(const struct assignment *a, struct error *err);
+int parse_memory(const struct assignment *a, struct error *err);
+int parse_free_space(const struct assignment *a, struct error *err);
+int parse_partition(const struct assignment *a, struct error *err);
+int parse_script(const struct assignment *a, struct error *err);
+
+/* Parse "NIC" or "NIC:PORT" into the name that findings use, where port 1 goes unsaid. */
+bool parse_port_name(const char *text, size_t length, struct named_setting *port);

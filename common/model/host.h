@@ -1,0 +1,76 @@
+/* What is known of the host itself. */
+#pragma once
+
+#include "model/finding.h"
+#include "model/tallies.h"
+
+#define BOOT_ID_SIZE 40
+
+/* Why the NVIDIA driver cannot be used at all. */
+enum driver_fault { DRIVER_NOT_LOADED, DRIVER_MISMATCH, DRIVER_FAILED, DRIVER_FINDS_NO_GPU };
+
+struct host {
+	char boot_id[BOOT_ID_SIZE];
+	struct fact uptime_s;
+	struct fact taint;
+	struct fact cpus; /* online */
+	struct fact smt;
+	struct fact sockets;
+	struct fact numa_nodes;
+	struct fact numa_balancing;
+	struct fact memory_kib;
+
+	/* Each of these is 1 if its source was listed to the end. */
+	struct fact bus_listed;
+	struct fact procfs_listed;
+	struct fact rdma_listed;
+	struct fact interfaces_listed;
+	struct fact dimms_listed;
+	struct fact other_accelerators; /* 1 if Slurm may count devices that we do not as GPUs */
+	bool topology_read;
+	bool labels_read;
+	bool gpus_enumerated; /* saved text lists them all, so they can be numbered */
+	bool has_kfd;         /* amdgpu is loaded */
+
+	struct fact driver_fault; /* enum driver_fault; unreadable if the driver cannot be asked */
+	char driver_trouble[MESSAGE_SIZE];
+	char driver_version[32];
+	struct fact driver_gpus; /* how many GPUs NVML or nvidia-smi counts */
+	bool nvml_missing;
+
+	/* The sequence number after the last kernel record; 0 for a saved log. */
+	struct fact log_next;
+	struct fact log_lost; /* records overwritten before we read them */
+	char log_trouble[MESSAGE_SIZE];
+};
+
+/* A memory module, or the errors of a controller that name none. */
+struct dimm {
+	char name[DEVICE_NAME_SIZE];
+	char label[SLOT_SIZE];
+	struct tallies counters;
+};
+
+struct mount {
+	char name[DEVICE_NAME_SIZE]; /* its path */
+	bool required;
+	struct fact mounted;
+	struct fact answers;
+	char trouble[MESSAGE_SIZE / 2];
+	struct fact size_kib; /* absent if it is read-only */
+	struct fact free_kib;
+	struct fact free_inodes;
+};
+
+/* The result of a site's own check. */
+struct script {
+	char name[DEVICE_NAME_SIZE];
+	struct fact exit_status;
+	char first_line[MESSAGE_SIZE]; /* or why it gave no status */
+};
+
+/* Something for the report's inventory, which no check uses. */
+struct detail {
+	char name[DEVICE_NAME_SIZE * 2]; /* "GROUP.KEY" */
+	char value[MESSAGE_SIZE * 2];
+};

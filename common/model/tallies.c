@@ -1,0 +1,44 @@
+#include "model/tallies.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+static size_t position(const struct tallies *tallies, const char *name)
+{
+	size_t i = 0;
+
+	while (i < tallies->count &&
+	       strncmp(tallies->items[i].name, name, TALLY_NAME_SIZE - 1) != 0)
+		i++;
+	return i;
+}
+
+void tallies_set(struct tallies *tallies, const char *name, struct fact value)
+{
+	const size_t i = position(tallies, name);
+
+	if (value.state == FACT_ABSENT || i == MOST_TALLIES)
+		return;
+	tallies->count += i == tallies->count;
+	TEXT_COPY(tallies->items[i].name, name);
+	tallies->items[i].value = value;
+}
+
+void tallies_add(struct tallies *tallies, const char *name, struct fact part)
+{
+	const struct fact sum = tallies_get(tallies, name);
+
+	if (sum.state == FACT_UNREADABLE)
+		return;
+	if (fact_measured(part) && __builtin_add_overflow(part.value, sum.value, &part.value))
+		part = fact_unreadable();
+	tallies_set(tallies, name, part);
+}
+
+struct fact tallies_get(const struct tallies *tallies, const char *name)
+{
+	const size_t i = position(tallies, name);
+
+	return i < tallies->count ? tallies->items[i].value : fact_absent();
+}

@@ -1,0 +1,76 @@
+#include "parse/gpu_metrics.h"
+
+#include "base/macros.h"
+
+#define XGMI_LINKS 8
+#define LINK_DOWN 0U
+#define LINK_UP 1U
+
+/* Bits of the throttle status that mean the same on every chip. */
+#define TEMPERATURE_BITS (0xfffULL << 32)
+#define PROCHOT_BITS (0xfULL << 44)
+
+/* Offsets; 0 where the revision lacks the field. */
+static const struct layout {
+	unsigned char content_revision;
+	size_t throttle_status;
+	size_t residencies; /* PROCHOT, power, and the socket's, regulator's and memory's heat */
+	size_t link_status;
+	size_t end;
+} layouts[] = {
+	{ 3, .throttle_status = 112, .end = 120 },
+	{ 6, .residencies = 36, .end = 56 },
+	{ 7, .residencies = 44, .link_status = 264, .end = 280 },
+	{ 8, .residencies = 44, .link_status = 264, .end = 280 },
+};
+
+static uint64_t little_endian(const unsigned char *bytes, size_t size)
+{
+	uint64_t value = 0;
+
+	while (size--)
+		value = value << 8 | bytes[size];
+	return value;
+}
+
+/* The driver fills what a chip does not report with ones. */
+static struct fact residency(const unsigned char *first, size_t index)
+{
+	const uint64_t ticks = little_endian(first + 4 * index, 4);
+
+	return ticks == UINT32_MAX ? fact_absent() : fact_of((int64_t)ticks);
+}
+
+static void parse_layout(const unsigned char *bytes, const struct layout *layout,
+			 struct gpu_health *health)
+{
+	const uint64_t status = little_endian(bytes + layout->throttle_status, 8);
+
+	if (layout->throttle_status && status != UINT64_MAX)
+		health->slowdown = fact_of((status & PROCHOT_BITS ? SLOWDOWN_HARDWARE : 0) |
+					   (status & TEMPERATURE_BITS ? SLOWDOWN_WARM : 0));
+	if (layout->residencies)
+		tallies_set(&health->counters, "amd_prochot",
+			    residency(bytes + layout->residencies, 0));
+	for (size_t i = 2; layout->residencies && i < 5; i++)
+		tallies_add(&health->counters, "amd_thermal",
+			    residency(bytes + layout->residencies, i));
+	for (size_t i = 0; layout->link_status && i < XGMI_LINKS; i++) {
+		const uint64_t state = little_endian(bytes + layout->link_status + 2 * i, 2);
+
+		if (state == LINK_UP || state == LINK_DOWN)
+			health->xgmi_links = fact_of(health->xgmi_links.value + (state == LINK_UP));
+	}
+}
+
+bool gpu_metrics_parse(const unsigned char *bytes, size_t size, struct gpu_health *health)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
+		if (size >= layouts[i].end && bytes[2] == 1 &&
+		    bytes[3] == layouts[i].content_revision) {
+			parse_layout(bytes, &layouts[i], health);
+			return true;
+		}
+	}
+	return false;
+}

@@ -1,0 +1,206 @@
+/* One AMD GPU, from sysfs. Two of its files are never read: xgmi_error, which a read clears, and
+ * pcie_bw, which sleeps for a second. */
+#include <string.h>
+
+#include "base/text.h"
+#include "parse/gpu_metrics.h"
+#include "read/attribute.h"
+#include "read/kfd.h"
+#include "read/pci_sysfs.h"
+#include "read/readers.h"
+
+/* The driver allows one bad page for so much memory, unless it is told a limit. */
+#define MIB_FOR_A_BAD_PAGE 100
+
+struct card {
+	const struct sysroot *root;
+	struct pci_text address;
+	struct gpu *gpu;
+};
+
+static const char *read_text(const struct card *card, const char *file, struct note *out)
+{
+	sysroot_read(card->root, out->text, sizeof(out->text), PCI_DEVICE "/%s", card->address.text,
+		     file);
+	return text_trim(out->text);
+}
+
+static struct fact read_count(const struct card *card, const char *file)
+{
+	return fact_or(attribute_count(card->root, PCI_DEVICE "/%s", card->address.text, file),
+		       fact_absent());
+}
+
+static struct fact scaled(struct fact fact, int64_t divisor)
+{
+	return fact_measured(fact) ? fact_of(fact.value / divisor) : fact;
+}
+
+static void read_identity(const struct card *card)
+{
+	struct gpu *gpu = card->gpu;
+	struct note text;
+	unsigned int device = 0;
+
+	TEXT_COPY(gpu->model, read_text(card, "product_name", &text));
+	if (!gpu->model[0] && pci_sysfs_id(card->root, gpu->pci, "device", &device))
+		TEXT_FORMAT(gpu->model, "AMD GPU 1002:%04x", device);
+	TEXT_COPY(gpu->serial, read_text(card, "serial_number", &text));
+	TEXT_COPY(gpu->uuid, read_text(card, "unique_id", &text));
+	TEXT_COPY(gpu->firmware, read_text(card, "vbios_version", &text));
+	gpu_set_partition(gpu, read_text(card, "current_compute_partition", &text));
+	gpu_set_partition(gpu, read_text(card, "current_memory_partition", &text));
+	gpu->module = read_count(card, "xgmi_physical_id");
+}
+
+/* "ue: 0", "ce: 3" and perhaps "de: 0"; or words that say that it cannot be asked now. */
+static void read_block(const struct card *card, const char *file, const char *block)
+{
+	static const char *const kinds[] = { "ue", "ce", "de" };
+	char name[TALLY_NAME_SIZE];
+	char text[256];
+	const int got = sysroot_read(card->root, text, sizeof(text), PCI_DEVICE "/ras/%s",
+				     card->address.text, file);
+
+	if (got < 0 && attribute_failure().state == FACT_ABSENT)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		TEXT_FORMAT(name, "%s: ", kinds[i]);
+
+		const char *at = strstr(text, name);
+
+		TEXT_FORMAT(name, "amd_%s.%s", kinds[i], block);
+		if (at || i == 0)
+			tallies_set(&card->gpu->health.counters, name,
+				    at ? attribute_number(0, at + strlen("ue: "))
+				       : fact_unreadable());
+	}
+}
+
+static void read_blocks(const struct card *card)
+{
+	struct file_names files = { 0 };
+
+	sysroot_list(card->root, &files, PCI_DEVICE "/ras", card->address.text);
+	LIST_EACH (file, &files) {
+		const char *suffix = strstr(file->text, "_err_count");
+		struct file_name block;
+
+		TEXT_FORMAT(block.text, "%.*s", suffix ? (int)(suffix - file->text) : 0,
+			    file->text);
+		if (suffix)
+			read_block(card, file->text, block.text);
+		else if (text_after(file->text, "aca_"))
+			read_block(card, file->text, text_after(file->text, "aca_"));
+	}
+	LIST_FREE(&files);
+}
+
+/* A line for each page ends in R (retired), P (pending) or F (could not be retired). */
+static int count_page(void *context, char *line, size_t length UNUSED, struct error *err UNUSED)
+{
+	struct gpu_health *health = context;
+	const char *colon = strrchr(text_trim(line), ':');
+
+	health->retired_pages.value += colon && strcmp(colon, ": R") == 0;
+	health->pending_pages.value += colon && strcmp(colon, ": P") == 0;
+	health->remap_failed.value |= colon && strcmp(colon, ": F") == 0;
+	return 0;
+}
+
+static void read_bad_pages(const struct card *card)
+{
+	struct gpu_health *health = &card->gpu->health;
+	const struct fact set_limit =
+		attribute_count(card->root, "sys/module/amdgpu/parameters/bad_page_threshold");
+
+	health->retired_pages = health->pending_pages = health->remap_failed = fact_of(0);
+	if (sysroot_read_lines(card->root, count_page, health, PCI_DEVICE "/ras/gpu_vram_bad_pages",
+			       card->address.text) < 0)
+		health->retired_pages = health->pending_pages = health->remap_failed =
+			attribute_failure();
+	health->page_limit = fact_true(set_limit)
+				     ? set_limit
+				     : scaled(health->memory_total_mib, MIB_FOR_A_BAD_PAGE);
+}
+
+static void read_temperatures(const struct card *card)
+{
+	enum { MOST_SENSORS = 4 };
+	struct gpu_health *health = &card->gpu->health;
+	struct file_names monitors = { 0 };
+	char file[NAME_MAX * 2];
+	struct note label;
+
+	sysroot_list(card->root, &monitors, PCI_DEVICE "/hwmon", card->address.text);
+	for (int sensor = 1; monitors.count && sensor <= MOST_SENSORS; sensor++) {
+		TEXT_FORMAT(file, "hwmon/%s/temp%d_label", monitors.items[0].text, sensor);
+
+		const char *name = read_text(card, file, &label);
+		const bool is_memory = strcmp(name, "mem") == 0;
+
+		if (!is_memory && strcmp(name, "junction") != 0)
+			continue;
+		TEXT_FORMAT(file, "hwmon/%s/temp%d_input", monitors.items[0].text, sensor);
+		*(is_memory ? &health->memory_temperature : &health->temperature) =
+			scaled(read_count(card, file), 1000);
+		TEXT_FORMAT(file, "hwmon/%s/temp%d_crit", monitors.items[0].text, sensor);
+		*(is_memory ? &health->memory_operating_temperature
+			    : &health->slowdown_temperature) = scaled(read_count(card, file), 1000);
+	}
+	LIST_FREE(&monitors);
+}
+
+static void read_metrics(const struct card *card, struct facts *part)
+{
+	char bytes[4096];
+	const int got = sysroot_read(card->root, bytes, sizeof(bytes), PCI_DEVICE "/gpu_metrics",
+				     card->address.text);
+
+	if (got >= 4 && !gpu_metrics_parse((unsigned char *)bytes, (size_t)got, &card->gpu->health))
+		facts_note(part,
+			   "throttling was not read from revision %d.%d of amdgpu's gpu_metrics",
+			   bytes[2], bytes[3]);
+}
+
+static void read_one(const struct reader *reader)
+{
+	const struct source *source = reader->source;
+	const struct gpu *known = facts_find_gpu(source->facts, reader->gpu);
+	struct gpu gpu = { .pci = reader->gpu };
+	struct gpu_health *health = &gpu.health;
+	const struct card card = { source->root, pci_format(gpu.pci), &gpu };
+	struct facts part = { 0 };
+	struct note power;
+
+	read_identity(&card);
+	health->memory_total_mib = scaled(read_count(&card, "mem_info_vram_total"), 1 << 20);
+	health->memory_used_mib = scaled(read_count(&card, "mem_info_vram_used"), 1 << 20);
+	health->xgmi_peers = kfd_count_peers(source->root, source->facts, known);
+	read_blocks(&card);
+	read_bad_pages(&card);
+	/* These would wake it. */
+	if (strcmp(read_text(&card, "power/runtime_status", &power), "suspended") != 0) {
+		read_temperatures(&card);
+		read_metrics(&card, &part);
+		tallies_set(&health->counters, "pcie_replays",
+			    read_count(&card, "pcie_replay_count"));
+		health->utilization = read_count(&card, "gpu_busy_percent");
+	}
+	if (source->depth != DEPTH_JOB && known->kfd_nodes.count) {
+		kfd_list_processes(source->root, known, &health->processes);
+		health->ended_processes = count_ended_processes(source->root, &health->processes);
+	}
+	if (fact_true(known->has_amdgpu) || health->counters.count)
+		health->access = fact_of(ACCESS_OK);
+	*LIST_APPEND(&part.gpus) = gpu;
+	reader_send(reader, &part);
+}
+
+struct reader amdgpu_reader(struct pci_address gpu)
+{
+	struct reader reader = { .read = read_one, .missed = gpu_reader_missed, .gpu = gpu };
+
+	TEXT_FORMAT(reader.name, "amdgpu %s", pci_format(gpu).text);
+	return reader;
+}

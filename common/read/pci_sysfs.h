@@ -1,0 +1,18 @@
+/* What several readers ask sysfs of a PCI function. */
+#pragma once
+
+#include "base/sysroot.h"
+#include "model/facts.h"
+
+#define PCI_DEVICES "sys/bus/pci/devices"
+#define PCI_DEVICE PCI_DEVICES "/%s"
+
+/* The bridges above it, from the root port down. */
+struct pci_set pci_sysfs_route(const struct sysroot *root, struct pci_address pci);
+
+/* A file like "0x10de". Returns false with errno set if it cannot be read. */
+bool pci_sysfs_id(const struct sysroot *root, struct pci_address pci, const char *file,
+		  unsigned int *id);
+
+/* The PCI function behind the `device` link of a class's entry; unknown for any other device. */
+struct pci_address pci_sysfs_owner(const struct sysroot *root, const char *class, const char *name);

@@ -1,0 +1,275 @@
+#include "survey/tool_plan.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "config/data_file.h"
+#include "model/facts_json.h"
+#include "read/readers.h"
+#include "read/tool_facts.h"
+#include "state/store.h"
+
+#define VERSIONS_CACHE "versions.json"
+
+static void add_all(struct tools *tools, const struct source *source, const char *const *names)
+{
+	for (; *names; names++) {
+		const json_t *entry = catalog_find(source->catalog, *names);
+
+		if (entry && tool_applies(source, entry))
+			tools_add_each(tools, source, entry);
+	}
+}
+
+/* "NAME" or "NAME.ARGUMENT". An interface's name may hold dots, and an entry's does not. */
+static void add_by_name(struct tools *tools, const struct source *source, const char *text)
+{
+	struct file_name name;
+	const char *dot = strchr(text, '.');
+
+	TEXT_FORMAT(name.text, "%.*s", (int)strcspn(text, "."), text);
+
+	const json_t *entry = catalog_find(source->catalog, name.text);
+
+	if (entry && dot)
+		tools_add(tools, source, name.text, dot + 1);
+	else if (entry)
+		tools_add_each(tools, source, entry);
+}
+
+/* A snapshot that was put together by hand is read for all that it has. */
+static void add_saved(struct tools *tools, const struct source *source)
+{
+	struct file_names files = { 0 };
+
+	sysroot_list(source->root, &files, "commands");
+	LIST_EACH (file, &files) {
+		char *suffix = strrchr(file->text, '.');
+		char *dot = strchr(file->text, '.');
+
+		if (!suffix || strcmp(suffix, ".txt") != 0)
+			continue;
+		*suffix = *dot = '\0';
+		if (strcmp(file->text, SMI_QUERY_ENTRY) != 0)
+			tools_add(tools, source, file->text, dot == suffix ? "" : dot + 1);
+	}
+	LIST_FREE(&files);
+}
+
+static bool lacks_ras_files(const struct facts *facts)
+{
+	LIST_EACH (gpu, &facts->gpus) {
+		bool counted = false;
+
+		for (size_t i = 0; i < gpu->health.counters.count; i++)
+			counted |= text_after(gpu->health.counters.items[i].name, "amd_ue") != NULL;
+		if (!gpu->out_of_scope && fact_true(gpu->has_amdgpu) &&
+		    fact_is(gpu->health.access, ACCESS_OK) && !counted)
+			return true;
+	}
+	return false;
+}
+
+static void add_fallbacks(struct tools *tools, const struct source *source)
+{
+	static const char *const nvidia[] = { "nvidia_smi_nvlink", "nvidia_smi_compute_apps",
+					      NULL };
+	static const char *const amd[] = { "amd_smi_static", "amd_smi_metric", "amd_smi_bad_pages",
+					   "amd_smi_process", NULL };
+	const struct facts *facts = source->facts;
+
+	if (facts->host.nvml_missing && facts->host.driver_fault.state == FACT_ABSENT)
+		add_all(tools, source, nvidia);
+	if (lacks_ras_files(facts))
+		add_all(tools, source, amd);
+	/* A module can be read only by root. */
+	LIST_EACH (interface, &facts->interfaces)
+		if (fact_true(interface->carrier) && interface->pci.known &&
+		    (geteuid() == 0 || !source->root->live))
+			tools_add(tools, source, "ethtool_dom", interface->name);
+}
+
+static bool is_entry(const struct tool *tool, const char *name)
+{
+	return strcmp(data_file_string(tool->entry, "name"), name) == 0;
+}
+
+/* Most ports have no module, so a complaint from ethtool is normal. Silence is not. */
+static void parse_all(struct tools *tools, const struct source *source, struct facts *told,
+		      bool quietly)
+{
+	LIST_EACH (tool, tools) {
+		const bool optics = is_entry(tool, "ethtool_dom");
+
+		if (tool->is_script || (tool->end == TOOL_EXITED && tool_parse(tool, source, told)))
+			continue;
+		if (optics && tool->end == TOOL_FAILED && facts_add_interface(told, tool->argument))
+			facts_add_interface(told, tool->argument)->optics = fact_unreadable();
+		if (tool->end == TOOL_FAILED || (!quietly && !optics))
+			facts_note(source->facts, "%s was skipped: %s", tool_name(tool).text,
+				   tool->trouble.why.text);
+	}
+}
+
+static bool misses(const struct tools *tools, const char *name)
+{
+	LIST_EACH (tool, tools)
+		if (is_entry(tool, name) && tool->end == TOOL_MISSING)
+			return true;
+	return false;
+}
+
+void plan_read_condition(const struct source *source, const char *const *asked,
+			 struct deadline deadline)
+{
+	const bool by_hand = !source->root->live && !source->recording->replaying;
+	struct tools tools = { 0 };
+	struct tools last_resort = { 0 };
+	struct facts told = { 0 };
+
+	if (by_hand)
+		add_saved(&tools, source);
+	else
+		add_fallbacks(&tools, source);
+	for (; asked && *asked && !by_hand; asked++)
+		add_by_name(&tools, source, *asked);
+	tools_run(&tools, source, deadline);
+	if (misses(&tools, "amd_smi_static"))
+		tools_add(&last_resort, source, "rocm_smi", "");
+	tools_run(&last_resort, source, deadline);
+	parse_all(&tools, source, &told, false);
+	parse_all(&last_resort, source, &told, false);
+	if (tools.count)
+		tool_facts_adopt(source->facts, &told);
+	facts_free(&told);
+	tools_free(&tools);
+	tools_free(&last_resort);
+}
+
+static void add_scripts(struct tools *tools, const struct source *source)
+{
+	struct file_name name;
+
+	LIST_EACH (script, &source->config->scripts) {
+		TEXT_FORMAT(name.text, SCRIPT_PREFIX "%s", script->name);
+		tools_add(tools, source, name.text, "")->is_script = true;
+	}
+}
+
+static void take_script(const struct tool *tool, const struct source *source)
+{
+	const char *output = tool->output.text ? tool->output.text : "";
+	const struct file_name name = tool_name(tool);
+	const bool ran = source_asks_driver(source) || recording_find(source->recording, name.text);
+	struct script *script =
+		ran || tool->end == TOOL_EXITED
+			? facts_add_script(source->facts, name.text + strlen(SCRIPT_PREFIX))
+			: NULL;
+	struct note line;
+
+	if (!script)
+		return;
+	output += strspn(output, " \t\n");
+	TEXT_FORMAT(line.text, "%.*s", (int)strcspn(output, "\n"), output);
+	TEXT_COPY(script->first_line,
+		  tool->end == TOOL_EXITED ? text_trim(line.text) : tool->trouble.why.text);
+	script->exit_status =
+		tool->end == TOOL_EXITED ? fact_of(tool->exit_status) : fact_unreadable();
+}
+
+/* Neighbours announce themselves only some time after a boot, so that reading does not last. */
+static json_t *versions_key(const struct source *source)
+{
+	const struct host *host = &source->facts->host;
+
+	return must_allocate(json_pack("{ss ss sb}", "boot_id", host->boot_id, "driver",
+				       host->driver_version, "settled",
+				       host->uptime_s.value >= source->config->boot_grace_s));
+}
+
+static void add_version_tools(struct tools *tools, const struct source *source, struct facts *told,
+			      struct deadline deadline)
+{
+	static const char *const always[] = { "ofed_version",    "lldpctl",          "ethtool_drv",
+					      "amd_smi_version", "rocm_smi_version", NULL };
+	static const char *const cuda[] = { "nvcc_version", NULL };
+	struct source into_told = *source;
+	struct readers readers = { 0 };
+
+	into_told.facts = told;
+	*LIST_APPEND(&readers) = software_reader();
+	readers_run(&readers, &into_told, deadline_share(deadline, 25));
+	add_all(tools, source, always);
+	if (!facts_detail(told, "versions.cuda")[0])
+		add_all(tools, source, cuda);
+}
+
+void plan_read_extras(const struct source *source, bool may_write_cache, struct deadline deadline)
+{
+	json_t *key = versions_key(source);
+	struct tools tools = { 0 };
+	struct facts told = { 0 };
+	const bool cached = source_may_cache(source) &&
+			    store_read_facts(source->config->state_dir, VERSIONS_CACHE, key, &told);
+
+	add_scripts(&tools, source);
+	if (!cached)
+		add_version_tools(&tools, source, &told, deadline);
+	tools_run(&tools, source, deadline);
+	LIST_EACH (tool, &tools)
+		if (tool->is_script)
+			take_script(tool, source);
+	parse_all(&tools, source, &told, true);
+	if (!cached && may_write_cache)
+		store_write_facts(source->config->state_dir, VERSIONS_CACHE, key, &told);
+	tool_facts_adopt(source->facts, &told);
+	facts_free(&told);
+	tools_free(&tools);
+	json_decref(key);
+}
+
+static const char *program_of(const struct tool *tool)
+{
+	return json_string_value(json_array_get(json_object_get(tool->entry, "run"), 0));
+}
+
+static void note_absent(const struct tools *tools, const struct source *source)
+{
+	char absent[MESSAGE_SIZE] = "";
+
+	LIST_EACH (tool, tools)
+		if (json_object_get(recording_find(source->recording, tool_name(tool).text),
+				    "missing") &&
+		    !text_has_word(absent, " ", program_of(tool)))
+			TEXT_APPEND(absent, " %s", program_of(tool));
+	if (absent[0] && source->root->live)
+		facts_note(source->facts, "these tools are absent:%s", absent);
+}
+
+void plan_save_the_rest(const struct source *source, struct deadline deadline)
+{
+	const json_t *entries = source->catalog->entries;
+	struct tools all = { 0 };
+	struct tools rest = { 0 };
+
+	for (size_t i = 0; i < json_array_size(entries); i++) {
+		const json_t *entry = json_array_get(entries, i);
+
+		if (catalog_tier(entry) == TIER_FREE && json_object_get(entry, "run") &&
+		    !json_is_true(json_object_get(entry, "on_request")) &&
+		    tool_applies(source, entry))
+			tools_add_each(&all, source, entry);
+	}
+	LIST_EACH (tool, &all)
+		if (!recording_find(source->recording, tool_name(tool).text))
+			*LIST_APPEND(&rest) = *tool;
+	tools_run(&rest, source, deadline);
+	LIST_EACH (tool, &rest)
+		if (tool->end == TOOL_FAILED)
+			facts_note(source->facts, "%s was not saved whole: %s",
+				   tool_name(tool).text, tool->trouble.why.text);
+	note_absent(&all, source);
+	tools_free(&rest);
+	tools_free(&all);
+}
