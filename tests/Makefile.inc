@@ -1,5 +1,5 @@
 check_PROGRAMS = tests/sim/nvml.so
-tests_sim_nvml_so_SOURCES = tests/sim/knobs.c tests/sim/knobs.h tests/sim/nvml.c
+tests_sim_nvml_so_SOURCES = tests/sim/cuda.c tests/sim/knobs.c tests/sim/knobs.h tests/sim/nvml.c
 tests_sim_nvml_so_CFLAGS = $(COMMON_CFLAGS) -fPIC -fvisibility=hidden
 tests_sim_nvml_so_LDFLAGS = -shared
 tests_sim_nvml_so_LDADD =
@@ -11,18 +11,31 @@ BATS_TESTS = \
 	tests/slurm/refusal.bats \
 	tests/slurm/install.bats \
 	tests/slurm/demo.bats \
+	tests/cli/amd.bats \
+	tests/cli/catalog.bats \
+	tests/cli/collect.bats \
 	tests/cli/config.bats \
+	tests/cli/counters.bats \
+	tests/cli/ethernet.bats \
 	tests/cli/explain.bats \
+	tests/cli/explain_amd.bats \
+	tests/cli/explain_fabric.bats \
+	tests/cli/explain_host.bats \
+	tests/cli/explain_nvidia.bats \
 	tests/cli/gpu.bats \
+	tests/cli/gpus.bats \
 	tests/cli/hangs.bats \
+	tests/cli/host.bats \
 	tests/cli/kernel.bats \
 	tests/cli/links.bats \
 	tests/cli/live.bats \
+	tests/cli/models.bats \
 	tests/cli/nvml_abi.bats \
 	tests/cli/quickstart.bats \
 	tests/cli/sim.bats \
 	tests/cli/snapshot.bats \
 	tests/cli/state.bats \
+	tests/cli/topology.bats \
 	tests/cli/usage.bats \
 	tests/cli/worker.bats
 
@@ -56,8 +69,11 @@ EXTRA_DIST += \
 	tests/cli/state-v1.json \
 	tests/demo \
 	tests/lib \
+	tests/sim/amd.sh \
 	tests/sim/faults.sh \
 	tests/sim/hardware.sh \
+	tests/sim/host.sh \
+	tests/sim/models.sh \
 	tests/sim/simnode \
 	tests/unit/unit.h
 

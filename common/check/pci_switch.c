@@ -68,9 +68,8 @@ static void blame(const struct judge *judge, const struct hop *bridge,
 					 suspicion->devices.members[i])
 				    .name);
 
-	struct finding *finding =
-		judge_fail(judge, "failing,%s fail together behind this %s", names,
-			   bridge->parent.known ? "PCIe switch" : "root port");
+	struct finding *finding = judge_fail(judge, "suspect:%s fail together behind %s", names,
+					     bridge->parent.known ? "it" : "this root port");
 
 	finding->severity = suspicion->severity;
 	finding->affects = suspicion->devices;

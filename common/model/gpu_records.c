@@ -24,7 +24,10 @@ static const struct gpu *find_by_order(const struct gpu *record, const struct fa
 	    (found->uuid[0] && record->uuid[0] && strcmp(found->uuid, record->uuid) != 0) ||
 	    fact_measured(found->tool_index))
 		return NULL;
-	return placed == unplaced || fact_is(known->host.driver_gpus, placed) ? found : NULL;
+	if (placed == unplaced &&
+	    (known->host.gpus_enumerated || fact_true(known->host.bus_listed)))
+		return found;
+	return fact_is(known->host.driver_gpus, placed) ? found : NULL;
 }
 
 static struct pci_address find_address(const struct gpu *record, const struct facts *told,

@@ -16,7 +16,7 @@ static bool is_record_header(const char *line)
 static bool opens(const char *line)
 {
 	return is_record_header(line) || text_after(line, "XGMI LINK STATUS") ||
-	       text_after(line, "| AMD-SMI ");
+	       text_after(line, "LINK METRIC TABLE") || text_after(line, "| AMD-SMI ");
 }
 
 static struct gpu numbered_gpu(const struct pattern *row)
@@ -89,8 +89,8 @@ static bool read_line(struct parse_context *context, void *state, char *line)
 	static struct pattern record = { .source = "^\\d{4}[-/]\\d\\d[-/]\\d\\d [\\d:]+ "
 						   "(?<index>\\d+) (?<severity>[A-Za-z_-]+) " };
 	static struct pattern links = {
-		.source =
-			"^GPU(?<index>\\d+) (?<pci>[[:xdigit:]:.]+)(?<links>(?: (?:[UDX]|SELF)){8})"
+		.source = "^GPU(?<index>\\d+) (?<pci>[[:xdigit:]:.]+)(?:(?<links>(?: "
+			  "(?:[UDX]|SELF)){8})| \\d+ Gb/s)"
 	};
 	struct amd_table *table = state;
 

@@ -23,7 +23,7 @@ static struct fact in_mib(struct fact bytes)
 	return fact_measured(bytes) ? fact_of(bytes.value / BYTES_IN_MIB) : bytes;
 }
 
-static void read_value(struct gpu *gpu, const char *key, const char *value)
+static void read_value(struct facts *facts, struct gpu *gpu, const char *key, const char *value)
 {
 	struct gpu_health *health = &gpu->health;
 	const struct fact number = line_count(value);
@@ -33,7 +33,8 @@ static void read_value(struct gpu *gpu, const char *key, const char *value)
 	if (strcasecmp(key, "Card Series") == 0 || strcmp(key, "Device Name") == 0)
 		TEXT_COPY(gpu->model, value);
 	else if (strcmp(key, "PCI Bus") == 0)
-		pci_parse(value, &gpu->pci);
+		/* Its own numbers are not in PCI order. */
+		facts->host.gpus_enumerated |= pci_parse(value, &gpu->pci);
 	else if (strcmp(key, "Serial Number") == 0)
 		TEXT_COPY(gpu->serial, value);
 	else if (strcmp(key, "VBIOS version") == 0)
@@ -135,7 +136,7 @@ static bool read_line(struct parse_context *context, void *state, char *line)
 		const char *value = line_split(key += 2);
 
 		if (gpu && value)
-			read_value(gpu, key, value);
+			read_value(context->facts, gpu, key, value);
 	} else if (driver) {
 		facts_set_detail(context->facts, "versions.amdgpu", driver);
 	} else if (!read_matrix_row(context->facts, line) &&
@@ -165,7 +166,7 @@ bool rocm_smi_read_json(struct facts *facts, json_t *document)
 		for (void *key = json_object_iter(card); gpu && key;
 		     key = json_object_iter_next(card, key))
 			if (json_is_string(json_object_iter_value(key)))
-				read_value(gpu, json_object_iter_key(key),
+				read_value(facts, gpu, json_object_iter_key(key),
 					   json_string_value(json_object_iter_value(key)));
 	}
 	return any;

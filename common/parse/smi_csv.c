@@ -66,6 +66,7 @@ struct csv {
 	const struct column *header[MOST_COLUMNS];
 	size_t width;
 	int64_t rows;
+	char *short_row; /* the last line, if it had too few cells */
 };
 
 struct cells {
@@ -182,9 +183,16 @@ static bool read_line(struct parse_context *context, void *state, char *line)
 	struct cells cells = { .count = 0 };
 	struct smi_fields fields = { .facts = context->facts };
 
+	free(csv->short_row);
+	csv->short_row = NULL;
 	if (smi_fields_complaint(&fields, line))
 		return context->recognised = true;
+	csv->short_row = must_allocate(strdup(line));
 	split(line, &cells);
+	if (is_header || cells.count >= csv->width) {
+		free(csv->short_row);
+		csv->short_row = NULL;
+	}
 	if (is_header) {
 		*csv = (struct csv){ .width = cells.count };
 		for (size_t i = 0; i < cells.count; i++)
@@ -200,4 +208,26 @@ static bool read_line(struct parse_context *context, void *state, char *line)
 	return true;
 }
 
-const struct format smi_csv_format = { "smi-csv", sizeof(struct csv), opens, read_line, NULL };
+/* Text that is cut short ends in such a row, whose last cell may be cut too. */
+static void finish(struct parse_context *context, void *state)
+{
+	struct csv *csv = state;
+	struct cells cells = { .count = 0 };
+	struct pci_address pci;
+
+	if (csv->short_row)
+		split(csv->short_row, &cells);
+	if (cells.count > 2) {
+		csv->width = --cells.count;
+		if (pci_parse(cell_of(csv, &cells, "pci"), &pci) ||
+		    text_after(cell_of(csv, &cells, "uuid"), "GPU-") ||
+		    fact_measured(line_count(cell_of(csv, &cells, "index")))) {
+			read_row(context, csv, &cells);
+			facts_note(context->facts,
+				   "a row of CSV is cut short, and was read as far as it goes");
+		}
+	}
+	free(csv->short_row);
+}
+
+const struct format smi_csv_format = { "smi-csv", sizeof(struct csv), opens, read_line, finish };

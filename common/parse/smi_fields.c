@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "model/pcie.h"
+#include "parse/format.h"
 
 enum reading {
 	READ_TEXT,
@@ -371,15 +372,19 @@ void smi_fields_value(struct smi_fields *fields, const char *heading, const char
 
 static void complain_of_gpu(struct smi_fields *fields, const char *text)
 {
-	struct pci_address pci = { 0 };
+	struct gpu key = { 0 };
+	const char *number = text_after(text, "GPU");
+	const char *after = number ? number + strspn(number, "0123456789") : "";
 
+	if (text_after(after, ": "))
+		key.tool_index = line_count(number);
 	/* "GPU 0000:05:00.0: ...", "GPU0000:05:00.0: ..." or "GPU1: 0000:04:00.0: ..." */
-	while (*text && !pci_parse_prefix(text, &pci))
+	while (*text && !pci_parse_prefix(text, &key.pci))
 		text++;
 	if (strstr(text, "Permission") || strstr(text, "operating system"))
 		facts_note(fields->facts, "nvidia-smi was not allowed to open a GPU");
 	else
-		set_access(facts_add_gpu(fields->facts, pci),
+		set_access(facts_add_gpu_like(fields->facts, &key),
 			   strstr(text, "is lost") ? ACCESS_LOST : ACCESS_NO_HANDLE);
 }
 

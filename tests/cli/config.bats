@@ -137,7 +137,13 @@ pci.nic_width = 16
 pci.nic_speed = 32
 ib.ports = mlx5_0 mlx5_1 mlx5_2 mlx5_3 mlx5_4 mlx5_5 mlx5_7
 ib.rate = 400
-ib.rate.mlx5_7 = 100'
+ib.rate.mlx5_7 = 100
+eth.ports = bond0 eth0 eth1 eth2
+eth.speed.eth0 = 25
+eth.speed.eth1 = 100
+eth.speed.eth2 = 100
+host.cpus = 4
+host.memory = 2015G'
 	configure "$output"
 	check
 	finds 0

@@ -1,14 +1,9 @@
 #!/usr/bin/env bats
 # explain, on small inputs in each spelling.
-load ../lib/report
+load ../lib/explain
 load ../lib/smi
 
 XID='NVRM: Xid (PCI:0000:5d:00): 79, pid=1, name=a.out, GPU has fallen off the bus.'
-
-setup() { cd "$BATS_TEST_TMPDIR" && touch empty.conf; }
-
-explain_files() { run --separate-stderr "$BUILDDIR/gpu-nhc" explain -c empty.conf --json "$@"; }
-explain() { explain_files - <<<"$1"; }
 
 # explain_edited SED_SCRIPT: two GPUs, of which the second is edited.
 explain_edited() { explain "$(smi_header 2 && smi_gpu 13 && smi_gpu 5D | sed "$1")"; }

@@ -6,7 +6,9 @@ load ../lib/node
 	check
 	finds 0
 	same "$(report '[.schema, .node, .status, .driver_version] | join(" ")')" '1 n1 ok 580.105.08'
-	same "$(report '.checks | with_entries(select(.value != "ok")) | keys[]')" gpu.retired_pages
+	same "$(report '.checks | with_entries(select(.value != "ok")) | keys[]' | xargs)" \
+		"eth.optics gpu.partition gpu.retired_pages gpu.throttling gpu.xgmi host.free_space $(
+		)host.mounts ib.fabric site.script"
 	[[ ! -e $STATE ]]
 }
 
@@ -213,7 +215,7 @@ load ../lib/node
 }
 
 @test "a card without ECC, remapping, NVLink or a fabric passes" {
-	for knob in ecc_uncorrected remap_pending remap_failed repair_pending unrepairable \
+	for knob in ecc_uncorrected ecc_corrected remap_pending remap_failed repair_pending unrepairable \
 		sram_threshold nvlink_count fabric_state mig slowdown_margin; do
 		sim set all "$knob" 'error 3'
 	done
@@ -284,21 +286,6 @@ load ../lib/node
 	sim inject driver-unloaded
 	check
 	finds 1 'fail gpu.driver'
-}
-
-@test "an AMD GPU is counted and its links are judged, and NVML is not asked about it" {
-	devices=$NODE/sys/bus/pci/devices
-	sim inject gpu-unbound 3
-	echo 0x1002 | tee "$devices"/0000:{5b,5d}:00.0/vendor
-	echo 0x038000 >"$devices/0000:5d:00.0/class"
-	configure 'gpu.count = 8'
-	learn
-	[[ $(opened_gpus) != *5d* ]]
-	# A bridge on the card idles with its GPU.
-	sim inject switch-link-slow 3
-	sim inject gpu-link-narrow 3
-	check
-	finds 1 'fail pci.width gpu3'
 }
 
 @test "Gres= is not compared where it may count accelerators that we do not" {

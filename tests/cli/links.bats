@@ -118,7 +118,8 @@ DEVICES=$NODE/sys/bus/pci/devices
 	check
 	finds 1 'fail ib.state mlx5_'{2,3,4} 'warn ib.state mlx5_1'
 	says 'down, Polling' repair degraded
-	same "$(report '.findings[1, 2].message')" $'waits for a subnet manager\ngone from the node'
+	same "$(report '.findings[1, 2].message')" \
+		$'waits for a subnet manager, nearest NIC of gpu3\ngone from the node, nearest NIC of gpu4'
 }
 
 @test "ib.ports says which ports matter" {

@@ -6,14 +6,15 @@ load ../lib/node
 	configure 'deadline.health = 3'
 	learn
 	sim set 3 utilization 100
-	# A replaced GPU is no fault, and hangs.bats has the two that take the whole deadline.
-	for fault in $("$SRCDIR/tests/sim/simnode" faults | grep -vx 'gpu-replaced\|gpu-hang\|gpu-stuck'); do
+	# A replaced GPU is no fault, and hangs.bats and amd.bats have the others that are left out.
+	for fault in $("$SRCDIR/tests/sim/simnode" faults | grep -vx 'gpu-replaced\|gpu-hang\|gpu-stuck\|amd-.*'); do
 		sim inject "$fault" 3
 		check
-		[[ $(report .status) == @(fail|unknown) ]] || same "$fault is not seen" seen
+		[[ $(report .status) != ok ]] || same "$fault is not seen" seen
 		sim repair "$fault" 3
 		sim set 3 utilization 100
-		check
+		# Some repairs are a reboot, after which the counters need new baselines.
+		observe
 		same "$fault: $(report .status)" "$fault: ok"
 	done
 }

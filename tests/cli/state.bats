@@ -136,12 +136,12 @@ load ../lib/node
 
 @test "a state in a later format is left untouched, and faults are still found" {
 	mkdir "$STATE"
-	echo '{ "version": 2 }' >"$STATE/state.json"
+	echo '{ "version": 99 }' >"$STATE/state.json"
 	sim inject ecc 0
 	observe
 	finds 1 'fail gpu.ecc gpu0' 'unknown nhc.state'
-	contains "$stderr" 'version 2'
-	same "$(<"$STATE/state.json")" '{ "version": 2 }'
+	contains "$stderr" 'version 99'
+	same "$(<"$STATE/state.json")" '{ "version": 99 }'
 }
 
 @test "the first state format still opens whole" {

@@ -3,7 +3,7 @@
 load ../lib/node
 
 @test "help goes to stdout and fits 80 columns" {
-	for command in '' check enforce baseline explain clear; do
+	for command in '' check enforce baseline explain gpus topo collect catalog clear; do
 		run -0 --separate-stderr "$BUILDDIR/gpu-nhc" ${command:+"$command"} --help
 		contains "${lines[0]}" "Usage: gpu-nhc $command"
 		(($(wc -L <<<"$output") <= 80))
@@ -32,8 +32,9 @@ load ../lib/node
 	sim inject switch-link-narrow 1
 	sim inject ecc 3
 	nhc check
-	same "$(head -n 3 <<<"$output")" 'n1: fail (8 GPUs, 8 RDMA ports)
+	same "$(head -n 4 <<<"$output")" 'n1: fail (8 GPUs, 8 RDMA ports)
   fail  gpu.ecc    gpu3 ECC error, 1 uncorrectable (0000:5d:00.0); reset GPU
+                   part: serial 1650000000042, slot 23, module 5
   warn  pci.width  switch PCIe link is x8, both ends support x16 (0000:21:00.0); affects gpu1 mlx5_1'
 	contains "$output" 'gpu3  0000:5d:00.0  2      NVIDIA H100 80GB HBM3  34    0     PIX mlx5_3'
 }

@@ -14,7 +14,7 @@ configure() {
 		"slurm_conf = $BATS_TEST_TMPDIR/slurm.conf" "$@" >"$CONFIG"
 }
 
-setup_file() { NODE=$BATS_FILE_TMPDIR/healthy sim create "$BUILDDIR/tests/sim/nvml.so"; }
+setup_file() { NODE=$BATS_FILE_TMPDIR/healthy sim create "$BUILDDIR/tests/sim/nvml.so" "${KIND:-h100}"; }
 
 setup() {
 	cp -a "$BATS_FILE_TMPDIR/healthy" "$NODE"
@@ -29,3 +29,9 @@ learn() { observe && finds 0; }
 
 open_faults() { jq -r '[.faults[]?.check] | join(" ")' "$STATE/state.json"; }
 opened_gpus() { grep : "$NODE/nvml/calls" | sort -u | xargs; }
+
+# write FILE TEXT: a file of the node.
+write() { mkdir -p "$(dirname "$NODE/$1")" && printf '%s\n' "$2" >"$NODE/$1"; }
+
+# saved NAME: the output of a catalogue entry, from standard input.
+saved() { mkdir -p "$NODE/commands" && cat >"$NODE/commands/$1.txt"; }

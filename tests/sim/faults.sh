@@ -106,3 +106,45 @@ inject_nic_missing() {
 		"$node/sys/class/infiniband/mlx5_$rail"
 }
 repair_nic_missing() { plug_nic; }
+
+# The switch of the rail, and with it both of its devices.
+inject_switch_dead() { inject_gpu_missing && inject_nic_missing; }
+repair_switch_dead() { repair_gpu_missing && repair_nic_missing; }
+
+knob_fault pcie_replays pcie_replays 9000
+knob_fault nvlink_errors nvlink_recoveries 5
+knob_fault persistence_off persistence 0
+knob_fault odd_firmware firmware 96.00.10.00.09
+knob_fault ended_process process 4242
+
+# file_fault NAME FOLDER FILE BAD GOOD, where FOLDER may name the rail's variables.
+file_fault() {
+	eval "inject_$1() { put \"$2\" \"$3=\${1:-$4}\"; }; repair_$1() { put \"$2\" '$3=$5'; }"
+}
+
+# shellcheck disable=SC2016 # expanded when the fault is injected
+{
+	file_fault symbol_errors '$port/counters' symbol_error 500 3
+	file_fault port_flaps '$port/counters' link_downed 4 1
+	file_fault odd_nic_firmware '$port/../..' fw_ver 28.39.1000 28.40.1000
+	file_fault iommu '$devices/$gpu/iommu_group' type DMA-FQ identity
+	file_fault numa_balancing '$node/proc/sys/kernel' numa_balancing 1 0
+	file_fault cpu_offline '$node/sys/devices/system/cpu' online 0-2 0-3
+	file_fault memory_missing '$node/proc' meminfo 'MemTotal: 2047431456 kB' 'MemTotal: 2113477632 kB'
+	file_fault dimm_errors '$node/sys/devices/system/edac/mc/mc0/dimm1' dimm_ce_count 5000 4
+	file_fault dimm_uncorrectable '$node/sys/devices/system/edac/mc/mc0/dimm1' dimm_ue_count 1 0
+	file_fault eth_down '$node/sys/class/net/eth0' carrier 0 1
+	file_fault eth_slow '$node/sys/class/net/eth0' speed 1000 25000
+	file_fault eth_half_duplex '$node/sys/class/net/eth0' duplex half full
+	file_fault eth_mtu '$node/sys/class/net/eth0' mtu 1500 9000
+	file_fault eth_flaps '$node/sys/class/net/eth0' carrier_down_count 4 1
+	file_fault eth_crc '$node/sys/class/net/eth0/statistics' rx_crc_errors 5000 17
+	file_fault bond_member '$node/sys/class/net/eth2/bonding_slave' mii_status down up
+}
+
+inject_aer_storm() { set_aer "$devices/$switch" correctable "${1:-5000}"; }
+repair_aer_storm() { set_aer "$devices/$switch" correctable 5; }
+inject_aer_fatal() { set_aer "$node/sys/devices/$gpu_port_path" fatal 1; }
+repair_aer_fatal() { set_aer "$node/sys/devices/$gpu_port_path" fatal 0; }
+inject_acs() { set_acs "$nic_port_path" 0x1d; }
+repair_acs() { set_acs "$nic_port_path" 1; }

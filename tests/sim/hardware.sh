@@ -33,17 +33,32 @@ put() {
 	for pair; do printf '%s\n' "${pair#*=}" >"$folder/${pair%%=*}"; done
 }
 
-# config_space FILE VENDOR [PRIMARY SECONDARY SUBORDINATE]: hwloc reads a bridge's buses from it.
-config_space() {
-	local -a bytes=([0]=$(($2 & 255)) [1]=$(($2 >> 8)) [14]=$(($# > 2))
-		[24]=${3:-0} [25]=${4:-0} [26]=${5:-0})
-	local escaped='' byte i
-	for ((i = 0; i < 64; i++)); do
-		printf -v byte '\\x%02x' "${bytes[i]:-0}"
-		escaped+=$byte
+# binary_file FILE SIZE OFFSET=VALUE...: zeroes, but for these little-endian numbers.
+binary_file() {
+	local -a bytes=()
+	local pair at value escaped
+	for ((at = 0; at < $2; at++)); do bytes[at]=0; done
+	for pair in "${@:3}"; do
+		for ((at = ${pair%=*}, value = ${pair#*=}; value; at++, value >>= 8)); do
+			bytes[at]=$((value & 255))
+		done
 	done
+	printf -v escaped '\\x%02x' "${bytes[@]}"
 	printf '%b' "$escaped" >"$1"
 }
+
+# config_space FILE VENDOR [PRIMARY SECONDARY SUBORDINATE]: hwloc reads a bridge's buses from it.
+config_space() { binary_file "$1" 64 "0=$2" "14=$(($# > 2))" "24=${3:-0}" "25=${4:-0}" "26=${5:-0}"; }
+
+# set_acs PORT CONTROL: the capability, behind another one in the extended config space.
+set_acs() {
+	local config=$node/sys/devices/$1/config
+	binary_file "$config.more" 216 192=0x11010001 208=0x0001000d "214=$2"
+	truncate -s 64 "$config" && cat "$config.more" >>"$config" && rm "$config.more"
+}
+
+# set_aer FOLDER KIND COUNT
+set_aer() { put "$1" "aer_dev_$2=RxErr 0"$'\n'"TOTAL_ERR_${2^^} $3"; }
 
 # pci_device PATH CLASS VENDOR DEVICE [PRIMARY SECONDARY SUBORDINATE]
 pci_device() {
@@ -51,6 +66,9 @@ pci_device() {
 		"numa_node=$((rail / 4))" "local_cpus=${CPU_MASKS[rail / 4]}" \
 		current_link_width=16 max_link_width=16 \
 		'current_link_speed=32.0 GT/s PCIe' 'max_link_speed=32.0 GT/s PCIe'
+	set_aer "$node/sys/devices/$1" correctable 5
+	set_aer "$node/sys/devices/$1" nonfatal 1
+	set_aer "$node/sys/devices/$1" fatal 0
 	config_space "$node/sys/devices/$1/config" "$3" "${@:5}"
 	ln -sfn "../../../devices/$1" "$devices/${1##*/}"
 }
@@ -67,6 +85,8 @@ plug_gpu() {
 	pci_device "$gpu_port_path/$gpu" 0x030200 0x10de 0x2330
 	put "$node/nvml/$gpu" "minor=${MINORS[rail]}" \
 		"uuid=GPU-5eed0000-0000-4000-8000-00000000000${1:-$rail}"
+	put "$devices/$gpu/iommu_group" type=identity
+	put "$node/sys/bus/pci/slots/$((rail + 20))" "address=${gpu%.0}"
 	bind_gpu
 }
 
@@ -74,7 +94,11 @@ plug_nic() {
 	pci_device "$nic_port_path/$nic" 0x020700 0x15b3 0x1021
 	put "$port" 'state=4: ACTIVE' 'phys_state=5: LinkUp' 'rate=400 Gb/sec (4X NDR)' \
 		link_layer=InfiniBand
-	put "$port/../.." "node_guid=5eed:0000:0000:000$rail"
+	put "$port/counters" symbol_error=3 link_downed=1 link_error_recovery=0 port_rcv_errors=14 \
+		local_link_integrity_errors=0 excessive_buffer_overrun_errors=0 port_xmit_wait=1000
+	put "$port/hw_counters" local_ack_timeout_err=131 np_cnp_sent=5000
+	put "$port/../.." "node_guid=5eed:0000:0000:000$rail" fw_ver=28.40.1000 board_id=SIM_01
+	printf '\x82\x03\x00NIC\x90\x10\x00PN\x02X7SN\x08MT00000%s\x78' "$rail" >"$devices/$nic/vpd"
 	ln -sfn "../../../$nic" "$port/../../device"
 	ln -sfn "../../devices/$nic_port_path/$nic/infiniband/mlx5_$rail" \
 		"$node/sys/class/infiniband/mlx5_$rail"
@@ -119,19 +143,26 @@ boot() {
 
 set_knob() { put "$node/nvml/$gpu" "$1=$2"; }
 
+# create_node LIBRARY [h100|mi300x|cpu]
 create_node() {
-	mkdir -p "$node"/{dev,proc,sys/bus/pci/devices,sys/class/infiniband}
+	local kind=${2:-h100}
+	mkdir -p "$node"/{dev,proc,sys/bus/pci/{devices,drivers},sys/class/infiniband}
 	install -m 755 "$1" "$node/libnvidia-ml.so.1"
 	create_cpus
+	create_host
 	for rail in "${!SWITCH_BUSES[@]}"; do
+		[[ $kind != cpu ]] || break
 		select_rail "$rail"
 		pci_device "$root_port_path" 0x060400 0x8086 0x352a "0x$root_bus" "$bus" $((bus + 3))
 		pci_device "$root_port_path/$switch" 0x060400 0x1000 0xc030 \
 			"$bus" $((bus + 1)) $((bus + 3))
 		pci_device "$gpu_port_path" 0x060400 0x1000 0xc030 $((bus + 1)) $((bus + 2)) $((bus + 2))
 		pci_device "$nic_port_path" 0x060400 0x1000 0xc030 $((bus + 1)) $((bus + 3)) $((bus + 3))
-		plug_gpu "$rail"
+		set_acs "$gpu_port_path" 1
+		set_acs "$nic_port_path" 1
+		if [[ $kind == mi300x ]]; then plug_amd_gpu; else plug_gpu "$rail"; fi
 		plug_nic
 	done
+	[[ $kind == h100 ]] || put "$node/nvml" 'init=error 9'
 	boot 86400
 }

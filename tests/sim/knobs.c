@@ -1,5 +1,6 @@
 #include "knobs.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <limits.h>
 #include <signal.h>
@@ -102,4 +103,25 @@ unsigned int knob_number(const char *gpu, const char *name, long long *value)
 	if (!result && text[0])
 		*value = strtoll(text, NULL, 10);
 	return result;
+}
+
+static int is_address(const struct dirent *entry)
+{
+	return strchr(entry->d_name, ':') != NULL;
+}
+
+unsigned int knobs_list_gpus(struct gpu_name gpus[MOST_GPUS])
+{
+	struct dirent **entries = NULL;
+	const int found = scandir(knobs_folder(), &entries, is_address, alphasort);
+	unsigned int count = 0;
+
+	for (int i = 0; i < found; i++) {
+		if (count < MOST_GPUS)
+			snprintf(gpus[count++].address, sizeof(gpus[0].address), "%.15s",
+				 entries[i]->d_name);
+		free(entries[i]);
+	}
+	free(entries);
+	return count;
 }

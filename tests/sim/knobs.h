@@ -9,6 +9,15 @@
 
 #include <stddef.h>
 
+#define MOST_GPUS 16
+
+struct gpu_name {
+	char address[16];
+};
+
+/* The GPUs that have a folder of knobs, in PCI order. Returns their number. */
+unsigned int knobs_list_gpus(struct gpu_name gpus[MOST_GPUS]);
+
 /* The folder nvml/. */
 const char *knobs_folder(void);
 

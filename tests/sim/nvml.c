@@ -1,5 +1,4 @@
 /* A stand-in for libnvidia-ml.so.1. Without knobs each GPU is a healthy, idle H100 SXM. */
-#include <dirent.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +12,6 @@
 NV_FUNCTIONS(DECLARE)
 
 #define UNSUPPORTED (-1000)
-#define MOST_GPUS 16
 
 struct nv_opaque {
 	char address[16];
@@ -62,24 +60,14 @@ static unsigned int answer_text(nv_device gpu, const char *name, const char *hea
 	return knob_text(gpu->address, name, out, size);
 }
 
-static int is_address(const struct dirent *entry)
-{
-	return strchr(entry->d_name, ':') != NULL;
-}
-
 unsigned int nvmlInit_v2(void)
 {
-	struct dirent **entries = NULL;
+	struct gpu_name names[MOST_GPUS];
 	long long ignored = 0;
-	const int count = scandir(knobs_folder(), &entries, is_address, alphasort);
 
-	for (int i = 0; i < count; i++) {
-		if (gpu_count < MOST_GPUS)
-			snprintf(gpus[gpu_count++].address, sizeof(gpus[0].address), "%.15s",
-				 entries[i]->d_name);
-		free(entries[i]);
-	}
-	free(entries);
+	gpu_count = knobs_list_gpus(names);
+	for (unsigned int i = 0; i < gpu_count; i++)
+		memcpy(gpus[i].address, names[i].address, sizeof(gpus[i].address));
 	return knob_number(".", "init", &ignored);
 }
 
@@ -186,6 +174,12 @@ static unsigned int answer_field(nv_device gpu, nv_field *field)
 		{ NV_FI_DEV_MEMORY_TEMP, "memory_temperature", 38 },
 		{ NV_FI_DEV_NVLINK_LINK_COUNT, "nvlink_count", NV_NVLINK_MAX_LINKS },
 		{ NV_FI_DEV_TEMPERATURE_SLOWDOWN_TLIMIT, "slowdown_margin", -2 },
+		{ NV_FI_DEV_PCIE_REPLAY_COUNTER, "pcie_replays", 150 },
+		{ NV_FI_DEV_NVLINK_ERROR_DL_REPLAY, "nvlink_replays", 40 },
+		{ NV_FI_DEV_NVLINK_ERROR_DL_RECOVERY, "nvlink_recoveries", 0 },
+		{ NV_FI_DEV_NVLINK_ERROR_DL_CRC, "nvlink_crc", 900 },
+		{ NV_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_FAILED_EVENTS, "nvlink_failed",
+		  UNSUPPORTED },
 		{ NV_FI_DEV_RESET_STATUS, "reset_status", UNSUPPORTED },
 		{ NV_FI_DEV_DRAIN_AND_RESET_STATUS, "drain_and_reset_status", UNSUPPORTED },
 		{ NV_FI_DEV_GET_GPU_RECOVERY_ACTION, "recovery", 0 },
@@ -216,7 +210,8 @@ unsigned int nvmlDeviceGetTotalEccErrors(nv_device gpu, unsigned int type, unsig
 {
 	if (type == NV_MEMORY_ERROR_TYPE_UNCORRECTED && counter == NV_VOLATILE_ECC)
 		return answer_long(gpu, "ecc_uncorrected", 0, count);
-	return answer_long(gpu, "ecc_other", 1234, count);
+	return answer_long(gpu, counter == NV_VOLATILE_ECC ? "ecc_corrected" : "ecc_other", 1234,
+			   count);
 }
 
 unsigned int nvmlDeviceGetRemappedRows(nv_device gpu, unsigned int *corrected,
@@ -345,4 +340,74 @@ unsigned int nvmlDeviceGetGpuFabricInfoV(nv_device gpu, nv_fabric *fabric)
 			       .health_mask = 0xaa,
 			       .summary = (unsigned char)summary };
 	return result;
+}
+
+unsigned int nvmlSystemGetCudaDriverVersion(int *version)
+{
+	*version = 13000;
+	return NV_SUCCESS;
+}
+
+unsigned int nvmlDeviceGetIndex(nv_device gpu, unsigned int *index)
+{
+	*index = (unsigned int)(gpu - gpus);
+	return NV_SUCCESS;
+}
+
+unsigned int nvmlDeviceGetModuleId(nv_device gpu, unsigned int *module)
+{
+	return answer(gpu, "module", 8 - (gpu - gpus), module);
+}
+
+unsigned int nvmlDeviceGetVbiosVersion(nv_device gpu, char *version, unsigned int size)
+{
+	return answer_text(gpu, "firmware", "96.00.11.00.01", version, size);
+}
+
+unsigned int nvmlDeviceGetCudaComputeCapability(nv_device gpu, int *major, int *minor)
+{
+	unsigned int tenths = 0;
+	const unsigned int result = answer(gpu, "capability", 90, &tenths);
+
+	*major = (int)tenths / 10;
+	*minor = (int)tenths % 10;
+	return result;
+}
+
+unsigned int nvmlDeviceGetPersistenceMode(nv_device gpu, unsigned int *mode)
+{
+	return answer(gpu, "persistence", 1, mode);
+}
+
+unsigned int nvmlDeviceGetMemoryInfo(nv_device gpu, nv_memory_v1 *memory)
+{
+	memory->total = 81559ULL << 20;
+	return answer_long(gpu, "memory_used", 0, &memory->used);
+}
+
+unsigned int nvmlDeviceGetMemoryInfo_v2(nv_device gpu, nv_memory *memory)
+{
+	if (is_too_new(gpu) || memory->version != NV_VERSION(sizeof(*memory), 2U))
+		return NV_ERROR_ARGUMENT_VERSION_MISMATCH;
+	memory->total = 81559ULL << 20;
+	return answer_long(gpu, "memory_used", 0, &memory->used);
+}
+
+/* The knob "process" is the pid of one that holds a GiB. */
+unsigned int nvmlDeviceGetComputeRunningProcesses_v3(nv_device gpu, unsigned int *count,
+						     nv_process *processes)
+{
+	const unsigned int result = answer(gpu, "process", 0, &processes->pid);
+
+	processes->bytes = 1ULL << 30;
+	*count = processes->pid != 0;
+	return result;
+}
+
+unsigned int nvmlDeviceGetNvLinkErrorCounter(nv_device gpu, unsigned int link, unsigned int which,
+					     unsigned long long *count)
+{
+	if (link != 0 || which != NV_NVLINK_ERROR_DL_RECOVERY)
+		return NV_ERROR_NOT_SUPPORTED;
+	return answer_long(gpu, "older_nvlink_recoveries", UNSUPPORTED, count);
 }

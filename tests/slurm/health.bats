@@ -10,7 +10,7 @@ action() { report .enforcement.action; }
 	simnode inject n1 port-down 5
 	health n1
 	finds 1 'fail ib.state mlx5_5'
-	same "$(node_reason n1)" 'gpu-nhc: mlx5_5 down, Polling (0000:a4:00.0); repair [degraded]'
+	same "$(node_reason n1)" 'gpu-nhc: mlx5_5 down, Polling, nearest NIC of gpu5 (0000:a4:00.0); repair [degraded]'
 	simnode repair n1 port-down 5
 	learn n1
 	drained n1 gpu-nhc:

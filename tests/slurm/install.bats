@@ -11,7 +11,7 @@ load ../lib/slurm
 		make -s install DESTDIR="$PWD/../staged") >build.log 2>&1 || { cat build.log && false; }
 	same "$(cd staged && find . ! -type d | sed "s|^\.$prefix/||" | LC_ALL=C sort | xargs)" \
 		"$(echo bin/gpu-nhc{,-healthcheck} lib/slurm/spank_gpu_nhc.so libexec/gpu-nhc/gpu-nhc-job \
-			share/gpu-nhc/{catalog.json,gpu-nhc.conf.example,kernel-rules.json,platforms.json} \
+			share/gpu-nhc/{catalog.json,counters.json,gpu-nhc.conf.example,kernel-rules.json,platforms.json} \
 			share/gpu-nhc/{plugstack,slurm}.conf.example)"
 	mv "staged$prefix" "$prefix"
 	cp "$CLUSTER/gpu-nhc.conf" "$prefix/etc/gpu-nhc"

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "check/check.h"
+#include "config/counter_rules.h"
 #include "config/data_file.h"
 #include "config/settings.h"
 #include "parse/kernel_rules.h"
@@ -67,6 +68,8 @@ TEST(the_manual_has_every_check_with_its_defaults)
 			    severity_names[checks[i].severity],
 			    checks[i].traits & CHECK_EVENT ? "event" : "state",
 			    action_names[checks[i].action]);
+		if (checks[i].traits & CHECK_ONLY_WARNS)
+			TEXT_FORMAT(row, "| `%s` |", checks[i].name);
 		assert_contains(page, row);
 	}
 }
@@ -77,12 +80,50 @@ TEST(the_manual_has_every_config_key)
 	char row[128];
 
 	for (size_t i = 0; settings_key(i); i++) {
-		TEXT_FORMAT(row, "| `%s` |", settings_key(i));
+		const char *key = settings_key(i);
+
+		TEXT_FORMAT(row, "| `%s%s` |", key, key[strlen(key) - 1] == '.' ? "NAME" : "");
 		assert_contains(page, row);
 	}
+}
+
+TEST(the_manual_has_every_catalogue_entry_with_its_tier)
+{
+	const char *page = read_page("catalogue.md");
+	struct error err;
+	json_t *entries = data_file_load(builtin_catalog, "", &err);
+	char row[128];
+
+	assert_true(json_array_size(entries) > 0);
+	for (size_t i = 0; i < json_array_size(entries); i++) {
+		const json_t *entry = json_array_get(entries, i);
+
+		TEXT_FORMAT(row, "| `%s` | %s |", data_file_string(entry, "name"),
+			    data_file_string(entry, "tier"));
+		assert_contains(page, row);
+	}
+	json_decref(entries);
+}
+
+TEST(the_manual_has_every_counter_with_its_limits)
+{
+	const char *page = read_page("counters.md");
+	struct counter_rules rules;
+	struct error err;
+	char row[128];
+
+	assert_int_equal(counter_rules_load(&rules, "", &err), 0);
+	LIST_EACH (rule, &rules) {
+		TEXT_FORMAT(row, "| `%s` | `%s` | %lld | %lld |", rule->name, rule->check,
+			    (long long)rule->warn, (long long)rule->fail);
+		assert_contains(page, row);
+	}
+	counter_rules_free(&rules);
 }
 
 RUN_TESTS(cmocka_unit_test(every_built_in_kernel_rule_compiles),
 	  cmocka_unit_test(sxm_models_are_told_from_pcie_cards),
 	  cmocka_unit_test(the_manual_has_every_check_with_its_defaults),
-	  cmocka_unit_test(the_manual_has_every_config_key))
+	  cmocka_unit_test(the_manual_has_every_config_key),
+	  cmocka_unit_test(the_manual_has_every_catalogue_entry_with_its_tier),
+	  cmocka_unit_test(the_manual_has_every_counter_with_its_limits))
