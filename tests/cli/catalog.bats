@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The catalogue of commands, and the facts that its entries give.
+# shellcheck disable=SC2030,SC2031,SC2154 # each test is a subshell, and bats sets stderr
 load ../lib/node
 load ../lib/live
 

@@ -6,7 +6,7 @@ KFD=sys/class/kfd/kfd
 
 # write_metrics PROCHOT_TICKS HEAT_TICKS LINKS_UP: gpu_metrics in revision 1.7.
 write_metrics() {
-	local link fields=(2=1 3=7 "44=$1" 48=900000 "52=$2" '278=65535')
+	local link fields=("2=1" "3=7" "44=$1" "48=900000" "52=$2" "278=65535")
 	for ((link = 0; link < $3; link++)); do fields+=("$((264 + 2 * link))=1"); done
 	binary_file "$devices/$gpu/gpu_metrics" 280 "${fields[@]}"
 }
