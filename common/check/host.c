@@ -13,31 +13,31 @@
 #define SCRIPT_UNKNOWN 3
 #define SCRIPT_NOT_STARTED 126
 
-static struct judge for_part(const struct judge *common, const char *name)
+static struct judge for_part(const struct judge *judge, const char *name)
 {
-	struct judge judge = *common;
+	struct judge part = *judge;
 
-	judge.device = host_device(name);
-	return judge;
+	part.device = host_device(name);
+	return part;
 }
 
-void check_host_cpus(const struct judge *common)
+void check_host_cpus(const struct judge *judge)
 {
-	const struct judge judge = for_part(common, "cpu");
-	const struct host *host = &judge.evidence->facts->host;
+	const struct judge part = for_part(judge, "cpu");
+	const struct host *host = &part.evidence->facts->host;
 	const struct known_device *known =
-		inventory_find(&judge.evidence->earlier->inventory, &judge.device);
+		inventory_find(&part.evidence->earlier->inventory, &part.device);
 	const struct fact expected = fact_or(
-		judge.evidence->config->cpus,
+		part.evidence->config->cpus,
 		known && known->smt.value == host->smt.value ? known->amount : fact_absent());
 
-	if (!judge_has(&judge, host->cpus, "the list of online CPUs"))
+	if (!judge_has(&part, host->cpus, "the list of online CPUs"))
 		return;
 	if (host->cpus.value < expected.value)
-		judge_fail(&judge, "count is %lld, expected %lld", (long long)host->cpus.value,
+		judge_fail(&part, "count is %lld, expected %lld", (long long)host->cpus.value,
 			   (long long)expected.value);
 	else
-		judge_pass(&judge);
+		judge_pass(&part);
 }
 
 static bool falls_short(struct fact memory, struct fact expected, int percent)
@@ -45,25 +45,25 @@ static bool falls_short(struct fact memory, struct fact expected, int percent)
 	return memory.value < expected.value - expected.value / 100 * percent;
 }
 
-void check_host_memory(const struct judge *common)
+void check_host_memory(const struct judge *judge)
 {
-	const struct judge judge = for_part(common, "memory");
-	const struct fact memory = judge.evidence->facts->host.memory_kib;
+	const struct judge part = for_part(judge, "memory");
+	const struct fact memory = part.evidence->facts->host.memory_kib;
 	const struct known_device *known =
-		inventory_find(&judge.evidence->earlier->inventory, &judge.device);
+		inventory_find(&part.evidence->earlier->inventory, &part.device);
 	struct fact missed = fact_absent();
 
-	if (!judge_has(&judge, memory, "the size of memory"))
+	if (!judge_has(&part, memory, "the size of memory"))
 		return;
-	if (falls_short(memory, judge.evidence->config->memory_kib, KEPT_BACK_PERCENT))
-		missed = judge.evidence->config->memory_kib;
+	if (falls_short(memory, part.evidence->config->memory_kib, KEPT_BACK_PERCENT))
+		missed = part.evidence->config->memory_kib;
 	else if (known && falls_short(memory, known->amount, DRIFT_PERCENT))
 		missed = known->amount;
 	if (fact_measured(missed))
-		judge_fail(&judge, "is %.1f GiB, expected %.1f", (double)memory.value / KIB_IN_GIB,
+		judge_fail(&part, "is %.1f GiB, expected %.1f", (double)memory.value / KIB_IN_GIB,
 			   (double)missed.value / KIB_IN_GIB);
 	else
-		judge_pass(&judge);
+		judge_pass(&part);
 }
 
 void check_host_dimms(const struct judge *judge)
@@ -72,51 +72,51 @@ void check_host_dimms(const struct judge *judge)
 	check_log_events(judge);
 }
 
-void check_host_mounts(const struct judge *common)
+void check_host_mounts(const struct judge *judge)
 {
-	LIST_EACH (mount, &common->evidence->facts->mounts) {
-		const struct judge judge = for_part(common, mount->name);
+	LIST_EACH (mount, &judge->evidence->facts->mounts) {
+		const struct judge part = for_part(judge, mount->name);
 
 		if (!mount->required)
 			continue;
 		if (fact_is(mount->mounted, false))
-			judge_fail(&judge, "is not mounted");
+			judge_fail(&part, "is not mounted");
 		else if (fact_is(mount->answers, false))
-			judge_fail(&judge, "does not answer: %s", mount->trouble);
-		else if (judge_has(&judge, mount->mounted, "the list of mounts"))
-			judge_pass(&judge);
+			judge_fail(&part, "does not answer: %s", mount->trouble);
+		else if (judge_has(&part, mount->mounted, "the list of mounts"))
+			judge_pass(&part);
 	}
-	if (common->evidence->thorough)
-		judge_pass_vanished(common);
+	if (judge->evidence->thorough)
+		judge_pass_vanished(judge);
 }
 
 /* Never a failure: any user can fill a disk. */
-void check_host_free_space(const struct judge *common)
+void check_host_free_space(const struct judge *judge)
 {
-	const struct portion least = common->evidence->config->free_space;
+	const struct portion least = judge->evidence->config->free_space;
 
-	LIST_EACH (mount, &common->evidence->facts->mounts) {
-		const struct judge judge = for_part(common, mount->name);
+	LIST_EACH (mount, &judge->evidence->facts->mounts) {
+		const struct judge part = for_part(judge, mount->name);
 		const int64_t least_kib =
 			least.percent ? mount->size_kib.value / 100 * least.amount : least.amount;
 
 		if (!fact_true(mount->size_kib) || fact_is(mount->mounted, false))
 			continue;
 		if (mount->free_kib.value < least_kib)
-			judge_warn(&judge, "has %.1f of %.1f GiB free",
+			judge_warn(&part, "has %.1f of %.1f GiB free",
 				   (double)mount->free_kib.value / KIB_IN_GIB,
 				   (double)mount->size_kib.value / KIB_IN_GIB);
 		else if (fact_is(mount->free_inodes, 0))
-			judge_warn(&judge, "has no inodes free");
+			judge_warn(&part, "has no inodes free");
 		else
-			judge_pass(&judge);
+			judge_pass(&part);
 	}
 }
 
-void check_site_scripts(const struct judge *common)
+void check_site_scripts(const struct judge *judge)
 {
-	LIST_EACH (script, &common->evidence->facts->scripts) {
-		const struct judge judge = for_part(common, script->name);
+	LIST_EACH (script, &judge->evidence->facts->scripts) {
+		const struct judge part = for_part(judge, script->name);
 		const long long status = script->exit_status.value;
 		char said[MESSAGE_SIZE];
 
@@ -126,14 +126,14 @@ void check_site_scripts(const struct judge *common)
 			TEXT_FORMAT(said, "exit status %lld", status);
 		if (!fact_measured(script->exit_status) || status == SCRIPT_UNKNOWN ||
 		    status >= SCRIPT_NOT_STARTED)
-			judge_unknown(&judge, "%s", said);
+			judge_unknown(&part, "%s", said);
 		else if (status)
-			judge_fail(&judge, "%s", said);
+			judge_fail(&part, "%s", said);
 		else if (strncasecmp(said, "warn", 4) == 0)
-			judge_warn(&judge, "%s", said);
+			judge_warn(&part, "%s", said);
 		else
-			judge_pass(&judge);
+			judge_pass(&part);
 	}
-	if (common->evidence->thorough)
-		judge_pass_vanished(common);
+	if (judge->evidence->thorough)
+		judge_pass_vanished(judge);
 }

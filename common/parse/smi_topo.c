@@ -29,8 +29,9 @@ static void read_header(struct matrix *matrix, char *line)
 	matrix->has_gpu_numa = strstr(line, "GPU NUMA ID");
 	matrix->width = matrix->height = 0;
 	for (const char *word; matrix->width < MOST_COLUMNS && (word = strsep(&line, " ")) &&
-			       strcmp(word, "CPU") != 0;)
-		TEXT_COPY(matrix->columns[matrix->width++], word);
+			       strcmp(word, "CPU") != 0;
+	     matrix->width++)
+		TEXT_COPY(matrix->columns[matrix->width], word);
 }
 
 static void read_row(struct matrix *matrix, char *line)

@@ -58,7 +58,7 @@ static void read_memory(struct query *query)
 
 static void read_processes(struct query *query)
 {
-	nv_process processes[PROCESS_ROOM];
+	nv_process processes[PROCESS_ROOM] = { 0 };
 	unsigned int count = MOST_PROCESSES;
 	char pid[16];
 
