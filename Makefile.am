@@ -15,6 +15,8 @@ install_paths.h: FORCE
 	@printf '#define %s "%s"\n' \
 		SYSCONF_DIR '$(sysconfdir)' \
 		LOCALSTATE_DIR '$(localstatedir)' \
+		BIN_DIR '$(bindir)' \
+		SPANK_DIR '$(spankdir)' \
 		LIBEXEC_DIR '$(pkglibexecdir)' \
 		SLURM_BIN_DIR '$(SLURM_BIN_DIR)' \
 		SLURM_CONF_DIR '$(SLURM_CONF_DIR)' >$@.$$$$ && \

@@ -5,6 +5,10 @@ libcommon_a_SOURCES = \
 	common/base/child.h \
 	common/base/deadline.c \
 	common/base/deadline.h \
+	common/base/duration.c \
+	common/base/duration.h \
+	common/base/elf_symbol.c \
+	common/base/elf_symbol.h \
 	common/base/error.c \
 	common/base/error.h \
 	common/base/file.c \
@@ -41,6 +45,7 @@ libcommon_a_SOURCES = \
 	common/catalog/form.c \
 	common/catalog/form.h \
 	common/check/check.h \
+	common/check/control.c \
 	common/check/counters.c \
 	common/check/ethernet.c \
 	common/check/gpu_amd.c \
@@ -69,18 +74,42 @@ libcommon_a_SOURCES = \
 	common/config/data_file.h \
 	common/config/platforms.c \
 	common/config/platforms.h \
+	common/config/plugin_arguments.c \
+	common/config/plugin_arguments.h \
+	common/config/program_names.h \
 	common/config/settings.c \
 	common/config/settings.h \
 	common/config/values.c \
 	common/config/values.h \
+	common/doctor/doctor.c \
+	common/doctor/doctor.h \
+	common/doctor/exam.h \
+	common/doctor/node.c \
+	common/doctor/plugin.c \
+	common/doctor/programs.c \
+	common/doctor/slurm_settings.c \
 	common/enforce/act.c \
 	common/enforce/act.h \
+	common/enforce/act_job.c \
+	common/enforce/blind_spots.c \
+	common/enforce/blind_spots.h \
+	common/enforce/boot_wait.c \
+	common/enforce/boot_wait.h \
 	common/enforce/drain_limit.c \
 	common/enforce/drain_limit.h \
+	common/enforce/drain_record.c \
+	common/enforce/drain_record.h \
 	common/enforce/enforce.c \
 	common/enforce/enforce.h \
+	common/enforce/inspect.c \
+	common/enforce/journal.c \
+	common/enforce/journal.h \
+	common/enforce/outcome.c \
+	common/enforce/outcome.h \
 	common/enforce/remember.c \
 	common/enforce/remember.h \
+	common/enforce/standing.c \
+	common/enforce/standing.h \
 	common/model/codec.c \
 	common/model/codec.h \
 	common/model/device.c \
@@ -202,10 +231,16 @@ libcommon_a_SOURCES = \
 	common/report/report_text.h \
 	common/report/table.c \
 	common/report/table.h \
+	common/state/document.c \
+	common/state/document.h \
 	common/state/faults.c \
 	common/state/faults.h \
+	common/state/history.c \
+	common/state/history.h \
 	common/state/inventory.c \
 	common/state/inventory.h \
+	common/state/pauses.c \
+	common/state/pauses.h \
 	common/state/state.c \
 	common/state/state.h \
 	common/state/state_json.c \

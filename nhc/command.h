@@ -10,10 +10,14 @@ struct invocation {
 	struct config_overrides overrides;
 	bool json;
 	bool observe;
+	bool end;
 	const char *accept;
+	const char *duration;
+	const char *checks;
 	/* Both are NULL-terminated. */
 	const char *asked[MOST_ASKED + 1];
 	char *const *operands;
+	struct error setup_trouble;
 };
 
 /* Each returns the exit status. */
@@ -25,7 +29,22 @@ int command_collect(struct setup *setup, const struct invocation *invocation);
 int command_gpus(struct setup *setup, const struct invocation *invocation);
 int command_topo(struct setup *setup, const struct invocation *invocation);
 int command_catalog(struct setup *setup, const struct invocation *invocation);
+int command_status(struct setup *setup, const struct invocation *invocation);
 int command_clear(struct setup *setup, const struct invocation *invocation);
+int command_pause(struct setup *setup, const struct invocation *invocation);
+
+/* `setup` is NULL if it could not be made, and `setup_trouble` then says why. */
+int command_doctor(struct setup *setup, const struct invocation *invocation);
+
+struct amendment {
+	const void *input;
+	struct events events; /* what was changed */
+	struct error refusal; /* or why nothing was */
+};
+
+/* Run `change` under the state's lock, report the result, and return the exit status. */
+int amend_state(const struct config *config, void (*change)(struct state *state, void *amendment),
+		struct amendment *amendment, const char *if_nothing);
 
 /* Print the report as text or JSON, and return the exit status that it calls for. */
 int output_report(struct report report, const struct invocation *invocation);

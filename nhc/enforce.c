@@ -11,21 +11,10 @@ int command_enforce(struct setup *setup, const struct invocation *invocation)
 
 	if (invocation->observe)
 		setup->config.mode = MODE_OBSERVE;
-	if (enforce_run(setup, &(struct run){ .occasion = OCCASION_HEALTH }, &outcome, &err) < 0) {
+	if (enforce_run(setup, &(struct run){ .occasion = OCCASION_HEALTH }, &outcome, &err) < 0)
 		log_error("%s", err.text);
-	} else {
-		const struct report report = {
-			.node = setup->config.node,
-			.facts = &outcome.survey.facts,
-			.findings = &outcome.findings,
-			.mode = setup->config.mode == MODE_OBSERVE ? "observe" : "enforce",
-			.action = outcome.action,
-			.reason = outcome.reason.text,
-			.detail = outcome.detail,
-		};
-
-		status = output_report(report, invocation);
-	}
+	else
+		status = output_report(outcome_report(&outcome, &setup->config), invocation);
 	outcome_free(&outcome);
 	return status;
 }

@@ -49,7 +49,9 @@ int command_gpus(struct setup *setup, const struct invocation *invocation)
 	struct outcome outcome;
 
 	enforce_inspect(setup,
-			(struct survey_request){ .devices_only = true, .with_numbers = true },
+			(struct survey_request){ .devices_only = true,
+						 .with_gres_indexes = true,
+						 .with_cuda_ordinals = true },
 			&outcome);
 
 	const struct report report = { setup->config.node, &outcome.survey.facts,

@@ -8,8 +8,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "command.h"
-
-#define HEALTHCHECK_NAME "gpu-nhc-healthcheck"
+#include "config/program_names.h"
 
 struct subcommand {
 	const char *name;
@@ -20,6 +19,7 @@ struct subcommand {
 	int most_operands;
 	const char *needs; /* what to say when there are too few */
 	bool uses_syslog;
+	bool runs_without_setup;
 	const char *summary;
 };
 
@@ -42,8 +42,14 @@ static const struct subcommand commands[] = {
 	{ "catalog", command_catalog, "nj", "list|run|verify [-- COMMAND...]", 1, INT_MAX,
 	  "list, run or verify",
 	  .summary = "List, run or test against the allowlist of commands." },
+	{ "status", command_status, "rsnj",
+	  .summary = "Show the open faults, who holds the drain, and what was done." },
 	{ "clear", command_clear, "rsna", .uses_syslog = true,
 	  .summary = "Acknowledge the open faults, or accept a changed device." },
+	{ "pause", command_pause, "rsnfke", .uses_syslog = true,
+	  .summary = "Stand back for planned work, for a set time." },
+	{ "doctor", command_doctor, "rsnj", .runs_without_setup = true,
+	  .summary = "Check the installation, the config and Slurm's settings." },
 };
 
 static const struct {
@@ -71,6 +77,13 @@ static const struct {
 	{ { "accept", required_argument, NULL, 'a' },
 	  "    --accept DEVICE",
 	  "stop expecting this name or PCI address as it was" },
+	{ { "for", required_argument, NULL, 'f' },
+	  "    --for TIME",
+	  "how long, like 45m, 2h or 1d" },
+	{ { "checks", required_argument, NULL, 'k' },
+	  "    --checks LIST",
+	  "only these checks, like 'ib.*,gpu.nvlink'" },
+	{ { "end", no_argument, NULL, 'e' }, "    --end", "end the pause now" },
 	{ { "help", no_argument, NULL, 'h' }, "-h, --help", "show this help" },
 };
 
@@ -119,7 +132,14 @@ static void set_option(struct invocation *invocation, int letter)
 	case 'a':
 		invocation->accept = optarg;
 		break;
+	case 'f':
+		invocation->duration = optarg;
+		break;
+	case 'k':
+		invocation->checks = optarg;
+		break;
 	default:
+		invocation->end |= letter == 'e';
 		invocation->json |= letter == 'j';
 		invocation->observe |= letter == 'o';
 	}
@@ -148,6 +168,11 @@ static int parse_options(const struct subcommand *command, int argc, char **argv
 					 argv[optind - 1]);
 		if (letter == 'w' && asked == MOST_ASKED)
 			return error_set(err, "--with is given more than %d times", MOST_ASKED);
+		if (letter == 'k' && invocation->checks)
+			return error_set(err, "--checks is given twice; separate checks by commas");
+		if (letter == 'a' && invocation->accept)
+			return error_set(err,
+					 "--accept is given twice; accept one device at a time");
 		if (letter == 'w')
 			invocation->asked[asked++] = optarg;
 		set_option(invocation, letter);
@@ -178,10 +203,10 @@ static int run_command(const struct subcommand *command, int argc, char **argv)
 	if (command->uses_syslog)
 		log_to_syslog();
 
-	struct setup *setup = setup_create(&invocation.overrides, &err);
+	struct setup *setup = setup_create(&invocation.overrides, &invocation.setup_trouble);
 
-	if (!setup) {
-		log_error("%s", err.text);
+	if (!setup && !command->runs_without_setup) {
+		log_error("%s", invocation.setup_trouble.text);
 		return EXIT_USAGE;
 	}
 
@@ -194,7 +219,7 @@ static int run_command(const struct subcommand *command, int argc, char **argv)
 static int dispatch(int argc, char **argv)
 {
 	/* Slurm's HealthCheckProgram takes no arguments, so the name stands for the command. */
-	const bool healthcheck = argc > 0 && strcmp(basename(argv[0]), HEALTHCHECK_NAME) == 0;
+	const bool healthcheck = argc > 0 && strcmp(basename(argv[0]), HEALTHCHECK_FILE) == 0;
 
 	if (!healthcheck && argc < 2) {
 		print_overview(stderr);

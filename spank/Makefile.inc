@@ -16,7 +16,8 @@ spank_gpu_nhc_so_SOURCES = \
 	common/base/error.c \
 	common/base/path_walk.c \
 	common/base/text.c \
-	common/base/trust.c
+	common/base/trust.c \
+	common/config/plugin_arguments.c
 spank_gpu_nhc_so_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CPPFLAGS)
 spank_gpu_nhc_so_CFLAGS = $(COMMON_CFLAGS) -fPIC
 spank_gpu_nhc_so_LDFLAGS = $(LINKER_FLAGS) -shared -Wl,-z,now \

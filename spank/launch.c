@@ -30,8 +30,9 @@ static void select_environment(char *selected[MOST_VARIABLES + 1])
 /* The worker stays in the hook's process group, which slurmd kills when the hook returns. */
 static pid_t spawn(const struct launch *launch, int out_fd, struct error *err)
 {
-	const char *const argv[] = { launch->worker, launch->hook,
-				     launch->config ? "--config" : NULL, launch->config, NULL };
+	const char *const argv[] = { launch->arguments.worker, launch->hook,
+				     launch->arguments.config ? "--config" : NULL,
+				     launch->arguments.config, NULL };
 	char *environment[MOST_VARIABLES + 1];
 	posix_spawn_file_actions_t actions;
 	pid_t pid = -1;
@@ -42,12 +43,12 @@ static pid_t spawn(const struct launch *launch, int out_fd, struct error *err)
 	posix_spawn_file_actions_adddup2(&actions, out_fd, STDERR_FILENO);
 	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 
-	const int failure =
-		posix_spawn(&pid, launch->worker, &actions, NULL, (char *const *)argv, environment);
+	const int failure = posix_spawn(&pid, launch->arguments.worker, &actions, NULL,
+					(char *const *)argv, environment);
 
 	posix_spawn_file_actions_destroy(&actions);
 	errno = failure;
-	return failure ? error_from_errno(err, "cannot start %s", launch->worker) : pid;
+	return failure ? error_from_errno(err, "cannot start %s", launch->arguments.worker) : pid;
 }
 
 /* Pass the worker's output on, a line at a time, until it ends or the deadline passes. */
@@ -99,10 +100,10 @@ static int await_exit(pid_t pid, struct deadline deadline, struct error *err)
 
 int launch_worker(const struct launch *launch, struct error *err)
 {
-	const struct deadline deadline = deadline_in(launch->timeout_s * 1000);
+	const struct deadline deadline = deadline_in(launch->arguments.timeout_s * 1000);
 	int ends[2];
 
-	if (trust_path(launch->worker, err) < 0)
+	if (trust_path(launch->arguments.worker, err) < 0)
 		return -1;
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return error_from_errno(err, "cannot make a pipe");

@@ -2,15 +2,11 @@
  * SIGCHLD and aborts without memory, and this process is Slurm's. */
 #pragma once
 
-#include <stdint.h>
-
-#include "base/error.h"
+#include "config/plugin_arguments.h"
 
 struct launch {
-	const char *worker;
+	struct plugin_arguments arguments;
 	const char *hook;
-	const char *config; /* NULL for the default */
-	int64_t timeout_s;
 	void (*log_line)(const char *line);
 };
 

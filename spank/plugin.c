@@ -2,35 +2,11 @@
  * libc and leaves all work to the worker. It never exits, and fails only to refuse a job. */
 #include <slurm/spank.h>
 
-#include "base/text.h"
-#include "install_paths.h"
+#include "base/macros.h"
 #include "launch.h"
 #include "worker.h"
 
 SPANK_PLUGIN(gpu_nhc, 1)
-
-#define LONGEST_TIMEOUT_S 3600
-
-static int read_arguments(int count, char **arguments, struct launch *launch, struct error *err)
-{
-	for (int i = 0; i < count; i++) {
-		const char *config = text_after(arguments[i], "config=");
-		const char *worker = text_after(arguments[i], "worker=");
-		const char *timeout = text_after(arguments[i], "timeout=");
-
-		if (config && config[0] == '/')
-			launch->config = config;
-		else if (worker && worker[0] == '/')
-			launch->worker = worker;
-		else if (!timeout || !text_to_integer(timeout, &launch->timeout_s) ||
-			 launch->timeout_s < 1 || launch->timeout_s > LONGEST_TIMEOUT_S)
-			return error_set(err,
-					 "bad argument '%s' in plugstack.conf; expected "
-					 "config=/PATH, worker=/PATH or timeout=SECONDS",
-					 arguments[i]);
-	}
-	return 0;
-}
 
 static void log_worker_line(const char *line)
 {
@@ -40,14 +16,9 @@ static void log_worker_line(const char *line)
 /* Returns the worker's exit status, or -1 after logging why there is none. */
 static int run_hook(const char *hook, int count, char **arguments)
 {
-	struct launch launch = {
-		.worker = LIBEXEC_DIR "/gpu-nhc-job",
-		.hook = hook,
-		.timeout_s = PLUGIN_TIMEOUT_S,
-		.log_line = log_worker_line,
-	};
+	struct launch launch = { .hook = hook, .log_line = log_worker_line };
 	struct error err;
-	int status = read_arguments(count, arguments, &launch, &err);
+	int status = plugin_arguments_read(&launch.arguments, count, arguments, &err);
 
 	if (status == 0)
 		status = launch_worker(&launch, &err);

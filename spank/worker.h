@@ -8,4 +8,3 @@
 /* The worker gives up by itself after this long; the plugin's timeout is for a worker that cannot.
  */
 #define WORKER_TIME_LIMIT_S 57
-#define PLUGIN_TIMEOUT_S 60

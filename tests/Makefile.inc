@@ -7,7 +7,15 @@ tests_sim_nvml_so_LDADD =
 # The slow ones first, so that a parallel run ends sooner.
 BATS_TESTS = \
 	tests/slurm/prolog.bats \
+	tests/slurm/reboot.bats \
+	tests/slurm/boot.bats \
+	tests/slurm/limit.bats \
 	tests/slurm/health.bats \
+	tests/slurm/trouble.bats \
+	tests/slurm/status.bats \
+	tests/slurm/offences.bats \
+	tests/slurm/planned.bats \
+	tests/slurm/doctor.bats \
 	tests/slurm/refusal.bats \
 	tests/slurm/install.bats \
 	tests/slurm/demo.bats \
@@ -15,6 +23,7 @@ BATS_TESTS = \
 	tests/cli/catalog.bats \
 	tests/cli/collect.bats \
 	tests/cli/config.bats \
+	tests/cli/controls.bats \
 	tests/cli/counters.bats \
 	tests/cli/ethernet.bats \
 	tests/cli/explain.bats \
@@ -31,6 +40,7 @@ BATS_TESTS = \
 	tests/cli/live.bats \
 	tests/cli/models.bats \
 	tests/cli/nvml_abi.bats \
+	tests/cli/pause.bats \
 	tests/cli/quickstart.bats \
 	tests/cli/sim.bats \
 	tests/cli/snapshot.bats \

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -142,4 +144,18 @@ bool text_count_ranges(const char *text, int64_t *count)
 		if (*text != ',')
 			return !*text;
 	}
+}
+
+bool text_matches_glob(const char *globs, const char *name)
+{
+	char glob[NAME_MAX + 1];
+
+	for (const char *at = globs; *at; at += strspn(at, " ")) {
+		const size_t length = strcspn(at, " ");
+
+		if (TEXT_FORMAT(glob, "%.*s", (int)length, at) && fnmatch(glob, name, 0) == 0)
+			return true;
+		at += length;
+	}
+	return false;
 }

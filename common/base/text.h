@@ -44,3 +44,6 @@ size_t text_distance(const char *a, const char *b);
 
 /* Count the numbers of a list like "0-23,96-119". Returns false if it is not one. */
 bool text_count_ranges(const char *text, int64_t *count);
+
+/* Whether `name` matches any of the shell patterns in `globs`, which are separated by spaces. */
+bool text_matches_glob(const char *globs, const char *name);

@@ -14,12 +14,24 @@ static int refuse_writable(const char *path, const struct stat *status, struct e
 	return 0;
 }
 
+struct inspection {
+	uid_t *owner;  /* NULL unless a set-user-ID program may be another user's */
+	char *culprit; /* PATH_MAX bytes for the last path inspected, or NULL */
+};
+
+static void blame(const struct inspection *inspection, const char *path)
+{
+	if (inspection->culprit)
+		text_copy(inspection->culprit, PATH_MAX, path);
+}
+
 static int inspect(void *context, const char *path, const struct stat *status, struct error *err)
 {
-	uid_t *owner = context;
+	const struct inspection *inspection = context;
 
-	if (owner && S_ISREG(status->st_mode) && (status->st_mode & S_ISUID))
-		*owner = status->st_uid;
+	blame(inspection, path);
+	if (inspection->owner && S_ISREG(status->st_mode) && (status->st_mode & S_ISUID))
+		*inspection->owner = status->st_uid;
 	else if (status->st_uid != 0)
 		return error_set(err, "%s belongs to uid %u, not to root", path, status->st_uid);
 	if (S_ISLNK(status->st_mode) || (S_ISDIR(status->st_mode) && (status->st_mode & S_ISVTX)))
@@ -27,7 +39,7 @@ static int inspect(void *context, const char *path, const struct stat *status, s
 	return refuse_writable(path, status, err);
 }
 
-static int trust(const char *path, uid_t *owner, struct error *err)
+static int trust(const char *path, bool for_root, struct inspection *inspection, struct error *err)
 {
 	char absolute[PATH_MAX] = "";
 	char resolved[PATH_MAX];
@@ -35,7 +47,7 @@ static int trust(const char *path, uid_t *owner, struct error *err)
 
 	if (stat(path, &status) < 0)
 		return error_from_errno(err, "cannot use %s", path);
-	if (geteuid() != 0)
+	if (!for_root)
 		return 0;
 	if (path[0] != '/' && !getcwd(absolute, sizeof(absolute)))
 		return error_from_errno(err, "cannot find the working directory");
@@ -47,7 +59,7 @@ static int trust(const char *path, uid_t *owner, struct error *err)
 	if (root_fd < 0)
 		return error_from_errno(err, "cannot open /");
 
-	const int rc = path_walk(root_fd, absolute, inspect, owner, resolved, err);
+	const int rc = path_walk(root_fd, absolute, inspect, inspection, resolved, err);
 
 	close(root_fd);
 	/* Stickiness protects a folder's present entries, not the ones that we would add. */
@@ -58,11 +70,19 @@ static int trust(const char *path, uid_t *owner, struct error *err)
 
 int trust_path(const char *path, struct error *err)
 {
-	return trust(path, NULL, err);
+	return trust(path, geteuid() == 0, &(struct inspection){ .owner = NULL }, err);
+}
+
+int trust_path_for_root(const char *path, char culprit[PATH_MAX], struct error *err)
+{
+	struct inspection inspection = { .culprit = culprit };
+
+	text_copy(culprit, PATH_MAX, path);
+	return trust(path, true, &inspection, err);
 }
 
 int trust_setuid_program(const char *path, uid_t *owner, struct error *err)
 {
 	*owner = 0;
-	return trust(path, owner, err);
+	return trust(path, geteuid() == 0, &(struct inspection){ .owner = owner }, err);
 }

@@ -1,6 +1,7 @@
 /* What root may rely on. */
 #pragma once
 
+#include <limits.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -10,6 +11,9 @@
  * /tmp may lie on the way. Other users are only told whether the path exists.
  * err->code is ENOENT for a missing path. */
 int trust_path(const char *path, struct error *err);
+
+/* What trust_path would say to root, whoever asks. `culprit` gets the file or folder at fault. */
+int trust_path_for_root(const char *path, char culprit[PATH_MAX], struct error *err);
 
 /* Like trust_path, but the file itself may be another user's if it is set to run as that user.
  * `owner` is then that user, as whom alone it may be run; otherwise 0. */

@@ -43,6 +43,8 @@ static void execute(void *context, int out_fd)
 	const char *const environment[] = { path, "LC_ALL=C", "TZ=UTC0", command->variable, NULL };
 
 	TEXT_FORMAT(path, "PATH=%s", command->search_path);
+	if (command->input_fd)
+		dup2(command->input_fd, STDIN_FILENO);
 	dup2(out_fd, STDOUT_FILENO);
 	dup2(out_fd, STDERR_FILENO);
 	/* Python imports from the working directory, which may be anyone's. */
@@ -93,7 +95,10 @@ int command_prepare(struct command *command, const struct catalog *catalog, stru
 	}
 	if (trust_programs(command, catalog_find(catalog, command->entry), err) < 0)
 		return -1;
-	*child = (struct child){ .run = execute, .on_line = forward_line, .context = command };
+	*child = (struct child){ .run = execute,
+				 .on_line = forward_line,
+				 .context = command,
+				 .keep_fds = { command->input_fd } };
 	return 0;
 }
 

@@ -15,6 +15,7 @@ struct command {
 	const char *variable;    /* one more "NAME=value" for its environment, or NULL */
 	line_handler *on_line;   /* gets standard output and standard error alike */
 	void *context;
+	int input_fd; /* its standard input; 0 for none */
 
 	char program[PATH_MAX];
 	const char *search_path;

@@ -13,6 +13,7 @@ struct evidence {
 	const struct config *config;
 	const struct platforms *platforms;
 	const struct counter_rules *counter_rules;
+	const char *paused;     /* the patterns of the checks that stand back */
 	struct fact slurm_gpus; /* how many GPUs Slurm hands out on this node */
 	bool whole_node;        /* every device was read, so what is not there is missing */
 	bool thorough;     /* so were the host and the site's scripts, which a job's hook skips */
@@ -28,6 +29,7 @@ enum check_trait {
 	CHECK_COUNTER_RULES = 16, /* and counter rules */
 	CHECK_ON_BUS = 32,        /* a failing PCIe switch could cause any of its failures */
 	CHECK_ONLY_WARNS = 64,
+	CHECK_NO_OFFENCE = 128, /* its failures come of an upgrade or a boot, not of the hardware */
 };
 
 struct judge;
@@ -56,7 +58,16 @@ const char *const *check_names(void);
 /* The row of that name, or NULL. */
 const struct check *check_find(const char *name);
 
-/* Append the verdict of every check. */
+/* Succeeds if the shell pattern matches a check's name. */
+int checks_require_match(const char *glob, struct error *err);
+
+/* Whether every check that matches the pattern is off or paused. */
+bool checks_idle(const struct config *config, const char *paused, const char *glob);
+
+/* Whether links may still be training. */
+bool checks_in_boot_grace(const struct config *config, const struct host *host);
+
+/* Append the verdict of every check that is neither off nor paused. */
 void checks_run(const struct evidence *evidence, struct findings *findings);
 
 /* Add the verdicts on PCIe switches, once the failures in `findings` are settled. */
@@ -65,6 +76,9 @@ void checks_correlate(const struct evidence *evidence, struct findings *findings
 /* Take back a failure that is in doubt, and append `why`. It becomes a warning; or `unknown` if its
  * fault is open, as a warning would count as a clean run. */
 void checks_doubt_failure(struct finding *finding, const struct state *earlier, const char *why);
+
+/* Forget the counters of every check that has been paused, so that they get new baselines. */
+void checks_forget_paused_counters(const struct counter_rules *rules, struct state *state);
 
 /* Store the counters whose rise the checks judge. `state` is evidence->earlier, and its log cursor
  * has not moved yet. */

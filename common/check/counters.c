@@ -72,7 +72,7 @@ static void advance(const struct evidence *evidence, struct step *step)
 	const int64_t value = step->reading.value;
 	const int64_t took_s = uptime.value - step->next.read_s;
 	/* Links make errors while they train. */
-	const bool booting = fact_measured(uptime) && uptime.value < evidence->config->boot_grace_s;
+	const bool booting = checks_in_boot_grace(evidence->config, &evidence->facts->host);
 	/* A lower value than before has been reset, and starts again. */
 	const bool continues = step->has_history && value >= step->next.value;
 	int64_t rise = continues && !booting ? value - step->next.value : 0;
@@ -107,7 +107,7 @@ static void walk_event(const struct walk *walk, const struct log_event *event)
 	const struct device device = checks_event_device(evidence->facts, event);
 	struct step step = start_step(evidence, &device, event->counter, fact_of(event->count));
 
-	if (!step.rule || checks_judged_before(evidence, event))
+	if (!step.rule || checks_pass_over(evidence, event))
 		return;
 	step.logged = true;
 	step.has_history = fact_measured(evidence->earlier->log_cursor);
@@ -216,18 +216,38 @@ void check_counters(const struct evidence *evidence, struct findings *findings)
 	walk_counters(&(struct walk){ evidence, judge_step, findings, NULL });
 }
 
+static bool is_idle(const struct evidence *evidence, const char *check)
+{
+	return check_is_idle(evidence->config, evidence->paused, check);
+}
+
 static void remember_step(const struct walk *walk, const struct step *step)
 {
 	/* One that starts from zero needs no record while it stays there. */
 	const bool needless = !step->has_history &&
 			      (step->logged || (step->rule->from_zero && !step->next.value));
 
-	if (fact_measured(step->reading) && !needless)
+	if (fact_measured(step->reading) && !needless &&
+	    !is_idle(walk->evidence, step->rule->check))
 		state_set_counter(walk->state, &step->next);
 }
 
 void checks_remember_counters(const struct evidence *evidence, struct state *state)
 {
-	remember_gpu_ecc(evidence->facts, state);
+	if (!is_idle(evidence, "gpu.ecc"))
+		remember_gpu_ecc(evidence->facts, state);
 	walk_counters(&(struct walk){ evidence, remember_step, NULL, state });
+}
+
+/* An uncorrectable count starts from zero, so to forget it would be to count its errors twice. */
+static bool needs_new_baseline(const struct counter_rule *rule, const struct pause *pause)
+{
+	return rule && !rule->from_zero && text_matches_glob(pause->checks, rule->check);
+}
+
+void checks_forget_paused_counters(const struct counter_rules *rules, struct state *state)
+{
+	LIST_EACH (pause, &state->pauses)
+		LIST_REMOVE_IF(counter, &state->counters,
+			       needs_new_baseline(counter_rules_find(rules, counter->name), pause));
 }

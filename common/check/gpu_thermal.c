@@ -31,6 +31,7 @@ static bool above(struct fact temperature, struct fact limit)
 void check_gpu_temperature(const struct judge *judge, const struct gpu *gpu)
 {
 	const struct gpu_health *health = &gpu->health;
+	const struct fact site_limit = judge->evidence->config->gpu_temperature;
 	const bool has_limit = is_limit(health->slowdown_temperature);
 	const bool has_margin =
 		fact_measured(health->margin) && fact_measured(health->slowdown_margin);
@@ -40,7 +41,10 @@ void check_gpu_temperature(const struct judge *judge, const struct gpu *gpu)
 
 	const long long now = health->temperature.value;
 
-	if (has_limit && now >= health->slowdown_temperature.value)
+	if (fact_measured(site_limit) && now >= site_limit.value)
+		judge_fail(judge, "hot at %lld C, and gpu.temperature is %lld", now,
+			   (long long)site_limit.value);
+	else if (has_limit && now >= health->slowdown_temperature.value)
 		judge_fail(judge, "hot at %lld C, slows down at %lld C", now,
 			   (long long)health->slowdown_temperature.value);
 	else if (has_margin && health->margin.value <= health->slowdown_margin.value)
@@ -55,6 +59,6 @@ void check_gpu_temperature(const struct judge *judge, const struct gpu *gpu)
 		judge_warn(judge, "memory hot at %lld C, above its operating limit of %lld C",
 			   (long long)health->memory_temperature.value,
 			   (long long)health->memory_operating_temperature.value);
-	else if (has_limit || has_margin)
+	else if (has_limit || has_margin || fact_measured(site_limit))
 		judge_pass(judge);
 }

@@ -75,11 +75,12 @@ void check_ib_state(const struct judge *judge, const struct port *port)
 	const bool expected = listed[0] ? text_has_word(listed, " ", judge->device.name)
 					: inventory_find(&judge->evidence->earlier->inventory,
 							 &judge->device) != NULL;
+	const bool unmanaged = fact_is(port->state, PORT_INIT) || fact_is(port->state, PORT_ARMED);
 	char fault[MESSAGE_SIZE] = "gone from the node";
 
 	if (!port->missing && !judge_has(judge, port->state, "the port's state"))
 		return;
-	if (fact_is(port->state, PORT_INIT) || fact_is(port->state, PORT_ARMED))
+	if (unmanaged)
 		TEXT_FORMAT(fault, "waits for a subnet manager");
 	else if (!port->missing)
 		TEXT_FORMAT(fault, "down%s%s", port->physical_state[0] ? ", " : "",
@@ -95,6 +96,7 @@ void check_ib_state(const struct judge *judge, const struct port *port)
 		expected ? judge_fail(judge, "%s", fault)
 			 : judge_warn(judge, "%s, and has not been seen up", fault);
 
+	finding->excused = unmanaged;
 	/* A port that is merely down has lost its cable or its switch port, not its bus. */
 	finding->on_bus = port->missing || (hop && fact_is(hop->answers, false));
 	name_nearest_gpus(judge->evidence, port, finding);

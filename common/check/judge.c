@@ -16,6 +16,7 @@ static struct finding *add(const struct judge *judge, enum status status)
 	finding->action = status == STATUS_FAIL ? judge->check->action : ACTION_NONE;
 	finding->severity = judge->check->severity;
 	finding->event = judge->check->traits & CHECK_EVENT;
+	finding->excused = judge->check->traits & CHECK_NO_OFFENCE;
 	finding->on_bus = judge->check->traits & CHECK_ON_BUS;
 	return finding;
 }
@@ -92,21 +93,38 @@ static void run_check(const struct evidence *evidence, const struct check *check
 
 void checks_doubt_failure(struct finding *finding, const struct state *earlier, const char *why)
 {
-	finding->status = faults_find(&earlier->faults, finding) ? STATUS_UNKNOWN : STATUS_WARN;
-	finding->action = ACTION_NONE;
-	TEXT_APPEND(finding->message, ", %s", why);
+	const struct fault *fault = faults_find(&earlier->faults, finding);
+
+	finding_only_warn(finding, why);
+	if (fault && !fault->sightings)
+		finding->status = STATUS_UNKNOWN;
 }
 
-/* Links are still training just after a boot. */
+bool checks_in_boot_grace(const struct config *config, const struct host *host)
+{
+	return fact_measured(host->uptime_s) && host->uptime_s.value < config->boot_grace_s;
+}
+
+/* Links are still training just after a boot. One that takes up to twice as long is a fault, but
+ * no offence. */
 static void excuse_training(const struct evidence *evidence, struct finding *finding)
 {
-	const struct fact uptime = evidence->facts->host.uptime_s;
+	const struct host *host = &evidence->facts->host;
 
-	if (finding->status != STATUS_FAIL ||
-	    !(check_find(finding->check)->traits & CHECK_TRAINS_AT_BOOT) ||
-	    !fact_measured(uptime) || uptime.value >= evidence->config->boot_grace_s)
+	if (finding->status == STATUS_OK ||
+	    !(check_find(finding->check)->traits & CHECK_TRAINS_AT_BOOT))
 		return;
-	checks_doubt_failure(finding, evidence->earlier, "but the node has just booted");
+	finding->excused |= fact_measured(host->uptime_s) &&
+			    host->uptime_s.value < 2 * evidence->config->boot_grace_s;
+	if (!checks_in_boot_grace(evidence->config, host) ||
+	    config_check_mode(evidence->config, finding->check) == CHECK_WARN)
+		return;
+	if (finding->status == STATUS_WARN)
+		finding->training = TRAINING_PERHAPS;
+	if (finding->status == STATUS_FAIL) {
+		finding->training = TRAINING_EXPECTED;
+		checks_doubt_failure(finding, evidence->earlier, ", but the node has just booted");
+	}
 }
 
 /* A lost GPU no longer tells its serial number, and a switch's fault is its devices' too. */
@@ -127,6 +145,7 @@ void checks_run(const struct evidence *evidence, struct findings *findings)
 	for (size_t i = 0; i < check_count; i++)
 		run_check(evidence, &checks[i], findings);
 	check_counters(evidence, findings);
+	checks_apply_controls(evidence, findings);
 	LIST_EACH (finding, findings) {
 		excuse_training(evidence, finding);
 		if (finding->status != STATUS_OK)

@@ -26,6 +26,10 @@ void judge_pass_vanished(const struct judge *judge);
 /* Whether `fact` was measured. If it was unreadable, adds "cannot read WHAT" as `unknown`. */
 bool judge_has(const struct judge *judge, struct fact fact, const char *what);
 
+/* control.c: turn the verdicts into what the config and any pause allow. */
+void checks_apply_controls(const struct evidence *evidence, struct findings *findings);
+bool check_is_idle(const struct config *config, const char *paused, const char *name);
+
 /* gpu_presence.c */
 void check_gpu_driver(const struct judge *judge);
 void check_gpu_count(const struct judge *judge);
@@ -51,7 +55,8 @@ void check_gpu_nvlink(const struct judge *judge, const struct gpu *gpu);
 void check_gpu_fabric(const struct judge *judge, const struct gpu *gpu);
 
 /* kernel.c */
-bool checks_judged_before(const struct evidence *evidence, const struct log_event *event);
+/* Whether the event has been judged before, or fell in a pause. */
+bool checks_pass_over(const struct evidence *evidence, const struct log_event *event);
 struct device checks_event_device(const struct facts *facts, const struct log_event *event);
 void check_log_events(const struct judge *judge);
 void check_kernel_log(const struct judge *judge);

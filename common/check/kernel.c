@@ -7,12 +7,13 @@
 
 #define RECENT_S 3600
 
-bool checks_judged_before(const struct evidence *evidence, const struct log_event *event)
+bool checks_pass_over(const struct evidence *evidence, const struct log_event *event)
 {
 	const struct fact cursor = evidence->earlier->log_cursor;
 
-	return fact_measured(cursor) && fact_measured(event->sequence) &&
-	       event->sequence.value < cursor.value;
+	return (fact_measured(cursor) && fact_measured(event->sequence) &&
+		event->sequence.value < cursor.value) ||
+	       pauses_cover_event(&evidence->earlier->pauses, event);
 }
 
 /* Before our first run somebody may have dealt with it, and we would not know. */
@@ -22,15 +23,6 @@ static bool predates_us(const struct evidence *evidence, const struct log_event 
 
 	return !fact_measured(evidence->earlier->log_cursor) && fact_measured(uptime) &&
 	       fact_measured(event->time_s) && uptime.value - event->time_s.value > RECENT_S;
-}
-
-static void only_warn(struct finding *finding, const char *why)
-{
-	if (finding->status == STATUS_FAIL) {
-		finding->status = STATUS_WARN;
-		finding->action = ACTION_NONE;
-		TEXT_APPEND(finding->message, "%s", why);
-	}
 }
 
 struct device checks_event_device(const struct facts *facts, const struct log_event *event)
@@ -54,10 +46,10 @@ static void report_event(const struct judge *judge, const struct log_event *even
 	if (finding->device.kind == DEVICE_PCI && fact_true(evidence->facts->host.bus_listed))
 		finding->severity = SEVERITY_DEGRADED;
 	if (predates_us(evidence, event))
-		only_warn(finding, ", over an hour ago");
+		finding_only_warn(finding, ", over an hour ago");
 	/* On a live node the checks that ask the driver are the confirmation. */
 	if (event->needs_confirming && evidence->driver_asked)
-		only_warn(finding, "");
+		finding_only_warn(finding, "");
 	if (event->count > 1 && finding->status != STATUS_FAIL)
 		TEXT_APPEND(finding->message, ", %lld times", (long long)event->count);
 }
@@ -68,7 +60,7 @@ void check_log_events(const struct judge *judge)
 
 	LIST_EACH (event, &evidence->facts->events)
 		if (strcmp(event->verdict.check, judge->check->name) == 0 && !event->counter[0] &&
-		    !checks_judged_before(evidence, event))
+		    !checks_pass_over(evidence, event))
 			report_event(judge, event);
 	if (fact_measured(evidence->facts->host.log_next))
 		judge_pass(judge);

@@ -9,6 +9,7 @@ struct suspicion {
 	struct pci_set devices;
 	size_t cards;
 	enum severity severity;
+	bool any_offence;
 };
 
 static void add_symptom(struct suspicion *suspicion, const struct hop *bridge,
@@ -24,6 +25,7 @@ static void add_symptom(struct suspicion *suspicion, const struct hop *bridge,
 		new_card &= !routes_same_card(suspicion->devices.members[i], pci);
 	suspicion->cards += new_card;
 	pci_set_add(&suspicion->devices, pci);
+	suspicion->any_offence |= !symptom->excused;
 	if (symptom->severity > suspicion->severity)
 		suspicion->severity = symptom->severity;
 }
@@ -72,6 +74,7 @@ static void blame(const struct judge *judge, const struct hop *bridge,
 					     bridge->parent.known ? "it" : "this root port");
 
 	finding->severity = suspicion->severity;
+	finding->excused = !suspicion->any_offence;
 	finding->affects = suspicion->devices;
 }
 
@@ -93,4 +96,5 @@ void checks_correlate(const struct evidence *evidence, struct findings *findings
 	}
 	if (evidence->whole_node && fact_true(evidence->facts->host.bus_listed))
 		judge_pass_vanished(&judge);
+	checks_apply_controls(evidence, findings);
 }

@@ -15,6 +15,7 @@
 #define BUS CHECK_ON_BUS
 #define LOGGED (CHECK_EVENT | CHECK_LOG_RULES)
 #define CONFIRM CHECK_CONFIRM
+#define SOFTWARE (CHECK_CONFIRM | CHECK_NO_OFFENCE)
 #define TRAINS (CHECK_CONFIRM | CHECK_TRAINS_AT_BOOT)
 
 // clang-format off
@@ -23,7 +24,7 @@ const struct check checks[] = {
 	{ "gpu.xid",             BROKEN,   RESET,     LOGGED,        .node = check_log_events },
 	{ "gpu.sxid",            BROKEN,   REBOOT,    LOGGED,        .node = check_log_events },
 	{ "gpu.ras",             BROKEN,   REBOOT,    RAS,           .node = check_log_events },
-	{ "gpu.driver",          BROKEN,   REBOOT,    CONFIRM,       .node = check_gpu_driver },
+	{ "gpu.driver",          BROKEN,   REBOOT,    SOFTWARE,      .node = check_gpu_driver },
 	{ "gpu.lost",            BROKEN,   REBOOT,    CONFIRM,       .gpu = check_gpu_lost },
 	{ "gpu.count",           BROKEN,   REBOOT,    0,             .node = check_gpu_count,
 	                                                            .gpu = check_gpu_listed },

@@ -58,8 +58,10 @@ static void parse_reason(struct slurm_node *node, char *reason)
 {
 	char *stamp = strrchr(reason, '[');
 
-	if (stamp && stamp > reason && strchr(stamp, '@'))
-		stamp[-1] = '\0';
+	if (stamp && stamp > reason && strchr(stamp, '@')) {
+		stamp[-1] = stamp[strcspn(stamp, "]")] = '\0';
+		TEXT_COPY(node->reason_by, stamp + 1);
+	}
 	TEXT_COPY(node->reason, reason);
 }
 

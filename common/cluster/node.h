@@ -10,8 +10,9 @@ struct slurm_node {
 	bool in_transition; /* powering up or down, or rebooting */
 	bool reboot_pending;
 	bool in_maintenance;
-	char reason[REASON_SIZE]; /* its first line */
-	struct fact gpus;         /* from Gres= */
+	char reason[REASON_SIZE];         /* its first line */
+	char reason_by[DEVICE_NAME_SIZE]; /* "user@time" */
+	struct fact gpus;                 /* from Gres= */
 };
 
 /* Take in one line of `scontrol show node`. */

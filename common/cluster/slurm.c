@@ -119,6 +119,58 @@ int slurm_undrain(const struct slurm *slurm, struct error *err)
 	return update_node(slurm, "scontrol_undrain", "state=undrain", NULL, err);
 }
 
+/* ASAP adds only a drain. But with it Slurm 22.05 also resumes the node afterwards, unchecked, and
+ * drops the reason, which is all that a diskless node remembers. */
+int slurm_reboot(const struct slurm *slurm, const char *reason, struct error *err)
+{
+	char argument[sizeof("reason=") + REASON_SIZE];
+	const char *const argv[] = { "scontrol", "reboot", argument, slurm->config->node, NULL };
+
+	TEXT_FORMAT(argument, "reason=%s", reason);
+	return run(slurm, "scontrol_reboot", argv, (struct call){ 0 }, err);
+}
+
+static void take_setting(void *settings, char *line)
+{
+	char *key = strsep(&line, "=");
+	const char *value = line ? text_trim(line) : "";
+
+	if (value[0] && strcmp(value, "(null)") != 0)
+		json_object_set_new(settings, text_trim(key), json_string(value));
+}
+
+int slurm_read_settings(const struct slurm *slurm, json_t *settings, struct error *err)
+{
+	static const char *const argv[] = { "scontrol", "show", "config", NULL };
+
+	return run(slurm, "scontrol_show_config", argv,
+		   (struct call){ .on_line = take_setting, .context = settings }, err);
+}
+
+/* Like "slurm-wlm 22.05.8". */
+static void take_release(void *context, char *line)
+{
+	int64_t *numbers = context;
+	const char *version = text_after(line, "slurm") ? strchr(line, ' ') : NULL;
+	const char *dot = version ? strchr(version, '.') : NULL;
+
+	if (dot && text_leading_integer(dot + 1, &numbers[1]))
+		text_leading_integer(version + 1, &numbers[0]);
+}
+
+int slurm_read_release(const struct slurm *slurm, int *major, int *minor, struct error *err)
+{
+	static const char *const argv[] = { "scontrol", "--version", NULL };
+	int64_t numbers[2] = { 0 };
+
+	if (run(slurm, "scontrol_version", argv,
+		(struct call){ .on_line = take_release, .context = numbers }, err) < 0)
+		return -1;
+	*major = (int)numbers[0];
+	*minor = (int)numbers[1];
+	return *major ? 0 : error_set(err, "scontrol --version shows no release");
+}
+
 static int address_job(const struct slurm *slurm, const char *entry, const char *verb, int64_t job,
 		       const char *text, struct error *err)
 {

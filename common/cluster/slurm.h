@@ -28,6 +28,16 @@ int slurm_read_node(const struct slurm *slurm, struct slurm_node *node, struct e
 int slurm_drain(const struct slurm *slurm, const char *reason, struct error *err);
 int slurm_undrain(const struct slurm *slurm, struct error *err);
 
+/* Reboot a drained node once its jobs have ended. It comes back drained, and with this reason. */
+int slurm_reboot(const struct slurm *slurm, const char *reason, struct error *err);
+
+/* Fill `settings`, an object, with the controller's own, as strings; one that is unset is left out.
+ */
+int slurm_read_settings(const struct slurm *slurm, json_t *settings, struct error *err);
+
+/* The release that is installed on this node, like "24.11". */
+int slurm_read_release(const struct slurm *slurm, int *major, int *minor, struct error *err);
+
 /* Fails for srun and salloc jobs, and for --no-requeue. */
 int slurm_requeue(const struct slurm *slurm, int64_t job, struct error *err);
 int slurm_notify(const struct slurm *slurm, int64_t job, const char *text, struct error *err);

@@ -18,16 +18,13 @@
 #define DEFAULT_STATE_DIR LOCALSTATE_DIR "/lib/gpu-nhc"
 #define MOST_KEYS_IN_SECTION 1024
 
-struct key {
-	char text[128];
-};
-
 struct reading {
 	struct config *config;
 	struct config *other_nodes; /* takes the settings that are only checked */
 	bool section_applies;
+	size_t line;
 	struct {
-		LIST_OF(struct key);
+		LIST_OF(struct reference);
 	} section_keys;
 };
 
@@ -93,19 +90,25 @@ static int read_setting(struct reading *reading, char *line, struct error *err)
 			 text_trim(equals + 1), err) < 0)
 		return -1;
 	LIST_EACH (earlier, &reading->section_keys)
-		if (strcmp(earlier->text, key) == 0)
+		if (strcmp(earlier->key, key) == 0)
 			return error_set(err, "%s is set twice in one section", key);
 	if (reading->section_keys.count == MOST_KEYS_IN_SECTION)
 		return error_set(err, "more than %d keys in one section", MOST_KEYS_IN_SECTION);
 
-	struct key *seen = LIST_APPEND(&reading->section_keys);
+	struct reference *seen = LIST_APPEND(&reading->section_keys);
 
-	TEXT_COPY(seen->text, key);
+	TEXT_COPY(seen->key, key);
+	seen->line = reading->line;
+	if (text_after(key, CHECK_PREFIX) || text_after(key, COUNTER_PREFIX))
+		*LIST_APPEND(&reading->config->references) = *seen;
 	return 0;
 }
 
 static int read_line(void *context, char *line, size_t length, struct error *err)
 {
+	struct reading *reading = context;
+
+	reading->line++;
 	if (strlen(line) != length)
 		return error_set(err, "the line holds a NUL byte; save the file as UTF-8 text");
 	cut_comment(line);
@@ -114,7 +117,7 @@ static int read_line(void *context, char *line, size_t length, struct error *err
 		return -1;
 	if (!line[0])
 		return 0;
-	return line[0] == '[' ? read_section(context, line, err) : read_setting(context, line, err);
+	return line[0] == '[' ? read_section(reading, line, err) : read_setting(reading, line, err);
 }
 
 static int read_file(struct config *config, const char *path, struct error *err)
@@ -127,6 +130,7 @@ static int read_file(struct config *config, const char *path, struct error *err)
 
 	if (fd < 0)
 		return -1;
+	TEXT_FORMAT(config->file, "%s", path);
 
 	const int rc = lines_read(fd, path, read_line, &reading, err);
 
@@ -184,6 +188,7 @@ int config_load(struct config *config, const struct config_overrides *overrides,
 	if (override_path(config->sysroot, overrides->sysroot, "sysroot", err) < 0 ||
 	    override_path(config->state_dir, overrides->state_dir, "state directory", err) < 0)
 		return -1;
+	LIST_REMOVE_IF(script, &config->scripts, !script->text[0]);
 	config->state_dir_overridden = overrides->state_dir != NULL;
 	if (!config->state_dir[0] && (!config->sysroot[0] || strcmp(config->sysroot, "/") == 0))
 		TEXT_FORMAT(config->state_dir, "%s", DEFAULT_STATE_DIR);
@@ -196,6 +201,9 @@ void config_free(struct config *config)
 	LIST_FREE(&config->eth_port_speeds);
 	LIST_FREE(&config->eth_port_mtus);
 	LIST_FREE(&config->scripts);
+	LIST_FREE(&config->check_modes);
+	LIST_FREE(&config->counter_limits);
+	LIST_FREE(&config->references);
 }
 
 int config_require_state_dir(const struct config *config, struct error *err)
@@ -213,4 +221,19 @@ struct fact config_for_name(const struct named_settings *settings, const char *n
 		if (strcasecmp(setting->name, name) == 0)
 			return setting->number;
 	return general;
+}
+
+enum check_mode config_check_mode(const struct config *config, const char *check)
+{
+	enum check_mode mode = CHECK_ON;
+
+	LIST_EACH (setting, &config->check_modes)
+		if (text_matches_glob(setting->name, check))
+			mode = (enum check_mode)setting->number.value;
+	return mode;
+}
+
+const char *config_default_file(void)
+{
+	return DEFAULT_FILE;
 }

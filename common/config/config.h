@@ -12,8 +12,13 @@
 #include "model/gpu.h"
 
 #define SCRIPT_PREFIX "site.script."
+#define CHECK_PREFIX "check."
+#define COUNTER_PREFIX "counter."
+#define NOTIFY_KEY "notify.command"
+#define MOST_OFFENCES 100
 
 enum mode { MODE_ENFORCE, MODE_OBSERVE };
+enum check_mode { CHECK_ON, CHECK_WARN, CHECK_OFF };
 
 /* A number, or a share of some whole. */
 struct portion {
@@ -32,7 +37,18 @@ struct named_settings {
 	LIST_OF(struct named_setting);
 };
 
+/* A key that names checks or a counter, which only the layers above this one know. */
+struct reference {
+	char key[128];
+	size_t line;
+};
+
 struct config {
+	char file[PATH_MAX]; /* empty if there is none */
+	struct {
+		LIST_OF(struct reference);
+	} references; /* of every section */
+
 	char node[HOST_NAME_MAX + 1];
 	enum mode mode;
 
@@ -52,6 +68,7 @@ struct config {
 	/* An absent expectation is taken from the node's inventory. */
 	struct fact gpu_count;
 	struct fact gpu_nvlinks;
+	struct fact gpu_temperature;
 	struct fact gpu_width;
 	struct fact gpu_speed_mts;
 	struct fact nic_width;
@@ -72,7 +89,9 @@ struct config {
 	char mounts[PATH_MAX];
 
 	struct named_settings scripts;
-	struct portion free_space; /* KiB */
+	struct named_settings check_modes;    /* by pattern, in the file's order */
+	struct named_settings counter_limits; /* by "COUNTER.warn", ".fail" or ".window" */
+	struct portion free_space;            /* KiB */
 	struct pci_set gpu_ignore;
 
 	int64_t retired_pages_limit;
@@ -82,8 +101,15 @@ struct config {
 	int64_t health_deadline_s;
 	int64_t mount_deadline_s;
 	int64_t boot_grace_s;
-	int64_t clean_runs;
+	int64_t boot_wait_s;
+	int64_t degraded_runs;
 	struct portion drain_limit;
+	bool reboot;
+	int64_t clean_runs;
+	int64_t offence_limit; /* 0 for none */
+	int64_t offence_window_s;
+	char notify_command[PATH_MAX];
+	int64_t unknown_runs;
 };
 
 /* What the command line says; each may be NULL. */
@@ -108,3 +134,9 @@ int config_require_state_dir(const struct config *config, struct error *err);
 /* The number that is set for this name, or else `general`. */
 struct fact config_for_name(const struct named_settings *settings, const char *name,
 			    struct fact general);
+
+/* How the config wants a check run: as the last line that matches its name says. */
+enum check_mode config_check_mode(const struct config *config, const char *check);
+
+/* The file that is read when no other is named. */
+const char *config_default_file(void);

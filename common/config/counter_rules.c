@@ -53,6 +53,25 @@ int counter_rules_load(struct counter_rules *rules, const char *site_path, struc
 	return rules->entries ? 0 : -1;
 }
 
+static void adjust(int64_t *limit, const struct config *config, const char *rule, const char *key)
+{
+	char name[MESSAGE_SIZE];
+
+	TEXT_FORMAT(name, "%s.%s", rule, key);
+	*limit = config_for_name(&config->counter_limits, name, fact_of(*limit)).value;
+}
+
+void counter_rules_adjust(struct counter_rules *rules, const struct config *config)
+{
+	for (size_t i = 0; config->counter_limits.count && i < rules->count; i++) {
+		struct counter_rule *rule = &rules->items[i];
+
+		adjust(&rule->warn, config, rule->name, "warn");
+		adjust(&rule->fail, config, rule->name, "fail");
+		adjust(&rule->window_s, config, rule->name, "window");
+	}
+}
+
 void counter_rules_free(struct counter_rules *rules)
 {
 	LIST_FREE(rules);

@@ -1,6 +1,7 @@
 /* How much each error counter may rise: conf/counters.json. */
 #pragma once
 
+#include "config/config.h"
 #include "model/finding.h"
 
 struct counter_rule {
@@ -25,6 +26,9 @@ struct counter_rules {
 /* Call counter_rules_free whatever the result. */
 int counter_rules_load(struct counter_rules *rules, const char *site_path, struct error *err);
 void counter_rules_free(struct counter_rules *rules);
+
+/* Lay the config's own limits over the table's. */
+void counter_rules_adjust(struct counter_rules *rules, const struct config *config);
 
 /* The rule for a counter named "RULE" or "RULE.PART", or NULL. */
 const struct counter_rule *counter_rules_find(const struct counter_rules *rules, const char *name);

@@ -3,6 +3,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "base/duration.h"
 #include "base/text.h"
 #include "config/values.h"
 #include "install_paths.h"
@@ -25,6 +26,7 @@ static const struct setting settings[] = {
 	{ "gpu.count", parse_expectation, AT(gpu_count), 0, 512 },
 	{ "gpu.ignore", parse_addresses, AT(gpu_ignore), 0, 0 },
 	{ "gpu.nvlink", parse_expectation, AT(gpu_nvlinks), 0, 64 },
+	{ "gpu.temperature", parse_expectation, AT(gpu_temperature), 30, 150 },
 	{ "gpu.retired_pages", parse_integer, AT(retired_pages_limit), 1, 100000 },
 	{ "gpu.nvml_library", parse_path, AT(nvml_library), 0, 0 },
 	{ "gpu.cuda_library", parse_path, AT(cuda_library), 0, 0 },
@@ -47,6 +49,8 @@ static const struct setting settings[] = {
 	{ "host.mounts", parse_mounts, AT(mounts), 0, 0 },
 	{ "host.free_space", parse_free_space, AT(free_space), 0, 0 },
 	{ SCRIPT_PREFIX, parse_script, AT(scripts), 0, 0 },
+	{ CHECK_PREFIX, parse_check_mode, AT(check_modes), 0, 0 },
+	{ COUNTER_PREFIX, parse_counter_limit, AT(counter_limits), 0, INT64_MAX },
 	{ "counters.rules", parse_path, AT(counter_rules), 0, 0 },
 	{ "kernel.taint_fail", parse_taint, AT(taint_fail), 0, 0 },
 	{ "kernel.taint_warn", parse_taint, AT(taint_warn), 0, 0 },
@@ -55,7 +59,14 @@ static const struct setting settings[] = {
 	{ "catalog.path", parse_search_path, AT(catalog_path), 0, 0 },
 	{ "drain.limit", parse_drain_limit, AT(drain_limit), 0, 0 },
 	{ "drain.boot_grace", parse_integer, AT(boot_grace_s), 0, 3600 },
+	{ "drain.boot_wait", parse_integer, AT(boot_wait_s), 0, 28 },
+	{ "drain.degraded_runs", parse_integer, AT(degraded_runs), 1, 1000 },
+	{ "drain.reboot", parse_yes_or_no, AT(reboot), 0, 0 },
 	{ "resume.clean_runs", parse_integer, AT(clean_runs), 1, 1000 },
+	{ "resume.offence_limit", parse_integer, AT(offence_limit), 0, MOST_OFFENCES },
+	{ "resume.offence_window", parse_duration, AT(offence_window_s), 1, 365 * DAY_S },
+	{ NOTIFY_KEY, parse_script, AT(notify_command), 0, 0 },
+	{ "notify.unknown_runs", parse_integer, AT(unknown_runs), 1, 1000 },
 	/* The upper bounds leave room under the plugin's timeout and Slurm's 60 seconds. */
 	{ "deadline.hook", parse_integer, AT(hook_deadline_s), 2, 30 },
 	{ "deadline.health", parse_integer, AT(health_deadline_s), 3, 50 },
@@ -75,7 +86,12 @@ void settings_set_defaults(struct config *config)
 	config->health_deadline_s = 45;
 	config->mount_deadline_s = 5;
 	config->boot_grace_s = 300;
+	config->boot_wait_s = 20;
+	config->degraded_runs = 2;
 	config->clean_runs = 2;
+	config->offence_limit = 3;
+	config->offence_window_s = 7 * DAY_S;
+	config->unknown_runs = 3;
 	config->drain_limit = (struct portion){ .amount = 10, .percent = true };
 }
 
@@ -96,22 +112,27 @@ static int refuse_key(const char *key, struct error *err)
 	return error_set(err, "unknown key '%s'; did you mean '%s'?", key, nearest);
 }
 
-/* The place for the value of `name`, which a later section may set again. */
+/* The place for the value of `name`. A later section may set it again, and it then comes last. */
 static void *find_named(struct named_settings *all, const struct setting *setting, const char *name,
 			struct error *err)
 {
+	const bool names_a_rule =
+		setting->parse == parse_check_mode || setting->parse == parse_counter_limit;
 	struct named_setting fresh = { .name = "" };
-	struct named_setting *found = NULL;
 
-	if (!parse_port_name(name, strlen(name), &fresh)) {
+	if (names_a_rule &&
+	    (!name[0] || strpbrk(name, " \t") || !TEXT_FORMAT(fresh.name, "%s", name))) {
+		error_set(err, "expected one name or pattern after '%s'", setting->key);
+		return NULL;
+	}
+	if (!names_a_rule && !parse_port_name(name, strlen(name), &fresh)) {
 		error_set(err, "expected a name or a port in the key, like %smlx5_0", setting->key);
 		return NULL;
 	}
-	LIST_EACH (earlier, all)
-		if (strcmp(earlier->name, fresh.name) == 0)
-			found = earlier;
-	if (!found)
-		found = LIST_APPEND(all);
+	LIST_REMOVE_IF(earlier, all, strcmp(earlier->name, fresh.name) == 0);
+
+	struct named_setting *found = LIST_APPEND(all);
+
 	*found = fresh;
 	return setting->parse == parse_script ? (void *)found->text : &found->number;
 }
@@ -124,8 +145,10 @@ static bool takes_name(const struct setting *setting)
 static int assign(struct config *config, const struct setting *setting, const char *name,
 		  const char *value, struct error *err)
 {
-	struct assignment assignment = { value, config->node, (char *)config + setting->offset,
-					 setting->least, setting->most };
+	struct assignment assignment = {
+		value,          config->node,  (char *)config + setting->offset,
+		setting->least, setting->most, name
+	};
 
 	if (takes_name(setting))
 		assignment.member = find_named(assignment.member, setting, name, err);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/duration.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "model/pcie.h"
@@ -11,12 +12,40 @@
 
 #define LIST_SEPARATORS ", \t"
 
+/* The position of the text among `words`, whatever its case, or -1. */
+static int choose(const struct assignment *a, const char *const *words)
+{
+	for (int i = 0; words[i]; i++)
+		if (strcasecmp(a->text, words[i]) == 0)
+			return i;
+	return -1;
+}
+
 int parse_mode(const struct assignment *a, struct error *err)
 {
-	if (strcasecmp(a->text, "enforce") != 0 && strcasecmp(a->text, "observe") != 0)
+	const int mode = choose(a, (const char *const[]){ "enforce", "observe", NULL });
+
+	if (mode < 0)
 		return error_set(err, "expected enforce or observe");
-	*(enum mode *)a->member = strcasecmp(a->text, "enforce") == 0 ? MODE_ENFORCE : MODE_OBSERVE;
+	*(enum mode *)a->member = (enum mode)mode;
 	return 0;
+}
+
+int parse_yes_or_no(const struct assignment *a, struct error *err)
+{
+	const int choice =
+		choose(a, (const char *const[]){ "no", "yes", "off", "on", "false", "true", NULL });
+
+	*(bool *)a->member = choice % 2 == 1;
+	return choice < 0 ? error_set(err, "expected yes or no") : 0;
+}
+
+int parse_check_mode(const struct assignment *a, struct error *err)
+{
+	const int mode = choose(a, (const char *const[]){ "on", "warn", "off", NULL });
+
+	*(struct fact *)a->member = fact_of(mode);
+	return mode < 0 ? error_set(err, "expected on, warn or off") : 0;
 }
 
 int parse_path(const struct assignment *a, struct error *err)
@@ -274,7 +303,39 @@ int parse_partition(const struct assignment *a, struct error *err)
 
 int parse_script(const struct assignment *a, struct error *err)
 {
+	*(char *)a->member = '\0';
+	if (strcasecmp(a->text, "off") == 0)
+		return 0;
 	if (strpbrk(a->text, "\"'`|;&<>$\\"))
 		return error_set(err, "no shell runs it, so give a program and plain arguments");
 	return parse_path(a, err);
+}
+
+int parse_duration(const struct assignment *a, struct error *err)
+{
+	int64_t *seconds = a->member;
+
+	if (!duration_parse(a->text, seconds) || *seconds < a->least || *seconds > a->most)
+		return error_set(err, "expected a time from %s to %s, like 90m or 7d",
+				 duration_format(a->least).text, duration_format(a->most).text);
+	return 0;
+}
+
+int parse_counter_limit(const struct assignment *a, struct error *err)
+{
+	const char *dot = strrchr(a->name, '.');
+	struct fact *limit = a->member;
+
+	if (!dot || !text_has_word(".warn .fail .window", " ", dot))
+		return error_set(err, "expected the key to end in .warn, .fail or .window");
+	*limit = fact_of(0);
+	if (strcmp(dot, ".window") == 0)
+		return parse_duration(&(struct assignment){ .text = a->text,
+							    .member = &limit->value,
+							    .least = 1,
+							    .most = 365 * DAY_S },
+				      err);
+	if (!text_to_integer(a->text, &limit->value) || limit->value < 0)
+		return error_set(err, "expected a count, or 0 for never");
+	return 0;
 }

@@ -11,6 +11,7 @@ struct assignment {
 	void *member; /* of the type that the parser fills */
 	int64_t least;
 	int64_t most;
+	const char *name; /* the end of a key that takes one */
 };
 
 typedef int value_parser(const struct assignment *a, struct error *err);
@@ -33,6 +34,10 @@ int parse_memory(const struct assignment *a, struct error *err);
 int parse_free_space(const struct assignment *a, struct error *err);
 int parse_partition(const struct assignment *a, struct error *err);
 int parse_script(const struct assignment *a, struct error *err);
+int parse_yes_or_no(const struct assignment *a, struct error *err);
+int parse_duration(const struct assignment *a, struct error *err);
+int parse_check_mode(const struct assignment *a, struct error *err);
+int parse_counter_limit(const struct assignment *a, struct error *err);
 
 /* Parse "NIC" or "NIC:PORT" into the name that findings use, where port 1 goes unsaid. */
 bool parse_port_name(const char *text, size_t length, struct named_setting *port);

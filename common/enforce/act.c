@@ -1,23 +1,12 @@
+/* What a run does about the node. */
 #include "enforce/act.h"
+
+#include <ctype.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "enforce/drain_limit.h"
-
-void outcome_add_trouble(struct outcome *outcome, const char *check, const char *text)
-{
-	struct finding *finding = LIST_APPEND(&outcome->troubles);
-
-	finding->status = STATUS_UNKNOWN;
-	TEXT_COPY(finding->check, check);
-	TEXT_COPY(finding->message, text);
-	log_error("%s", text);
-}
-
-static bool observing(const struct actor *actor)
-{
-	return actor->slurm.config->mode == MODE_OBSERVE;
-}
 
 static bool succeeded(struct actor *actor, int rc, const char *what, struct error *err)
 {
@@ -27,8 +16,10 @@ static bool succeeded(struct actor *actor, int rc, const char *what, struct erro
 	error_prefix(err, "cannot %s", what);
 	TEXT_FORMAT(actor->outcome->detail, "%s", err->text);
 	/* Observing needs no Slurm. */
-	if (!observing(actor))
-		outcome_add_trouble(actor->outcome, "nhc.slurm", err->text);
+	if (!act_observing(actor)) {
+		outcome_add_trouble(actor->outcome, "nhc.slurm", STATUS_UNKNOWN, err->text);
+		log_error("%s", err->text);
+	}
 	return false;
 }
 
@@ -36,7 +27,8 @@ bool act_read_node(struct actor *actor)
 {
 	struct error err;
 
-	if (actor->controller_silent || (observing(actor) && !slurm_conf_path(actor->slurm.config)))
+	if (actor->controller_silent ||
+	    (act_observing(actor) && !slurm_conf_path(actor->slurm.config)))
 		return false;
 	return succeeded(actor, slurm_read_node(&actor->slurm, &actor->node, &err),
 			 "read the node's state in Slurm", &err);
@@ -47,74 +39,127 @@ static struct node_decision decide(const struct actor *actor)
 	return policy_for_node(actor->state, &actor->node, actor->slurm.config, actor->may_undrain);
 }
 
-static void announce(struct actor *actor, const char *action, const char *done, const char *reason)
+/* `event` is the kind under which the history keeps it, or NULL for syslog alone. */
+static void announce(struct actor *actor, const char *event, const char *done, const char *reason)
 {
 	struct outcome *outcome = actor->outcome;
 
-	outcome->action = action;
 	TEXT_FORMAT(outcome->detail, "%s %s%s%s", done, actor->slurm.config->node,
 		    reason[0] ? ": " : "", reason);
 	log_notice("%s", outcome->detail);
+	if (event)
+		events_add(&outcome->events, event, "%s", outcome->detail);
 }
 
-static bool drain(struct actor *actor, const struct reason *reason)
+static bool drain(struct actor *actor, const struct reason *reason, const char *event,
+		  const char *done)
 {
 	struct error err;
 
-	return succeeded(actor, slurm_drain(&actor->slurm, reason->text, &err), "drain the node",
-			 &err);
+	if (!succeeded(actor, slurm_drain(&actor->slurm, reason->text, &err), "drain the node",
+		       &err))
+		return false;
+	actor->outcome->action = "drain";
+	announce(actor, event, done, reason->text);
+	return true;
 }
 
 static bool undrain(struct actor *actor)
 {
 	struct error err;
 
-	actor->lifted = true;
+	actor->deeds.lifted = true;
 	if (!succeeded(actor, slurm_undrain(&actor->slurm, &err), "undrain the node", &err))
 		return false;
+	actor->outcome->action = "undrain";
 	actor->node.drained = false;
 	actor->node.reason[0] = '\0';
 	return true;
+}
+
+/* Returns whether that is news: every run repeats it to syslog, but not to the history. */
+static bool withhold(struct actor *actor, enum withheld why)
+{
+	actor->deeds.withheld = why;
+	LIST_EACH (fault, &actor->state->faults)
+		if (!fault->dormant && fault->withheld != why)
+			return true;
+	return false;
 }
 
 static void stay_past_limit(struct actor *actor, const struct drain_count *count)
 {
 	struct outcome *outcome = actor->outcome;
 
-	outcome->action = "none";
 	TEXT_FORMAT(outcome->detail,
 		    "%s STAYS IN SERVICE: drain.limit is %lld, and %lld other nodes are drained as "
 		    "degraded; its fault: %s",
 		    actor->slurm.config->node, (long long)count->limit, (long long)count->ahead,
 		    outcome->reason.text);
 	log_error("%s", outcome->detail);
+	if (withhold(actor, WITHHELD_BY_LIMIT) || actor->deeds.lifted)
+		events_add(&outcome->events, "limit", "%s", outcome->detail);
+}
+
+static const char counting[] = "count the cluster's drains";
+
+/* Returns whether it did. Leaves actor->node as Slurm then shows it. */
+static bool withdraw_if_past_limit(struct actor *actor)
+{
+	struct drain_count count;
+	struct error err;
+
+	if (!succeeded(actor, drain_limit_count_after(&actor->slurm, &count, &err), counting,
+		       &err) ||
+	    !act_read_node(actor) || count.ahead < count.limit ||
+	    !policy_may_withdraw(actor->state, &actor->node) || !undrain(actor))
+		return false;
+	stay_past_limit(actor, &count);
+	return true;
 }
 
 static void drain_within_limit(struct actor *actor, const struct reason *reason)
 {
-	static const char counting[] = "count the cluster's drains";
 	struct drain_count count;
 	struct error err;
 
 	if (!succeeded(actor, drain_limit_count_before(&actor->slurm, &count, &err), counting,
 		       &err))
 		return;
-	if (count.ahead >= count.limit) {
+	if (count.ahead >= count.limit)
 		stay_past_limit(actor, &count);
-		return;
-	}
 	/* An admin may have drained it while we waited. */
-	if (!act_read_node(actor) || decide(actor).action != NODE_DRAIN_WITHIN_LIMIT ||
-	    !drain(actor, reason))
-		return;
-	announce(actor, "drain", "drained", reason->text);
-	if (!succeeded(actor, drain_limit_count_after(&actor->slurm, &count, &err), counting,
-		       &err) ||
-	    !act_read_node(actor))
-		return;
-	if (count.ahead >= count.limit && reason_is_degraded(actor->node.reason) &&
-	    !actor->node.reboot_pending && !actor->node.down && undrain(actor))
-		stay_past_limit(actor, &count);
+	else if (act_read_node(actor) && decide(actor).action == NODE_DRAIN_WITHIN_LIMIT &&
+		 drain(actor, reason, "drain", "drained") && withdraw_if_past_limit(actor))
+		actor->outcome->action = "none";
+}
+
+/* As when a temperature has moved. */
+static bool differs_in_figures_only(const char *a, const char *b)
+{
+	static const char digits[] = "0123456789";
+
+	if (!reason_same_device(a, b))
+		return false;
+	for (; *a && (*a == *b || isdigit((unsigned char)*a)); a++, b++) {
+		a += strspn(a, digits);
+		b += strspn(b, digits);
+		if (!*a || *a != *b)
+			break;
+	}
+	return *a == *b;
+}
+
+static void reword(struct actor *actor, const struct reason *reason)
+{
+	const char *shown = actor->node.reason;
+	const bool newly_held =
+		reason_read_marks(reason->text).hold && !reason_read_marks(shown).hold;
+	const char *event = differs_in_figures_only(shown, reason->text) ? NULL : "reword";
+
+	if (drain(actor, reason, newly_held ? "hold" : event,
+		  newly_held ? "holding" : "gave a new reason to"))
+		act_read_node(actor);
 }
 
 static void observe_node(struct actor *actor, const struct node_decision *decision)
@@ -123,39 +168,33 @@ static void observe_node(struct actor *actor, const struct node_decision *decisi
 	const bool would_drain =
 		actor->node.known ? decision->action != NODE_LEAVE : decision->reason.text[0];
 
-	if (decision->action == NODE_UNDRAIN)
-		announce(actor, "undrain", "observe mode: would undrain", "");
-	else if (would_drain)
-		announce(actor, "drain", "observe mode: would drain", decision->reason.text);
-	else
+	if (decision->action == NODE_UNDRAIN) {
+		actor->outcome->action = "undrain";
+		announce(actor, NULL, "observe mode: would undrain", "");
+	} else if (would_drain) {
+		actor->outcome->action = "drain";
+		announce(actor, withhold(actor, WITHHELD_BY_OBSERVING) ? "would_drain" : NULL,
+			 "observe mode: would drain", decision->reason.text);
+	} else {
 		TEXT_FORMAT(actor->outcome->detail, "observe mode: would change nothing");
+	}
 }
 
-void act_on_node(struct actor *actor)
+static void carry_out(struct actor *actor, const struct node_decision *decision)
 {
-	const struct node_decision decision = decide(actor);
-
-	actor->outcome->reason = decision.reason;
-	if (observing(actor)) {
-		observe_node(actor, &decision);
-		return;
-	}
-	TEXT_FORMAT(actor->outcome->detail, "%s %s", actor->slurm.config->node,
-		    decision.why ? decision.why : "left as it is");
-	switch (decision.action) {
+	actor->outcome->reason = decision->reason;
+	switch (decision->action) {
 	case NODE_LEAVE:
 		break;
 	case NODE_DRAIN:
+		if (drain(actor, &decision->reason, "drain", "drained"))
+			act_read_node(actor);
+		break;
 	case NODE_REWORD:
-		if (!drain(actor, &decision.reason))
-			break;
-		announce(actor, "drain",
-			 decision.action == NODE_DRAIN ? "drained" : "gave a new reason to",
-			 decision.reason.text);
-		act_read_node(actor);
+		reword(actor, &decision->reason);
 		break;
 	case NODE_DRAIN_WITHIN_LIMIT:
-		drain_within_limit(actor, &decision.reason);
+		drain_within_limit(actor, &decision->reason);
 		break;
 	case NODE_UNDRAIN:
 		/* Slurm has no "only if the reason is still ours", so look once more, as late as
@@ -166,46 +205,72 @@ void act_on_node(struct actor *actor)
 	}
 }
 
-/* Reaches the terminal of an srun or salloc; Slurm drops it for a batch job. */
-static void tell_job(const struct actor *actor, const struct job *job, const char *what,
-		     const struct reason *fault)
+static void log_unconfirmed(const struct actor *actor)
 {
-	char text[REASON_SIZE * 2];
-	struct error ignored;
-
-	log_notice("job %lld %s %s: %s", (long long)job->id, what, actor->slurm.config->node,
-		   fault->text);
-	TEXT_FORMAT(text, "gpu-nhc: this job %s %s: %s", what, actor->slurm.config->node,
-		    fault->text);
-	if (!actor->controller_silent && !observing(actor))
-		slurm_notify(&actor->slurm, job->id, text, &ignored);
+	LIST_EACH (fault, &actor->state->faults)
+		if (fault->sightings)
+			log_notice("warning: %s; it drains %s if %lld health runs in a row see it",
+				   reason_describe(&fault->finding).text, actor->slurm.config->node,
+				   (long long)actor->slurm.config->degraded_runs);
 }
 
-void act_on_job(struct actor *actor, const struct job *job, const struct job_decision *decision)
+void act_on_node(struct actor *actor)
 {
-	const bool broken = decision->action == JOB_REFUSE;
-	struct error ignored;
+	const struct node_decision decision = decide(actor);
+	const bool was_drained = actor->node.drained;
 
-	if (decision->action == JOB_RUN)
-		return;
-	if (observing(actor)) {
-		tell_job(actor, job,
-			 broken ? "would, outside observe mode, be refused by"
-				: "runs on the degraded node",
-			 &decision->fault);
+	if (actor->health_run)
+		log_unconfirmed(actor);
+	if (act_observing(actor)) {
+		actor->outcome->reason = decision.reason;
+		observe_node(actor, &decision);
 		return;
 	}
-	/* Slurm holds a job whose prolog fails, unless it has been requeued already. It is worth
-	 * asking even a controller that was silent a moment ago. */
-	const bool requeued = (broken || actor->node.drained) &&
-			      slurm_requeue(&actor->slurm, job->id, &ignored) == 0;
+	TEXT_FORMAT(actor->outcome->detail, "%s %s", actor->slurm.config->node,
+		    decision.why ? decision.why : "left as it is");
+	carry_out(actor, &decision);
+	/* The run that drained it may have ended before it could count again. */
+	if (actor->health_run && was_drained && !actor->state->drain.hold &&
+	    !actor->controller_silent && policy_may_withdraw(actor->state, &actor->node))
+		withdraw_if_past_limit(actor);
+}
 
-	actor->outcome->fail_prolog = broken || requeued;
-	actor->job_cancelled = broken && !requeued;
-	if (requeued)
-		log_notice("job %lld is requeued away from %s: %s", (long long)job->id,
-			   actor->slurm.config->node, decision->fault.text);
-	else
-		tell_job(actor, job, broken ? "is refused by" : "runs on the degraded node",
-			 &decision->fault);
+bool act_follow_up(struct actor *actor, bool lifted)
+{
+	const enum node_action action = decide(actor).action;
+	const bool returned = lifted && !actor->outcome->reason.text[0];
+	const bool due = action == NODE_REWORD || (lifted && action == NODE_DRAIN) ||
+			 (returned && action == NODE_DRAIN_WITHIN_LIMIT);
+
+	if (!due || !act_read_node(actor))
+		return false;
+
+	const struct node_decision decision = decide(actor);
+
+	if (decision.action == action)
+		carry_out(actor, &decision);
+	return true;
+}
+
+bool act_ask_for_reboot(struct actor *actor)
+{
+	const struct config *config = actor->slurm.config;
+	struct error err;
+
+	/* The call replaces the reason, whoever has set it. */
+	if (!policy_for_reboot(actor->state, &actor->node, config).text[0] || !act_read_node(actor))
+		return false;
+
+	const struct reason reason = policy_for_reboot(actor->state, &actor->node, config);
+
+	if (!reason.text[0] || !succeeded(actor, slurm_reboot(&actor->slurm, reason.text, &err),
+					  "ask for a reboot", &err))
+		return false;
+	actor->deeds.asked_for_reboot = true;
+	actor->outcome->reason = reason;
+	if (strcmp(actor->outcome->action, "none") == 0)
+		actor->outcome->action = "reboot";
+	announce(actor, "reboot", "asked Slurm to reboot", reason.text);
+	act_read_node(actor);
+	return true;
 }

@@ -28,7 +28,7 @@ static void count_node(void *context, const struct slurm_reason *line)
 	struct census *census = context;
 
 	census->nodes++;
-	if (!reason_is_degraded(line->reason))
+	if (!reason_read_marks(line->reason).degraded)
 		return;
 
 	struct rank *rank =

@@ -1,8 +1,8 @@
 /* Survey, remember, decide, act: the one path of the health run, the prolog and the epilog. */
 #pragma once
 
+#include "enforce/outcome.h"
 #include "policy/policy.h"
-#include "survey/survey.h"
 
 enum occasion { OCCASION_HEALTH, OCCASION_PROLOG, OCCASION_EPILOG };
 
@@ -11,18 +11,6 @@ struct run {
 	const struct job *job; /* NULL in a health run */
 	/* Called as soon as the job is known to be refused, before Slurm is; may be NULL. */
 	void (*on_refusal)(void);
-};
-
-struct outcome {
-	struct survey survey;
-	struct findings findings; /* of this run, and the faults that stand from earlier ones */
-	struct findings troubles; /* our own; they end up among the findings too */
-
-	const char *action; /* on the node: "none", "drain" or "undrain"; in observe mode, what it
-			       would be */
-	struct reason reason;
-	char detail[REASON_SIZE * 2];
-	bool fail_prolog;
 };
 
 /* Judge the whole node in the light of its state, and change nothing. Sets the deadline of
@@ -35,5 +23,3 @@ void enforce_inspect(const struct setup *setup, struct survey_request request,
  * our own is logged and becomes an `unknown` finding. Call outcome_free whatever the result. */
 int enforce_run(struct setup *setup, const struct run *run, struct outcome *outcome,
 		struct error *err);
-
-void outcome_free(struct outcome *outcome);

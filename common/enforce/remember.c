@@ -1,48 +1,64 @@
 #include "enforce/remember.h"
 
+#include <string.h>
 #include <time.h>
 
 #include "base/text.h"
+#include "enforce/blind_spots.h"
+#include "enforce/drain_record.h"
 
-/* Slurm's default MinJobAge, and time for a health run to come by. */
-#define REFUSAL_ECHO_S 900
-
-/* Another run may have drained the node since we looked; then our view proves nothing. */
-static bool view_is_current(const struct state *state, const struct observation *seen)
+static bool is_paused(const struct observation *seen)
 {
-	return seen->node->known && state->drain.serial == seen->earlier->drain.serial;
+	return seen->outcome->survey.paused.globs[0];
 }
 
-/* Only faults that we saw drained in this boot count as acknowledged. A drain also vanishes when
- * Slurm resumes a node after a reboot, and nobody has looked at the fault then. */
-static void notice_resume(struct state *state, const struct observation *seen)
+static void catch_up(struct state *state, const struct observation *seen)
 {
-	if (!view_is_current(state, seen) || !slurm_node_in_service(seen->node))
-		return;
-	faults_acknowledge(&state->faults);
-	state->drain.reason[0] = '\0';
-	if (!faults_any_standing(&state->faults))
-		state->drain.adopt_prolog_error = false;
+	struct survey *survey = &seen->outcome->survey;
+
+	state_catch_up(state, &survey->facts.host);
+	if (survey->other_machine && state_is_of_other_machine(state, &survey->facts)) {
+		state_change_machine(state, &survey->facts);
+		events_add(&seen->outcome->events, "new_machine",
+			   "%s is now another machine, so what was learned of it is dropped",
+			   seen->setup->config.node);
+	}
+	state_update_stuck(state, &seen->earlier->stuck);
+	inventory_follow_moves(&state->inventory, &survey->facts);
+	if (seen->node->known)
+		state->slurm_gpus = seen->node->gpus;
+	/* A pause may have begun while the devices were read. */
+	if (pauses_in_force(&state->pauses).globs[0])
+		TEXT_APPEND(survey->paused.globs, " %s", pauses_in_force(&state->pauses).globs);
 }
 
-/* When a refused job has ended before slurmd can cancel it, slurmd reports the failed prolog
- * again every 15 seconds until the controller forgets the job, five minutes later by default.
- * A node that returns to service meanwhile is drained anew, and that is our doing. */
-static void adopt_echo_of_refusal(struct state *state, const struct observation *seen)
+/* A pause quietens what only slows jobs down. A device known to be broken still refuses them. */
+static void apply_controls(struct faults *faults, const struct observation *seen)
 {
-	const struct fact uptime = seen->survey->facts.host.uptime_s;
-	const struct fact refused_at = state->drain.refused_at_s;
+	LIST_REMOVE_IF(fault, faults,
+		       config_check_mode(&seen->setup->config, fault->finding.check) != CHECK_ON);
+	LIST_EACH (fault, faults)
+		if (!fault->finding.event && fault->finding.severity == SEVERITY_DEGRADED &&
+		    text_matches_glob(seen->outcome->survey.paused.globs, fault->finding.check))
+			fault->dormant = true;
+}
 
-	if (slurm_node_has_prolog_error(seen->node) && fact_measured(uptime) &&
-	    fact_measured(refused_at) && uptime.value - REFUSAL_ECHO_S < refused_at.value)
-		state->drain.adopt_prolog_error = true;
+/* Pulling a cable makes errors and flaps, which say nothing of the node afterwards. */
+static void excuse_planned_work(struct findings *findings)
+{
+	LIST_EACH (finding, findings) {
+		finding->excused = true;
+		if (finding->quiet_s)
+			finding_only_warn(finding, ", during planned work");
+	}
 }
 
 static void reclaim_drain(struct state *state, const struct observation *seen)
 {
 	if (!policy_drain_is_unrecorded(state, seen->node))
 		return;
-	if (policy_named_device_passes(seen->node->reason, seen->findings))
+	if (!is_paused(seen) && drain_record_view_is_current(state, seen) &&
+	    policy_named_device_passes(seen->node->reason, &seen->outcome->findings))
 		TEXT_COPY(state->drain.reason, seen->node->reason);
 	else
 		state->clean_runs = 0;
@@ -50,72 +66,83 @@ static void reclaim_drain(struct state *state, const struct observation *seen)
 
 static bool may_learn(const struct state *state, const struct observation *seen)
 {
-	if (state->faults.count)
+	if (state->faults.count || is_paused(seen))
 		return false;
 	if (!seen->node->known)
 		return seen->setup->config.mode == MODE_OBSERVE;
 	return slurm_node_in_service(seen->node) && !seen->node->in_maintenance;
 }
 
-static void remember_health_run(struct state *state, const struct observation *seen)
+static void remember_health_run(struct state *state, const struct observation *seen,
+				const struct sighting *run)
 {
-	const int64_t needed = seen->setup->config.clean_runs;
-	const bool in_service = view_is_current(state, seen) && slurm_node_in_service(seen->node);
+	struct findings *findings = &seen->outcome->findings;
+	const bool clean = findings_status(findings) <= STATUS_WARN && !is_paused(seen) &&
+			   !faults_any_standing(&state->faults);
 
 	/* Counting no further than needed keeps a healthy node from rewriting its state. */
-	if (findings_status(seen->findings) > STATUS_WARN || faults_any_standing(&state->faults))
+	if (run->counts &&
+	    (!clean || state->faults.count || state->clean_runs < run->runs_to_close))
+		state->health_serial++;
+	if (!clean)
 		state->clean_runs = 0;
-	else if (state->clean_runs < needed)
-		state->clean_runs++;
-	faults_count_health_run(&state->faults, seen->findings, needed, in_service);
+	else if (state->clean_runs < run->runs_to_close)
+		state->clean_runs += run->counts;
+	faults_count_health_run(&state->faults, findings, run);
+	blind_spots_count(&state->blind_spots, seen->outcome, &seen->setup->config);
 	reclaim_drain(state, seen);
 	if (may_learn(state, seen))
-		inventory_learn(&state->inventory, &seen->survey->facts);
+		inventory_learn(&state->inventory, &seen->outcome->survey.facts);
+}
+
+static struct sighting describe_run(const struct state *state, const struct observation *seen)
+{
+	const struct config *config = &seen->setup->config;
+	const struct host *host = &seen->outcome->survey.facts.host;
+
+	return (struct sighting){
+		.now = time(NULL),
+		.uptime_s = host->uptime_s.value,
+		.runs_to_open = seen->health_run ? config->degraded_runs : 1,
+		.runs_to_close = config->clean_runs,
+		.counts = seen->health_run && state->health_serial == seen->earlier->health_serial,
+		.conclusive =
+			seen->health_run && !is_paused(seen) && !checks_in_boot_grace(config, host),
+		.in_service = drain_record_view_is_current(state, seen) &&
+			      slurm_node_in_service(seen->node),
+	};
 }
 
 void remember_survey(struct state *state, void *observation)
 {
 	const struct observation *seen = observation;
-	const struct facts *facts = &seen->survey->facts;
+	const struct survey *survey = &seen->outcome->survey;
+	struct findings *findings = &seen->outcome->findings;
 
-	state_enter_boot(state, facts->host.boot_id);
-	state_update_stuck(state, &seen->earlier->stuck);
-	inventory_follow_moves(&state->inventory, facts);
-	if (seen->node->known)
-		state->slurm_gpus = seen->node->gpus;
-	notice_resume(state, seen);
-	adopt_echo_of_refusal(state, seen);
+	catch_up(state, seen);
 
-	survey_judge(seen->survey, seen->setup, state, seen->findings);
-	faults_record(&state->faults, seen->findings, time(NULL), facts->host.uptime_s.value);
-	faults_close_mended(&state->faults, facts);
-	survey_remember_counters(seen->survey, seen->setup, state);
-	state->log_cursor = fact_max(state->log_cursor, facts->host.log_next);
+	const struct sighting run = describe_run(state, seen);
+
+	drain_record_compare(state, seen);
+	apply_controls(&state->faults, seen);
+	checks_forget_paused_counters(&seen->setup->counter_rules, state);
+
+	survey_judge(survey, seen->setup, state, findings);
+	if (policy_work_is_planned(state, seen->node))
+		excuse_planned_work(findings);
+	faults_record(&state->faults, findings, &run);
+	faults_close_mended(&state->faults, &survey->facts);
+	drain_record_notice_relapse(state, seen);
+	survey_remember_counters(survey, seen->setup, state);
+	state->log_cursor = fact_max(state->log_cursor, survey->facts.host.log_next);
+	LIST_REMOVE_IF(pause, &state->pauses,
+		       pause->ended && !strstr(survey->paused.globs, pause->checks) &&
+			       survey->facts.host.log_next.state != FACT_UNREADABLE);
 
 	if (seen->health_run)
-		remember_health_run(state, seen);
+		remember_health_run(state, seen, &run);
 	else if (faults_any_standing(&state->faults))
 		state->clean_runs = 0;
-}
-
-void remember_settlement(struct state *state, void *settlement)
-{
-	const struct settlement *settled = settlement;
-
-	state->drain.serial++;
-	if (settled->reason || settled->lifted) {
-		TEXT_COPY(state->drain.reason, settled->reason ? settled->reason : "");
-		state->drain.adopt_prolog_error = false;
-	}
-	state->drain.adopt_prolog_error |= settled->prolog_error_expected;
-	state->drain.refused_at_s = fact_or(settled->refused_at_s, state->drain.refused_at_s);
-	LIST_EACH (fault, &state->faults) {
-		if (settled->reason && faults_find(settled->faults, &fault->finding))
-			fault->announced = true;
-		/* Our own undrain is no admin's acknowledgement. */
-		if (settled->lifted)
-			fault->announced = false;
-	}
 }
 
 void remember_add_standing(const struct state *state, struct findings *findings)

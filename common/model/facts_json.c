@@ -9,6 +9,7 @@ static const char *const access_names[] = { "ok",          "lost",       "no_han
 #define HOST(member, type) FIELD(struct host, member, #member, type)
 static const struct field host_fields[] = {
 	HOST(boot_id, FIELD_TEXT),
+	HOST(machine, FIELD_FACT),
 	HOST(uptime_s, FIELD_FACT),
 	HOST(taint, FIELD_FACT),
 	HOST(cpus, FIELD_FACT),

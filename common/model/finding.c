@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 const char *const status_names[] = { "ok", "warn", "unknown", "fail", NULL };
 const char *const action_names[] = { "none", "configure", "reset_gpu", "reboot", "repair", NULL };
 const char *const severity_names[] = { "degraded", "broken", NULL };
@@ -35,6 +37,20 @@ const struct finding *findings_worst_like(const struct findings *findings,
 		    (!worst || finding->status > worst->status))
 			worst = finding;
 	return worst;
+}
+
+bool finding_calls_for_reboot(const struct finding *finding)
+{
+	return finding->action == ACTION_REBOOT || finding->action == ACTION_RESET_GPU;
+}
+
+void finding_only_warn(struct finding *finding, const char *why)
+{
+	if (finding->status <= STATUS_WARN)
+		return;
+	finding->status = STATUS_WARN;
+	finding->action = ACTION_NONE;
+	TEXT_APPEND(finding->message, "%s", why);
 }
 
 enum status findings_status(const struct findings *findings)

@@ -19,6 +19,13 @@ enum severity {
 	SEVERITY_BROKEN,   /* jobs would fail or compute wrongly */
 };
 
+/* What is not in order just after a boot, and may yet come up. */
+enum training {
+	TRAINING_NONE,
+	TRAINING_PERHAPS,  /* a warning: nothing says that it ever will */
+	TRAINING_EXPECTED, /* would be a failure later */
+};
+
 extern const char *const status_names[];
 extern const char *const action_names[];
 extern const char *const severity_names[];
@@ -30,9 +37,11 @@ struct finding {
 	char message[MESSAGE_SIZE];
 	enum action action;
 	enum severity severity;
-	bool event;             /* happened once, as against a state that can be read again */
-	int64_t quiet_s;        /* of a rate: it is over when it has not recurred for so long */
-	bool on_bus;            /* a failing PCIe switch above the device would look like this */
+	bool event;      /* happened once, as against a state that can be read again */
+	int64_t quiet_s; /* of a rate: it is over when it has not recurred for so long */
+	bool on_bus;     /* a failing PCIe switch above the device would look like this */
+	bool excused;    /* not the hardware's doing, so a drain for it is no offence */
+	enum training training;
 	struct pci_set affects; /* the GPUs and NICs behind a switch, or the GPUs nearest a NIC */
 };
 
@@ -48,6 +57,12 @@ bool finding_same_subject(const struct finding *a, const struct finding *b);
 /* The worst finding on the subject of `like`, or NULL. */
 const struct finding *findings_worst_like(const struct findings *findings,
 					  const struct finding *like);
+
+/* Or for a reset of its GPU, which a reboot includes. */
+bool finding_calls_for_reboot(const struct finding *finding);
+
+/* Make a failure or an `unknown` a mere warning, and append `why` to its message. */
+void finding_only_warn(struct finding *finding, const char *why);
 
 enum status findings_status(const struct findings *findings);
 

@@ -11,6 +11,7 @@ enum driver_fault { DRIVER_NOT_LOADED, DRIVER_MISMATCH, DRIVER_FAILED, DRIVER_FI
 
 struct host {
 	char boot_id[BOOT_ID_SIZE];
+	struct fact machine; /* a hash of the firmware's id for it, which only root may read */
 	struct fact uptime_s;
 	struct fact taint;
 	struct fact cpus; /* online */

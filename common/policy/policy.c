@@ -17,6 +17,16 @@ static bool leads(const struct finding *a, const struct finding *b)
 	return check_a && (!check_b || check_a < check_b);
 }
 
+static const struct fault *find_lead(const struct faults *faults)
+{
+	const struct fault *lead = NULL;
+
+	LIST_EACH (fault, faults)
+		if (!fault->dormant && (!lead || leads(&fault->finding, &lead->finding)))
+			lead = fault;
+	return lead;
+}
+
 /* Further faults on the lead's own device are most likely its symptoms. */
 static size_t count_others(const struct faults *faults, const struct finding *lead)
 {
@@ -30,8 +40,7 @@ static size_t count_others(const struct faults *faults, const struct finding *le
 	return others;
 }
 
-/* Whether the node is drained with a reason of ours, or one that our prolog caused. */
-static bool drain_is_ours(const struct state *state, const struct slurm_node *node)
+bool policy_drain_is_ours(const struct state *state, const struct slurm_node *node)
 {
 	return node->drained &&
 	       (reason_is_ours(node->reason) ||
@@ -50,6 +59,29 @@ bool policy_drain_is_unrecorded(const struct state *state, const struct slurm_no
 	return true;
 }
 
+bool policy_work_is_planned(const struct state *state, const struct slurm_node *node)
+{
+	return node->in_maintenance || (node->drained && !policy_drain_is_ours(state, node));
+}
+
+static struct reason_marks marks_of(const struct state *state, const struct config *config)
+{
+	const bool counted = state->drain.counted || state->drain.hold;
+
+	return (struct reason_marks){ .hold = state->drain.hold,
+				      .reboot_asked =
+					      state->reboot.reason[0] && !state->reboot.done,
+				      .offences = counted ? (int64_t)state->offences.count : 0,
+				      .window_s = config->offence_window_s };
+}
+
+static struct reason word(const struct state *state, const struct finding *lead,
+			  struct reason_marks marks)
+{
+	marks.degraded = lead->severity == SEVERITY_DEGRADED;
+	return reason_mark(reason_format(lead, count_others(&state->faults, lead)).text, marks);
+}
+
 static struct node_decision leave(struct node_decision decision, const char *why)
 {
 	decision.action = NODE_LEAVE;
@@ -62,17 +94,29 @@ static struct node_decision decide_on_our_drain(struct node_decision decision,
 						const struct slurm_node *node,
 						const struct config *config, bool may_undrain)
 {
+	struct reason_marks marks = marks_of(state, config);
+	const struct reason_marks shown = reason_read_marks(node->reason);
+
 	/* The reason is then the only memory of the fault, and must not be reworded. */
-	if (policy_drain_is_unrecorded(state, node))
+	if (policy_drain_is_unrecorded(state, node) && !marks.hold)
 		return leave(decision, "stays drained until the device in its reason passes");
+	marks.degraded = shown.degraded;
+	if (policy_drain_is_unrecorded(state, node))
+		decision.reason.text[0] = '\0';
+	if (!decision.reason.text[0] && marks.hold && !shown.hold && reason_is_ours(node->reason))
+		decision.reason = reason_mark(node->reason, marks);
 	if (decision.reason.text[0] && strcmp(decision.reason.text, node->reason) != 0) {
 		decision.action = NODE_REWORD;
 		return decision;
 	}
+	if (marks.hold)
+		return leave(decision, "is held until an admin resumes it or runs 'gpu-nhc clear'");
 	if (decision.reason.text[0])
 		return leave(decision, "stays drained");
 	if (node->reboot_pending)
 		return leave(decision, "stays drained for its pending reboot");
+	if (pauses_in_force(&state->pauses).globs[0])
+		return leave(decision, "stays drained while checks are paused");
 	if (!may_undrain || state->faults.count || state->clean_runs < config->clean_runs)
 		return leave(decision,
 			     "stays drained until it has passed enough health runs in a row");
@@ -80,32 +124,79 @@ static struct node_decision decide_on_our_drain(struct node_decision decision,
 	return decision;
 }
 
+static bool any_unconfirmed(const struct faults *faults)
+{
+	LIST_EACH (fault, faults)
+		if (fault->sightings)
+			return true;
+	return false;
+}
+
 struct node_decision policy_for_node(const struct state *state, const struct slurm_node *node,
 				     const struct config *config, bool may_undrain)
 {
 	struct node_decision decision = { .action = NODE_LEAVE };
-	const struct finding *lead = NULL;
+	const struct fault *lead = find_lead(&state->faults);
 
-	LIST_EACH (fault, &state->faults)
-		if (!fault->dormant && (!lead || leads(&fault->finding, lead)))
-			lead = &fault->finding;
 	if (lead)
-		decision.reason = reason_format(lead, count_others(&state->faults, lead));
+		decision.reason = word(state, &lead->finding, marks_of(state, config));
 	if (!node->known)
 		return leave(decision, "left as it is, as its state in Slurm is not known");
 	if (node->down || node->in_transition)
 		return leave(decision,
 			     "left as it is, as it is down, rebooting or changing its power state");
-	if (drain_is_ours(state, node))
+	if (policy_drain_is_ours(state, node))
 		return decide_on_our_drain(decision, state, node, config, may_undrain);
 	/* Any other reason is a leftover: Slurm 24.11 keeps it after a resume. */
 	if (node->drained ||
 	    (node->reboot_pending && node->reason[0] && !reason_is_ours(node->reason)))
 		return leave(decision, "left as it is, as the reason in Slurm is not ours");
 	if (!lead)
-		return leave(decision, "stays in service");
-	decision.action = lead->severity == SEVERITY_BROKEN ? NODE_DRAIN : NODE_DRAIN_WITHIN_LIMIT;
+		return leave(
+			decision,
+			any_unconfirmed(&state->faults)
+				? "stays in service until enough health runs in a row see its fault"
+				: "stays in service");
+	decision.action =
+		lead->finding.severity == SEVERITY_BROKEN ? NODE_DRAIN : NODE_DRAIN_WITHIN_LIMIT;
 	return decision;
+}
+
+/* The lead of a drain of ours that nothing else is happening to; or NULL. */
+static const struct fault *lead_at_rest(const struct state *state, const struct slurm_node *node)
+{
+	if (!node->drained || !reason_is_ours(node->reason) || node->down || node->in_transition ||
+	    node->reboot_pending || policy_drain_is_unrecorded(state, node))
+		return NULL;
+	return find_lead(&state->faults);
+}
+
+bool policy_may_withdraw(const struct state *state, const struct slurm_node *node)
+{
+	const struct fault *lead = lead_at_rest(state, node);
+
+	/* A dormant broken fault may yet prove not to be mended. */
+	LIST_EACH (fault, &state->faults)
+		if (fault->finding.severity == SEVERITY_BROKEN && state->drain.reason[0])
+			return false;
+	return lead && lead->finding.severity == SEVERITY_DEGRADED &&
+	       reason_read_marks(node->reason).degraded;
+}
+
+struct reason policy_for_reboot(const struct state *state, const struct slurm_node *node,
+				const struct config *config)
+{
+	const struct fault *lead = lead_at_rest(state, node);
+	const bool asked_before =
+		state->reboot.reason[0] && !(state->reboot.done && state->reboot.returned);
+	struct reason_marks marks = marks_of(state, config);
+
+	if (!config->reboot || !lead || lead->stale || !finding_calls_for_reboot(&lead->finding) ||
+	    marks.hold || asked_before || node->in_maintenance ||
+	    pauses_in_force(&state->pauses).globs[0])
+		return (struct reason){ "" };
+	marks.reboot_asked = true;
+	return word(state, &lead->finding, marks);
 }
 
 bool policy_named_device_passes(const char *reason, const struct findings *findings)
@@ -172,6 +263,18 @@ struct job_decision policy_for_job(const struct faults *faults, const struct job
 		.action = lead->severity == SEVERITY_BROKEN ? JOB_REFUSE : JOB_MOVE_IF_POSSIBLE,
 		.fault = reason_describe(lead),
 	};
+}
+
+const struct finding *policy_awaited_link(const struct findings *findings, const struct job *job,
+					  const struct job_devices *devices)
+{
+	const struct finding *awaited = NULL;
+
+	LIST_EACH (finding, findings)
+		if (finding->training > (awaited ? awaited->training : TRAINING_NONE) &&
+		    concerns(finding, job, devices))
+			awaited = finding;
+	return awaited;
 }
 
 int64_t policy_drain_limit(struct portion limit, int64_t nodes)

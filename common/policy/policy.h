@@ -16,13 +16,26 @@ enum node_action {
 
 struct node_decision {
 	enum node_action action;
-	struct reason reason; /* empty if no fault stands */
+	struct reason reason; /* empty unless a fault stands, or a hold is still to be shown */
 	const char *why;      /* of NODE_LEAVE */
 };
 
 /* `may_undrain` is for a health run whose state was saved. */
 struct node_decision policy_for_node(const struct state *state, const struct slurm_node *node,
 				     const struct config *config, bool may_undrain);
+
+/* Whether the node is drained with a reason of ours, or one that our prolog caused. */
+bool policy_drain_is_ours(const struct state *state, const struct slurm_node *node);
+
+/* Whether the drain is a degraded one of ours that we would lift if it were past the limit. */
+bool policy_may_withdraw(const struct state *state, const struct slurm_node *node);
+
+/* The reason to reboot the node with; empty unless a reboot is to be asked for now. */
+struct reason policy_for_reboot(const struct state *state, const struct slurm_node *node,
+				const struct config *config);
+
+/* Whether an admin has taken the node out of service, or reserved it for maintenance. */
+bool policy_work_is_planned(const struct state *state, const struct slurm_node *node);
 
 /* Whether the drain is ours and the state knows nothing of it: a diskless node has rebooted. */
 bool policy_drain_is_unrecorded(const struct state *state, const struct slurm_node *node);
@@ -43,6 +56,11 @@ struct job_decision {
 
 struct job_decision policy_for_job(const struct faults *faults, const struct job *job,
 				   const struct job_devices *devices);
+
+/* Of the links that the job needs, the one still training that is the most likely to come up; or
+ * NULL. */
+const struct finding *policy_awaited_link(const struct findings *findings, const struct job *job,
+					  const struct job_devices *devices);
 
 /* How many nodes of a cluster may be drained as degraded. */
 int64_t policy_drain_limit(struct portion limit, int64_t nodes);

@@ -1,8 +1,23 @@
+#include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "read/attribute.h"
 #include "read/readers.h"
+
+/* FNV-1a, cut to a size that every reader of JSON keeps exact. */
+static struct fact read_machine(const struct sysroot *root)
+{
+	char uuid[64];
+	uint64_t hash = 0xcbf29ce484222325U;
+
+	if (sysroot_read(root, uuid, sizeof(uuid), "sys/class/dmi/id/product_uuid") < 0 ||
+	    !text_trim(uuid)[0])
+		return fact_absent();
+	for (const char *at = uuid; *at; at++)
+		hash = (hash ^ (uint64_t)tolower((unsigned char)*at)) * 0x100000001b3U;
+	return fact_of((int64_t)(hash >> 16));
+}
 
 void read_host(const struct sysroot *root, struct host *host)
 {
@@ -10,6 +25,7 @@ void read_host(const struct sysroot *root, struct host *host)
 
 	sysroot_read(root, text, sizeof(text), "proc/sys/kernel/random/boot_id");
 	TEXT_COPY(host->boot_id, text_trim(text));
+	host->machine = read_machine(root);
 	host->uptime_s = attribute_count(root, "proc/uptime");
 	host->taint = attribute_count(root, "proc/sys/kernel/tainted");
 }

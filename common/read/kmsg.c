@@ -12,16 +12,31 @@
 
 /* A smaller buffer than the record loses the record. */
 #define RECORD_SIZE 8192
+#define TAIL_RECORDS 200
+#define TAIL_SCAN_MS 500
+/* A reader is killed sooner. */
+#define READER_SCAN_MS 60000
 
 struct scan {
-	const struct kernel_rules *rules;
+	const struct kernel_rules *rules; /* NULL to judge nothing */
 	struct facts part;
 	struct text_buffer *copy; /* for a snapshot, or NULL */
+	json_t *tail;             /* or NULL */
 	int64_t start;            /* the cursor */
 	int64_t next;
 	int64_t lost;
 	bool after_gap; /* records may have been overwritten before the next one */
 };
+
+static void keep_in_tail(json_t *tail, const char *line)
+{
+	struct note printable;
+
+	TEXT_COPY(printable.text, line);
+	json_array_append_new(tail, json_string(printable.text));
+	if (json_array_size(tail) > TAIL_RECORDS)
+		json_array_remove(tail, 0);
+}
 
 static int take_line(void *context, char *line, size_t length UNUSED, struct error *err UNUSED)
 {
@@ -30,12 +45,14 @@ static int take_line(void *context, char *line, size_t length UNUSED, struct err
 
 	if (scan->copy)
 		text_buffer_add_line(scan->copy, line);
+	if (scan->tail)
+		keep_in_tail(scan->tail, line);
 	if (!kmsg_parse_record(line, &record))
 		return 0;
 	if (scan->after_gap && record.sequence > scan->next)
 		scan->lost += record.sequence - scan->next;
 	scan->after_gap = false;
-	if (record.sequence >= scan->start)
+	if (scan->rules && record.sequence >= scan->start)
 		kmsg_judge_record(&record, scan->rules, &scan->part);
 	if (record.sequence >= scan->next)
 		scan->next = record.sequence + 1;
@@ -43,7 +60,7 @@ static int take_line(void *context, char *line, size_t length UNUSED, struct err
 }
 
 /* The device gives a record to each read, and a snapshot's file gives any number. */
-static int scan_log(int fd, struct scan *scan, struct error *err)
+static int scan_log(int fd, struct scan *scan, struct deadline deadline, struct error *err)
 {
 	struct lines lines = { .handle = take_line, .context = scan };
 	char buffer[RECORD_SIZE];
@@ -52,7 +69,9 @@ static int scan_log(int fd, struct scan *scan, struct error *err)
 	while (rc == 0) {
 		const ssize_t got = read(fd, buffer, sizeof(buffer));
 
-		if (got > 0)
+		if (!deadline_left(deadline))
+			rc = error_set(err, "/dev/kmsg fills faster than it can be read");
+		else if (got > 0)
 			rc = lines_feed(&lines, buffer, (size_t)got, err);
 		else if (got == 0 || errno == EAGAIN)
 			break;
@@ -88,8 +107,9 @@ static void read_log(const struct reader *reader)
 			facts_note(&scan.part, "the kernel log was skipped%s: %s",
 				   err.code == ENOENT ? "" : ", as it needs root", err.text);
 	} else {
-		host->log_next =
-			scan_log(fd, &scan, &err) < 0 ? fact_unreadable() : fact_of(scan.next);
+		host->log_next = scan_log(fd, &scan, deadline_in(READER_SCAN_MS), &err) < 0
+					 ? fact_unreadable()
+					 : fact_of(scan.next);
 		host->log_lost = fact_of(scan.lost);
 		close(fd);
 	}
@@ -113,4 +133,19 @@ static void log_missed(const struct reader *reader, const struct reader_trouble 
 struct reader kmsg_reader(void)
 {
 	return (struct reader){ .name = "kmsg", .read = read_log, .missed = log_missed };
+}
+
+struct fact read_log_end(const struct sysroot *root, json_t *tail)
+{
+	struct scan scan = { .tail = tail };
+	struct error ignored;
+	const int fd = sysroot_open_file(root, "dev/kmsg");
+
+	if (fd < 0)
+		return fact_absent();
+
+	const int rc = scan_log(fd, &scan, deadline_in(TAIL_SCAN_MS), &ignored);
+
+	close(fd);
+	return rc < 0 ? fact_absent() : fact_of(scan.next);
 }

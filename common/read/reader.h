@@ -17,6 +17,15 @@ enum depth {
 	DEPTH_JOB,     /* of those, only what is quick to read */
 };
 
+/* What no check would judge, and so is left untouched. */
+struct idle {
+	bool gpus;
+	bool ports;
+	bool interfaces;
+	bool mounts;
+	bool scripts;
+};
+
 /* What every reader of one survey shares. */
 struct source {
 	const struct sysroot *root;
@@ -26,6 +35,7 @@ struct source {
 	const struct counter_rules *counter_rules;
 	const struct recording *recording;
 	enum depth depth;
+	struct idle idle;
 	bool has_slurm;
 	const char *tool_variable; /* for the environment of tools, or NULL */
 	struct state *earlier;     /* a reader that gets stuck is added to it */

@@ -3,7 +3,7 @@
 
 #include "read/reader.h"
 
-/* The boot id, uptime and taint, which cannot block. */
+/* The boot id, machine, uptime and taint, which cannot block. */
 void read_host(const struct sysroot *root, struct host *host);
 
 /* The processors and memory, which cannot either. */
@@ -19,6 +19,10 @@ struct reader rdma_devices_reader(void);
 
 /* The kernel's records from the state's cursor on. */
 struct reader kmsg_reader(void);
+
+/* The number that the kernel's next record will have. The latest records are appended to the array
+ * `tail`, unless that is NULL. */
+struct fact read_log_end(const struct sysroot *root, json_t *tail);
 
 /* What stays as it is for a boot: labels, versions, and each GPU's NUMA node and nearest NICs. */
 struct reader labels_reader(void);

@@ -135,9 +135,9 @@ bool tool_applies(const struct source *source, const json_t *entry)
 	if (!needs)
 		return true;
 	LIST_EACH (gpu, &facts->gpus)
-		if (strcmp(needs, gpu_is_nvidia(gpu) ? "nvidia" : "amd") == 0)
+		if (!source->idle.gpus && strcmp(needs, gpu_is_nvidia(gpu) ? "nvidia" : "amd") == 0)
 			return true;
-	return (strcmp(needs, "rdma") == 0 && facts->ports.count) ||
+	return (strcmp(needs, "rdma") == 0 && facts->ports.count && !source->idle.ports) ||
 	       (strcmp(needs, "ethernet") == 0 && facts->interfaces.count) ||
 	       (strcmp(needs, "slurm") == 0 && source->has_slurm);
 }

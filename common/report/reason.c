@@ -2,10 +2,17 @@
 
 #include <string.h>
 
+#include "base/duration.h"
 #include "base/text.h"
+#include "config/config.h"
 
 #define PREFIX "gpu-nhc:"
 #define DEGRADED_MARK " [degraded]"
+#define OFFENDER_MARK " [held: repeat offender, "
+#define RELAPSE_MARK " [held: back after a reboot]"
+#define REBOOT_MARK " [reboot asked"
+#define REBOOT_COUNT ", drain "
+#define SLURM_APPENDS " : reboot "
 
 struct reason reason_describe(const struct finding *finding)
 {
@@ -34,19 +41,67 @@ struct reason reason_format(const struct finding *lead, size_t others)
 	TEXT_APPEND(reason.text, "%s", reason_describe(lead).text);
 	if (others)
 		TEXT_APPEND(reason.text, "; %zu more", others);
-	if (lead->severity == SEVERITY_DEGRADED)
-		TEXT_APPEND(reason.text, DEGRADED_MARK);
 	return reason;
+}
+
+struct reason reason_mark(const char *reason, struct reason_marks marks)
+{
+	static const char *const endings[] = { DEGRADED_MARK, OFFENDER_MARK, RELAPSE_MARK,
+					       REBOOT_MARK, SLURM_APPENDS };
+	struct reason out;
+
+	TEXT_COPY(out.text, reason);
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
+		char *ending = strstr(out.text, endings[i]);
+
+		if (ending)
+			*ending = '\0';
+	}
+	if (marks.hold == HOLD_REPEAT_OFFENDER)
+		TEXT_APPEND(out.text, OFFENDER_MARK "%lld drain%s in %s]",
+			    (long long)marks.offences, marks.offences == 1 ? "" : "s",
+			    duration_format(marks.window_s).text);
+	else if (marks.hold == HOLD_AFTER_REBOOT)
+		TEXT_APPEND(out.text, RELAPSE_MARK);
+	else if (marks.reboot_asked && marks.offences)
+		TEXT_APPEND(out.text, REBOOT_MARK REBOOT_COUNT "%lld]", (long long)marks.offences);
+	else if (marks.reboot_asked)
+		TEXT_APPEND(out.text, REBOOT_MARK "]");
+	if (marks.degraded)
+		TEXT_APPEND(out.text, DEGRADED_MARK);
+	return out;
+}
+
+static int64_t count_after(const char *reason, const char *mark)
+{
+	const char *found = strstr(reason, mark);
+	int64_t count = 0;
+
+	if (!found || !text_leading_integer(found + strlen(mark), &count) || count < 0)
+		return 0;
+	return count < MOST_OFFENCES ? count : MOST_OFFENCES;
+}
+
+struct reason_marks reason_read_marks(const char *reason)
+{
+	struct reason_marks marks = { .hold = HOLD_NONE };
+
+	if (!reason_is_ours(reason))
+		return marks;
+	marks.degraded = strstr(reason, DEGRADED_MARK);
+	marks.reboot_asked = strstr(reason, REBOOT_MARK);
+	marks.offences =
+		count_after(reason, marks.reboot_asked ? REBOOT_MARK REBOOT_COUNT : OFFENDER_MARK);
+	if (strstr(reason, OFFENDER_MARK))
+		marks.hold = HOLD_REPEAT_OFFENDER;
+	if (strstr(reason, RELAPSE_MARK))
+		marks.hold = HOLD_AFTER_REBOOT;
+	return marks;
 }
 
 bool reason_is_ours(const char *reason)
 {
 	return text_after(reason, PREFIX) != NULL;
-}
-
-bool reason_is_degraded(const char *reason)
-{
-	return reason_is_ours(reason) && strstr(reason, DEGRADED_MARK);
 }
 
 struct device reason_device(const char *reason)
@@ -60,4 +115,12 @@ struct device reason_device(const char *reason)
 	for (const char *at = name; (at = strchr(at, '(')); at++)
 		pci_parse_prefix(at + 1, &device.pci);
 	return device;
+}
+
+bool reason_same_device(const char *a, const char *b)
+{
+	const struct device in_a = reason_device(a);
+	const struct device in_b = reason_device(b);
+
+	return device_same_place(&in_a, &in_b);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/duration.h"
 #include "base/text.h"
 #include "report/inventory_json.h"
 
@@ -109,7 +110,7 @@ static json_t *gpu_to_json(const struct gpu *gpu, const struct report *report)
 	return object;
 }
 
-static json_t *finding_to_json(const struct finding *finding)
+json_t *report_finding_to_json(const struct finding *finding)
 {
 	json_t *object = public_object(public_finding_fields, finding);
 
@@ -121,11 +122,11 @@ static json_t *finding_to_json(const struct finding *finding)
 
 static void add_finding(json_t *document, const struct finding *finding, const struct findings *all)
 {
-	json_t *object = finding_to_json(finding);
+	json_t *object = report_finding_to_json(finding);
 
 	LIST_EACH (symptom, all)
 		if (finding_explains(finding, symptom))
-			codec_append(object, "symptoms", finding_to_json(symptom));
+			codec_append(object, "symptoms", report_finding_to_json(symptom));
 	codec_append(document, "findings", object);
 }
 
@@ -133,6 +134,18 @@ static void set_text(json_t *object, const char *key, const char *text)
 {
 	if (text && text[0])
 		json_object_set_new(object, key, json_string(text));
+}
+
+json_t *report_event_to_json(const struct event *event, const char *state_dir)
+{
+	json_t *object =
+		must_allocate(json_pack("{ss ss ss}", "time", moment_format(event->time).text,
+					"event", event->kind, "text", event->text));
+
+	if (event->evidence[0])
+		json_object_set_new(object, "evidence",
+				    json_sprintf("%s/%s", state_dir, event->evidence));
+	return object;
 }
 
 static json_t *enforcement_to_json(const struct report *report)
@@ -143,6 +156,10 @@ static json_t *enforcement_to_json(const struct report *report)
 	set_text(object, "action", report->action);
 	set_text(object, "reason", report->reason);
 	set_text(object, "detail", report->detail);
+	if (fact_measured(report->job))
+		json_object_set_new(object, "job", json_integer(report->job.value));
+	LIST_EACH (event, report->events)
+		codec_append(object, "events", report_event_to_json(event, report->state_dir));
 	return object;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/facts.h"
+#include "state/history.h"
 
 struct report {
 	const char *node; /* NULL for pasted text, which names none */
@@ -14,6 +15,9 @@ struct report {
 	const char *action;
 	const char *reason;
 	const char *detail;
+	const struct events *events;
+	const char *state_dir;
+	struct fact job; /* of a hook */
 };
 
 /* The worst status that a check gave; -1 if it had nothing to judge. */
@@ -23,3 +27,7 @@ int report_check_status(const struct report *report, const char *check);
 const char *report_gpu_status(const struct report *report, const struct gpu *gpu);
 
 json_t *report_to_json(const struct report *report);
+
+/* Two of its parts, for `status`. */
+json_t *report_finding_to_json(const struct finding *finding);
+json_t *report_event_to_json(const struct event *event, const char *state_dir);

@@ -16,24 +16,31 @@ static bool graver(const struct finding *a, const struct finding *b)
 	return !a->quiet_s != !b->quiet_s ? !a->quiet_s : a->action > b->action;
 }
 
-static void open_fault(struct faults *faults, const struct finding *finding, int64_t now,
-		       int64_t uptime_s)
+static void open_fault(struct faults *faults, const struct finding *finding,
+		       const struct sighting *run)
 {
 	struct fault *fault = faults_find(faults, finding);
+	const bool may_flap = !finding->event && finding->severity == SEVERITY_DEGRADED;
 
 	if (!fault) {
-		*LIST_APPEND(faults) = (struct fault){ .finding = *finding,
-						       .since = now,
-						       .seen_s = finding->quiet_s ? uptime_s : 0 };
-		return;
+		fault = LIST_APPEND(faults);
+		*fault = (struct fault){ .finding = *finding,
+					 .since = run->now,
+					 .sightings = 1,
+					 .counted = finding->excused };
+	} else if (fault->sightings && run->counts) {
+		fault->sightings++;
 	}
+	if (!may_flap || fault->sightings >= run->runs_to_open)
+		fault->sightings = 0;
 	if (finding->quiet_s)
-		fault->seen_s = uptime_s;
+		fault->seen_s = run->uptime_s;
 	if (!finding->event || graver(finding, &fault->finding))
 		fault->finding = *finding;
 	if (finding->event)
 		fault->announced = false;
-	fault->dormant = false;
+	fault->dormant = fault->sightings > 0;
+	fault->stale = false;
 	fault->clean_runs = 0;
 }
 
@@ -42,35 +49,51 @@ static bool passes(const struct finding *verdict)
 	return verdict && verdict->status <= STATUS_WARN;
 }
 
-void faults_record(struct faults *faults, const struct findings *findings, int64_t now,
-		   int64_t uptime_s)
+static void review_state(struct fault *fault, const struct finding *verdict,
+			 const struct sighting *run)
+{
+	if (passes(verdict)) {
+		fault->dormant = true;
+		fault->stale = false;
+	} else if (fault->stale && (verdict ? !verdict->training : run->conclusive)) {
+		fault->dormant = false;
+	}
+}
+
+void faults_record(struct faults *faults, const struct findings *findings,
+		   const struct sighting *run)
 {
 	LIST_EACH (finding, findings)
 		if (finding->status == STATUS_FAIL)
-			open_fault(faults, finding, now, uptime_s);
+			open_fault(faults, finding, run);
 	LIST_EACH (fault, faults)
-		if (!fault->finding.event && passes(findings_worst_like(findings, &fault->finding)))
-			fault->dormant = true;
+		if (!fault->finding.event)
+			review_state(fault, findings_worst_like(findings, &fault->finding), run);
 }
 
-static bool needless(const struct fault *fault, const struct findings *findings)
+/* Returns whether the fault closes. */
+static bool count_run(struct fault *fault, struct findings *findings, const struct sighting *run)
 {
 	const struct finding *verdict = findings_worst_like(findings, &fault->finding);
 
-	return fault->dormant && (!verdict || passes(verdict));
+	if (fault->sightings && passes(verdict)) {
+		finding_only_warn(&fault->finding, ", but has since recovered");
+		*LIST_APPEND(findings) = fault->finding;
+		return true;
+	}
+	if (fault->sightings)
+		return !verdict || verdict->status != STATUS_FAIL;
+	fault->clean_runs =
+		!fault->finding.event && passes(verdict) ? fault->clean_runs + run->counts : 0;
+	return fault->clean_runs >= run->runs_to_close ||
+	       (run->in_service && fault->dormant && !fault->stale &&
+		(!verdict || passes(verdict)));
 }
 
-void faults_count_health_run(struct faults *faults, const struct findings *findings, int64_t needed,
-			     bool in_service)
+void faults_count_health_run(struct faults *faults, struct findings *findings,
+			     const struct sighting *run)
 {
-	LIST_EACH (fault, faults) {
-		const bool clean = !fault->finding.event &&
-				   passes(findings_worst_like(findings, &fault->finding));
-
-		fault->clean_runs = clean ? fault->clean_runs + 1 : 0;
-	}
-	LIST_REMOVE_IF(fault, faults,
-		       fault->clean_runs >= needed || (in_service && needless(fault, findings)));
+	LIST_REMOVE_IF(fault, faults, count_run(fault, findings, run));
 }
 
 /* No call tells when a GPU was last reset. But only a reset takes back a recovery action or
@@ -109,12 +132,18 @@ void faults_close_mended(struct faults *faults, const struct facts *facts)
 	LIST_REMOVE_IF(fault, faults, mended(fault, facts));
 }
 
+static bool ends_with_the_boot(const struct fault *fault)
+{
+	return fault->sightings ||
+	       (fault->finding.event && finding_calls_for_reboot(&fault->finding));
+}
+
 void faults_after_reboot(struct faults *faults)
 {
-	LIST_REMOVE_IF(fault, faults,
-		       fault->finding.event && (fault->finding.action == ACTION_REBOOT ||
-						fault->finding.action == ACTION_RESET_GPU));
+	LIST_REMOVE_IF(fault, faults, ends_with_the_boot(fault));
 	LIST_EACH (fault, faults) {
+		fault->stale |= !fault->dormant;
+		fault->dormant = !fault->finding.event;
 		fault->announced = false;
 		fault->clean_runs = fault->seen_s = 0;
 	}
@@ -125,6 +154,7 @@ void faults_acknowledge(struct faults *faults)
 	LIST_REMOVE_IF(fault, faults, fault->announced && fault->finding.event);
 	LIST_EACH (fault, faults) {
 		fault->dormant |= fault->announced;
+		fault->stale &= !fault->announced;
 		fault->announced = false;
 	}
 }

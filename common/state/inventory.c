@@ -128,6 +128,55 @@ void inventory_follow_moves(struct inventory *inventory, const struct facts *fac
 	LIST_FREE(&present);
 }
 
+static bool has_part(const struct devices *present, const struct device *device)
+{
+	LIST_EACH (candidate, present)
+		if (device_same_part(candidate, device))
+			return true;
+	return false;
+}
+
+bool inventory_sees_part(const struct facts *facts, const struct device *device)
+{
+	struct devices present = { 0 };
+
+	list_present(&present, facts);
+
+	const bool seen = has_part(&present, device);
+
+	LIST_FREE(&present);
+	return seen;
+}
+
+/* Without its driver a device shows no id, and may well be the one that we know. */
+static bool shows_ids(const struct devices *present, enum device_kind kind)
+{
+	LIST_EACH (candidate, present)
+		if (candidate->kind == kind && candidate->part[0])
+			return true;
+	return false;
+}
+
+bool inventory_is_all_replaced(const struct inventory *inventory, const struct facts *facts)
+{
+	struct devices present = { 0 };
+	size_t known_parts = 0;
+	size_t replaced = 0;
+
+	list_present(&present, facts);
+	LIST_EACH (known, inventory) {
+		const struct device *device = &known->device;
+
+		if (known->link || !device->part[0] ||
+		    (device->kind != DEVICE_GPU && device->kind != DEVICE_NIC))
+			continue;
+		known_parts++;
+		replaced += shows_ids(&present, device->kind) && !has_part(&present, device);
+	}
+	LIST_FREE(&present);
+	return known_parts > 1 && replaced == known_parts;
+}
+
 static void add_missing_gpu(const struct known_device *known, struct facts *facts)
 {
 	struct gpu *gpu = known->device.pci.known ? facts_add_gpu(facts, known->device.pci) : NULL;

@@ -40,6 +40,12 @@ size_t inventory_count(const struct inventory *inventory, enum device_kind kind)
  * is no fault as long as as many devices are there as before. */
 void inventory_follow_moves(struct inventory *inventory, const struct facts *facts);
 
+/* Whether the part in `device` is present, in any place. */
+bool inventory_sees_part(const struct facts *facts, const struct device *device);
+
+/* Whether several parts are known, and others have taken the place of all of them. */
+bool inventory_is_all_replaced(const struct inventory *inventory, const struct facts *facts);
+
 /* Add the expected GPUs and ports that `facts` lack, marked as missing. */
 void inventory_add_missing(const struct inventory *inventory, struct facts *facts);
 

@@ -1,33 +1,80 @@
 #include "state/state.h"
 
 #include <string.h>
+#include <time.h>
 
 #include "base/child.h"
 #include "base/text.h"
 
+const char *const hold_names[] = { "none", "repeat_offender", "after_reboot", NULL };
+
 void state_free(struct state *state)
 {
+	LIST_FREE(&state->offences);
+	LIST_FREE(&state->pauses);
 	LIST_FREE(&state->inventory);
 	LIST_FREE(&state->faults);
+	LIST_FREE(&state->blind_spots);
 	LIST_FREE(&state->counters);
 	LIST_FREE(&state->stuck);
 }
 
-void state_enter_boot(struct state *state, const char *boot_id)
+static void leave_boot(struct state *state, const struct host *host)
 {
-	if (!boot_id[0] || strcmp(state->boot_id, boot_id) == 0)
-		return;
+	if (fact_measured(state->log_cursor))
+		state->log_cursor = fact_of(0);
+	state->clean_runs = 0;
+	state->drain.refused_at_s = fact_absent();
+	state->drain.seen = false;
+	state->reboot.done = state->reboot.reason[0] != '\0';
+	state->counters.count = 0;
+	state->stuck.count = 0;
+	faults_after_reboot(&state->faults);
+	pauses_after_reboot(&state->pauses, time(NULL), host->uptime_s);
+}
+
+void state_catch_up(struct state *state, const struct host *host)
+{
 	/* A run that could not read the boot id saw no reboot that we know of. */
-	if (state->boot_id[0]) {
-		if (fact_measured(state->log_cursor))
-			state->log_cursor = fact_of(0);
-		state->clean_runs = 0;
-		state->drain.refused_at_s = fact_absent();
-		state->counters.count = 0;
-		state->stuck.count = 0;
-		faults_after_reboot(&state->faults);
-	}
-	TEXT_COPY(state->boot_id, boot_id);
+	if (host->boot_id[0] && state->boot_id[0] && strcmp(state->boot_id, host->boot_id) != 0)
+		leave_boot(state, host);
+	if (host->boot_id[0])
+		TEXT_COPY(state->boot_id, host->boot_id);
+	state->machine = fact_or(state->machine, host->machine);
+	pauses_expire(&state->pauses, time(NULL), host->uptime_s);
+}
+
+bool state_is_of_other_machine(const struct state *state, const struct facts *facts)
+{
+	return (fact_measured(facts->host.machine) && fact_measured(state->machine) &&
+		state->machine.value != facts->host.machine.value) ||
+	       inventory_is_all_replaced(&state->inventory, facts);
+}
+
+void state_change_machine(struct state *state, const struct facts *facts)
+{
+	state->machine = facts->host.machine;
+	state->inventory.count = 0;
+	state->counters.count = 0;
+	state->clean_runs = 0;
+	LIST_REMOVE_IF(fault, &state->faults, !inventory_sees_part(facts, &fault->finding.device));
+	state_pardon(state);
+}
+
+void state_pardon(struct state *state)
+{
+	state->drain.hold = HOLD_NONE;
+	state->offences.count = 0;
+	state->reboot = (struct reboot_record){ .done = false };
+}
+
+int64_t state_recent_offences(const struct state *state, int64_t window_s)
+{
+	int64_t count = 0;
+
+	LIST_EACH (offence, &state->offences)
+		count += offence->at > time(NULL) - window_s;
+	return count;
 }
 
 static struct counter *find_counter(const struct state *state, const struct device *device,

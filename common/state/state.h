@@ -4,8 +4,9 @@
 #include "model/facts.h"
 #include "state/faults.h"
 #include "state/inventory.h"
+#include "state/pauses.h"
 
-#define REASON_SIZE 384
+#define REASON_SIZE 448
 #define READER_NAME_SIZE 128
 
 /* The last reading of a counter in this boot. */
@@ -30,31 +31,86 @@ struct stuck_readers {
 	LIST_OF(struct stuck_reader);
 };
 
+/* Why a node stays drained when its faults have cleared. */
+enum hold { HOLD_NONE, HOLD_REPEAT_OFFENDER, HOLD_AFTER_REBOOT };
+
 struct drain_record {
 	char reason[REASON_SIZE]; /* empty unless we drained the node, or set out to */
 	bool adopt_prolog_error;  /* we failed a prolog before the node was drained */
 	struct fact refused_at_s; /* the uptime when we last refused a job that was not requeued */
 	int64_t serial; /* rises with each change, so that a run can tell its view is old */
+	enum hold hold;
+	bool seen;    /* in Slurm, in this boot */
+	bool counted; /* as an offence */
+	bool cleared; /* by an admin's `clear`, which no run has yet set against Slurm's reason */
+};
+
+/* The last reboot that we asked for. */
+struct reboot_record {
+	char reason[REASON_SIZE]; /* empty if there is none */
+	int64_t at;               /* wall-clock seconds */
+	bool done;
+	bool returned; /* the node has been in service since */
+};
+
+/* A drain that counts toward resume.offence_limit. */
+struct offence {
+	int64_t at; /* wall-clock seconds */
+};
+
+/* A check that has been `unknown` on one device in so many health runs in a row. */
+struct blind_spot {
+	char check[CHECK_NAME_SIZE];
+	char device[DEVICE_NAME_SIZE];
+	int64_t runs;
+};
+
+struct blind_spots {
+	LIST_OF(struct blind_spot);
 };
 
 struct state {
 	char boot_id[BOOT_ID_SIZE];
+	struct fact machine;    /* see struct host */
 	struct fact log_cursor; /* the first kernel record of this boot that is not yet judged */
 	struct fact slurm_gpus; /* from the node's Gres= */
 	int64_t clean_runs;     /* health runs in a row with no `fail` or `unknown` */
+	int64_t health_serial;  /* rises with each health run that has something to count */
 	struct drain_record drain;
+	struct reboot_record reboot;
+	struct {
+		LIST_OF(struct offence);
+	} offences;
+	struct pauses pauses;
 	struct inventory inventory;
 	struct faults faults;
+	struct blind_spots blind_spots;
 	struct {
 		LIST_OF(struct counter);
 	} counters;
 	struct stuck_readers stuck;
 };
 
+extern const char *const hold_names[];
+
 void state_free(struct state *state);
 
-/* If the node has rebooted, forget what held for the earlier boot only. */
-void state_enter_boot(struct state *state, const char *boot_id);
+/* Bring the state up to now: end the pauses whose time is up and, if the node has rebooted, forget
+ * what held for the earlier boot only. */
+void state_catch_up(struct state *state, const struct host *host);
+
+/* Whether the node's name has passed to another machine: the firmware's id differs, or every GPU
+ * and NIC does. */
+bool state_is_of_other_machine(const struct state *state, const struct facts *facts);
+
+/* Forget what was learned of the other machine, but not the faults of parts that have moved. */
+void state_change_machine(struct state *state, const struct facts *facts);
+
+/* Lift any hold, and forget what led to it. */
+void state_pardon(struct state *state);
+
+/* How many offences lie within the last `window_s` seconds. */
+int64_t state_recent_offences(const struct state *state, int64_t window_s);
 
 /* The counter's last reading; NULL if there is none, or it was of another part. */
 const struct counter *state_counter(const struct state *state, const struct device *device,

@@ -1,9 +1,12 @@
 #include "state/state_json.h"
 
-#include <errno.h>
+#include "state/document.h"
+
+static const char *const withheld_names[] = { "no", "limit", "observing", NULL };
 
 static const struct field state_fields[] = {
 	FIELD(struct state, boot_id, "boot_id", FIELD_TEXT),
+	FIELD(struct state, machine, "machine", FIELD_FACT),
 	FIELD(struct state, log_cursor, "log_cursor", FIELD_FACT),
 	FIELD(struct state, slurm_gpus, "slurm_gpus", FIELD_FACT),
 	FIELD(struct state, clean_runs, "clean_runs", FIELD_INTEGER),
@@ -11,6 +14,38 @@ static const struct field state_fields[] = {
 	FIELD(struct state, drain.adopt_prolog_error, "adopt_prolog_error", FIELD_BOOL),
 	FIELD(struct state, drain.refused_at_s, "refused_at_s", FIELD_FACT),
 	FIELD(struct state, drain.serial, "drain_serial", FIELD_INTEGER),
+	NAMED_FIELD(struct state, drain.hold, "hold", FIELD_ENUM, hold_names),
+	FIELD(struct state, drain.seen, "drain_seen", FIELD_BOOL),
+	FIELD(struct state, drain.counted, "drain_counted", FIELD_BOOL),
+	FIELD(struct state, drain.cleared, "drain_cleared", FIELD_BOOL),
+	FIELD(struct state, health_serial, "health_serial", FIELD_INTEGER),
+	FIELD(struct state, reboot.reason, "reboot_reason", FIELD_TEXT),
+	FIELD(struct state, reboot.at, "reboot_at", FIELD_INTEGER),
+	FIELD(struct state, reboot.done, "reboot_done", FIELD_BOOL),
+	FIELD(struct state, reboot.returned, "reboot_returned", FIELD_BOOL),
+	{ 0 },
+};
+
+static const struct field offence_fields[] = {
+	FIELD(struct offence, at, "at", FIELD_INTEGER),
+	{ 0 },
+};
+
+static const struct field pause_fields[] = {
+	FIELD(struct pause, checks, "checks", FIELD_TEXT),
+	FIELD(struct pause, since, "since", FIELD_INTEGER),
+	FIELD(struct pause, until, "until", FIELD_INTEGER),
+	FIELD(struct pause, until_s, "until_s", FIELD_FACT),
+	FIELD(struct pause, first_record, "first_record", FIELD_INTEGER),
+	FIELD(struct pause, after_record, "after_record", FIELD_FACT),
+	FIELD(struct pause, ended, "ended", FIELD_BOOL),
+	{ 0 },
+};
+
+static const struct field blind_spot_fields[] = {
+	FIELD(struct blind_spot, check, "check", FIELD_TEXT),
+	FIELD(struct blind_spot, device, "device", FIELD_TEXT),
+	FIELD(struct blind_spot, runs, "runs", FIELD_INTEGER),
 	{ 0 },
 };
 
@@ -38,6 +73,10 @@ static const struct field fault_fields[] = {
 	FIELD(struct fault, seen_s, "seen_s", FIELD_INTEGER),
 	FIELD(struct fault, clean_runs, "clean_runs", FIELD_INTEGER),
 	FIELD(struct fault, dormant, "dormant", FIELD_BOOL),
+	FIELD(struct fault, sightings, "sightings", FIELD_INTEGER),
+	FIELD(struct fault, stale, "stale", FIELD_BOOL),
+	FIELD(struct fault, counted, "counted", FIELD_BOOL),
+	NAMED_FIELD(struct fault, withheld, "withheld", FIELD_ENUM, withheld_names),
 	FIELD(struct fault, announced, "announced", FIELD_BOOL),
 	FIELD(struct fault, reset_awaited, "reset_awaited", FIELD_BOOL),
 	{ 0 },
@@ -61,6 +100,32 @@ static const struct field stuck_fields[] = {
 	{ 0 },
 };
 
+/* The lists whose items are plain rows of a field table: X(key, member, fields). */
+#define PLAIN_LISTS(X)                          \
+	X("inventory", inventory, known_fields) \
+	X("counters", counters, counter_fields) \
+	X("stuck_readers", stuck, stuck_fields) \
+	X("offences", offences, offence_fields) \
+	X("pauses", pauses, pause_fields)       \
+	X("blind_spots", blind_spots, blind_spot_fields)
+
+#define ENCODE_LIST(key, member, fields) \
+	LIST_EACH (item, &state->member) \
+		codec_append(document, key, codec_encode(json_object(), fields, item));
+
+#define DEFINE_DECODER(key, member, fields)                                                        \
+	static int decode_##member(void *state, const json_t *object, struct error *err)           \
+	{                                                                                          \
+		return codec_decode(object, fields, LIST_APPEND(&((struct state *)state)->member), \
+				    err);                                                          \
+	}
+
+#define DECODE_LIST(key, member, fields)                                \
+	if (codec_each(document, key, decode_##member, state, err) < 0) \
+		return -1;
+
+PLAIN_LISTS(DEFINE_DECODER)
+
 json_t *state_to_json(const struct state *state)
 {
 	json_t *document =
@@ -71,15 +136,7 @@ json_t *state_to_json(const struct state *state)
 
 		codec_append(document, "faults", codec_encode(object, fault_fields, fault));
 	}
-	LIST_EACH (known, &state->inventory)
-		codec_append(document, "inventory",
-			     codec_encode(json_object(), known_fields, known));
-	LIST_EACH (counter, &state->counters)
-		codec_append(document, "counters",
-			     codec_encode(json_object(), counter_fields, counter));
-	LIST_EACH (reader, &state->stuck)
-		codec_append(document, "stuck_readers",
-			     codec_encode(json_object(), stuck_fields, reader));
+	PLAIN_LISTS(ENCODE_LIST)
 	return document;
 }
 
@@ -94,40 +151,11 @@ static int decode_fault(void *context, const json_t *object, struct error *err)
 	return codec_decode(object, fault_fields, fault, err);
 }
 
-static int decode_known(void *context, const json_t *object, struct error *err)
-{
-	return codec_decode(object, known_fields,
-			    LIST_APPEND(&((struct state *)context)->inventory), err);
-}
-
-static int decode_counter(void *context, const json_t *object, struct error *err)
-{
-	return codec_decode(object, counter_fields,
-			    LIST_APPEND(&((struct state *)context)->counters), err);
-}
-
-static int decode_stuck(void *context, const json_t *object, struct error *err)
-{
-	return codec_decode(object, stuck_fields, LIST_APPEND(&((struct state *)context)->stuck),
-			    err);
-}
-
 int state_from_json(struct state *state, const json_t *document, struct error *err)
 {
-	const json_int_t version = json_integer_value(json_object_get(document, "version"));
-
-	if (version < 1)
-		return error_set(err, "it has no version");
-	if (version > STATE_VERSION) {
-		error_set(err, "its format is version %lld, and this release reads up to %d",
-			  (long long)version, STATE_VERSION);
-		err->code = ENOTSUP;
+	if (document_check_version(document, STATE_VERSION, err) < 0 ||
+	    codec_decode(document, state_fields, state, err) < 0)
 		return -1;
-	}
-	if (codec_decode(document, state_fields, state, err) < 0 ||
-	    codec_each(document, "faults", decode_fault, state, err) < 0 ||
-	    codec_each(document, "inventory", decode_known, state, err) < 0 ||
-	    codec_each(document, "counters", decode_counter, state, err) < 0)
-		return -1;
-	return codec_each(document, "stuck_readers", decode_stuck, state, err);
+	PLAIN_LISTS(DECODE_LIST)
+	return codec_each(document, "faults", decode_fault, state, err);
 }

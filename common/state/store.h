@@ -4,7 +4,8 @@
 #include "state/state.h"
 
 /* Load the state without the lock; the file is always whole. With no file the state is empty,
- * and so it is after a failure. Call state_free whatever the result. */
+ * and so it is after a failure; err->code is then EBADMSG if the file is corrupt. Call state_free
+ * whatever the result. */
 int store_read(const char *folder, struct state *state, struct error *err);
 
 /* Change the state under the lock: load it, call `change`, and save it if it changed.

@@ -99,7 +99,8 @@ void condition_read_mounts(const struct source *source, struct deadline deadline
 	char path[DEVICE_NAME_SIZE];
 
 	source->facts->mounts.count = 0;
-	for (const char *at = source->config->mounts; *at; at += *at == ' ') {
+	for (const char *at = source->idle.mounts ? "" : source->config->mounts; *at;
+	     at += *at == ' ') {
 		TEXT_FORMAT(path, "%.*s", (int)strcspn(at, " "), at);
 		at += strcspn(at, " ");
 		add_mount(&readers, source->facts, path, true);
@@ -118,7 +119,7 @@ static void add_host_readers(struct readers *readers, const struct source *sourc
 	read_host_resources(source->root, &facts->host);
 	if (!again)
 		*LIST_APPEND(readers) = edac_reader();
-	if (!again || again->interfaces) {
+	if (!source->idle.interfaces && (!again || again->interfaces)) {
 		facts->interfaces.count = 0;
 		*LIST_APPEND(readers) = ethernet_reader();
 	}
@@ -132,7 +133,7 @@ void condition_read(const struct source *source, const struct selection *again,
 	const bool thorough = source->depth == DEPTH_NODE;
 	const size_t gpus = add_gpu_readers(&readers, source, again);
 	/* A container or a snapshot may show GPUs to the driver alone. */
-	const bool explore = !again && !facts->gpus.count;
+	const bool explore = !again && !facts->gpus.count && !source->idle.gpus;
 
 	if (explore)
 		*LIST_APPEND(&readers) = nvml_all_reader();

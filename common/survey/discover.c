@@ -46,6 +46,12 @@ static void compare_lists(const struct source *source)
 		if (fact_true(facts->host.procfs_listed) && gpu_is_nvidia(gpu))
 			gpu->in_procfs = fact_or(gpu->in_procfs, fact_of(false));
 	}
+}
+
+static void add_expected(const struct source *source)
+{
+	struct facts *facts = source->facts;
+
 	inventory_follow_moves(&source->earlier->inventory, facts);
 	inventory_add_missing(&source->earlier->inventory, facts);
 	facts_order_gpus(facts, true);
@@ -59,23 +65,30 @@ static void compare_lists(const struct source *source)
 	LIST_REMOVE_IF(event, &facts->events, is_about_gpu_set_aside(event, facts));
 }
 
-void discover_node(const struct source *source, bool wants_devices, struct deadline deadline)
+bool discover_node(const struct source *source, bool wants_devices, struct deadline deadline)
 {
 	struct readers readers = { 0 };
 
 	read_host(source->root, &source->facts->host);
-	state_enter_boot(source->earlier, source->facts->host.boot_id);
+	state_catch_up(source->earlier, &source->facts->host);
 	*LIST_APPEND(&readers) = kmsg_reader();
-	if (!wants_devices) {
+	if (!wants_devices && !state_is_of_other_machine(source->earlier, source->facts)) {
 		readers_run(&readers, source, deadline);
 		if (!source->facts->events.count)
-			return;
+			return false;
 	}
 	*LIST_APPEND(&readers) = pci_bus_reader();
 	*LIST_APPEND(&readers) = nvidia_procfs_reader();
 	*LIST_APPEND(&readers) = rdma_devices_reader();
 	readers_run(&readers, source, deadline);
 	compare_lists(source);
+
+	const bool other_machine = state_is_of_other_machine(source->earlier, source->facts);
+
+	if (other_machine)
+		state_change_machine(source->earlier, source->facts);
+	add_expected(source);
+	return other_machine;
 }
 
 /* What the cached placement depends on. */

@@ -136,18 +136,17 @@ static int map_gpus(struct survey *survey, const struct source *source, const ch
 	return rc;
 }
 
-void scope_number_gres(const struct source *source)
+void scope_number_gres(const struct source *source, struct error *why)
 {
 	const char *slurm_conf = slurm_conf_path(source->config);
 	struct gres_conf conf = { .node = source->config->node };
 	struct gres_list list = { 0 };
-	struct error why;
 
 	if (!slurm_conf)
 		return;
-	if (read_gres_conf(slurm_conf, &conf, &why) < 0 ||
-	    list_gres(&list, &conf, source->facts, &why) < 0)
-		facts_note(source->facts, "Slurm's GRES indexes cannot be told: %s", why.text);
+	if (read_gres_conf(slurm_conf, &conf, why) < 0 ||
+	    list_gres(&list, &conf, source->facts, why) < 0)
+		facts_note(source->facts, "Slurm's GRES indexes cannot be told: %s", why->text);
 	else
 		for (size_t i = 0; i < list.count; i++)
 			list.items[i]->gres_index = fact_of((int64_t)i);

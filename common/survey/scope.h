@@ -9,4 +9,4 @@
 void scope_to_job(struct survey *survey, const struct source *source, const struct job *job);
 
 /* Give each GPU its GRES index, or note why that cannot be done. */
-void scope_number_gres(const struct source *source);
+void scope_number_gres(const struct source *source, struct error *why);

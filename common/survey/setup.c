@@ -1,6 +1,8 @@
 #include "survey/setup.h"
 
 #include <errno.h>
+#include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "base/trust.h"
@@ -25,6 +27,7 @@ static int load_counter_rules(struct setup *setup, struct error *err)
 
 	if (counter_rules_load(&setup->counter_rules, site, err) < 0)
 		return -1;
+	counter_rules_adjust(&setup->counter_rules, &setup->config);
 	LIST_EACH (rule, &setup->counter_rules) {
 		const struct check *check = check_find(rule->check);
 
@@ -65,6 +68,32 @@ static int load_catalog(struct setup *setup, struct error *err)
 		if (catalog_add_script(catalog, name.text, script->text, err) < 0)
 			return -1;
 	}
+	return config->notify_command[0]
+		       ? catalog_add_script(catalog, NOTIFY_KEY, config->notify_command, err)
+		       : 0;
+}
+
+/* `limit` is like "symbol_error.fail". */
+static int require_counter(const struct counter_rules *rules, const char *limit, struct error *err)
+{
+	const size_t length = (size_t)(strrchr(limit, '.') - limit);
+
+	LIST_EACH (rule, rules)
+		if (strlen(rule->name) == length && strncasecmp(rule->name, limit, length) == 0)
+			return 0;
+	return error_set(err, "no counter is named '%.*s'", (int)length, limit);
+}
+
+static int resolve_references(const struct setup *setup, struct error *err)
+{
+	LIST_EACH (reference, &setup->config.references) {
+		const char *glob = text_after(reference->key, CHECK_PREFIX);
+
+		if ((glob ? checks_require_match(glob, err)
+			  : require_counter(&setup->counter_rules,
+					    reference->key + strlen(COUNTER_PREFIX), err)) < 0)
+			return error_prefix(err, "%s:%zu", setup->config.file, reference->line);
+	}
 	return 0;
 }
 
@@ -87,9 +116,9 @@ static int load(struct setup *setup, const struct config_overrides *overrides, s
 	    trust_library(config->cuda_library, "gpu.cuda_library", err) < 0 ||
 	    load_catalog(setup, err) < 0 ||
 	    platforms_load(&setup->platforms, config->gpu_platforms, err) < 0 ||
-	    load_rules(setup, err) < 0)
+	    load_rules(setup, err) < 0 || load_counter_rules(setup, err) < 0)
 		return -1;
-	return load_counter_rules(setup, err);
+	return resolve_references(setup, err);
 }
 
 struct setup *setup_create(const struct config_overrides *overrides, struct error *err)
@@ -122,6 +151,7 @@ struct evidence setup_evidence(const struct setup *setup, const struct facts *fa
 {
 	return (struct evidence){ .facts = facts,
 				  .earlier = earlier,
+				  .paused = "",
 				  .config = &setup->config,
 				  .platforms = &setup->platforms,
 				  .counter_rules = &setup->counter_rules };

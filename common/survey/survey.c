@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/duration.h"
 #include "base/text.h"
 #include "cluster/slurm.h"
 #include "model/routes.h"
@@ -29,6 +30,7 @@ static struct evidence gather(const struct survey *survey, const struct setup *s
 
 	/* gres.conf may list more files than Gres= lets Slurm hand out. */
 	evidence.slurm_gpus = fact_or(state->slurm_gpus, survey->gres_gpus);
+	evidence.paused = survey->paused.globs;
 	evidence.whole_node = survey->whole_node;
 	evidence.thorough = survey->thorough;
 	evidence.from_file = survey->from_file;
@@ -87,19 +89,39 @@ static void confirm(struct survey *survey, const struct setup *setup, const stru
 	condition_read(source, &again, NULL, deadline);
 }
 
-static void read_numbers(const struct source *source, struct deadline deadline)
+static void read_cuda_ordinals(const struct source *source, struct deadline deadline)
 {
 	struct readers readers = { 0 };
 	bool any_nvidia = false;
 
 	LIST_EACH (gpu, &source->facts->gpus)
 		any_nvidia |= gpu_is_nvidia(gpu);
-	if (source->facts->gpus.count)
-		scope_number_gres(source);
-	if (any_nvidia && source_asks_driver(source)) {
+	if (any_nvidia && !source->idle.gpus && source_asks_driver(source)) {
 		*LIST_APPEND(&readers) = cuda_reader();
 		readers_run(&readers, source, deadline);
 	}
+}
+
+/* Leave alone each kind of device whose checks are all off or paused. */
+static void stand_back(struct survey *survey, struct source *source)
+{
+	const struct config *config = source->config;
+	const char *paused = survey->paused.globs;
+
+	survey->paused = pauses_in_force(&source->earlier->pauses);
+	LIST_EACH (pause, &source->earlier->pauses)
+		if (!pause->ended)
+			facts_note(source->facts, "paused until %s: %s",
+				   moment_format(pause->until).text, pause->checks);
+	source->idle = (struct idle){ .gpus = checks_idle(config, paused, "gpu.*"),
+				      .ports = checks_idle(config, paused, "ib.*"),
+				      .interfaces = checks_idle(config, paused, "eth.*"),
+				      .mounts = checks_idle(config, paused, "host.mounts"),
+				      .scripts = checks_idle(config, paused, "site.script") };
+	LIST_EACH (gpu, &source->facts->gpus)
+		gpu->out_of_scope |= source->idle.gpus;
+	LIST_EACH (port, &source->facts->ports)
+		port->out_of_scope |= source->idle.ports;
 }
 
 static void read_devices(struct survey *survey, const struct setup *setup,
@@ -119,8 +141,10 @@ static void read_devices(struct survey *survey, const struct setup *setup,
 		confirm(survey, setup, source,
 			survey->thorough ? deadline_share(deadline, SECOND_READING_PERCENT)
 					 : deadline);
-	if (request->with_numbers)
-		read_numbers(source, deadline);
+	if (request->with_gres_indexes && survey->facts.gpus.count)
+		scope_number_gres(source, &survey->gres_trouble);
+	if (request->with_cuda_ordinals)
+		read_cuda_ordinals(source, deadline);
 	if (survey->thorough)
 		plan_read_extras(source, request->may_write_cache, deadline);
 	if (source->root->mirror)
@@ -133,7 +157,7 @@ void survey_read(struct survey *survey, const struct setup *setup, struct state 
 	const struct job *job = request->job;
 	const char *slurm_conf = job ? NULL : slurm_conf_path(&setup->config);
 	char slurm_variable[PATH_MAX + sizeof("SLURM_CONF=")];
-	const struct source source = {
+	struct source source = {
 		.root = &setup->root,
 		.config = &setup->config,
 		.catalog = &setup->catalog,
@@ -157,12 +181,14 @@ void survey_read(struct survey *survey, const struct setup *setup, struct state 
 		.from_file = !source_asks_driver(&source),
 		.driver_asked = source_has_driver_facts(&source),
 	};
-	discover_node(&source, wants_devices, deadline_share(request->deadline, DISCOVERY_PERCENT));
+	survey->other_machine = discover_node(&source, wants_devices,
+					      deadline_share(request->deadline, DISCOVERY_PERCENT));
 	if (wants_devices)
 		discover_topology(&source, request->may_write_cache,
 				  deadline_share(request->deadline, TOPOLOGY_PERCENT));
 	if (job)
 		scope_to_job(survey, &source, job);
+	stand_back(survey, &source);
 	if (wants_devices)
 		read_devices(survey, setup, &source, request);
 	else
@@ -180,7 +206,7 @@ void survey_judge(const struct survey *survey, const struct setup *setup, const 
 		if (!survey->from_file && needs_confirming(finding) &&
 		    !already_stands(finding, state) &&
 		    !findings_worst_like(&survey->suspects, finding))
-			checks_doubt_failure(finding, state, "in one reading only");
+			checks_doubt_failure(finding, state, ", in one reading only");
 	}
 	checks_correlate(&evidence, findings);
 }

@@ -11,7 +11,8 @@
 struct survey_request {
 	const struct job *job; /* NULL for the whole node */
 	bool devices_only;     /* of the node: its GPUs and NICs, and not the host */
-	bool with_numbers;     /* each GPU's GRES index and CUDA ordinal */
+	bool with_gres_indexes;
+	bool with_cuda_ordinals;
 	/* Catalogue entries to run as well, as "NAME" or "NAME.ARGUMENT". NULL-terminated, or NULL.
 	 */
 	const char *const *asked;
@@ -27,7 +28,10 @@ struct survey {
 	bool thorough;
 	bool from_file;
 	bool driver_asked;
-	struct findings suspects; /* the failures that the first reading showed */
+	bool other_machine; /* than the one that the state was of */
+	struct paused_checks paused;
+	struct error gres_trouble; /* why the GRES indexes that were asked for cannot be told */
+	struct findings suspects;  /* the failures that the first reading showed */
 };
 
 /* Read the machine. `earlier` is the state as read without the lock; it is brought up to this

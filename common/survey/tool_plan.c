@@ -183,9 +183,10 @@ static json_t *versions_key(const struct source *source)
 {
 	const struct host *host = &source->facts->host;
 
-	return must_allocate(json_pack("{ss ss sb}", "boot_id", host->boot_id, "driver",
+	return must_allocate(json_pack("{ss ss sb s[bb]}", "boot_id", host->boot_id, "driver",
 				       host->driver_version, "settled",
-				       host->uptime_s.value >= source->config->boot_grace_s));
+				       host->uptime_s.value >= source->config->boot_grace_s, "idle",
+				       source->idle.gpus, source->idle.interfaces));
 }
 
 static void add_version_tools(struct tools *tools, const struct source *source, struct facts *told,
@@ -213,7 +214,8 @@ void plan_read_extras(const struct source *source, bool may_write_cache, struct 
 	const bool cached = source_may_cache(source) &&
 			    store_read_facts(source->config->state_dir, VERSIONS_CACHE, key, &told);
 
-	add_scripts(&tools, source);
+	if (!source->idle.scripts)
+		add_scripts(&tools, source);
 	if (!cached)
 		add_version_tools(&tools, source, &told, deadline);
 	tools_run(&tools, source, deadline);

@@ -48,7 +48,7 @@ NET=sys/class/net
 @test "eth.ports names what must be there, and the others are ignored" {
 	configure 'eth.ports = bond0, eth9'
 	sim inject eth-down
-	observe && finds 1 'fail eth.carrier eth9'
+	observe_twice && finds 1 'fail eth.carrier eth9'
 	configure 'eth.ports = bond0'
 	observe && finds 0
 }

@@ -39,7 +39,7 @@ load ../lib/live
 @test "a mount must be there, and an automounter's entry is none" {
 	configure 'host.mounts = /home/ /scratch'
 	echo 'systemd-1 /scratch autofs rw 0 0' >>"$NODE/proc/mounts"
-	observe && finds 1 'fail host.mounts /scratch'
+	observe_twice && finds 1 'fail host.mounts /scratch'
 	says 'is not mounted' configure degraded
 	configure 'host.mounts = /home'
 	observe && finds 0
@@ -72,7 +72,7 @@ script() { tool "$1" "$2" && configure "site.script.$1 = $TOOLS/$1 one two" 'dea
 @test "a script's exit status is its verdict, and its first line the message" {
 	# shellcheck disable=SC2016 # for the script's own shell
 	script disks 'echo; echo "scratch is bad: $2 ${HOME:-no home} $PWD"; echo more; exit 1'
-	observe && finds 1 'fail site.script disks'
+	observe_twice && finds 1 'fail site.script disks'
 	same "$(report '.findings[0].message')" 'scratch is bad: two no home /'
 	script disks 'echo WARN: nearly full'
 	observe && finds 0 'warn site.script disks'
@@ -102,7 +102,7 @@ script() { tool "$1" "$2" && configure "site.script.$1 = $TOOLS/$1 one two" 'dea
 
 @test "a script's fault closes when the script is taken out, and no shell reads its line" {
 	script disks 'exit 1'
-	observe
+	observe_twice
 	configure
 	observe && finds 0
 	configure 'site.script.x = /bin/true | /bin/false'

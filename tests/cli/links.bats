@@ -93,7 +93,7 @@ DEVICES=$NODE/sys/bus/pci/devices
 	learn
 	sim inject gpu-link-slow 4
 	sim set 4 utilization 98
-	observe
+	observe_twice
 	sim set 4 utilization 0
 	observe
 	observe

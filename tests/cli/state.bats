@@ -13,7 +13,7 @@ load ../lib/node
 
 @test "a broken fault leads the reason" {
 	sim inject remap-pending 0
-	observe
+	observe_twice
 	same "$(report .enforcement.reason)" \
 		'gpu-nhc: gpu0 row remap pending (0000:13:00.0); reset GPU [degraded]'
 	sim inject taint
@@ -129,7 +129,7 @@ load ../lib/node
 	learn
 	truncate -s 100 "$STATE/state.json"
 	observe
-	finds 0
+	finds 0 'warn nhc.state'
 	contains "$stderr" 'the state is corrupt'
 	same "$(stat -c %s "$STATE/state.json.corrupt")" 100
 }
@@ -153,6 +153,47 @@ load ../lib/node
 	sim inject port-slow 5
 	check
 	finds 1 'fail ib.rate mlx5_5' 'fail gpu.xid gpu3' 'warn gpu.ecc gpu2'
+}
+
+@test "the history and the evidence are bounded, and a corrupt history starts afresh" {
+	for gpu in {0..7} {0..7} {0..7}; do
+		sim inject xid "$gpu" 79
+		observe
+		nhc clear
+	done
+	same "$(find "$STATE/evidence" -type f | wc -l) $(find "$STATE/evidence" -name '000024.json' | wc -l)" '20 1'
+	jq '.events |= . + . + . + . + .' "$STATE/history.json" >"$STATE/long" && mv "$STATE"/{long,history.json}
+	nhc pause --for 1h
+	nhc status --json
+	same "$(report '[(.history | length), .history[-1].event] | join(" ")')" '200 pause'
+	truncate -s 50 "$STATE/history.json"
+	nhc pause --end
+	contains "$stderr" 'the history is corrupt'
+	nhc status --json
+	same "$(report '[.history[].event] | join(" ")')" unpause
+	echo '{ "version": 9 }' >"$STATE/history.json"
+	nhc pause --for 1h
+	same "$status $(<"$STATE/history.json")" '0 { "version": 9 }'
+}
+
+@test "without a firmware id, another machine is known by all of its parts being others" {
+	rm -r "$NODE/sys/class/dmi"
+	learn
+	sim inject nic-missing 7
+	for gpu in {0..7}; do sim inject gpu-replaced "$gpu"; done
+	check && finds 1 'fail ib.state mlx5_7'
+	sed -i 's/"part":"/&old-/g' "$STATE/state.json"
+	observe && finds 0
+	contains "$stderr" 'n1 is now another machine'
+}
+
+@test "a GPU that moves to a new board keeps its fault" {
+	sim inject xid 2 64
+	observe
+	sim reboot
+	write sys/class/dmi/id/product_uuid another
+	observe && finds 1 'fail gpu.xid gpu2'
+	contains "$stderr" 'another machine'
 }
 
 @test "a held lock delays a run by a bounded time" {

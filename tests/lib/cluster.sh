@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# A private Slurm with three simulated nodes, n1 to n3: the real munged, slurmctld and slurmd, with
-# their own key, ports and folders. Run it under `isolate`. Needs SRCDIR and BUILDDIR, and sets
-# CLUSTER. Jobs go to the lowest node that will take them.
+# A private Slurm with simulated nodes, n1 to n3 or to nNODE_COUNT: the real munged, slurmctld and
+# slurmd, with their own key, ports and folders. Run it under `isolate`. Needs SRCDIR and BUILDDIR,
+# and sets CLUSTER. Jobs go to the lowest node that will take them.
 
-NODES=(n1 n2 n3)
+mapfile -t NODES < <(seq -f n%g "${NODE_COUNT:-3}")
 PATH=$PATH:/usr/sbin:/sbin
 
 simnode() { "$SRCDIR/tests/sim/simnode" "$1" "$CLUSTER/nodes/$2" "${@:3}"; }
@@ -28,11 +28,11 @@ job_field() { squeue --noheader --states=all --jobs="$1" --format="$2"; }
 job_is() { [[ $(job_field "$1" %T) == "$2" ]]; }
 no_jobs() { [[ -z $(squeue --noheader 2>/dev/null) ]]; }
 
-# The first of four ports in a row that nothing listens on.
+# The first of a row of ports, for the controller and each node, that nothing listens on.
 unused_ports() {
 	local base
 	until base=$((20000 + RANDOM % 10000)) &&
-		[[ -z $(ss -Htln "sport >= :$base and sport <= :$((base + 3))") ]]; do :; done
+		[[ -z $(ss -Htln "sport >= :$base and sport <= :$((base + ${#NODES[@]}))") ]]; do :; done
 	echo "$base"
 }
 
@@ -109,8 +109,10 @@ stage_programs() {
 # Healthy hardware, and no memory of anything else.
 renew_nodes() {
 	local node
-	rm -rf "$CLUSTER"/state/* "$CLUSTER"/nodes/n?
-	for node in "${NODES[@]}"; do cp -a "$CLUSTER/nodes/healthy" "$CLUSTER/nodes/$node"; done
+	rm -rf "$CLUSTER"/state/* "$CLUSTER"/nodes/n[0-9]*
+	for node in "${NODES[@]:0:3}"; do cp -a "$CLUSTER/nodes/healthy" "$CLUSTER/nodes/$node"; done
+	# The rest of a large cluster shares its hardware, and so fails together.
+	for node in "${NODES[@]:3}"; do ln -s n3 "$CLUSTER/nodes/$node"; done
 }
 
 cluster_create() {
@@ -123,7 +125,7 @@ cluster_create() {
 	CLUSTER=$(mktemp -d /tmp/gpu-nhc.XXXXXX)
 	export CLUSTER SLURM_CONF=$CLUSTER/slurm.conf
 	chmod 755 "$CLUSTER"
-	mkdir -p "$CLUSTER"/{bin,dev,log,pids,state,spool/n{1,2,3}}
+	mkdir -p "$CLUSTER"/{bin,dev,log,pids,state} "${NODES[@]/#/$CLUSTER/spool/}"
 	for minor in {0..7}; do ln -s /dev/null "$CLUSTER/dev/nvidia$minor"; done
 	simnode create healthy "$BUILDDIR/tests/sim/nvml.so"
 	renew_nodes
@@ -161,7 +163,7 @@ cluster_start() {
 	wait_until 10 test -S "$CLUSTER/munge.socket"
 	start_daemon slurmctld slurmctld -D -i
 	for node in "${NODES[@]}"; do start_daemon "$node" slurmd -D -N "$node"; done
-	wait_until 60 node_is 'n[1-3]' idle || {
+	wait_until 60 node_is 'n[0-9]*' idle || {
 		tail -n 5 "$CLUSTER"/log/*.out >&2
 		return 1
 	}

@@ -25,6 +25,9 @@ nhc() { run --separate-stderr "$BUILDDIR/gpu-nhc" "$1" -c "$CONFIG" --node n1 "$
 check() { nhc check --json; }
 observe() { nhc enforce --observe --json; }
 
+# Enough runs for a degraded state to stand.
+observe_twice() { observe && observe; }
+
 learn() { observe && finds 0; }
 
 open_faults() { jq -r '[.faults[]?.check] | join(" ")' "$STATE/state.json"; }

@@ -1,4 +1,5 @@
 # One private Slurm for each test file; each test gets healthy nodes that are in service.
+# A file may define more_slurm_conf, to print further lines of slurm.conf.
 load ../lib/report
 # shellcheck source=tests/lib/cluster.sh
 . "$SRCDIR/tests/lib/cluster.sh"
@@ -8,6 +9,7 @@ has_slurm() { [[ -f $BUILDDIR/spank_gpu_nhc.so ]] && hash munged slurmctld slurm
 setup_file() {
 	has_slurm || return 0
 	cluster_create
+	if [[ $(type -t more_slurm_conf) ]]; then more_slurm_conf >>"$SLURM_CONF"; fi
 	cluster_start
 }
 
@@ -36,8 +38,8 @@ teardown() {
 
 # The worker's output goes to slurmd's log. Ours is printed too, for when a test fails.
 no_sanitizer_reports() {
-	grep -a gpu-nhc "$CLUSTER"/log/n?.log || true
-	! grep -aE 'Sanitizer|runtime error' "$CLUSTER"/log/n?.log
+	grep -a gpu-nhc "$CLUSTER"/log/n*.log || true
+	! grep -aE 'Sanitizer|runtime error' "$CLUSTER"/log/n*.log
 }
 
 has_settled() { [[ $(node_state "$1") =~ ^(idle|drained|down)\*?$ ]]; }
@@ -48,6 +50,36 @@ resume() { scontrol update nodename="$1" state=resume && wait_until 30 node_is "
 health() {
 	run --separate-stderr env -i SLURMD_NODENAME="$1" "$CLUSTER/bin/gpu-nhc-healthcheck" \
 		-c "$CLUSTER/gpu-nhc.conf" --json "${@:2}"
+}
+
+# nhc COMMAND NODE [OPTION...]: as an admin on that node.
+nhc() { run --separate-stderr "$CLUSTER/bin/gpu-nhc" "$1" -c "$CLUSTER/gpu-nhc.conf" --node "${@:2}"; }
+
+action() { report .enforcement.action; }
+
+# Enough runs for a degraded state to drain the node, or for a mended one to return it.
+health_twice() { health "$1" && health "$1"; }
+
+# history_of NODE: the kinds of its events.
+history_of() { nhc status "$1" --json && report '[.history[].event] | join(" ")'; }
+
+# script NAME LINE...: a program in the cluster's bin.
+script() { install -m 755 <(printf '%s\n' '#!/usr/bin/env bash' "${@:2}") "$CLUSTER/bin/$1"; }
+
+# Lines for the config, so that a script finds its shell.
+with_system_tools() {
+	printf '%s\n' '[nodes n[1-99]]' "catalog.path = ${1:-$(dirname "$(command -v scontrol)")}:/usr/bin:/bin"
+}
+
+# From now on the file "calls" lists our calls to the controller. Takes lines for the config.
+count_calls() {
+	local tool
+	mkdir -p "$CLUSTER/bin/counted"
+	for tool in scontrol sinfo; do
+		script "counted/$tool" "echo $tool \"\$*\" >>$PWD/calls" "exec $(command -v $tool) \"\$@\""
+	done
+	write_config "$(with_system_tools "$CLUSTER/bin/counted")" "$@"
+	: >calls
 }
 
 learn() { health "$1" && finds 0; }

@@ -19,6 +19,7 @@ create_host() {
 	select_rail 0
 	put "$node/proc" 'meminfo=MemTotal:       2113477632 kB' \
 		$'mounts=/dev/sda1 / ext4 rw 0 0\nserver:/home /home nfs4 rw 0 0'
+	put "$node/sys/class/dmi/id" "product_uuid=$(</proc/sys/kernel/random/uuid)"
 	put "$node/proc/2" comm=kthreadd
 	put "$node/proc/sys/kernel" numa_balancing=0 hostname=sim osrelease=6.8.0-sim
 	put "$node/etc" 'os-release=PRETTY_NAME="Simulated Linux 1"'

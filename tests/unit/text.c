@@ -1,5 +1,6 @@
 /* Host lists, PCI addresses and lines. */
 #include "base/text.h"
+#include "base/duration.h"
 #include "base/hostlist.h"
 #include "base/lines.h"
 #include "base/pci_address.h"
@@ -81,7 +82,23 @@ TEST(lines_are_the_same_wherever_the_stream_is_cut)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(host_lists_expand_in_order_with_their_padding),
+TEST(durations_need_units_from_large_to_small)
+{
+	const char *const bad[] = { "",     "90",  "h",    "1h30",       "30m1h",
+				    "1h1h", "-1h", "1.5h", "9999999999d" };
+	int64_t seconds = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		assert_false(duration_parse(bad[i], &seconds));
+	assert_true(duration_parse("1D2h3m4s", &seconds));
+	assert_int_equal(seconds, 93784);
+	assert_string_equal(duration_format(seconds).text, "1d2h");
+	assert_string_equal(duration_format(7 * DAY_S).text, "7d");
+	assert_string_equal(duration_format(0).text, "0s");
+}
+
+RUN_TESTS(cmocka_unit_test(durations_need_units_from_large_to_small),
+	  cmocka_unit_test(host_lists_expand_in_order_with_their_padding),
 	  cmocka_unit_test(a_host_matches_only_with_the_same_padding),
 	  cmocka_unit_test(bad_host_lists_are_refused),
 	  cmocka_unit_test(every_spelling_of_a_pci_address_is_the_same_address),

@@ -1,0 +1,20 @@
+/* Lengths of time and moments, as people write them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define DAY_S ((int64_t)24 * 60 * 60)
+
+struct time_text {
+	char text[32];
+};
+
+/* Parse "90s", "15m", "1h30m" or "7d". A bare number is refused, as its unit would be a guess. */
+bool duration_parse(const char *text, int64_t *seconds);
+
+/* In that form, to the two largest units. */
+struct time_text duration_format(int64_t seconds);
+
+/* Seconds since the epoch as "2026-03-01T14:05:00Z". */
+struct time_text moment_format(int64_t seconds);

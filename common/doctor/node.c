@@ -1,0 +1,223 @@
+/* The node's own side: its config, its state directory and its GRES. */
+#include <errno.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "doctor/exam.h"
+#include "state/store.h"
+#include "survey/survey.h"
+
+#define CONFIG "doctor.config"
+#define STATE_DIR "doctor.state_dir"
+#define LOCAL_STATE_DIR "in gpu-nhc.conf: state_dir = /var/lib/gpu-nhc"
+
+/* Two missing files are the same config too, the empty one. */
+static bool same_file(const char *a, const char *b)
+{
+	struct stat of_a = { 0 };
+	struct stat of_b = { 0 };
+
+	stat(a, &of_a);
+	stat(b, &of_b);
+	return of_a.st_dev == of_b.st_dev && of_a.st_ino == of_b.st_ino;
+}
+
+static bool is_known(const struct config_use *use)
+{
+	return use->user && use->file[0];
+}
+
+static void examine_config_uses(const struct exam *exam)
+{
+	const struct config_use *hooks = &exam->hooks;
+	const struct config_use *health = &exam->health;
+	const struct config_use *any = is_known(health) ? health : hooks;
+
+	if (is_known(hooks) && is_known(health) && !same_file(hooks->file, health->file))
+		advise_fix(advise(exam->advice, CONFIG, STATUS_FAIL, "%s reads %s, but %s reads %s",
+				  hooks->user, hooks->file, health->user, health->file),
+			   "in plugstack.conf, after the plugin's path: config=%s", health->file);
+	else if (is_known(any) && !same_file(any->file, exam->setup->config.file))
+		advise_fix(advise(exam->advice, CONFIG, STATUS_WARN,
+				  "%s reads %s, which is not the config that this command read",
+				  any->user, any->file),
+			   "run: gpu-nhc doctor -c %s", any->file);
+}
+
+static void examine_command(const struct exam *exam, const char *key)
+{
+	const json_t *run = json_object_get(catalog_find(&exam->setup->catalog, key), "run");
+	const char *program = json_string_value(json_array_get(run, 0));
+
+	if (exam_trusts(exam->advice, CONFIG, program) && geteuid() == 0 &&
+	    access(program, X_OK) < 0)
+		advise_fix(advise(exam->advice, CONFIG, STATUS_FAIL, "%s cannot be run", key),
+			   "run: chmod +x %s", program);
+}
+
+void examine_config(const struct exam *exam)
+{
+	const struct config *config = &exam->setup->config;
+	const size_t before = exam->advice->count;
+	struct file_name key;
+
+	if (config->file[0])
+		exam_trusts(exam->advice, CONFIG, config->file);
+	examine_config_uses(exam);
+	LIST_EACH (script, &config->scripts) {
+		TEXT_FORMAT(key.text, SCRIPT_PREFIX "%s", script->name);
+		examine_command(exam, key.text);
+	}
+	if (config->notify_command[0])
+		examine_command(exam, NOTIFY_KEY);
+	if (exam->advice->count == before)
+		advise(exam->advice, CONFIG, STATUS_OK, "%s%s",
+		       config->file[0] ? config->file : "there is none, so the defaults apply",
+		       config->file[0] ? " is valid, and only root can change it" : "");
+	if (config->mode == MODE_OBSERVE)
+		advise_fix(advise(exam->advice, "doctor.mode", STATUS_WARN,
+				  "the mode is observe, so no node is drained and no job moved"),
+			   "in gpu-nhc.conf, when the trial is over: mode = enforce");
+}
+
+/* The first run creates the directory, in whatever holds its nearest ancestor. */
+static void find_nearest_existing(const char *folder, char path[PATH_MAX])
+{
+	char existing[PATH_MAX];
+
+	TEXT_FORMAT(existing, "%s%s", folder[0] == '/' ? "" : "./", folder);
+	while (!realpath(existing, path) && strrchr(existing, '/'))
+		*strrchr(existing, '/') = '\0';
+	if (!realpath(existing, path))
+		memcpy(path, "/", sizeof("/"));
+}
+
+static bool is_shared(const struct statfs *system)
+{
+	/* Lustre, GPFS, BeeGFS, CephFS and CIFS; linux/magic.h lacks most of them. */
+	static const uint32_t kinds[] = { NFS_SUPER_MAGIC, 0x0bd00bd0, 0x47504653,
+					  0x19830326,      0x00c36400, 0xff534d42 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if ((uint32_t)system->f_type == kinds[i])
+			return true;
+	return false;
+}
+
+static bool is_volatile(const char *path, const struct statfs *system)
+{
+	return system->f_type == TMPFS_MAGIC || (uint32_t)system->f_type == RAMFS_MAGIC ||
+	       text_matches_glob("/tmp /tmp/* /run /run/*", path);
+}
+
+static const char *why_unwritable(const char *path, const struct statfs *system)
+{
+	struct stat status;
+
+	if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode))
+		return "it is not a directory";
+	if (system->f_flags & ST_RDONLY)
+		return "its file system is read-only";
+	if (system->f_blocks && !system->f_bfree)
+		return "its file system is full";
+	/* Another user cannot tell what root may do. */
+	return geteuid() == 0 && access(path, W_OK) < 0 ? strerror(errno) : NULL;
+}
+
+static void examine_state_file(const struct exam *exam, const char *folder)
+{
+	struct state state;
+	struct error err;
+
+	if (store_read(folder, &state, &err) == 0)
+		advise(exam->advice, STATE_DIR, STATUS_OK,
+		       "%s can be written, and outlasts a reboot", folder);
+	else
+		advise_fix(advise(exam->advice, STATE_DIR,
+				  err.code == EBADMSG ? STATUS_WARN : STATUS_FAIL, "%s", err.text),
+			   err.code == ENOTSUP
+				   ? "install the later release again, or move %s/state.json away"
+				   : "move %s/state.json away",
+			   folder);
+	state_free(&state);
+}
+
+void examine_state_dir(const struct exam *exam)
+{
+	const struct config *config = &exam->setup->config;
+	const char *folder = config->state_dir;
+	struct statfs system = { 0 };
+	char path[PATH_MAX];
+	struct error err;
+
+	if (config_require_state_dir(config, &err) < 0) {
+		advise_fix(advise(exam->advice, STATE_DIR, STATUS_FAIL, "%s", err.text),
+			   LOCAL_STATE_DIR);
+		return;
+	}
+	find_nearest_existing(folder, path);
+	statfs(path, &system);
+
+	const char *unwritable = why_unwritable(path, &system);
+
+	if (unwritable)
+		advise_fix(advise(exam->advice, STATE_DIR, STATUS_FAIL,
+				  "%s cannot be written (%s: %s), so no node would return", folder,
+				  path, unwritable),
+			   LOCAL_STATE_DIR);
+	else if (access(folder, F_OK) == 0 && !exam_trusts(exam->advice, STATE_DIR, folder))
+		return;
+	else if (is_shared(&system) && !strstr(folder, config->node))
+		advise_fix(advise(exam->advice, STATE_DIR, STATUS_FAIL,
+				  "%s is on a network file system, so nodes may share one state",
+				  folder),
+			   "in gpu-nhc.conf: state_dir = %s/%%n", folder);
+	else if (is_volatile(path, &system))
+		advise_fix(advise(exam->advice, STATE_DIR, STATUS_WARN,
+				  "%s is volatile, so each boot forgets the inventory, offences "
+				  "and history",
+				  folder),
+			   "%s",
+			   LOCAL_STATE_DIR ", on a disk; or add what 'gpu-nhc baseline' prints");
+	else
+		examine_state_file(exam, folder);
+}
+
+static const char *gres_fix(const struct facts *facts)
+{
+	LIST_EACH (gpu, &facts->gpus)
+		if (!gpu_is_nvidia(gpu) || fact_true(gpu->mig_instances))
+			return "none: with AMD GPUs or MIG, a job is always taken to hold every "
+			       "GPU";
+	return "in gres.conf, for the node's N + 1 GPUs: Name=gpu File=/dev/nvidia[0-N]";
+}
+
+void examine_gres(const struct exam *exam)
+{
+	static const char check[] = "doctor.gres";
+	const struct config *config = &exam->setup->config;
+	const struct survey_request request = { .devices_only = true,
+						.with_gres_indexes = true,
+						.deadline = deadline_in(config->hook_deadline_s *
+									1000) };
+	struct survey survey;
+	struct state state;
+	struct error ignored;
+
+	store_read(config->state_dir, &state, &ignored);
+	survey_read(&survey, exam->setup, &state, &request);
+	if (survey.gres_trouble.text[0])
+		advise_fix(advise(exam->advice, check, STATUS_WARN,
+				  "GRES indexes cannot be mapped, so one bad GPU stops every GPU "
+				  "job: %s",
+				  survey.gres_trouble.text),
+			   "%s", gres_fix(&survey.facts));
+	else if (survey.facts.gpus.count && slurm_conf_path(config))
+		advise(exam->advice, check, STATUS_OK, "GRES indexes can be mapped to GPUs");
+	survey_free(&survey);
+	state_free(&state);
+}

@@ -1,0 +1,208 @@
+/* Whether Slurm will load the plugin, and the plugin find its worker. */
+#include <glob.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/elf_symbol.h"
+#include "base/file.h"
+#include "base/lines.h"
+#include "config/plugin_arguments.h"
+#include "doctor/exam.h"
+#include "install_paths.h"
+
+#define CHECK "doctor.plugin"
+#define MOST_FILES 256
+#define MOST_WORDS 32
+
+struct stack {
+	const char *file; /* that is being read */
+	size_t files;
+	size_t mentions;
+	char line[PATH_MAX * 3]; /* the first that names the plugin */
+	char found_in[PATH_MAX];
+};
+
+static int take_line(void *context, char *line, size_t length, struct error *err);
+
+/* Slurm too passes over a file that is not there. */
+static void read_stack(struct stack *stack, const char *path)
+{
+	const char *outer = stack->file;
+	struct error ignored;
+	const int fd = stack->files++ < MOST_FILES ? file_open_regular(path, &ignored) : -1;
+
+	if (fd < 0)
+		return;
+	stack->file = path;
+	lines_read(fd, path, take_line, stack, &ignored);
+	stack->file = outer;
+	close(fd);
+}
+
+/* `name` itself if it is absolute. */
+static void name_beside(char path[PATH_MAX], const char *file, const char *name)
+{
+	const char *slash = strrchr(file, '/');
+
+	path[0] = '\0';
+	text_append(path, PATH_MAX, "%.*s%s", slash && name[0] != '/' ? (int)(slash - file) + 1 : 0,
+		    file, name);
+}
+
+static void include(struct stack *stack, const char *pattern)
+{
+	char path[PATH_MAX];
+	glob_t matches;
+
+	name_beside(path, stack->file, pattern);
+	if (glob(path, 0, NULL, &matches) != 0)
+		return;
+	for (size_t i = 0; i < matches.gl_pathc; i++)
+		read_stack(stack, matches.gl_pathv[i]);
+	globfree(&matches);
+}
+
+static int split(char *line, char *words[MOST_WORDS])
+{
+	int count = 0;
+
+	for (char *word; count < MOST_WORDS && (word = strsep(&line, " \t"));)
+		if (word[0])
+			words[count++] = word;
+	return count;
+}
+
+static int take_line(void *context, char *line, size_t length UNUSED, struct error *err UNUSED)
+{
+	struct stack *stack = context;
+	char *words[MOST_WORDS];
+
+	line[strcspn(line, "#")] = '\0';
+
+	const int count = split(line, words);
+
+	if (count > 1 && strcmp(words[0], "include") == 0) {
+		include(stack, words[1]);
+	} else if (count > 1 && text_matches_glob("spank_gpu_nhc*.so", basename(words[1])) &&
+		   !stack->mentions++) {
+		for (int i = 0; i < count; i++)
+			TEXT_APPEND(stack->line, "%s ", words[i]);
+		TEXT_FORMAT(stack->found_in, "%s", stack->file);
+	}
+	return 0;
+}
+
+static void find_plugin(const struct exam *exam, const char *name, char path[PATH_MAX])
+{
+	for (const char *at = name[0] == '/' ? "" : exam_setting(exam, "PluginDir"); *at;
+	     at += *at == ':') {
+		const size_t length = strcspn(at, ":");
+
+		path[0] = '\0';
+		if (text_append(path, PATH_MAX, "%.*s/%s", (int)length, at, name) &&
+		    access(path, F_OK) == 0)
+			return;
+		at += length;
+	}
+	path[0] = '\0';
+	text_append(path, PATH_MAX, "%s", name);
+}
+
+static bool fits_release(const struct exam *exam, const char *path)
+{
+	uint32_t built_for = 0;
+	int major = 0;
+	int minor = 0;
+	struct error err;
+
+	if (elf_read_constant(path, "plugin_version", &built_for, &err) < 0) {
+		advise_fix(advise(exam->advice, CHECK, STATUS_FAIL, "%s", err.text),
+			   "run: make install");
+		return false;
+	}
+	if (slurm_read_release(&exam->slurm, &major, &minor, &err) < 0) {
+		advise_fix(advise(exam->advice, CHECK, STATUS_UNKNOWN, "%s", err.text),
+			   "in gpu-nhc.conf: catalog.path = FOLDER_OF_SCONTROL");
+		return false;
+	}
+	if (built_for >> 8 == (uint32_t)(major << 8 | minor))
+		return true;
+	advise_fix(advise(exam->advice, CHECK, STATUS_FAIL,
+			  "%s was built for Slurm %u.%02u, and this is %d.%02d, which will not "
+			  "load it",
+			  path, built_for >> 16, built_for >> 8 & 0xff, major, minor),
+		   "run: ./configure --with-slurm=PREFIX_OF_%d.%02d && make install", major, minor);
+	return false;
+}
+
+static void examine_line(struct exam *exam, struct stack *stack)
+{
+	struct plugin_arguments arguments;
+	char *words[MOST_WORDS];
+	const int count = split(stack->line, words);
+	char path[PATH_MAX];
+	struct error err;
+
+	if (count < 2)
+		return;
+	find_plugin(exam, words[1], path);
+	if (!exam_trusts(exam->advice, CHECK, path) || !fits_release(exam, path))
+		return;
+	if (plugin_arguments_read(&arguments, count - 2, words + 2, &err) < 0) {
+		advise_fix(advise(exam->advice, CHECK, STATUS_FAIL, "%s", err.text),
+			   "in %s: required %s", stack->found_in, path);
+		return;
+	}
+	exam->hooks.user = "the plugin";
+	TEXT_FORMAT(exam->hooks.file, "%s",
+		    arguments.config ? arguments.config : config_default_file());
+	if (!exam_trusts(exam->advice, CHECK, arguments.worker))
+		return;
+	if (stack->mentions > 1)
+		advise_fix(advise(exam->advice, CHECK, STATUS_WARN,
+				  "the plugin is listed %zu times, and runs as often",
+				  stack->mentions),
+			   "keep only the line in %s", stack->found_in);
+	else if (strcmp(words[0], "required") != 0)
+		advise_fix(advise(exam->advice, CHECK, STATUS_FAIL,
+				  "the plugin is '%s', so it cannot keep a job off a broken GPU",
+				  words[0]),
+			   "in %s: required %s", stack->found_in, path);
+	else
+		advise(exam->advice, CHECK, STATUS_OK, "%s is required, and built for this Slurm",
+		       path);
+}
+
+/* Later releases list each of several scripts. */
+static bool prolog_runs_worker(struct exam *exam)
+{
+	char key[32] = "Prolog";
+
+	for (int i = 0; i == 0 || i == 1 || exam_setting(exam, key)[0]; i++) {
+		if (exam_program_runs(exam_setting(exam, key), WORKER_FILE, &exam->hooks))
+			return true;
+		TEXT_FORMAT(key, "Prolog[%d]", i);
+	}
+	return false;
+}
+
+void examine_plugin(struct exam *exam)
+{
+	const char *named = exam_setting(exam, "PlugStackConfig");
+	struct stack stack = { .mentions = 0 };
+	char path[PATH_MAX];
+
+	name_beside(path, slurm_conf_path(exam->slurm.config), named[0] ? named : "plugstack.conf");
+	read_stack(&stack, path);
+	if (stack.mentions) {
+		examine_line(exam, &stack);
+	} else if (prolog_runs_worker(exam)) {
+		exam->hooks.user = "the prolog";
+		advise(exam->advice, CHECK, STATUS_OK, "Prolog= runs " WORKER_FILE " in its place");
+	} else {
+		advise_fix(advise(exam->advice, CHECK, STATUS_FAIL,
+				  "%s does not list the plugin, so no job's GPUs are checked",
+				  path),
+			   "in %s: required " SPANK_DIR "/" PLUGIN_FILE, path);
+	}
+}

@@ -1,0 +1,115 @@
+/* Which of our programs Slurm starts, and with which config. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/lines.h"
+#include "config/program_names.h"
+#include "doctor/exam.h"
+#include "install_paths.h"
+
+#define SEPARATORS " \t\"';"
+#define LONGEST_SCRIPT_LINES 1000
+
+struct search {
+	const char *name;
+	struct config_use *use;
+	size_t lines;
+	bool found;
+};
+
+static int search_line(void *context, char *line, size_t length, struct error *err)
+{
+	struct search *search = context;
+	const char *previous = "";
+	bool after_name = false;
+
+	if (strlen(line) != length || ++search->lines > LONGEST_SCRIPT_LINES)
+		return error_set(err, "not a script");
+	line[strcspn(line, "#")] = '\0';
+	for (const char *word; (word = strsep(&line, SEPARATORS));) {
+		const char *file = text_has_word("-c --config", " ", previous)
+					   ? word
+					   : text_after(word, "--config=");
+
+		if (!word[0])
+			continue;
+		if (after_name && file)
+			TEXT_FORMAT(search->use->file, "%s", file[0] == '/' ? file : "");
+		after_name |= strcmp(basename(word), search->name) == 0 ||
+			      (strcmp(basename(previous), "gpu-nhc") == 0 &&
+			       strcmp(word, "enforce") == 0 &&
+			       strcmp(search->name, HEALTHCHECK_FILE) == 0);
+		previous = word;
+	}
+	search->found |= after_name;
+	return 0;
+}
+
+bool exam_program_runs(const char *program, const char *name, struct config_use *use)
+{
+	struct search search = { .name = name, .use = use };
+	struct error ignored;
+
+	TEXT_FORMAT(use->file, "%s", config_default_file());
+	if (strcmp(basename(program), name) == 0)
+		return true;
+
+	const int fd = file_open_regular(program, &ignored);
+
+	if (fd >= 0) {
+		lines_read(fd, program, search_line, &search, &ignored);
+		close(fd);
+	}
+	return search.found;
+}
+
+static void examine_health_schedule(const struct exam *exam)
+{
+	const char *states = exam_setting(exam, "HealthCheckNodeState");
+	int64_t interval = 0;
+
+	text_leading_integer(exam_setting(exam, "HealthCheckInterval"), &interval);
+	if (!interval)
+		advise_fix(advise(exam->advice, "doctor.health_interval", STATUS_FAIL,
+				  "HealthCheckInterval is 0, so the health program never runs"),
+			   "in slurm.conf: HealthCheckInterval=300");
+	else if (!text_has_word(states, ",", "ANY") && !text_has_word(states, ",", "IDLE") &&
+		 states[0] && strcmp(states, "CYCLE") != 0)
+		advise_fix(advise(exam->advice, "doctor.health_interval", STATUS_FAIL,
+				  "HealthCheckNodeState=%s leaves drained nodes out, so they never "
+				  "return",
+				  states),
+			   "in slurm.conf: HealthCheckNodeState=ANY,CYCLE");
+	else
+		advise(exam->advice, "doctor.health_interval", STATUS_OK,
+		       "the health program runs every %lld s, on drained nodes too",
+		       (long long)interval);
+}
+
+void examine_health_program(struct exam *exam)
+{
+	static const char check[] = "doctor.health_program";
+	static const char fix[] = "in slurm.conf: HealthCheckProgram=" BIN_DIR "/" HEALTHCHECK_FILE;
+	const char *program = exam_setting(exam, "HealthCheckProgram");
+
+	if (!program[0]) {
+		advise_fix(advise(exam->advice, check, STATUS_FAIL,
+				  "HealthCheckProgram is unset, so no node is checked whole or "
+				  "returned"),
+			   "%s", fix);
+	} else if (access(program, X_OK) < 0) {
+		advise_fix(advise(exam->advice, check, STATUS_FAIL,
+				  "HealthCheckProgram is %s, which cannot be run", program),
+			   "%s", fix);
+	} else if (!exam_program_runs(program, HEALTHCHECK_FILE, &exam->health)) {
+		advise_fix(advise(exam->advice, check, STATUS_FAIL,
+				  "HealthCheckProgram is %s, which does not seem to call gpu-nhc",
+				  program),
+			   "%s", fix);
+	} else if (exam_trusts(exam->advice, check, program)) {
+		exam->health.user = "the health program";
+		advise(exam->advice, check, STATUS_OK, "HealthCheckProgram is %s", program);
+	}
+	examine_health_schedule(exam);
+}

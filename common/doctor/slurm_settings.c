@@ -1,0 +1,61 @@
+/* The settings of slurm.conf that the hooks and a reboot rely on. */
+#include "config/plugin_arguments.h"
+#include "doctor/exam.h"
+
+static void examine_timeouts(const struct exam *exam)
+{
+	static const char *const keys[] = { "PrologEpilogTimeout", "PrologTimeout",
+					    "EpilogTimeout" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		int64_t seconds = 0;
+
+		if (text_leading_integer(exam_setting(exam, keys[i]), &seconds) && seconds &&
+		    seconds < PLUGIN_TIMEOUT_S)
+			advise_fix(advise(exam->advice, "doctor.prolog_timeout", STATUS_WARN,
+					  "%s is %lld s, so Slurm may kill a hook that waits for a "
+					  "device or the controller, and drain the node",
+					  keys[i], (long long)seconds),
+				   "in slurm.conf: %s=%d", keys[i], 2 * PLUGIN_TIMEOUT_S);
+	}
+}
+
+void examine_prolog_settings(const struct exam *exam)
+{
+	static const char check[] = "doctor.prolog_flags";
+	const char *flags = exam_setting(exam, "PrologFlags");
+	const bool alloc = text_has_word(flags, ",", "Alloc");
+	const bool defer = text_has_word(flags, ",", "DeferBatch");
+
+	if (text_has_word(flags, ",", "NoHold"))
+		advise_fix(advise(exam->advice, check, STATUS_FAIL,
+				  "PrologFlags has NoHold, so salloc does not wait for the checks"),
+			   "in slurm.conf: PrologFlags=Alloc,DeferBatch, and no NoHold");
+	else if (alloc && defer)
+		advise(exam->advice, check, STATUS_OK, "PrologFlags has Alloc and DeferBatch");
+	else
+		advise_fix(
+			advise(exam->advice, check, STATUS_FAIL,
+			       "PrologFlags lacks %s%s%s, so a job may start before all its nodes "
+			       "are checked",
+			       alloc ? "" : "Alloc", alloc || defer ? "" : " and ",
+			       defer ? "" : "DeferBatch"),
+			"in slurm.conf: PrologFlags=%s%s%s%s%s", flags, flags[0] ? "," : "",
+			alloc ? "" : "Alloc", alloc || defer ? "" : ",", defer ? "" : "DeferBatch");
+	examine_timeouts(exam);
+}
+
+void examine_reboot(const struct exam *exam)
+{
+	static const char check[] = "doctor.reboot";
+	const char *program = exam_setting(exam, "RebootProgram");
+
+	if (!exam->setup->config.reboot)
+		return;
+	if (program[0])
+		advise(exam->advice, check, STATUS_OK, "RebootProgram is %s", program);
+	else
+		advise_fix(advise(exam->advice, check, STATUS_FAIL,
+				  "drain.reboot is set, but RebootProgram is not"),
+			   "in slurm.conf: RebootProgram=/usr/sbin/reboot");
+}

@@ -1,0 +1,93 @@
+#include "enforce/journal.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "catalog/command.h"
+#include "read/readers.h"
+
+#define NOTIFY_MS 5000
+
+static void save_evidence(const struct setup *setup, const struct report *report,
+			  struct event *event)
+{
+	json_t *document = report_to_json(report);
+	json_t *log = must_allocate(json_array());
+	struct error err;
+
+	read_log_end(&setup->root, log);
+	json_object_set_new(document, "kernel_log", log);
+	if (history_save_evidence(setup->config.state_dir, document, event, &err) < 0)
+		log_error("cannot save the evidence: %s", err.text);
+	json_decref(document);
+}
+
+static int keep_last_line(void *last, char *line, size_t length UNUSED, struct error *err UNUSED)
+{
+	if (line[0])
+		TEXT_COPY(((struct note *)last)->text, line);
+	return 0;
+}
+
+/* A file in memory, unlike a pipe, cannot block us when the command does not read it. */
+static int open_as_input(const json_t *document, struct error *err)
+{
+	const int fd = memfd_create("report", MFD_CLOEXEC);
+
+	if (fd >= 0 && json_dumpfd(document, fd, JSON_COMPACT) == 0 && write(fd, "\n", 1) == 1 &&
+	    lseek(fd, 0, SEEK_SET) == 0)
+		return fd;
+	error_from_errno(err, "cannot hand the report over");
+	if (fd >= 0)
+		close(fd);
+	return -1;
+}
+
+static int notify(const struct catalog *catalog, const struct report *report, struct error *err)
+{
+	struct arguments arguments;
+	struct note last = { "" };
+
+	if (catalog_usual_arguments(catalog_find(catalog, NOTIFY_KEY), "", &arguments, err) < 0)
+		return -1;
+
+	json_t *document = report_to_json(report);
+	struct command command = { .entry = NOTIFY_KEY,
+				   .argv = arguments.argv,
+				   .on_line = keep_last_line,
+				   .context = &last,
+				   .input_fd = open_as_input(document, err) };
+
+	json_decref(document);
+	if (command.input_fd < 0)
+		return -1;
+
+	const int status = command_run(&command, catalog, deadline_in(NOTIFY_MS), err);
+
+	close(command.input_fd);
+	return status > 0 ? error_set(err, "it exited with %d: %s", status, last.text) : status;
+}
+
+void journal_publish(const struct setup *setup, const struct job *job, struct outcome *outcome)
+{
+	const struct config *config = &setup->config;
+	struct report report = outcome_report(outcome, config);
+	struct error err;
+
+	if (!outcome->events.count)
+		return;
+	report.job = job ? fact_of(job->id) : fact_absent();
+	LIST_EACH (event, &outcome->events) {
+		if (text_has_word("drain reword hold would_drain limit", " ", event->kind)) {
+			save_evidence(setup, &report, event);
+			break;
+		}
+	}
+	if (history_append(config->state_dir, &outcome->events, &err) < 0)
+		log_error("cannot keep the history: %s", err.text);
+	if (config->notify_command[0] && notify(&setup->catalog, &report, &err) < 0)
+		log_error("%s failed: %s", NOTIFY_KEY, err.text);
+}

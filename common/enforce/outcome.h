@@ -1,0 +1,29 @@
+/* What one run found and did. */
+#pragma once
+
+#include "report/reason.h"
+#include "report/report.h"
+#include "survey/survey.h"
+
+struct outcome {
+	struct survey survey;
+	struct findings findings; /* of this run, and the faults that stand from earlier ones */
+	struct findings troubles; /* our own; they end up among the findings too */
+	struct events events;     /* for the history and notify.command */
+
+	/* On the node: "none", "drain", "undrain" or "reboot"; in observe mode, what it would be.
+	 */
+	const char *action;
+	struct reason reason;
+	char detail[REASON_SIZE * 2];
+	bool fail_prolog;
+};
+
+/* Report trouble of our own as a finding of `check`. */
+void outcome_add_trouble(struct outcome *outcome, const char *check, enum status status,
+			 const char *text);
+
+/* The report of a run that enforced or observed. It points into both arguments. */
+struct report outcome_report(const struct outcome *outcome, const struct config *config);
+
+void outcome_free(struct outcome *outcome);

@@ -1,0 +1,128 @@
+#include "enforce/standing.h"
+
+#include "base/duration.h"
+#include "base/text.h"
+#include "cluster/slurm.h"
+#include "enforce/drain_record.h"
+#include "read/readers.h"
+#include "state/store.h"
+
+#define SLURM_MS 10000
+#define AGAINST_INVENTORY                                                                    \
+	"gpu.count gpu.nvlink gpu.xgmi pci.* ib.* eth.carrier eth.bond eth.speed host.cpus " \
+	"host.memory"
+
+int standing_read(const struct setup *setup, struct standing *standing, struct error *err)
+{
+	const struct config *config = &setup->config;
+	const struct slurm slurm = { &setup->catalog, config, deadline_in(SLURM_MS) };
+	struct outcome unused = { .action = "none" };
+
+	*standing = (struct standing){ .node.known = false };
+	if (config_require_state_dir(config, err) < 0 ||
+	    store_read(config->state_dir, &standing->state, err) < 0)
+		return -1;
+	if (history_read(config->state_dir, &standing->history, &standing->history_trouble) == 0)
+		standing->history_trouble.text[0] = '\0';
+	if (slurm_conf_path(config))
+		slurm_read_node(&slurm, &standing->node, &standing->slurm_trouble);
+	else
+		error_set(&standing->slurm_trouble, "slurm.conf was not found");
+	read_host(&setup->root, &unused.survey.facts.host);
+	state_catch_up(&standing->state, &unused.survey.facts.host);
+	drain_record_compare(&standing->state, &(struct observation){ .setup = setup,
+								      .earlier = &standing->state,
+								      .node = &standing->node,
+								      .outcome = &unused });
+	outcome_free(&unused);
+	return 0;
+}
+
+void standing_free(struct standing *standing)
+{
+	state_free(&standing->state);
+	LIST_FREE(&standing->history);
+}
+
+enum status standing_status(const struct standing *standing, const struct config *config)
+{
+	const struct state *state = &standing->state;
+
+	if (faults_any_standing(&state->faults) || state->drain.hold ||
+	    policy_drain_is_unrecorded(state, &standing->node))
+		return STATUS_FAIL;
+	LIST_EACH (spot, &state->blind_spots)
+		if (spot->runs >= config->unknown_runs)
+			return STATUS_UNKNOWN;
+	return state->faults.count || pauses_in_force(&state->pauses).globs[0] ? STATUS_WARN
+									       : STATUS_OK;
+}
+
+const char *standing_holder(const struct standing *standing)
+{
+	const struct slurm_node *node = &standing->node;
+
+	if (!node->known)
+		return NULL;
+	if (policy_drain_is_ours(&standing->state, node))
+		return "gpu-nhc";
+	return node->drained || node->down ? "other" : "nobody";
+}
+
+bool standing_is_past_limit(const struct standing *standing)
+{
+	LIST_EACH (fault, &standing->state.faults)
+		if (!fault->dormant && fault->withheld == WITHHELD_BY_LIMIT)
+			return !standing->node.drained;
+	return false;
+}
+
+const char *standing_phase(const struct fault *fault)
+{
+	if (!fault->dormant)
+		return "standing";
+	if (fault->sightings)
+		return "unconfirmed";
+	return fault->stale ? "unjudged" : "clearing";
+}
+
+static const char *remedy_of_event(const struct finding *finding)
+{
+	if (finding->action == ACTION_REBOOT)
+		return "a reboot";
+	if (finding->action == ACTION_RESET_GPU)
+		return "a reset of the GPU, or a reboot";
+	return finding->device.kind == DEVICE_GPU ? "another GPU in its place"
+						  : "'gpu-nhc clear' or a resume, after the repair";
+}
+
+struct note standing_remedy(const struct standing *standing, const struct fault *fault,
+			    const struct config *config)
+{
+	const struct finding *finding = &fault->finding;
+	const struct device *device = &finding->device;
+	struct note remedy;
+
+	if (finding->quiet_s)
+		TEXT_FORMAT(remedy.text, "%s without it", duration_format(finding->quiet_s).text);
+	else if (finding->event)
+		TEXT_FORMAT(remedy.text, "%s", remedy_of_event(finding));
+	else if (fault->sightings)
+		TEXT_FORMAT(remedy.text, "one health run in which it passes");
+	else
+		TEXT_FORMAT(remedy.text, "passing %lld health runs in a row (%lld so far)",
+			    (long long)config->clean_runs, (long long)fault->clean_runs);
+	if (!finding->event && inventory_find(&standing->state.inventory, device) &&
+	    text_matches_glob(AGAINST_INVENTORY, finding->check))
+		TEXT_APPEND(remedy.text, "; if it is meant to stay so, 'gpu-nhc clear --accept %s'",
+			    device->name);
+	return remedy;
+}
+
+const struct event *standing_evidence(const struct standing *standing, const struct fault *fault)
+{
+	LIST_EACH (event, &standing->history)
+		if (event->evidence[0] && event->time >= fault->since)
+			return event;
+	return NULL;
+}

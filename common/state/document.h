@@ -1,0 +1,29 @@
+/* The JSON files of the state directory, and its lock. Private to state/. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "base/error.h"
+
+/* err->code is ENOENT for a missing file, and EBADMSG for one that is not JSON. */
+json_t *document_read(const char *folder, const char *name, struct error *err);
+
+/* Read a file and hand it to `decode`. A missing file, or an empty `folder`, is no error.
+ * err->code is EBADMSG for a corrupt file, and ENOTSUP for one in a later format. */
+int document_load(const char *folder, const char *name,
+		  int (*decode)(void *context, const json_t *document, struct error *err),
+		  void *context, struct error *err);
+
+/* Fails with err->code ENOTSUP if the document's version is past `latest`. */
+int document_check_version(const json_t *document, int latest, struct error *err);
+
+/* Returns a descriptor whose closing unlocks. No other user can open the file to hold it. */
+int document_lock(const char *folder, struct error *err);
+
+/* These two need the lock. `durable` also waits for the disk. */
+int document_write(const char *folder, const char *name, const json_t *document, bool durable,
+		   struct error *err);
+
+/* Rename a file that `err` says is corrupt, and log it as `what`. */
+int document_set_aside(const char *folder, const char *name, const char *what, struct error *err);

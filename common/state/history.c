@@ -1,0 +1,155 @@
+#include "state/history.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/trust.h"
+#include "state/document.h"
+
+#define HISTORY_FILE "history.json"
+#define HISTORY_VERSION 1
+#define EVIDENCE_FOLDER "evidence"
+
+static const struct field event_fields[] = {
+	FIELD(struct event, time, "time", FIELD_INTEGER),
+	FIELD(struct event, kind, "event", FIELD_TEXT),
+	FIELD(struct event, text, "text", FIELD_TEXT),
+	FIELD(struct event, evidence, "evidence", FIELD_TEXT),
+	{ 0 },
+};
+
+struct event *events_add(struct events *events, const char *kind, const char *format, ...)
+{
+	struct event *event = LIST_APPEND(events);
+	char raw[sizeof(event->text)];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(raw, sizeof(raw), format, args);
+	va_end(args);
+	event->time = time(NULL);
+	TEXT_COPY(event->kind, kind);
+	TEXT_COPY(event->text, raw);
+	return event;
+}
+
+static int decode_event(void *history, const json_t *object, struct error *err)
+{
+	return codec_decode(object, event_fields, LIST_APPEND((struct events *)history), err);
+}
+
+static int decode_history(void *history, const json_t *document, struct error *err)
+{
+	if (document_check_version(document, HISTORY_VERSION, err) < 0)
+		return -1;
+	return codec_each(document, "events", decode_event, history, err);
+}
+
+int history_read(const char *folder, struct events *history, struct error *err)
+{
+	*history = (struct events){ 0 };
+	if (document_load(folder, HISTORY_FILE, decode_history, history, err) == 0)
+		return 0;
+	history->count = 0;
+	return -1;
+}
+
+static int write_history(const char *folder, const struct events *history, struct error *err)
+{
+	json_t *document = must_allocate(json_pack("{si}", "version", HISTORY_VERSION));
+
+	for (size_t i = history->count > MOST_HISTORY ? history->count - MOST_HISTORY : 0;
+	     i < history->count; i++)
+		codec_append(document, "events",
+			     codec_encode(json_object(), event_fields, &history->items[i]));
+
+	const int rc = document_write(folder, HISTORY_FILE, document, true, err);
+
+	json_decref(document);
+	return rc;
+}
+
+int history_append(const char *folder, const struct events *events, struct error *err)
+{
+	const int lock_fd = document_lock(folder, err);
+	struct events history;
+
+	if (lock_fd < 0)
+		return -1;
+
+	int rc = history_read(folder, &history, err);
+
+	if (rc < 0 && err->code == EBADMSG)
+		rc = document_set_aside(folder, HISTORY_FILE, "the history", err);
+	LIST_EACH (event, events)
+		*LIST_APPEND(&history) = *event;
+	if (rc == 0)
+		rc = write_history(folder, &history, err);
+	LIST_FREE(&history);
+	close(lock_fd);
+	return rc;
+}
+
+static int is_evidence(const struct dirent *entry)
+{
+	return text_matches_glob("[0-9][0-9][0-9][0-9][0-9][0-9]*.json", entry->d_name);
+}
+
+/* Make room for one more, and return its number. Files go by number, as the clock may jump. */
+static int64_t prune_evidence(const char *folder)
+{
+	struct dirent **files = NULL;
+	const int count = scandir(folder, &files, is_evidence, alphasort);
+	int64_t last = 0;
+	char path[PATH_MAX];
+
+	for (int i = 0; i < count; i++) {
+		text_leading_integer(files[i]->d_name, &last);
+		if (count - i >= MOST_EVIDENCE &&
+		    TEXT_FORMAT(path, "%s/%s", folder, files[i]->d_name))
+			unlink(path);
+		free(files[i]);
+	}
+	free(files);
+	return last < INT32_MAX ? last + 1 : 1;
+}
+
+static int write_evidence(const char *folder, const json_t *document, struct event *event,
+			  struct error *err)
+{
+	char path[PATH_MAX];
+	char name[EVIDENCE_NAME_SIZE];
+
+	TEXT_FORMAT(path, "%s/" EVIDENCE_FOLDER, folder);
+	if (mkdir(path, 0700) < 0 && errno != EEXIST)
+		return error_from_errno(err, "cannot create %s", path);
+	if (trust_path(path, err) < 0)
+		return -1;
+	TEXT_FORMAT(name, "%06lld.json", (long long)prune_evidence(path));
+	if (document_write(path, name, document, true, err) < 0)
+		return -1;
+	TEXT_FORMAT(event->evidence, EVIDENCE_FOLDER "/%s", name);
+	return 0;
+}
+
+int history_save_evidence(const char *folder, const json_t *document, struct event *event,
+			  struct error *err)
+{
+	const int lock_fd = document_lock(folder, err);
+
+	if (lock_fd < 0)
+		return -1;
+
+	const int rc = write_evidence(folder, document, event, err);
+
+	close(lock_fd);
+	return rc;
+}

@@ -1,0 +1,154 @@
+#!/usr/bin/env bats
+# doctor, on a sound installation and on each mistake in turn.
+load ../lib/slurm
+
+more_slurm_conf() { printf '%s\n' "HealthCheckProgram=$CLUSTER/bin/healthcheck" HealthCheckInterval=3600; }
+
+# The cluster lies under /tmp, which doctor rightly calls volatile.
+doctor() {
+	needs_root
+	local folder
+	folder=$(mktemp -d /var/tmp/gpu-nhc.XXXXXX)
+	nhc doctor n1 --json --state-dir "$folder/state" "$@"
+	rmdir "$folder"
+}
+
+fix() { contains "$(report ".findings[${2:-0}].fix")" "$1"; }
+
+has_setting() { [[ $(scontrol show config 2>/dev/null) =~ $1 ]]; }
+
+# with_slurm_conf SED_SCRIPT SHOWN: doctor, once the controller shows the change.
+with_slurm_conf() {
+	cp "$SLURM_CONF" sound.conf
+	sed -i "$1" "$SLURM_CONF"
+	restart_controller
+	wait_until 30 has_setting "$2"
+	doctor
+	cp sound.conf "$SLURM_CONF"
+	restart_controller
+}
+
+restart_controller() {
+	stop_daemon slurmctld
+	start_daemon slurmctld slurmctld -D
+	wait_until 30 has_setting ClusterName
+}
+
+@test "a sound installation passes, and doctor changes nothing" {
+	doctor
+	finds 0
+	same "$(report '.checks | keys | join(" ")' | sed 's/doctor\.//g')" \
+		'config gres health_interval health_program plugin prolog_flags slurm state_dir'
+	nhc doctor n1
+	contains "$output" 'ok       PrologFlags has Alloc and DeferBatch'
+	[[ ! -e $CLUSTER/state/n1 ]]
+}
+
+@test "a plugin that is not listed, not there, optional, or given a bad argument or worker" {
+	line=$(<"$CLUSTER/plugstack.conf")
+	while IFS='|' read -r edit cause cure; do
+		sed "$edit" <<<"$line" >"$CLUSTER/plugstack.conf"
+		doctor
+		finds 1 'fail doctor.plugin'
+		says "$cause"
+		fix "$cure"
+	done <<-END
+		s/^/#/|does not list the plugin|in $CLUSTER/plugstack.conf: required /
+		s/bin.spank/spank/|No such file|install $CLUSTER/spank_gpu_nhc.so
+		s/required/optional/|cannot keep a job off|required $CLUSTER/bin/spank_gpu_nhc.so
+		s/worker=/wroker=/|bad argument 'wroker=|required
+		s/-job/-jbo/|gpu-nhc-jbo: No such file|install
+	END
+}
+
+@test "a plugin is found through an include" {
+	mkdir -p "$CLUSTER/plugstack.conf.d"
+	mv "$CLUSTER/plugstack.conf" "$CLUSTER/plugstack.conf.d/gpu-nhc.conf"
+	printf 'include plugstack.conf.d/*.conf\n' >"$CLUSTER/plugstack.conf"
+	doctor
+	finds 0
+}
+
+@test "a plugin that was built for another release of Slurm, or is cut short" {
+	mkdir -p "$CLUSTER/other"
+	echo 'const unsigned int plugin_version = 0x140b09;' | cc -shared -fPIC -xc - -o "$CLUSTER/other/spank_gpu_nhc.so"
+	sed -i 's|bin/spank|other/spank|' "$CLUSTER/plugstack.conf"
+	doctor
+	finds 1 'fail doctor.plugin'
+	says "built for Slurm 20.11, and this is $(sinfo --version | grep -oE '[0-9]+\.[0-9]+' | head -n 1)"
+	truncate -s 3000 "$CLUSTER/other/spank_gpu_nhc.so"
+	doctor
+	says 'is not a shared object'
+}
+
+@test "HealthCheckProgram, its interval and PrologFlags unset" {
+	with_slurm_conf '/^HealthCheck/d; s/^PrologFlags.*/PrologFlags=Alloc/' 'HealthCheckInterval *= 0'
+	finds 1 'fail doctor.health_'{program,interval} 'fail doctor.prolog_flags'
+	fix /gpu-nhc-healthcheck 0
+	fix HealthCheckInterval=300 1
+	fix 'in slurm.conf: PrologFlags=Alloc,DeferBatch' 2
+}
+
+@test "another health program, drained nodes left out, a short timeout, and no RebootProgram" {
+	write_config 'drain.reboot = yes'
+	with_slurm_conf 's|^HealthCheckProgram.*|HealthCheckProgram=/bin/true\nHealthCheckNodeState=ALLOC\nPrologEpilogTimeout=20|' \
+		'HealthCheckNodeState *= ALLOC'
+	same "$(report '[.findings[].check] | unique | join(" ")')" \
+		"$(echo doctor.{health_interval,health_program,prolog_timeout,reboot})"
+}
+
+@test "GRES indexes that cannot be mapped" {
+	cp "$CLUSTER/gres.conf" sound.conf
+	echo 'Name=gpu Count=8' >"$CLUSTER/gres.conf"
+	doctor
+	cp sound.conf "$CLUSTER/gres.conf"
+	finds 0 'warn doctor.gres'
+	fix 'File=/dev/nvidia'
+}
+
+@test "the plugin and the health program reading different configs" {
+	cp "$CLUSTER/gpu-nhc.conf" "$CLUSTER/other.conf"
+	sed -i 's/gpu-nhc.conf/other.conf/' "$CLUSTER/plugstack.conf"
+	doctor
+	finds 1 'fail doctor.config'
+	fix "config=$CLUSTER/gpu-nhc.conf"
+}
+
+@test "a config that others can write, has a mistake, names a missing script, or only observes" {
+	chmod g+w "$CLUSTER/gpu-nhc.conf"
+	doctor
+	chmod g-w "$CLUSTER/gpu-nhc.conf"
+	finds 1 'fail doctor.config'
+	fix "chmod go-w $CLUSTER/gpu-nhc.conf"
+	write_config 'gpu.cuont = 8'
+	doctor
+	says "gpu-nhc.conf:6: unknown key 'gpu.cuont'"
+	write_config 'mode = observe' 'notify.command = /nonexistent/page me'
+	doctor
+	finds 1 'fail doctor.config' 'warn doctor.mode'
+}
+
+@test "a state directory that is volatile, read-only, or open to others" {
+	doctor --state-dir /dev/shm/gpu-nhc/state
+	finds 0 'warn doctor.state_dir'
+	fix 'state_dir = /var/lib/gpu-nhc'
+	mkdir -m 777 "$CLUSTER/state/open"
+	doctor --state-dir "$CLUSTER/state/open"
+	finds 1 'fail doctor.state_dir'
+	fix "chmod go-w $CLUSTER/state/open"
+	mkdir "$CLUSTER/state/fixed"
+	# shellcheck disable=SC2016 # for the inner shell
+	run --separate-stderr unshare --mount sh -c 'mount -t tmpfs -o ro,mode=755 none "$0" && exec "$@"' \
+		"$CLUSTER/state/fixed" "$CLUSTER/bin/gpu-nhc" doctor --json -c "$CLUSTER/gpu-nhc.conf" --node n1 \
+		--state-dir "$CLUSTER/state/fixed/n1"
+	finds 1 'fail doctor.state_dir'
+	says read-only
+}
+
+@test "a node that Slurm does not know, and no Slurm at all" {
+	doctor --node login1 --sysroot "$CLUSTER/nodes/n1"
+	contains "$(report '.findings[0].check')" doctor.slurm
+	write_config '[nodes n1]' 'catalog.path = /nonexistent'
+	doctor
+	finds 3 'unknown doctor.slurm'
+}

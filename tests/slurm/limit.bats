@@ -1,0 +1,70 @@
+#!/usr/bin/env bats
+# The cluster-wide limit, on twenty nodes. n3 to n20 share their hardware.
+# shellcheck disable=SC2154 # bats sets stderr
+export NODE_COUNT=20
+load ../lib/slurm
+
+all_at_once() {
+	local node
+	for node in "${NODES[@]}"; do
+		SLURMD_NODENAME=$node "$CLUSTER/bin/healthcheck" &>"$node.out" &
+	done
+	wait
+}
+
+degraded() { sinfo -h -N -o '%T %E' | grep -c '^drain.*degraded' || true; }
+a_spared_node() { sinfo -h -N -o '%N %T' | awk '$2 ~ /^idle/ && $1 !~ /^n[12]$/ { print $1; exit }'; }
+
+@test "a wrong config on every node drains a tenth of them; a broken node still drains" {
+	write_config 'gpu.count = 9'
+	for _ in 1 2 3; do all_at_once; done
+	same "$(degraded)" 2
+	spared=$(a_spared_node)
+	contains "$(<"$spared.out")" 'STAYS IN SERVICE: drain.limit is 2'
+	nhc status "$spared"
+	contains "$output" 'LIMIT:    STAYS IN SERVICE'
+	same "$(history_of "$spared" | sed 's/^drain //')" limit
+	simnode inject "$spared" ecc 0
+	health "$spared"
+	drained "$spared" 'gpu-nhc: gpu0 ECC'
+}
+
+@test "when the subnet manager stops, the limit holds, jobs run with a notice, and all return" {
+	write_config 'drain.limit = 25%'
+	all_at_once
+	for node in n1 n2 n3; do simnode inject "$node" no-subnet-manager 1; done
+	all_at_once
+	all_at_once
+	same "$(degraded)" 5
+	run -0 timeout 60 srun --nodes=2 --gres=gpu:1 true
+	contains "$output" 'runs on the degraded node'
+	same "$(degraded)" 5
+	for node in n1 n2 n3; do simnode repair "$node" no-subnet-manager 1; done
+	all_at_once
+	all_at_once
+	same "$(degraded)" 0
+}
+
+@test "prologs that all fail in the same second keep to the limit too" {
+	write_config 'drain.limit = 4'
+	for node in n1 n2 n3; do simnode inject "$node" remap-pending 1; done
+	run -0 timeout 90 srun --nodes=20 --gres=gpu:1 true
+	wait_until 60 no_jobs
+	same "$(degraded)" 4
+}
+
+@test "drains past the limit are withdrawn by the next run, and their faults kept" {
+	write_config 'drain.limit = 3' 'drain.degraded_runs = 1'
+	for node in n1 n2 n3; do
+		simnode inject "$node" remap-pending 1
+		health "$node"
+	done
+	write_config 'drain.limit = 2'
+	for node in n1 n2 n3; do health "$node"; done
+	same "$(degraded)" 2
+	in_service n3
+	finds 1 'fail gpu.remap_pending gpu1'
+	scontrol update nodename=n1 state=drain reason='ticket 7'
+	health n3
+	drained n3 'gpu-nhc: gpu1 row remap pending'
+}
