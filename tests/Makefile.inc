@@ -49,14 +49,18 @@ BATS_TESTS = \
 	tests/cli/usage.bats \
 	tests/cli/worker.bats
 
-# Each is built from the one source file of its name.
+# Each is built from the source file of its name.
 UNIT_TESTS = \
 	tests/unit/command.t \
 	tests/unit/path_walk.t \
 	tests/unit/policy.t \
+	tests/unit/sequences.t \
 	tests/unit/tables.t \
 	tests/unit/text.t \
 	tests/unit/topology.t
+tests_unit_sequences_t_SOURCES = tests/unit/sequences.c tests/unit/world.c tests/unit/world.h
+tests_unit_sequences_t_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=survey_read,--wrap=command_run \
+	-Wl,--wrap=deadline_sleep_until,--wrap=fsync,--wrap=log_error,--wrap=log_notice
 LDADD = libcommon.a $(CORE_LIBS) $(CMOCKA_LIBS)
 AM_CPPFLAGS += $(CMOCKA_CFLAGS)
 

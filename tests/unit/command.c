@@ -42,6 +42,16 @@ TEST(changing_slurm_needs_a_grant_and_touches_one_node)
 	assert_false(allows("scontrol_undrain",
 			    ARGV("scontrol", "update", "nodename=n1", "state=undrain"), false));
 	assert_false(allows("scontrol_undrain",
+			    ARGV("scontrol", "update", "nodename=ALL", "state=undrain"), true));
+	assert_true(allows("scontrol_reboot",
+			   ARGV("scontrol", "reboot", "reason=gpu-nhc: x", "all1"), true));
+	assert_false(allows("scontrol_reboot",
+			    ARGV("scontrol", "reboot", "reason=gpu-nhc: x", "all"), true));
+	assert_false(allows("scontrol_reboot",
+			    ARGV("scontrol", "reboot", "reason=gpu-nhc: x", "ASAP"), true));
+	assert_false(
+		allows("scontrol_reboot", ARGV("scontrol", "reboot", "reason=gpu-nhc: x"), true));
+	assert_false(allows("scontrol_undrain",
 			    ARGV("scontrol", "update", "nodename=n[1-9]", "state=undrain"), true));
 	assert_false(allows(
 		"scontrol_drain",

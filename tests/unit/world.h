@@ -1,0 +1,52 @@
+/* A model of one node and its controller, which stands in for the survey's readings and for the
+ * commands that enforce_run starts. Everything between those two is the product's own. */
+#pragma once
+
+#include "enforce/enforce.h"
+
+#define GPUS 3
+#define DRAIN_LIMIT 2
+
+enum controller { CONTROLLER_UP, CONTROLLER_DOWN, CONTROLLER_FLAKY };
+enum change { CHANGE_DRAIN, CHANGE_UNDRAIN, CHANGE_REBOOT };
+
+struct model_gpu {
+	bool broken;
+	bool degraded;
+	bool unreadable;
+	bool unsupported;   /* its remapping can no longer be asked for */
+	int64_t xid_record; /* of this boot, plus 1; 0 for none */
+	bool xid_needs_repair;
+};
+
+struct world {
+	uint64_t random;
+
+	struct model_gpu gpus[GPUS];
+	int64_t boot;
+	int64_t uptime_s;
+	int64_t records;
+
+	enum controller controller;
+	bool drained;
+	bool down;
+	bool maintenance;
+	bool reboot_pending;
+	bool rebooting;
+	bool resume_after_reboot;
+	bool admins;        /* the reason is an admin's */
+	bool admin_cuts_in; /* with a drain, before one of the run's reads */
+	int other_degraded; /* nodes, all drained before this one */
+	char reason[REASON_SIZE + 32];
+
+	/* Called before the controller applies a change of ours. */
+	void (*on_change)(enum change change);
+};
+
+extern struct world world;
+
+/* A number below `bound`. */
+int world_roll(int bound);
+
+void world_admin_drains(void);
+void world_return_to_service(void);
