@@ -79,8 +79,10 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 
 EXTRA_DIST += \
 	$(BATS_TESTS) \
+	tests/cli/history-v1.json \
 	tests/cli/nvml_abi.c \
 	tests/cli/state-v1.json \
+	tests/cli/state-v2.json \
 	tests/demo \
 	tests/lib \
 	tests/sim/amd.sh \

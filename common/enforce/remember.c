@@ -108,6 +108,7 @@ static struct sighting describe_run(const struct state *state, const struct obse
 		.counts = seen->health_run && state->health_serial == seen->earlier->health_serial,
 		.conclusive =
 			seen->health_run && !is_paused(seen) && !checks_in_boot_grace(config, host),
+		.for_job = !seen->health_run,
 		.in_service = drain_record_view_is_current(state, seen) &&
 			      slurm_node_in_service(seen->node),
 	};

@@ -55,7 +55,8 @@ static void review_state(struct fault *fault, const struct finding *verdict,
 	if (passes(verdict)) {
 		fault->dormant = true;
 		fault->stale = false;
-	} else if (fault->stale && (verdict ? !verdict->training : run->conclusive)) {
+	} else if (fault->stale &&
+		   (run->conclusive || (run->for_job && verdict && !verdict->training))) {
 		fault->dormant = false;
 	}
 }

@@ -33,7 +33,8 @@ struct sighting {
 	int64_t runs_to_open;  /* that must see a degraded state before it stands */
 	int64_t runs_to_close; /* in which a state must pass */
 	bool counts;           /* as one of those: a health run that no other has overtaken */
-	bool conclusive;       /* what has no verdict now will not get one by waiting */
+	bool conclusive;       /* what does not pass now will not do so by waiting */
+	bool for_job;          /* which cannot wait either */
 	bool in_service;
 };
 

@@ -57,6 +57,18 @@ load ../lib/node
 	finds 1 'fail gpu.xid gpu2'
 }
 
+@test "after a reboot, an earlier fault that cannot yet be read waits for the boot's grace" {
+	sim inject remap-failed 1
+	observe
+	sim reboot
+	sim set 1 remap_failed 'error 999'
+	observe
+	same "$status $(report .enforcement.action)" '3 none'
+	sim wait 300
+	observe
+	same "$status $(report .enforcement.action)" '1 drain'
+}
+
 @test "a new part starts with a clean history" {
 	sim inject xid 2 64
 	observe
@@ -153,6 +165,19 @@ load ../lib/node
 	sim inject port-slow 5
 	check
 	finds 1 'fail ib.rate mlx5_5' 'fail gpu.xid gpu3' 'warn gpu.ecc gpu2'
+}
+
+@test "the second state format and the first history format open whole" {
+	mkdir "$STATE"
+	cp "$SRCDIR/tests/cli/state-v2.json" "$STATE/state.json"
+	cp "$SRCDIR/tests/cli/history-v1.json" "$STATE/history.json"
+	jq -r .boot_id "$STATE/state.json" >"$NODE/proc/sys/kernel/random/boot_id"
+	nhc pause --for 1h --checks host.cpus
+	same "$(jq -S 'del(.pauses[-1])' "$STATE/state.json")" "$(jq -S . "$SRCDIR/tests/cli/state-v2.json")"
+	same "$(jq -S 'del(.events[-1])' "$STATE/history.json")" "$(jq -S . "$SRCDIR/tests/cli/history-v1.json")"
+	nhc status --json
+	same "$(report '[.hold, .faults[].phase, .pauses[0].checks, .unknown[0].check] | join(" ")')" \
+		'repeat_offender standing unconfirmed eth.* gpu.sram'
 }
 
 @test "the history and the evidence are bounded, and a corrupt history starts afresh" {

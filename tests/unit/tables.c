@@ -74,6 +74,18 @@ TEST(the_manual_has_every_check_with_its_defaults)
 	}
 }
 
+TEST(the_runbook_has_every_check_that_can_drain)
+{
+	const char *page = read_page("runbook.md");
+	char name[128];
+
+	for (size_t i = 0; i < check_count; i++) {
+		TEXT_FORMAT(name, "`%s`", checks[i].name);
+		if (!(checks[i].traits & CHECK_ONLY_WARNS))
+			assert_contains(page, name);
+	}
+}
+
 TEST(the_manual_has_every_config_key)
 {
 	const char *page = read_page("config.md");
@@ -82,7 +94,7 @@ TEST(the_manual_has_every_config_key)
 	for (size_t i = 0; settings_key(i); i++) {
 		const char *key = settings_key(i);
 
-		TEXT_FORMAT(row, "| `%s%s` |", key, key[strlen(key) - 1] == '.' ? "NAME" : "");
+		TEXT_FORMAT(row, "| `%s%s", key, key[strlen(key) - 1] == '.' ? "NAME" : "` |");
 		assert_contains(page, row);
 	}
 }
@@ -124,6 +136,7 @@ TEST(the_manual_has_every_counter_with_its_limits)
 RUN_TESTS(cmocka_unit_test(every_built_in_kernel_rule_compiles),
 	  cmocka_unit_test(sxm_models_are_told_from_pcie_cards),
 	  cmocka_unit_test(the_manual_has_every_check_with_its_defaults),
+	  cmocka_unit_test(the_runbook_has_every_check_that_can_drain),
 	  cmocka_unit_test(the_manual_has_every_config_key),
 	  cmocka_unit_test(the_manual_has_every_catalogue_entry_with_its_tier),
 	  cmocka_unit_test(the_manual_has_every_counter_with_its_limits))
