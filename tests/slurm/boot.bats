@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A node that has just booted, by Slurm's power saving too.
+# shellcheck disable=SC2154 # submit sets job
 load ../lib/slurm
 load ../lib/boot
 
