@@ -1,5 +1,6 @@
 #include "state/state_json.h"
 
+#include "base/text.h"
 #include "state/document.h"
 
 static const char *const withheld_names[] = { "no", "limit", "observing", NULL };
@@ -151,9 +152,32 @@ static int decode_fault(void *context, const json_t *object, struct error *err)
 	return codec_decode(object, fault_fields, fault, err);
 }
 
+/* Times, counts and serial numbers stay far below this, and so arithmetic on them cannot overflow.
+ */
+#define LARGEST_NUMBER ((json_int_t)1 << 53)
+
+/* Only a counter's own reading may be of any size. */
+static int refuse_huge_numbers(json_t *value, const char *key, struct error *err)
+{
+	const json_int_t number = json_integer_value(value);
+
+	if ((number > LARGEST_NUMBER || number < -LARGEST_NUMBER) &&
+	    !text_has_word("value recent", " ", key))
+		return error_set(err, "\"%.40s\" is out of range", key);
+	for (size_t i = 0; i < json_array_size(value); i++)
+		if (refuse_huge_numbers(json_array_get(value, i), key, err) < 0)
+			return -1;
+	for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+		if (refuse_huge_numbers(json_object_iter_value(at), json_object_iter_key(at), err) <
+		    0)
+			return -1;
+	return 0;
+}
+
 int state_from_json(struct state *state, const json_t *document, struct error *err)
 {
 	if (document_check_version(document, STATE_VERSION, err) < 0 ||
+	    refuse_huge_numbers((json_t *)document, "", err) < 0 ||
 	    codec_decode(document, state_fields, state, err) < 0)
 		return -1;
 	PLAIN_LISTS(DECODE_LIST)

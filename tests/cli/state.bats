@@ -146,6 +146,14 @@ load ../lib/node
 	same "$(stat -c %s "$STATE/state.json.corrupt")" 100
 }
 
+@test "so is one with a number that no run could have written" {
+	learn
+	sed -i 's/"log_cursor":[0-9]*/"log_cursor":-9223372036854775808/' "$STATE/state.json"
+	observe
+	finds 0 'warn nhc.state'
+	contains "$stderr" '"log_cursor" is out of range'
+}
+
 @test "a state in a later format is left untouched, and faults are still found" {
 	mkdir "$STATE"
 	echo '{ "version": 99 }' >"$STATE/state.json"
