@@ -7,7 +7,11 @@ power_on() {
 	# Slurm tells boots apart by whole seconds.
 	sleep 1
 	start_daemon n1 setsid slurmd -D -b -N n1
+	# Slurm kills what is left in the process group of its ResumeProgram.
+	wait_until 10 leads_session "$(<"$CLUSTER/pids/n1")"
 }
+
+leads_session() { (($(ps -o sid= -p "$1") == $1)); }
 
 has_registered() { [[ $(scontrol show node n1) != *@(REBOOT_|POWERING_UP|NOT_RESPONDING)* ]]; }
 

@@ -63,7 +63,8 @@ write_slurm_conf() {
 		SelectType=select/cons_tres
 		SelectTypeParameters=CR_Core
 		SlurmdParameters=config_overrides
-		ReturnToService=2
+		# With 2, a registration that happens to be due would lift an admin's DOWN.
+		ReturnToService=1
 		# The backfill scheduler can leave idle nodes shown as "planned".
 		SchedulerType=sched/builtin
 		SchedulerParameters=batch_sched_delay=0,sched_interval=1

@@ -24,7 +24,8 @@ setup() {
 	renew_nodes
 	for node in "${NODES[@]}"; do
 		wait_until 30 has_settled "$node"
-		node_is "$node" idle || resume "$node"
+		if [[ $(node_state "$node") != idle* ]]; then resume "$node"; fi
+		wait_until 30 node_is "$node" idle
 		: >"$CLUSTER/log/$node.log"
 	done
 }
