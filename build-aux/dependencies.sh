@@ -14,7 +14,8 @@ BUILD_NEEDS=(gcc=cc 'libc6-dev=<stdio.h' make=make autoconf=autoreconf automake=
 DEMO_NEEDS=(munge=munged slurmctld=slurmctld slurmd=slurmd slurm-client=sbatch iproute2=ss
 	procps=ps util-linux=unshare)
 # shellcheck disable=SC2034
-TEST_NEEDS=(bats=bats jq=jq libcmocka-dev=@cmocka binutils=readelf)
+TEST_NEEDS=(bats=bats jq=jq libcmocka-dev=@cmocka binutils=readelf slurmdbd=slurmdbd
+	mariadb-server-core=mariadbd)
 
 is_installed() {
 	case $1 in
@@ -46,7 +47,7 @@ disable_new_services() {
 	local package
 	[[ -d /run/systemd/system ]] || return 0
 	for package; do
-		if [[ $package =~ ^(munge|slurmd|slurmctld)$ ]]; then
+		if [[ $package =~ ^(munge|slurmd|slurmctld|slurmdbd)$ ]]; then
 			as_root systemctl disable --now "$package"
 		fi
 	done

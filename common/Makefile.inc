@@ -52,6 +52,7 @@ libcommon_a_SOURCES = \
 	common/check/gpu_memory.c \
 	common/check/gpu_presence.c \
 	common/check/gpu_thermal.c \
+	common/check/gpu_use.c \
 	common/check/host.c \
 	common/check/infiniband.c \
 	common/check/judge.c \
@@ -62,6 +63,10 @@ libcommon_a_SOURCES = \
 	common/check/pci_switch.c \
 	common/check/table.c \
 	common/check/tuning.c \
+	common/cluster/call.c \
+	common/cluster/call.h \
+	common/cluster/job.c \
+	common/cluster/job.h \
 	common/cluster/node.c \
 	common/cluster/node.h \
 	common/cluster/slurm.c \
@@ -79,6 +84,11 @@ libcommon_a_SOURCES = \
 	common/config/program_names.h \
 	common/config/settings.c \
 	common/config/settings.h \
+	common/config/state_dir.c \
+	common/config/state_dir.h \
+	common/config/syntax.c \
+	common/config/syntax.h \
+	common/config/usual_paths.h \
 	common/config/values.c \
 	common/config/values.h \
 	common/doctor/doctor.c \
@@ -102,6 +112,8 @@ libcommon_a_SOURCES = \
 	common/enforce/enforce.c \
 	common/enforce/enforce.h \
 	common/enforce/inspect.c \
+	common/enforce/job_hooks.c \
+	common/enforce/job_hooks.h \
 	common/enforce/journal.c \
 	common/enforce/journal.h \
 	common/enforce/outcome.c \
@@ -110,6 +122,8 @@ libcommon_a_SOURCES = \
 	common/enforce/remember.h \
 	common/enforce/standing.c \
 	common/enforce/standing.h \
+	common/model/check_level.c \
+	common/model/check_level.h \
 	common/model/codec.c \
 	common/model/codec.h \
 	common/model/device.c \
@@ -152,6 +166,8 @@ libcommon_a_SOURCES = \
 	common/parse/ib_ports.c \
 	common/parse/ib_sysfs.c \
 	common/parse/ibnetdiscover.c \
+	common/parse/job_gres.c \
+	common/parse/job_gres.h \
 	common/parse/json_text.c \
 	common/parse/json_text.h \
 	common/parse/kernel_log.c \
@@ -177,16 +193,22 @@ libcommon_a_SOURCES = \
 	common/parse/smi_xml.c \
 	common/parse/smi_xml.h \
 	common/parse/versions.c \
+	common/policy/blame.c \
+	common/policy/blame.h \
 	common/policy/policy.c \
 	common/policy/policy.h \
 	common/read/amdgpu.c \
 	common/read/attribute.c \
 	common/read/attribute.h \
 	common/read/cuda.c \
+	common/read/cuda_driver.c \
+	common/read/cuda_driver.h \
+	common/read/cuda_test.c \
 	common/read/edac.c \
 	common/read/ethernet.c \
 	common/read/gres.c \
 	common/read/gres.h \
+	common/read/holders.c \
 	common/read/host.c \
 	common/read/infiniband.c \
 	common/read/kfd.c \
@@ -206,6 +228,8 @@ libcommon_a_SOURCES = \
 	common/read/pci_links.c \
 	common/read/pci_sysfs.c \
 	common/read/pci_sysfs.h \
+	common/read/process.c \
+	common/read/process.h \
 	common/read/reader.c \
 	common/read/reader.h \
 	common/read/readers.h \
@@ -223,6 +247,10 @@ libcommon_a_SOURCES = \
 	common/read/topology_xml.h \
 	common/report/inventory_json.c \
 	common/report/inventory_json.h \
+	common/report/job_json.c \
+	common/report/job_json.h \
+	common/report/job_words.c \
+	common/report/job_words.h \
 	common/report/reason.c \
 	common/report/reason.h \
 	common/report/report.c \
@@ -239,6 +267,10 @@ libcommon_a_SOURCES = \
 	common/state/history.h \
 	common/state/inventory.c \
 	common/state/inventory.h \
+	common/state/job_record.c \
+	common/state/job_record.h \
+	common/state/job_store.c \
+	common/state/job_store.h \
 	common/state/pauses.c \
 	common/state/pauses.h \
 	common/state/state.c \
@@ -249,8 +281,13 @@ libcommon_a_SOURCES = \
 	common/state/store.h \
 	common/survey/condition.c \
 	common/survey/condition.h \
+	common/survey/deep.c \
 	common/survey/discover.c \
 	common/survey/discover.h \
+	common/survey/grace.c \
+	common/survey/grace.h \
+	common/survey/gres_list.c \
+	common/survey/gres_list.h \
 	common/survey/saved_files.c \
 	common/survey/saved_files.h \
 	common/survey/scope.c \

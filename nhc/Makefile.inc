@@ -10,6 +10,8 @@ gpu_nhc_SOURCES = \
 	nhc/enforce.c \
 	nhc/explain.c \
 	nhc/gpus.c \
+	nhc/job.c \
+	nhc/job_text.c \
 	nhc/main.c \
 	nhc/output.c \
 	nhc/pause.c \

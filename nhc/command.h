@@ -11,6 +11,7 @@ struct invocation {
 	bool json;
 	bool observe;
 	bool end;
+	bool step;
 	const char *accept;
 	const char *duration;
 	const char *checks;
@@ -28,6 +29,7 @@ int command_explain(struct setup *setup, const struct invocation *invocation);
 int command_collect(struct setup *setup, const struct invocation *invocation);
 int command_gpus(struct setup *setup, const struct invocation *invocation);
 int command_topo(struct setup *setup, const struct invocation *invocation);
+int command_job(struct setup *setup, const struct invocation *invocation);
 int command_catalog(struct setup *setup, const struct invocation *invocation);
 int command_status(struct setup *setup, const struct invocation *invocation);
 int command_clear(struct setup *setup, const struct invocation *invocation);
@@ -45,6 +47,9 @@ struct amendment {
 /* Run `change` under the state's lock, report the result, and return the exit status. */
 int amend_state(const struct config *config, void (*change)(struct state *state, void *amendment),
 		struct amendment *amendment, const char *if_nothing);
+
+/* Print the JSON of `job` as text. */
+void job_print(const json_t *document);
 
 /* Print the report as text or JSON, and return the exit status that it calls for. */
 int output_report(struct report report, const struct invocation *invocation);

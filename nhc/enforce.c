@@ -11,7 +11,7 @@ int command_enforce(struct setup *setup, const struct invocation *invocation)
 
 	if (invocation->observe)
 		setup->config.mode = MODE_OBSERVE;
-	if (enforce_run(setup, &(struct run){ .occasion = OCCASION_HEALTH }, &outcome, &err) < 0)
+	if (enforce_run(setup, &(struct run){ .job = NULL }, &outcome, &err) < 0)
 		log_error("%s", err.text);
 	else
 		status = output_report(outcome_report(&outcome, &setup->config), invocation);

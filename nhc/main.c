@@ -37,6 +37,8 @@ static const struct subcommand commands[] = {
 	  .summary = "List the GPUs, with every number that each goes by." },
 	{ "topo", command_topo, "rsnj", "[FILE]...", 0, INT_MAX,
 	  .summary = "Show the PCIe tree and the GPU-to-NIC matrix, here or from files." },
+	{ "job", command_job, "rsnjt", "ID", 1, 1, "a job's id",
+	  .summary = "Show a job's GPUs and NICs, and what has happened to them." },
 	{ "collect", command_collect, "rsnjw", "DIR", 1, 1, "a new folder",
 	  .summary = "Check this node, and save a snapshot for --sysroot." },
 	{ "catalog", command_catalog, "nj", "list|run|verify [-- COMMAND...]", 1, INT_MAX,
@@ -84,6 +86,9 @@ static const struct {
 	  "    --checks LIST",
 	  "only these checks, like 'ib.*,gpu.nvlink'" },
 	{ { "end", no_argument, NULL, 'e' }, "    --end", "end the pause now" },
+	{ { "step", no_argument, NULL, 't' },
+	  "    --step",
+	  "report for this node alone; the command does this itself" },
 	{ { "help", no_argument, NULL, 'h' }, "-h, --help", "show this help" },
 };
 
@@ -140,6 +145,7 @@ static void set_option(struct invocation *invocation, int letter)
 		break;
 	default:
 		invocation->end |= letter == 'e';
+		invocation->step |= letter == 't';
 		invocation->json |= letter == 'j';
 		invocation->observe |= letter == 'o';
 	}

@@ -9,15 +9,23 @@ EXTRA_DIST += spank/plugin.map
 if HAVE_SLURM
 spank_PROGRAMS = spank_gpu_nhc.so
 spank_gpu_nhc_so_SOURCES = \
+	spank/hooks.h \
+	spank/job.c \
 	spank/launch.c \
 	spank/launch.h \
+	spank/option.c \
 	spank/plugin.c \
+	spank/step.c \
 	common/base/deadline.c \
 	common/base/error.c \
+	common/base/hostlist.c \
 	common/base/path_walk.c \
 	common/base/text.c \
 	common/base/trust.c \
-	common/config/plugin_arguments.c
+	common/config/plugin_arguments.c \
+	common/config/state_dir.c \
+	common/config/syntax.c \
+	common/model/check_level.c
 spank_gpu_nhc_so_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CPPFLAGS)
 spank_gpu_nhc_so_CFLAGS = $(COMMON_CFLAGS) -fPIC
 spank_gpu_nhc_so_LDFLAGS = $(LINKER_FLAGS) -shared -Wl,-z,now \

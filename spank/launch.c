@@ -11,40 +11,30 @@
 #include <unistd.h>
 
 #include "base/deadline.h"
-#include "base/text.h"
 #include "base/trust.h"
-
-#define MOST_VARIABLES 128
-
-/* Only what slurmd itself sets. A user can add variables too, and theirs start with SPANK_. */
-static void select_environment(char *selected[MOST_VARIABLES + 1])
-{
-	size_t count = 0;
-
-	for (char **variable = environ; variable && *variable && count < MOST_VARIABLES; variable++)
-		if (text_after(*variable, "SLURM_") || text_after(*variable, "SLURMD_"))
-			selected[count++] = *variable;
-	selected[count] = NULL;
-}
+#include "worker.h"
 
 /* The worker stays in the hook's process group, which slurmd kills when the hook returns. */
 static pid_t spawn(const struct launch *launch, int out_fd, struct error *err)
 {
-	const char *const argv[] = { launch->arguments.worker, launch->hook,
-				     launch->arguments.config ? "--config" : NULL,
-				     launch->arguments.config, NULL };
-	char *environment[MOST_VARIABLES + 1];
+	const struct plugin_arguments *arguments = &launch->arguments;
+	const char *const argv[] = { arguments->worker,
+				     launch->hook,
+				     "--level",
+				     check_level_names[arguments->level],
+				     arguments->config ? "--config" : NULL,
+				     arguments->config,
+				     NULL };
 	posix_spawn_file_actions_t actions;
 	pid_t pid = -1;
 
-	select_environment(environment);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, out_fd, STDOUT_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, out_fd, STDERR_FILENO);
 	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 
 	const int failure = posix_spawn(&pid, launch->arguments.worker, &actions, NULL,
-					(char *const *)argv, environment);
+					(char *const *)argv, (char *const *)launch->environment);
 
 	posix_spawn_file_actions_destroy(&actions);
 	errno = failure;
@@ -68,7 +58,7 @@ static void relay_output(const struct launch *launch, int fd, struct deadline de
 				line[length++] = chunk[i];
 			if (chunk[i] == '\n') {
 				line[length] = '\0';
-				launch->log_line(line);
+				launch->on_line(line);
 				length = 0;
 			}
 		}
@@ -114,5 +104,10 @@ int launch_worker(const struct launch *launch, struct error *err)
 	if (pid > 0)
 		relay_output(launch, ends[0], deadline);
 	close(ends[0]);
-	return pid > 0 ? await_exit(pid, deadline, err) : -1;
+
+	const int status = pid > 0 ? await_exit(pid, deadline, err) : -1;
+
+	if (status > 0 && status != WORKER_REFUSES_JOB)
+		return error_set(err, "the worker exited with %d", status);
+	return status;
 }

@@ -7,8 +7,9 @@
 struct launch {
 	struct plugin_arguments arguments;
 	const char *hook;
-	void (*log_line)(const char *line);
+	const char *const *environment; /* NULL-terminated */
+	void (*on_line)(const char *line);
 };
 
-/* Run the worker, and wait no longer than the timeout. Returns its exit status, or -1. */
+/* Run the worker, and wait no longer than the timeout. Returns 0, WORKER_REFUSES_JOB or -1. */
 int launch_worker(const struct launch *launch, struct error *err);

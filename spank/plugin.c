@@ -1,41 +1,49 @@
-/* spank_gpu_nhc.so: the hooks and their arguments. Every srun loads it, so it links nothing but
- * libc and leaves all work to the worker. It never exits, and fails only to refuse a job. */
-#include <slurm/spank.h>
-
+/* spank_gpu_nhc.so: the hooks. Every srun loads it, so it links nothing but libc and leaves all
+ * work to the worker. It never exits, and fails only to refuse a job or a value of its option. */
 #include "base/macros.h"
-#include "launch.h"
+#include "hooks.h"
 #include "worker.h"
 
 SPANK_PLUGIN(gpu_nhc, 1)
 
-static void log_worker_line(const char *line)
+int slurm_spank_init(spank_t spank, int count, char **words)
 {
-	slurm_error("%s", line);
+	struct plugin_arguments arguments;
+	struct error reported_by_prolog;
+	const bool sound =
+		plugin_arguments_read(&arguments, count, words, &reported_by_prolog) == 0;
+
+	option_register(spank, sound ? &arguments : NULL);
+	return 0;
 }
 
-/* Returns the worker's exit status, or -1 after logging why there is none. */
-static int run_hook(const char *hook, int count, char **arguments)
+int slurm_spank_job_prolog(spank_t spank, int count, char **words)
 {
-	struct launch launch = { .hook = hook, .log_line = log_worker_line };
-	struct error err;
-	int status = plugin_arguments_read(&launch.arguments, count, arguments, &err);
-
-	if (status == 0)
-		status = launch_worker(&launch, &err);
-	if (status > 0 && status != WORKER_REFUSES_JOB)
-		status = error_set(&err, "the worker exited with %d", status);
-	if (status < 0)
-		slurm_error("gpu-nhc: the %s's checks were NOT COMPLETED: %s", hook, err.text);
-	return status;
+	return job_run_hook(spank, HOOK_PROLOG, count, words) ? -1 : 0;
 }
 
-int slurm_spank_job_prolog(spank_t spank UNUSED, int count, char **arguments)
+int slurm_spank_job_epilog(spank_t spank, int count, char **words)
 {
-	return run_hook("prolog", count, arguments) == WORKER_REFUSES_JOB ? -1 : 0;
+	job_run_hook(spank, HOOK_EPILOG, count, words);
+	return 0;
 }
 
-int slurm_spank_job_epilog(spank_t spank UNUSED, int count, char **arguments)
+int slurm_spank_init_post_opt(spank_t spank, int count, char **words)
 {
-	run_hook("epilog", count, arguments);
+	if (spank_context() == S_CTX_REMOTE)
+		step_fetch_notices(spank, count, words);
+	return 0;
+}
+
+/* The first hook whose words reach the user, and no longer root. */
+int slurm_spank_user_init(spank_t spank UNUSED, int count UNUSED, char **words UNUSED)
+{
+	step_print_notices();
+	return 0;
+}
+
+int slurm_spank_task_exit(spank_t spank, int count, char **words)
+{
+	step_task_ended(spank, count, words);
 	return 0;
 }

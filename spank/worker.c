@@ -1,16 +1,17 @@
-/* gpu-nhc-job: checks a job's devices in its prolog and epilog. The plugin starts it, and it also
+/* gpu-nhc-job: does the work of every hook. The plugin starts it, and it also
  * works as a plain Prolog= and Epilog=. Slurm drains the node for any hook that fails, so the only
  * failure is the refusal of a job: our own trouble is logged, and the job runs. */
 #include "worker.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "enforce/enforce.h"
+#include "enforce/job_hooks.h"
 
 #define EXIT_USAGE 2
 
@@ -47,41 +48,66 @@ static void survive_own_trouble(void)
 	alarm(WORKER_TIME_LIMIT_S);
 }
 
-/* gpu-nhc-job [prolog|epilog] [-c FILE]. Without the word, Slurm's environment says which. */
-static int read_arguments(char **argv, struct run *run, struct config_overrides *overrides,
-			  struct error *err)
-{
-	const char *hook = getenv("SLURM_SCRIPT_CONTEXT");
+struct request {
+	const char *hook;
+	struct config_overrides overrides;
+	struct job job;
+	bool from_plugin;
+};
 
+/* Without a hook's name, Slurm's environment says which. Only the plugin gives a level. */
+static int read_arguments(char **argv, struct request *request, struct error *err)
+{
+	const char *context = getenv("SLURM_SCRIPT_CONTEXT");
+
+	if (context && text_has_word("prolog prolog_slurmd", " ", context))
+		request->hook = HOOK_PROLOG;
+	if (context && text_has_word("epilog epilog_slurmd", " ", context))
+		request->hook = HOOK_EPILOG;
 	for (argv++; *argv; argv++) {
-		if (text_has_word("-c --config", " ", *argv) && argv[1])
-			overrides->file = *++argv;
-		else if (text_has_word("prolog epilog", " ", *argv))
-			hook = *argv;
-		else
+		const int level = argv[1] ? text_index(check_level_names, argv[1]) : -1;
+
+		if (text_has_word("-c --config", " ", *argv) && argv[1]) {
+			request->overrides.file = *++argv;
+		} else if (strcmp(*argv, "--level") == 0 && level >= 0) {
+			request->job.level = (enum check_level)level;
+			request->from_plugin = true;
+			argv++;
+		} else if (text_has_word(ALL_HOOKS, " ", *argv)) {
+			request->hook = *argv;
+		} else {
 			return error_set(err, "usage: gpu-nhc-job [prolog|epilog] [-c FILE]");
+		}
 	}
-	if (hook && text_has_word("prolog prolog_slurmd", " ", hook))
-		run->occasion = OCCASION_PROLOG;
-	else if (hook && text_has_word("epilog epilog_slurmd", " ", hook))
-		run->occasion = OCCASION_EPILOG;
-	else
-		return error_set(err, "gpu-nhc-job runs only as slurmd's prolog or epilog");
-	return 0;
+	return request->hook ? 0
+			     : error_set(err, "gpu-nhc-job runs only as slurmd's prolog or epilog");
+}
+
+static int64_t number_in(const char *variable, int64_t otherwise)
+{
+	const char *text = getenv(variable);
+	int64_t number = 0;
+
+	return text && text_to_integer(text, &number) && number >= 0 && number <= UINT32_MAX
+		       ? number
+		       : otherwise;
 }
 
 static int read_job(struct job *job, struct error *err)
 {
-	const char *id = getenv("SLURM_JOB_ID");
-	const char *gpus = getenv("SLURM_JOB_GPUS");
-	const char *nodes = getenv("SLURM_JOB_NUM_NODES");
-	int64_t node_count = 1;
+	job->id = number_in("SLURM_JOB_ID", -1);
+	job->uid = number_in("SLURM_JOB_UID", 0);
+	job->restarts = number_in("SLURM_JOB_RESTART_COUNT", 0);
+	job->multi_node = number_in("SLURM_JOB_NUM_NODES", 1) > 1;
+	job->gres_indexes = getenv("SLURM_JOB_GPUS");
+	job->gpu_uuids = getenv("CUDA_VISIBLE_DEVICES");
+	job->has_gpus = job->gres_indexes && job->gres_indexes[0];
+	return job->id < 0 ? error_set(err, "SLURM_JOB_ID is not set to a job's id") : 0;
+}
 
-	if (!id || !text_to_integer(id, &job->id) || job->id < 0)
-		return error_set(err, "SLURM_JOB_ID is not set to a job's id");
-	job->gres_indexes = gpus && gpus[0] ? gpus : NULL;
-	job->multi_node = nodes && text_to_integer(nodes, &node_count) && node_count > 1;
-	return 0;
+static void tell_user(const char *line)
+{
+	dprintf(STDOUT_FILENO, WORKER_TELLS_USER "gpu-nhc: %s\n", line);
 }
 
 /* A healthy job leaves no line in slurmd's log. */
@@ -102,31 +128,51 @@ static void log_findings(const struct outcome *outcome, const struct job *job)
 			log_notice("job %lld: %s", (long long)job->id, note->text);
 }
 
-int main(int argc UNUSED, char **argv)
+static int run_hook(struct setup *setup, const struct request *request)
 {
-	struct config_overrides overrides = { 0 };
+	const struct job *job = &request->job;
+	const struct run run = { .job = job,
+				 .steps_print_notices = request->from_plugin,
+				 .on_refusal = on_refusal };
 	struct outcome outcome = { 0 };
-	struct job job = { 0 };
-	struct run run = { .job = &job, .on_refusal = on_refusal };
-	struct error err;
 
-	file_reserve_standard_fds();
-	survive_own_trouble();
-	log_to_syslog();
-	if (read_arguments(argv, &run, &overrides, &err) < 0 || read_job(&job, &err) < 0) {
-		log_error("%s", err.text);
-		return getenv("SLURM_SCRIPT_CONTEXT") ? EXIT_SUCCESS : EXIT_USAGE;
-	}
-
-	struct setup *setup = setup_create(&overrides, &err);
-
-	if (!setup || enforce_run(setup, &run, &outcome, &err) < 0)
-		log_error("job %lld is NOT CHECKED: %s", (long long)job.id, err.text);
-	log_findings(&outcome, &job);
+	if (strcmp(request->hook, HOOK_PROLOG) == 0)
+		hook_prolog(setup, run, &outcome);
+	else if (strcmp(request->hook, HOOK_EPILOG) == 0)
+		hook_epilog(setup, run, &outcome);
+	else if (strcmp(request->hook, HOOK_TASK_FAILED) == 0)
+		hook_task_failed(setup, job->id, tell_user);
+	else
+		hook_step_start(setup, job->id, strcmp(request->hook, HOOK_RESTART) == 0,
+				tell_user);
+	log_findings(&outcome, job);
 
 	const int status = outcome.fail_prolog ? WORKER_REFUSES_JOB : EXIT_SUCCESS;
 
 	outcome_free(&outcome);
+	return status;
+}
+
+int main(int argc UNUSED, char **argv)
+{
+	struct request request = { 0 };
+	struct error err;
+	int status = EXIT_SUCCESS;
+
+	file_reserve_standard_fds();
+	survive_own_trouble();
+	log_to_syslog();
+	if (read_arguments(argv, &request, &err) < 0 || read_job(&request.job, &err) < 0) {
+		log_error("%s", err.text);
+		return getenv("SLURM_SCRIPT_CONTEXT") ? EXIT_SUCCESS : EXIT_USAGE;
+	}
+
+	struct setup *setup = setup_create(&request.overrides, &err);
+
+	if (setup)
+		status = run_hook(setup, &request);
+	else
+		log_error("job %lld is NOT CHECKED: %s", (long long)request.job.id, err.text);
 	setup_destroy(setup);
 	return status;
 }

@@ -1,5 +1,8 @@
-check_PROGRAMS = tests/sim/nvml.so
-tests_sim_nvml_so_SOURCES = tests/sim/cuda.c tests/sim/knobs.c tests/sim/knobs.h tests/sim/nvml.c
+check_PROGRAMS = tests/sim/hold tests/sim/nvml.so
+tests_sim_hold_CFLAGS = $(COMMON_CFLAGS) -fPIE
+tests_sim_hold_LDADD =
+tests_sim_nvml_so_SOURCES = tests/sim/cuda.c tests/sim/knobs.c tests/sim/knobs.h tests/sim/nvml.c \
+	tests/sim/ptx.c tests/sim/ptx.h
 tests_sim_nvml_so_CFLAGS = $(COMMON_CFLAGS) -fPIC -fvisibility=hidden
 tests_sim_nvml_so_LDFLAGS = -shared
 tests_sim_nvml_so_LDADD =
@@ -7,6 +10,12 @@ tests_sim_nvml_so_LDADD =
 # The slow ones first, so that a parallel run ends sooner.
 BATS_TESTS = \
 	tests/slurm/prolog.bats \
+	tests/slurm/devices.bats \
+	tests/slurm/job.bats \
+	tests/slurm/leftovers.bats \
+	tests/slurm/notices.bats \
+	tests/slurm/blame.bats \
+	tests/slurm/option.bats \
 	tests/slurm/reboot.bats \
 	tests/slurm/boot.bats \
 	tests/slurm/limit.bats \
@@ -17,6 +26,7 @@ BATS_TESTS = \
 	tests/slurm/planned.bats \
 	tests/slurm/doctor.bats \
 	tests/slurm/refusal.bats \
+	tests/slurm/mig.bats \
 	tests/slurm/install.bats \
 	tests/slurm/demo.bats \
 	tests/cli/amd.bats \

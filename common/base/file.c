@@ -61,9 +61,17 @@ int file_write_all(int fd, const char *bytes, size_t size)
 	return 0;
 }
 
-int file_replace(const char *folder, const char *name, const char *text, bool durable,
-		 struct error *err)
+static int set_access(int fd, const struct file_manner *manner)
 {
+	if (manner->owner && fchown(fd, manner->owner, (gid_t)-1) < 0)
+		return -1;
+	return fchmod(fd, manner->mode);
+}
+
+int file_replace(const char *folder, const char *name, const char *text,
+		 const struct file_manner *manner, struct error *err)
+{
+	const bool durable = manner->durable;
 	char draft[NAME_MAX + 1];
 	const int folder_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	int rc = 0;
@@ -73,9 +81,9 @@ int file_replace(const char *folder, const char *name, const char *text, bool du
 	TEXT_FORMAT(draft, "%s.new", name);
 	unlinkat(folder_fd, draft, 0);
 
-	const int fd = openat(folder_fd, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	const int fd = openat(folder_fd, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-	if (fd < 0 || fchmod(fd, 0644) < 0 || file_write_all(fd, text, strlen(text)) < 0 ||
+	if (fd < 0 || set_access(fd, manner) < 0 || file_write_all(fd, text, strlen(text)) < 0 ||
 	    (durable && fsync(fd) < 0))
 		rc = error_from_errno(err, "cannot write %s/%s", folder, name);
 	/* A network file system may report a full disk only now. */

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
@@ -12,11 +13,16 @@ int file_open_regular(const char *path, struct error *err);
 /* Create a folder and its parents, readable by all whatever the umask. */
 int file_make_folders(const char *path, struct error *err);
 
-/* Replace FOLDER/NAME, readable by all, so that a reader sees the old text or the new and never a
- * mix. The caller holds a lock that keeps other writers of NAME out. `durable` also waits for
- * the disk. */
-int file_replace(const char *folder, const char *name, const char *text, bool durable,
-		 struct error *err);
+struct file_manner {
+	mode_t mode;
+	uid_t owner;  /* 0 for whoever writes it */
+	bool durable; /* wait for the disk */
+};
+
+/* Replace FOLDER/NAME, so that a reader sees the old text or the new and never a mix. The caller
+ * holds a lock that keeps other writers of NAME out. */
+int file_replace(const char *folder, const char *name, const char *text,
+		 const struct file_manner *manner, struct error *err);
 
 /* Write all of `bytes`. Returns 0, or -1 with errno set. */
 int file_write_all(int fd, const char *bytes, size_t size);

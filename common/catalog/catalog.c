@@ -25,7 +25,8 @@ static int validate_entry(json_t *entry, struct error *err)
 {
 	static const char *const keys[] = { "name",   "tier",       "purpose",  "forms",
 					    "run",    "needs",      "each",     "format",
-					    "detail", "on_request", "as_owner", NULL };
+					    "detail", "on_request", "as_owner", "launcher",
+					    NULL };
 	const char *tier = data_file_string(entry, "tier");
 	const json_t *forms = json_object_get(entry, "forms");
 	struct arguments arguments;

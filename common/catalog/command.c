@@ -69,9 +69,9 @@ static int trust_programs(struct command *command, const json_t *entry, struct e
 		return trust_setuid_program(command->program, &command->run_as, err);
 	if (trust_path(command->program, err) < 0)
 		return -1;
-	if (catalog_tier(entry) != TIER_PROBE)
+	if (catalog_tier(entry) != TIER_PROBE && !json_is_true(json_object_get(entry, "launcher")))
 		return 0;
-	/* A probe's launcher runs the program that an argument names. */
+	/* A launcher runs the program that an argument names. */
 	for (const char *const *argument = command->argv + 1; *argument; argument++)
 		if (**argument == '/' && trust_path(*argument, err) < 0)
 			return -1;

@@ -61,6 +61,9 @@ const struct check *check_find(const char *name);
 /* Succeeds if the shell pattern matches a check's name. */
 int checks_require_match(const char *glob, struct error *err);
 
+/* Whether the check is off or paused. */
+bool check_is_idle(const struct config *config, const char *paused, const char *name);
+
 /* Whether every check that matches the pattern is off or paused. */
 bool checks_idle(const struct config *config, const char *paused, const char *glob);
 
@@ -69,6 +72,14 @@ bool checks_in_boot_grace(const struct config *config, const struct host *host);
 
 /* Append the verdict of every check that is neither off nor paused. */
 void checks_run(const struct evidence *evidence, struct findings *findings);
+
+/* Whether the config has this port judged. */
+bool port_is_watched(const struct config *config, const struct port *port);
+
+/* A kernel rule's verdict, with its device as the facts know it, however often it has been judged.
+ */
+struct finding checks_describe_event(const struct evidence *evidence,
+				     const struct log_event *event);
 
 /* Add the verdicts on PCIe switches, once the failures in `findings` are settled. */
 void checks_correlate(const struct evidence *evidence, struct findings *findings);

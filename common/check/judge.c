@@ -140,6 +140,16 @@ static void complete(const struct evidence *evidence, struct finding *finding)
 		finding->affects = hop->serves;
 }
 
+struct finding checks_describe_event(const struct evidence *evidence, const struct log_event *event)
+{
+	struct finding finding = event->verdict;
+
+	finding.event = true;
+	finding.device = checks_event_device(evidence->facts, event);
+	complete(evidence, &finding);
+	return finding;
+}
+
 void checks_run(const struct evidence *evidence, struct findings *findings)
 {
 	for (size_t i = 0; i < check_count; i++)

@@ -28,7 +28,6 @@ bool judge_has(const struct judge *judge, struct fact fact, const char *what);
 
 /* control.c: turn the verdicts into what the config and any pause allow. */
 void checks_apply_controls(const struct evidence *evidence, struct findings *findings);
-bool check_is_idle(const struct config *config, const char *paused, const char *name);
 
 /* gpu_presence.c */
 void check_gpu_driver(const struct judge *judge);
@@ -45,6 +44,10 @@ void check_gpu_remap_failed(const struct judge *judge, const struct gpu *gpu);
 void check_gpu_remap_pending(const struct judge *judge, const struct gpu *gpu);
 void check_gpu_retired_pages(const struct judge *judge, const struct gpu *gpu);
 void check_gpu_sram(const struct judge *judge, const struct gpu *gpu);
+
+/* gpu_use.c */
+void check_gpu_leftovers(const struct judge *judge, const struct gpu *gpu);
+void check_gpu_cuda(const struct judge *judge, const struct gpu *gpu);
 
 /* gpu_thermal.c */
 void check_gpu_slowdown(const struct judge *judge, const struct gpu *gpu);
@@ -71,7 +74,6 @@ void check_ib_ports(const struct judge *judge);
 void check_ib_state(const struct judge *judge, const struct port *port);
 void check_ib_rate(const struct judge *judge, const struct port *port);
 void check_ib_fabric(const struct judge *judge);
-bool port_is_watched(const struct config *config, const struct port *port);
 
 /* gpu_amd.c */
 void check_gpu_xgmi(const struct judge *judge, const struct gpu *gpu);

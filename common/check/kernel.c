@@ -38,9 +38,7 @@ static void report_event(const struct judge *judge, const struct log_event *even
 	const struct evidence *evidence = judge->evidence;
 	struct finding *finding = LIST_APPEND(judge->findings);
 
-	*finding = event->verdict;
-	finding->event = true;
-	finding->device = checks_event_device(evidence->facts, event);
+	*finding = checks_describe_event(evidence, event);
 	finding->on_bus |= (judge->check->traits & CHECK_ON_BUS) != 0;
 	/* No GPU or NIC depends on it, so jobs may not either. */
 	if (finding->device.kind == DEVICE_PCI && fact_true(evidence->facts->host.bus_listed))

@@ -26,14 +26,13 @@ static void parse_state(struct slurm_node *node, char *flags)
 	node->in_transition = HAS_ANY(flags, "POWER_UP", "POWERING_UP", "POWER_DOWN",
 				      "POWERING_DOWN", "POWERED_DOWN", "REBOOT_ISSUED");
 	node->reboot_pending = HAS_ANY(flags, "REBOOT_REQUESTED");
+	node->without_jobs = HAS_ANY(flags, "IDLE") && !HAS_ANY(flags, "COMPLETING");
 	node->in_maintenance = HAS_ANY(flags, "MAINTENANCE", "MAINT");
 }
 
 /* Like "gpu:a100:2(S:0,1),gpu:h100:2,shard:8". */
-static struct fact count_gpus(char *gres)
+static void parse_gres(struct slurm_node *node, char *gres)
 {
-	struct fact gpus = fact_absent();
-
 	for (char *open; (open = strchr(gres, '('));) {
 		const char *after = open + strcspn(open, ")");
 
@@ -48,9 +47,12 @@ static struct fact count_gpus(char *gres)
 		if (!strchr(item, ':') || !text_to_integer(strrchr(item, ':') + 1, &count) ||
 		    count < 0 || count > MOST_DEVICES)
 			count = 1;
-		gpus = fact_of(gpus.value + count);
+		node->gpus = fact_of(node->gpus.value + count);
+		if (strchr(item, ':') != strrchr(item, ':'))
+			TEXT_APPEND(node->gpu_types, "%.*s ",
+				    (int)strcspn(item + strlen("gpu:"), ":"),
+				    item + strlen("gpu:"));
 	}
-	return gpus;
 }
 
 /* scontrol appends " [user@time]". */
@@ -73,7 +75,7 @@ void slurm_node_parse_line(struct slurm_node *node, char *line)
 	if (text_after(line, INDENT "State=") && !node->known)
 		parse_state(node, value + 1);
 	else if (text_after(line, INDENT "Gres=") && !node->known)
-		node->gpus = count_gpus(text_trim(value + 1));
+		parse_gres(node, text_trim(value + 1));
 	else if (text_after(line, INDENT "Reason=") && !node->reason[0])
 		parse_reason(node, value + 1);
 }

@@ -10,8 +10,10 @@ struct slurm_node {
 	bool in_transition; /* powering up or down, or rebooting */
 	bool reboot_pending;
 	bool in_maintenance;
+	bool without_jobs;
 	char reason[REASON_SIZE];         /* its first line */
 	char reason_by[DEVICE_NAME_SIZE]; /* "user@time" */
+	char gpu_types[MESSAGE_SIZE];     /* in the order of Gres=, each followed by a space */
 	struct fact gpus;                 /* from Gres= */
 };
 

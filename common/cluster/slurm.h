@@ -1,4 +1,4 @@
-/* The only place that talks to Slurm. It goes through scontrol and sinfo, so that the programs
+/* The only place that talks to Slurm. It goes through Slurm's own clients, so that the programs
  * survive a Slurm upgrade and run where there is no Slurm. */
 #pragma once
 
@@ -37,10 +37,6 @@ int slurm_read_settings(const struct slurm *slurm, json_t *settings, struct erro
 
 /* The release that is installed on this node, like "24.11". */
 int slurm_read_release(const struct slurm *slurm, int *major, int *minor, struct error *err);
-
-/* Fails for srun and salloc jobs, and for --no-requeue. */
-int slurm_requeue(const struct slurm *slurm, int64_t job, struct error *err);
-int slurm_notify(const struct slurm *slurm, int64_t job, const char *text, struct error *err);
 
 /* Call `visit` once for each node of the cluster. */
 int slurm_each_reason(const struct slurm *slurm,

@@ -12,10 +12,9 @@
 #include "base/text.h"
 #include "base/trust.h"
 #include "config/settings.h"
-#include "install_paths.h"
+#include "config/syntax.h"
+#include "config/usual_paths.h"
 
-#define DEFAULT_FILE SYSCONF_DIR "/gpu-nhc/gpu-nhc.conf"
-#define DEFAULT_STATE_DIR LOCALSTATE_DIR "/lib/gpu-nhc"
 #define MOST_KEYS_IN_SECTION 1024
 
 struct reading {
@@ -28,66 +27,12 @@ struct reading {
 	} section_keys;
 };
 
-/* A '#' inside a word, as in a path, starts no comment. */
-static void cut_comment(char *line)
+static int read_setting(struct reading *reading, const struct config_line *line, struct error *err)
 {
-	for (char *at = line; (at = strchr(at, '#')); at++) {
-		if (at == line || isspace((unsigned char)at[-1])) {
-			*at = '\0';
-			return;
-		}
-	}
-}
+	const char *key = line->key;
 
-static int refuse_odd_bytes(const char *line, struct error *err)
-{
-	for (const unsigned char *at = (const unsigned char *)line; *at; at++) {
-		if (at[0] == 0xc2 && at[1] == 0xa0)
-			return error_set(err, "the line holds a no-break space; type a plain one");
-		if (*at < ' ' && *at != '\t')
-			return error_set(err, "the line holds the control character 0x%02x", *at);
-	}
-	return 0;
-}
-
-static int read_section(struct reading *reading, char *line, struct error *err)
-{
-	static const char keyword[] = "nodes";
-	const size_t keyword_length = sizeof(keyword) - 1;
-	char *last = line + strlen(line) - 1;
-
-	if (*last != ']')
-		return error_set(err, "the section does not end with ']'");
-	*last = '\0';
-	line = text_trim(line + 1);
-	if (strncasecmp(line, keyword, keyword_length) != 0 ||
-	    !isspace((unsigned char)line[keyword_length]))
-		return error_set(err, "unknown section '%.80s'; expected [nodes HOSTLIST]", line);
-
-	const char *hosts = text_trim(line + keyword_length);
-
-	if (hostlist_validate(hosts, err) < 0)
-		return -1;
-	reading->section_applies = hostlist_has(hosts, reading->config->node);
-	reading->section_keys.count = 0;
-	return 0;
-}
-
-static int read_setting(struct reading *reading, char *line, struct error *err)
-{
-	char *equals = strchr(line, '=');
-
-	if (!equals)
-		return error_set(err, "expected 'key = value' or '[nodes HOSTLIST]', found '%.80s'",
-				 line);
-	*equals = '\0';
-
-	char *key = text_trim(line);
-
-	for (char *at = key; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
 	if (settings_set(reading->section_applies ? reading->config : reading->other_nodes, key,
-			 text_trim(equals + 1), err) < 0)
+			 line->value, err) < 0)
 		return -1;
 	LIST_EACH (earlier, &reading->section_keys)
 		if (strcmp(earlier->key, key) == 0)
@@ -107,17 +52,18 @@ static int read_setting(struct reading *reading, char *line, struct error *err)
 static int read_line(void *context, char *line, size_t length, struct error *err)
 {
 	struct reading *reading = context;
+	struct config_line parts;
 
 	reading->line++;
 	if (strlen(line) != length)
 		return error_set(err, "the line holds a NUL byte; save the file as UTF-8 text");
-	cut_comment(line);
-	line = text_trim(line);
-	if (refuse_odd_bytes(line, err) < 0)
+	if (config_line_split(line, &parts, err) < 0)
 		return -1;
-	if (!line[0])
-		return 0;
-	return line[0] == '[' ? read_section(reading, line, err) : read_setting(reading, line, err);
+	if (parts.hosts) {
+		reading->section_applies = hostlist_has(parts.hosts, reading->config->node);
+		reading->section_keys.count = 0;
+	}
+	return parts.key ? read_setting(reading, &parts, err) : 0;
 }
 
 static int read_file(struct config *config, const char *path, struct error *err)
@@ -180,10 +126,10 @@ int config_load(struct config *config, const struct config_overrides *overrides,
 
 	/* A dangling link is a config that is out of reach, not one that was never written. */
 	char target = '\0';
-	const bool no_default = readlink(DEFAULT_FILE, &target, 1) < 0 && errno == ENOENT;
+	const bool no_default = readlink(DEFAULT_CONFIG_FILE, &target, 1) < 0 && errno == ENOENT;
 
 	if ((overrides->file || !no_default) &&
-	    read_file(config, overrides->file ? overrides->file : DEFAULT_FILE, err) < 0)
+	    read_file(config, overrides->file ? overrides->file : DEFAULT_CONFIG_FILE, err) < 0)
 		return -1;
 	if (override_path(config->sysroot, overrides->sysroot, "sysroot", err) < 0 ||
 	    override_path(config->state_dir, overrides->state_dir, "state directory", err) < 0)
@@ -235,5 +181,5 @@ enum check_mode config_check_mode(const struct config *config, const char *check
 
 const char *config_default_file(void)
 {
-	return DEFAULT_FILE;
+	return DEFAULT_CONFIG_FILE;
 }

@@ -110,6 +110,10 @@ struct config {
 	int64_t offence_window_s;
 	char notify_command[PATH_MAX];
 	int64_t unknown_runs;
+	int64_t cuda_deadline_s;
+	int64_t job_keep_s;
+	bool job_comment;
+	bool kill_leftovers;
 };
 
 /* What the command line says; each may be NULL. */

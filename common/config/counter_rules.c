@@ -16,12 +16,14 @@ static int read_rule(struct counter_rule *rule, json_t *entry, struct error *err
 	json_int_t ceiling = 0;
 	int from_zero = 0;
 	int broken = 0;
+	int ends_jobs = 0;
 	json_error_t why;
 
-	if (json_unpack_ex(entry, &why, 0, "{s:s, s:s, s:s, s?I, s?I, s?I, s?I, s?b, s?b, s?s !}",
-			   "name", &rule->name, "check", &rule->check, "text", &rule->text, "warn",
-			   &warn, "fail", &fail, "window", &window, "ceiling", &ceiling,
-			   "from_zero", &from_zero, "broken", &broken, "action", &action) < 0)
+	if (json_unpack_ex(
+		    entry, &why, 0, "{s:s, s:s, s:s, s?I, s?I, s?I, s?I, s?b, s?b, s?b, s?s !}",
+		    "name", &rule->name, "check", &rule->check, "text", &rule->text, "warn", &warn,
+		    "fail", &fail, "window", &window, "ceiling", &ceiling, "from_zero", &from_zero,
+		    "broken", &broken, "ends_jobs", &ends_jobs, "action", &action) < 0)
 		return error_set(err, "%s", why.text);
 	if (warn < 0 || fail < 0 || ceiling < 0 || window < 1 || window > INT32_MAX)
 		return error_set(err,
@@ -34,6 +36,7 @@ static int read_rule(struct counter_rule *rule, json_t *entry, struct error *err
 	rule->window_s = window;
 	rule->ceiling = ceiling;
 	rule->from_zero = from_zero;
+	rule->ends_jobs = ends_jobs || broken;
 	rule->severity = broken ? SEVERITY_BROKEN : SEVERITY_DEGRADED;
 	rule->action = (enum action)text_index(action_names, action);
 	return 0;

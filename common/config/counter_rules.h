@@ -14,6 +14,7 @@ struct counter_rule {
 	int64_t window_s;
 	int64_t ceiling; /* the value at which it sticks; 0 for none */
 	bool from_zero;  /* its first reading counts too */
+	bool ends_jobs;  /* a single count may do so */
 	enum severity severity;
 	enum action action;
 };

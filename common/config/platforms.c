@@ -4,11 +4,13 @@
 
 static int read_platform(struct platform *platform, json_t *entry, bool compile, struct error *err)
 {
-	static const char *const keys[] = { "name", "model", "nvlink_board", NULL };
+	static const char *const keys[] = { "name", "model", "nvlink_board", "host_uses_memory",
+					    NULL };
 	const json_t *nvlink_board = json_object_get(entry, "nvlink_board");
 
 	platform->model.source = data_file_string(entry, "model");
 	platform->nvlink_board = json_is_true(nvlink_board);
+	platform->host_uses_memory = json_is_true(json_object_get(entry, "host_uses_memory"));
 	if (data_file_check_keys(entry, keys, err) < 0)
 		return -1;
 	if (!platform->model.source || !json_is_boolean(nvlink_board))

@@ -10,6 +10,7 @@ struct platform {
 	struct pattern model;
 	bool nvlink_board; /* every such GPU of a node has the same number of NVLinks or XGMI links
 			    */
+	bool host_uses_memory; /* so the GPU's may be in use without any process */
 };
 
 struct platforms {

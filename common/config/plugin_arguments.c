@@ -1,30 +1,62 @@
 #include "config/plugin_arguments.h"
 
+#include <string.h>
+
 #include "base/text.h"
 #include "install_paths.h"
 
 #define LONGEST_TIMEOUT_S 3600
+
+static bool read_word(struct plugin_arguments *arguments, const char *word)
+{
+	const char *config = text_after(word, "config=");
+	const char *worker = text_after(word, "worker=");
+	const char *timeout = text_after(word, "timeout=");
+	const char *level = text_after(word, "default=");
+	const char *allow_off = text_after(word, "allow_off=");
+
+	if (config && config[0] == '/')
+		arguments->config = config;
+	else if (worker && worker[0] == '/')
+		arguments->worker = worker;
+	else if (level && text_index(check_level_names, level) >= 0)
+		arguments->level = (enum check_level)text_index(check_level_names, level);
+	else if (allow_off && text_has_word("yes no", " ", allow_off))
+		arguments->allow_off = strcmp(allow_off, "yes") == 0;
+	else
+		return timeout && text_to_integer(timeout, &arguments->timeout_s) &&
+		       arguments->timeout_s >= 1 && arguments->timeout_s <= LONGEST_TIMEOUT_S;
+	return true;
+}
 
 int plugin_arguments_read(struct plugin_arguments *arguments, int count, char *const *words,
 			  struct error *err)
 {
 	*arguments = (struct plugin_arguments){ .worker = LIBEXEC_DIR "/" WORKER_FILE,
 						.timeout_s = PLUGIN_TIMEOUT_S };
-	for (int i = 0; i < count; i++) {
-		const char *config = text_after(words[i], "config=");
-		const char *worker = text_after(words[i], "worker=");
-		const char *timeout = text_after(words[i], "timeout=");
-
-		if (config && config[0] == '/')
-			arguments->config = config;
-		else if (worker && worker[0] == '/')
-			arguments->worker = worker;
-		else if (!timeout || !text_to_integer(timeout, &arguments->timeout_s) ||
-			 arguments->timeout_s < 1 || arguments->timeout_s > LONGEST_TIMEOUT_S)
+	for (int i = 0; i < count; i++)
+		if (!read_word(arguments, words[i]))
 			return error_set(err,
 					 "bad argument '%s' in plugstack.conf; expected "
-					 "config=/PATH, worker=/PATH or timeout=SECONDS",
+					 "config=/PATH, worker=/PATH, timeout=SECONDS, "
+					 "default=basic|deep|off or allow_off=yes|no",
 					 words[i]);
-	}
+	arguments->allow_off |= arguments->level == LEVEL_OFF;
 	return 0;
+}
+
+int plugin_arguments_allow(const struct plugin_arguments *arguments, const char *value,
+			   enum check_level *level, struct error *err)
+{
+	const int asked = text_index(check_level_names, value);
+	char printable[40];
+
+	if (asked >= 0 && (asked != LEVEL_OFF || arguments->allow_off)) {
+		*level = (enum check_level)asked;
+		return 0;
+	}
+	TEXT_COPY(printable, value);
+	return error_set(err, "--gpu-check=%s is not %s; the allowed values are %s", printable,
+			 asked < 0 ? "known" : "allowed at this site",
+			 arguments->allow_off ? "basic, deep and off" : "basic and deep");
 }

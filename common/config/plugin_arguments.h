@@ -1,10 +1,12 @@
 /* The plugin's arguments in plugstack.conf. The plugin links this, so it needs only libc. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"
 #include "config/program_names.h"
+#include "model/check_level.h"
 
 #define PLUGIN_TIMEOUT_S 60
 
@@ -13,8 +15,14 @@ struct plugin_arguments {
 	const char *config; /* NULL for the default */
 	const char *worker;
 	int64_t timeout_s;
+	enum check_level level; /* of a job that asks for none */
+	bool allow_off;
 };
 
 /* What the words leave unsaid gets its default. */
 int plugin_arguments_read(struct plugin_arguments *arguments, int count, char *const *words,
 			  struct error *err);
+
+/* Set `level` to a user's value of --gpu-check, if the site allows it. */
+int plugin_arguments_allow(const struct plugin_arguments *arguments, const char *value,
+			   enum check_level *level, struct error *err);

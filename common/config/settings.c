@@ -67,9 +67,13 @@ static const struct setting settings[] = {
 	{ "resume.offence_window", parse_duration, AT(offence_window_s), 1, 365 * DAY_S },
 	{ NOTIFY_KEY, parse_script, AT(notify_command), 0, 0 },
 	{ "notify.unknown_runs", parse_integer, AT(unknown_runs), 1, 1000 },
+	{ "job.keep", parse_duration, AT(job_keep_s), 1, 365 * DAY_S },
+	{ "job.comment", parse_yes_or_no, AT(job_comment), 0, 0 },
+	{ "job.kill_leftovers", parse_yes_or_no, AT(kill_leftovers), 0, 0 },
 	/* The upper bounds leave room under the plugin's timeout and Slurm's 60 seconds. */
 	{ "deadline.hook", parse_integer, AT(hook_deadline_s), 2, 30 },
 	{ "deadline.health", parse_integer, AT(health_deadline_s), 3, 50 },
+	{ "deadline.cuda", parse_integer, AT(cuda_deadline_s), 1, 30 },
 	{ "deadline.mount", parse_integer, AT(mount_deadline_s), 1, 20 },
 };
 
@@ -92,6 +96,9 @@ void settings_set_defaults(struct config *config)
 	config->offence_limit = 3;
 	config->offence_window_s = 7 * DAY_S;
 	config->unknown_runs = 3;
+	config->cuda_deadline_s = 20;
+	config->job_keep_s = 7 * DAY_S;
+	config->job_comment = true;
 	config->drain_limit = (struct portion){ .amount = 10, .percent = true };
 }
 

@@ -7,6 +7,7 @@
 #include "base/duration.h"
 #include "base/pattern.h"
 #include "base/text.h"
+#include "config/syntax.h"
 #include "model/pcie.h"
 #include "model/taint.h"
 
@@ -50,21 +51,7 @@ int parse_check_mode(const struct assignment *a, struct error *err)
 
 int parse_path(const struct assignment *a, struct error *err)
 {
-	char *path = a->member;
-	bool fits = true;
-
-	if (a->text[0] != '/')
-		return error_set(err, "expected an absolute path, without quotes");
-	path[0] = '\0';
-	for (const char *at = a->text; *at && fits; at++) {
-		if (*at == '%' && at[1] != 'n' && at[1] != '%')
-			return error_set(err, "a path may hold %%n, the node's name, or %%%%");
-		if (*at == '%' && *++at == 'n')
-			fits = text_append(path, PATH_MAX, "%s", a->node);
-		else
-			fits = text_append(path, PATH_MAX, "%c", *at);
-	}
-	return fits ? 0 : error_set(err, "the path is too long");
+	return config_expand_path(a->member, a->text, a->node, err);
 }
 
 int parse_search_path(const struct assignment *a, struct error *err)

@@ -190,9 +190,9 @@ void examine_state_dir(const struct exam *exam)
 static const char *gres_fix(const struct facts *facts)
 {
 	LIST_EACH (gpu, &facts->gpus)
-		if (!gpu_is_nvidia(gpu) || fact_true(gpu->mig_instances))
-			return "none: with AMD GPUs or MIG, a job is always taken to hold every "
-			       "GPU";
+		if (!gpu_is_nvidia(gpu))
+			return "in gres.conf, for each GPU: AutoDetect=off Name=gpu "
+			       "File=/dev/dri/renderDN";
 	return "in gres.conf, for the node's N + 1 GPUs: Name=gpu File=/dev/nvidia[0-N]";
 }
 

@@ -1,7 +1,9 @@
 #include "enforce/enforce.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/log.h"
 #include "enforce/act.h"
@@ -9,11 +11,48 @@
 #include "enforce/drain_record.h"
 #include "enforce/journal.h"
 #include "enforce/remember.h"
+#include "read/process.h"
+#include "state/job_store.h"
 #include "state/store.h"
 
 /* A health run keeps the rest of its time for Slurm, and a hook gets this much more for it. */
 #define HEALTH_SURVEY_PERCENT 60
 #define HOOK_SLURM_MS 18000
+/* So that a prolog ends within the worker's own limit. */
+#define CUDA_ENDS_AFTER_MS 35000
+/* Far longer than a controller's view of a node can lag behind its prologs. */
+#define IDLE_MARGIN_S 60
+
+static bool is_prolog(const struct run *run)
+{
+	return run->job && run->job->stage == JOB_STARTING;
+}
+
+static bool may_kill(const struct config *config)
+{
+	return config->kill_leftovers && config->mode == MODE_ENFORCE &&
+	       config_check_mode(config, LEFTOVERS_CHECK) == CHECK_ON;
+}
+
+static bool end_leftover(const struct holder *holder)
+{
+	const pid_t pid = (pid_t)holder->pid;
+	struct process process;
+
+	return pid > 1 && process_read(pid, &process) &&
+	       process.start_ticks == holder->start_ticks && kill(pid, SIGKILL) == 0;
+}
+
+static void tidy_job_records(const struct config *config, const struct actor *actor,
+			     int64_t started)
+{
+	const char *boot_id = actor->outcome->survey.facts.host.boot_id;
+
+	if (boot_id[0])
+		job_store_close_abandoned(config->state_dir, boot_id,
+					  actor->node.without_jobs ? started - IDLE_MARGIN_S : 0);
+	job_store_prune(config->state_dir, config->job_keep_s);
+}
 
 static bool update_state(struct actor *actor, void (*change)(struct state *state, void *context),
 			 void *context)
@@ -64,7 +103,7 @@ static void act(struct actor *actor, const struct run *run, bool state_saved)
 	struct job_decision job = { .action = JOB_RUN };
 	const bool enforcing = actor->slurm.config->mode == MODE_ENFORCE;
 
-	if (run->occasion == OCCASION_PROLOG)
+	if (is_prolog(run))
 		job = policy_for_job(&actor->state->faults, run->job,
 				     &actor->outcome->survey.job_devices);
 	if (job.action == JOB_REFUSE && enforcing && run->on_refusal)
@@ -103,11 +142,15 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 		struct error *err)
 {
 	const struct config *config = &setup->config;
-	const bool health = run->occasion == OCCASION_HEALTH;
+	const bool health = !run->job;
+	const int64_t started = time(NULL);
+	const struct deadline cuda_ends = deadline_in(CUDA_ENDS_AFTER_MS);
 	const struct deadline deadline =
 		deadline_in((health ? config->health_deadline_s : config->hook_deadline_s) * 1000);
 	const struct survey_request request = {
 		.job = run->job,
+		.record = run->record,
+		.end_leftover = may_kill(config) ? end_leftover : NULL,
 		.may_write_cache = true,
 		.deadline = health ? deadline_share(deadline, HEALTH_SURVEY_PERCENT) : deadline
 	};
@@ -115,6 +158,7 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 	struct actor actor = { .slurm = { &setup->catalog, config, deadline },
 			       .state = &state,
 			       .health_run = health,
+			       .steps_print_notices = run->steps_print_notices,
 			       .outcome = outcome };
 	struct observation observation = { .setup = setup,
 					   .earlier = &state,
@@ -128,8 +172,11 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 	setup->catalog.granted[TIER_CONTROL] = config->mode == MODE_ENFORCE;
 	read_state(config, &state, outcome);
 	survey_read(&outcome->survey, setup, &state, &request);
-	if (run->occasion == OCCASION_PROLOG)
+	if (is_prolog(run))
 		boot_wait(&outcome->survey, setup, &state, request);
+	if (is_prolog(run) && run->job->level == LEVEL_DEEP)
+		survey_test_cuda(&outcome->survey, setup, &state,
+				 deadline_within(cuda_ends, config->cuda_deadline_s * 1000));
 	if (!health)
 		actor.slurm.deadline = deadline_in(HOOK_SLURM_MS);
 	/* An admin may have lifted our drain. A hook on a healthy node calls nobody. */
@@ -141,7 +188,7 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 	actor.may_undrain = health && saved;
 	if (health || faults_any_standing(&state.faults))
 		act(&actor, run, saved);
-	if (run->occasion == OCCASION_PROLOG)
+	if (is_prolog(run))
 		act_on_training(&actor, run->job);
 	if (health && !saved)
 		events_add(&outcome->events, "unknown", "%s cannot keep its state", config->node);
@@ -149,6 +196,8 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 	LIST_EACH (trouble, &outcome->troubles)
 		*LIST_APPEND(&outcome->findings) = *trouble;
 	journal_publish(setup, run->job, outcome);
-	state_free(&state);
+	if (health)
+		tidy_job_records(config, &actor, started);
+	outcome->state = state;
 	return 0;
 }

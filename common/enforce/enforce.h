@@ -4,17 +4,17 @@
 #include "enforce/outcome.h"
 #include "policy/policy.h"
 
-enum occasion { OCCASION_HEALTH, OCCASION_PROLOG, OCCASION_EPILOG };
-
 struct run {
-	enum occasion occasion;
-	const struct job *job; /* NULL in a health run */
+	const struct job *job;           /* NULL in a health run; otherwise starting or ended */
+	const struct job_record *record; /* that the job's prolog made in this boot, or NULL */
+	bool steps_print_notices;        /* the plugin is there to print outcome->notice */
 	/* Called as soon as the job is known to be refused, before Slurm is; may be NULL. */
 	void (*on_refusal)(void);
 };
 
-/* Judge the whole node in the light of its state, and change nothing. Sets the deadline of
- * `request`. A snapshot that was collected has the state, and the request's `asked`, of that run.
+/* Judge the node or a job's devices in the light of the state, and change nothing. A request
+ * without a deadline gets that of a health run. A snapshot that was collected has the state, and
+ * the request's `asked`, of that run.
  */
 void enforce_inspect(const struct setup *setup, struct survey_request request,
 		     struct outcome *outcome);

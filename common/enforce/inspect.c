@@ -1,4 +1,5 @@
-/* A run that only looks: check, collect, baseline, gpus and topo. */
+/* A run that only looks: check, collect, baseline, gpus, topo and job, and a task that has failed.
+ */
 #include "enforce/enforce.h"
 #include "enforce/remember.h"
 #include "state/state_json.h"
@@ -29,7 +30,8 @@ void enforce_inspect(const struct setup *setup, struct survey_request request,
 	struct error err;
 
 	*outcome = (struct outcome){ 0 };
-	request.deadline = deadline_in(setup->config.health_deadline_s * 1000);
+	if (!request.deadline.at_ms)
+		request.deadline = deadline_in(setup->config.health_deadline_s * 1000);
 	for (size_t i = 0; i < json_array_size(asked) && i < MOST_ASKED; i++) {
 		asked_then[i] = json_string_value(json_array_get(asked, i));
 		request.asked = asked_then;
@@ -47,5 +49,5 @@ void enforce_inspect(const struct setup *setup, struct survey_request request,
 						       .node = &not_asked,
 						       .outcome = outcome });
 	remember_add_standing(&state, &outcome->findings);
-	state_free(&state);
+	outcome->state = state;
 }

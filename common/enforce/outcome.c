@@ -31,6 +31,7 @@ struct report outcome_report(const struct outcome *outcome, const struct config 
 void outcome_free(struct outcome *outcome)
 {
 	survey_free(&outcome->survey);
+	state_free(&outcome->state);
 	LIST_FREE(&outcome->findings);
 	LIST_FREE(&outcome->troubles);
 	LIST_FREE(&outcome->events);

@@ -7,6 +7,7 @@
 
 struct outcome {
 	struct survey survey;
+	struct state state;       /* as the run left it */
 	struct findings findings; /* of this run, and the faults that stand from earlier ones */
 	struct findings troubles; /* our own; they end up among the findings too */
 	struct events events;     /* for the history and notify.command */
@@ -17,6 +18,7 @@ struct outcome {
 	struct reason reason;
 	char detail[REASON_SIZE * 2];
 	bool fail_prolog;
+	struct note notice; /* for a job that runs despite a fault */
 };
 
 /* Report trouble of our own as a finding of `check`. */

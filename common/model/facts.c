@@ -18,6 +18,7 @@ void facts_free(struct facts *facts)
 	LIST_FREE(&facts->mounts);
 	LIST_FREE(&facts->scripts);
 	LIST_FREE(&facts->details);
+	LIST_FREE(&facts->holders);
 	LIST_FREE(&facts->events);
 	LIST_FREE(&facts->notes);
 }

@@ -41,12 +41,33 @@ struct link {
 /* The kernel records that one rule matched on one device. */
 struct log_event {
 	struct finding verdict; /* as the rule words it */
+	enum blame blame;
 	bool needs_confirming;
 	char counter[TALLY_NAME_SIZE]; /* that it adds to, if it is judged by its rate */
 	int64_t count;
 	struct fact first_time_s;
 	struct fact sequence; /* of the latest record */
 	struct fact time_s;   /* likewise, since boot */
+};
+
+enum holder_kind {
+	HOLDER_OTHER, /* of another job that runs, of the system, or of nobody whom we know */
+	HOLDER_OWN,   /* of the job in question, while that runs */
+	HOLDER_LEFT,  /* of a job that has ended */
+	HOLDER_KILLED,
+	HOLDER_EXITING,
+	HOLDER_UNKILLABLE,
+	HOLDER_ENDED, /* only the driver still knows it */
+};
+
+/* A process on a GPU. */
+struct holder {
+	struct pci_address gpu;
+	int64_t pid;
+	int64_t start_ticks;
+	int64_t memory_mib;
+	enum holder_kind kind;
+	char name[16]; /* a user's text, and so only for HOLDER_OWN */
 };
 
 struct note {
@@ -85,6 +106,9 @@ struct facts {
 	struct {
 		LIST_OF(struct detail);
 	} details;
+	struct {
+		LIST_OF(struct holder);
+	} holders;
 	struct {
 		LIST_OF(struct log_event);
 	} events;

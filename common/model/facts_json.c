@@ -56,6 +56,10 @@ static const struct field gpu_fields[] = {
 	GPU(has_amdgpu, FIELD_FACT),
 	GPU(iommu_translates, FIELD_FACT),
 	GPU(kfd_nodes, FIELD_TALLIES),
+	GPU(render_minors, FIELD_TALLIES),
+	GPU(named_instances, FIELD_FACT),
+	GPU(cuda_result, FIELD_FACT),
+	GPU(cuda_trouble, FIELD_TEXT),
 	GPU(route, FIELD_PCI_SET),
 	NAMED_FIELD(struct gpu, distances, "distances", FIELD_TALLIES, affinity_names),
 	GPU(kernel_driver, FIELD_TEXT),
@@ -106,6 +110,9 @@ static const struct field gpu_fields[] = {
 	HEALTH(memory_used_mib),
 	HEALTH(memory_total_mib),
 	HEALTH(ended_processes),
+	HEALTH(processes_listed),
+	HEALTH(holders_read),
+	HEALTH(unowned_mib),
 	FIELD(struct gpu, health.processes, "processes", FIELD_TALLIES),
 	FIELD(struct gpu, health.counters, "counters", FIELD_TALLIES),
 	{ 0 },
@@ -215,8 +222,23 @@ static const struct field link_fields[] = {
 	{ 0 },
 };
 
+static const char *const holder_names[] = { "other",   "own",        "left",  "killed",
+					    "exiting", "unkillable", "ended", NULL };
+
+#define HOLDER(member, type) FIELD(struct holder, member, #member, type)
+static const struct field holder_fields[] = {
+	HOLDER(gpu, FIELD_PCI),
+	HOLDER(pid, FIELD_INTEGER),
+	HOLDER(start_ticks, FIELD_INTEGER),
+	HOLDER(memory_mib, FIELD_INTEGER),
+	NAMED_FIELD(struct holder, kind, "kind", FIELD_ENUM, holder_names),
+	HOLDER(name, FIELD_TEXT),
+	{ 0 },
+};
+
 #define EVENT(member, type) FIELD(struct log_event, member, #member, type)
 static const struct field event_fields[] = {
+	NAMED_FIELD(struct log_event, blame, "blame", FIELD_ENUM, blame_names),
 	EVENT(needs_confirming, FIELD_BOOL),
 	EVENT(counter, FIELD_TEXT),
 	EVENT(first_time_s, FIELD_FACT),
@@ -248,6 +270,7 @@ json_t *facts_to_json(const struct facts *facts)
 	ENCODE_ALL(dimm, dimms);
 	ENCODE_ALL(mount, mounts);
 	ENCODE_ALL(detail, details);
+	ENCODE_ALL(holder, holders);
 	LIST_EACH (event, &facts->events) {
 		json_t *object = codec_encode(json_object(), finding_fields, &event->verdict);
 
@@ -282,6 +305,7 @@ DEFINE_MERGER(gpu, facts_add_gpu_like(facts, &key))
 DEFINE_MERGER(port, facts_add_port(facts, key.nic, key.number))
 DEFINE_MERGER(interface, facts_add_interface(facts, key.name))
 DEFINE_MERGER(cable, LIST_APPEND(&facts->cables))
+DEFINE_MERGER(holder, LIST_APPEND(&facts->holders))
 DEFINE_MERGER(hop, facts_add_hop(facts, key.pci))
 DEFINE_MERGER(link, facts_add_link(facts, key.pci))
 DEFINE_MERGER(dimm, facts_add_dimm(facts, key.name))
@@ -333,6 +357,7 @@ int facts_merge_json(struct facts *facts, const json_t *document, struct error *
 		{ "dimms", merge_dimm },
 		{ "mounts", merge_mount },
 		{ "details", merge_detail },
+		{ "holders", merge_holder },
 		{ "events", merge_event },
 		{ "notes", merge_note },
 	};
@@ -377,6 +402,7 @@ void facts_fill(struct facts *facts, const struct facts *more)
 	/* These are added up, not laid over each other. */
 	json_object_del(first, "events");
 	json_object_del(first, "cables");
+	json_object_del(first, "holders");
 	if (facts_merge_json(facts, second, &why) < 0)
 		facts_note(facts, "a tool's output was cut short: %s", why.text);
 	facts_merge_json(facts, first, &why);

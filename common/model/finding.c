@@ -6,6 +6,7 @@
 
 const char *const status_names[] = { "ok", "warn", "unknown", "fail", NULL };
 const char *const action_names[] = { "none", "configure", "reset_gpu", "reboot", "repair", NULL };
+const char *const blame_names[] = { "unclear", "application", "hardware", NULL };
 const char *const severity_names[] = { "degraded", "broken", NULL };
 
 const struct field finding_fields[] = {

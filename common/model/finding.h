@@ -7,6 +7,8 @@
 #define CHECK_NAME_SIZE 40
 #define MESSAGE_SIZE 200
 #define SWITCH_CHECK "pci.switch"
+#define LEFTOVERS_CHECK "gpu.leftovers"
+#define CUDA_CHECK "gpu.cuda"
 
 /* From best to worst. */
 enum status { STATUS_OK, STATUS_WARN, STATUS_UNKNOWN, STATUS_FAIL };
@@ -26,6 +28,10 @@ enum training {
 	TRAINING_EXPECTED, /* would be a failure later */
 };
 
+/* Whose doing it is, when something happens during a job. */
+enum blame { BLAME_UNCLEAR, BLAME_APPLICATION, BLAME_HARDWARE };
+
+extern const char *const blame_names[];
 extern const char *const status_names[];
 extern const char *const action_names[];
 extern const char *const severity_names[];

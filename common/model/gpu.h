@@ -47,6 +47,14 @@ enum affinity { AFFINITY_PIX, AFFINITY_PXB, AFFINITY_PHB, AFFINITY_NODE, AFFINIT
 
 extern const char *const affinity_names[];
 
+enum cuda_result {
+	CUDA_TEST_PASSED,
+	CUDA_TEST_NOT_RUN, /* busy, out of memory, or without a CUDA driver that serves */
+	CUDA_TEST_NOT_READY,
+	CUDA_TEST_ERROR,
+	CUDA_TEST_WRONG,
+};
+
 /* What the driver says of one GPU. */
 struct gpu_health {
 	struct fact access;         /* enum gpu_access */
@@ -88,9 +96,12 @@ struct gpu_health {
 
 	struct fact memory_used_mib;
 	struct fact memory_total_mib;
-	struct tallies processes;    /* MiB, by pid */
-	struct fact ended_processes; /* those of them that no longer exist */
-	struct tallies counters;     /* named as in conf/counters.json */
+	struct fact processes_listed; /* 1 if `processes` has them all */
+	struct tallies processes;     /* MiB, by pid */
+	struct fact holders_read;     /* 1 if the facts' holders tell whose they are */
+	struct fact unowned_mib;      /* memory in use while no process has the GPU open */
+	struct fact ended_processes;  /* those of them that no longer exist */
+	struct tallies counters;      /* named as in conf/counters.json */
 };
 
 struct gpu {
@@ -113,11 +124,16 @@ struct gpu {
 	struct fact on_bus;
 	struct fact in_procfs;
 	struct fact has_amdgpu;
-	struct tallies kfd_nodes; /* the gpu_id of each partition, by its KFD node */
-	struct fact excluded;     /* by the driver's own setting */
+	struct tallies kfd_nodes;     /* the gpu_id of each partition, by its KFD node */
+	struct tallies render_minors; /* likewise */
+	struct fact excluded;         /* by the driver's own setting */
 	struct fact mig_instances;
-	struct fact answers_on_bus; /* 0 when its config space reads as all ones */
+	struct fact answers_on_bus;  /* 0 when its config space reads as all ones */
+	struct fact named_instances; /* how many of a job's MIG instances are its own */
 	struct gpu_health health;
+	struct fact earlier_memory_mib; /* in use at the reading before this one, in this run */
+	struct fact cuda_result;        /* enum cuda_result */
+	char cuda_trouble[MESSAGE_SIZE / 2];
 
 	struct pci_set route; /* the bridges above it, from the root port down */
 	struct fact iommu_translates;

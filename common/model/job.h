@@ -1,19 +1,35 @@
 /* The job that a hook runs for. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "model/check_level.h"
+#include "model/finding.h"
 
-#include "base/pci_address.h"
+enum job_stage {
+	JOB_STARTING,
+	JOB_FAILING, /* one of its tasks has */
+	JOB_WATCHED, /* somebody asks how it is doing */
+	JOB_ENDED,
+};
 
 struct job {
 	int64_t id;
-	const char *gres_indexes; /* SLURM_JOB_GPUS, such as "0,3"; NULL without GPUs */
+	int64_t uid;
+	int64_t restarts;
+	enum check_level level;
+	bool has_gpus;
 	bool multi_node;
+	/* The moment of its prolog, as a process's start time counts; absent if there was none. */
+	struct fact start_ticks;
+
+	/* No record keeps these. */
+	enum job_stage stage;
+	const char *gres_indexes; /* SLURM_JOB_GPUS, such as "0,3"; or NULL */
+	const char *gpu_uuids; /* CUDA_VISIBLE_DEVICES, which may hold the indexes again; or NULL */
 };
 
 /* What a survey found the job to hold. */
 struct job_devices {
 	struct pci_set gpus;
-	struct pci_set nics; /* nearest to those GPUs */
+	struct pci_set nics;      /* nearest to those GPUs */
+	char doubt[MESSAGE_SIZE]; /* why it is taken to hold every GPU; empty if they are known */
 };

@@ -59,18 +59,59 @@ static enum gres_detection read_detection(const char *value)
 	return strcasecmp(value, "nvidia") == 0 ? GRES_DETECT_BY_FILE : GRES_DETECT_BY_ADDRESS;
 }
 
+static bool name_device(struct gres_file *file, const char *path)
+{
+	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+	const char *render = text_after(name, "renderD");
+	const char *digits = render ? render : text_after(name, "nvidia");
+	int64_t minor = 0;
+
+	if (!digits || !text_to_integer(digits, &minor) || minor < 0 || minor > UINT16_MAX)
+		return false;
+	file->minor = (int)minor;
+	file->render = render != NULL;
+	return true;
+}
+
 static bool add_file(void *context, const char *path)
 {
 	struct gres_conf *conf = context;
-	const char *slash = strrchr(path, '/');
-	const char *digits = text_after(slash ? slash + 1 : path, "nvidia");
-	int64_t minor = 0;
+	struct gres_file file = { .minor = 0 };
 
-	if (!digits || !text_to_integer(digits, &minor) || minor < 0 || minor >= MOST_DEVICES ||
-	    conf->minors.count == MOST_DEVICES)
+	if (!name_device(&file, path) || conf->files.count == MOST_DEVICES)
 		return false;
-	*LIST_APPEND(&conf->minors) = (int)minor;
+	TEXT_COPY(file.type, conf->type);
+	*LIST_APPEND(&conf->files) = file;
 	return true;
+}
+
+struct search {
+	struct gres_conf *conf;
+	size_t tried;
+	bool found;
+};
+
+/* The others are a MIG instance's capabilities, or the card beside a render node. */
+static bool add_first_known_file(void *context, const char *path)
+{
+	struct search *search = context;
+
+	search->found = add_file(search->conf, path);
+	return !search->found && ++search->tried < MOST_DEVICES;
+}
+
+static bool add_files(struct gres_conf *conf, const struct gres_line *line)
+{
+	const char *files = line->multiple_files ? line->multiple_files : line->file;
+	struct search search = { .conf = conf };
+	struct error ignored;
+
+	if (hostlist_validate(files, &ignored) < 0)
+		return false;
+	if (!line->multiple_files)
+		return hostlist_each(files, add_file, conf);
+	hostlist_each(files, add_first_known_file, &search);
+	return search.found;
 }
 
 void gres_conf_line(struct gres_conf *conf, char *text)
@@ -89,15 +130,12 @@ void gres_conf_line(struct gres_conf *conf, char *text)
 			read_detection(line.auto_detect);
 	if (!line.name || strcasecmp(line.name, "gpu") != 0)
 		return;
-	/* Slurm then lists only one type's indexes in SLURM_JOB_GPUS. */
-	if (conf->type[0] && strcasecmp(conf->type, line.type) != 0)
-		conf->unmappable = "the node has several GPU types";
+	conf->several_types |= conf->has_gpu_line && strcasecmp(conf->type, line.type) != 0;
+	conf->has_gpu_line = true;
 	TEXT_COPY(conf->type, line.type);
-	if (line.multiple_files)
-		conf->unmappable = "gres.conf uses MultipleFiles";
-	else if (line.file && (hostlist_validate(line.file, &ignored) < 0 ||
-			       !hostlist_each(line.file, add_file, conf)))
-		conf->unmappable = "a File in gres.conf is not named like /dev/nvidia0";
+	if ((line.file || line.multiple_files) && !add_files(conf, &line))
+		conf->unmappable =
+			"a File in gres.conf is not named like /dev/nvidia0 or /dev/dri/renderD128";
 }
 
 enum gres_detection gres_conf_detection(const struct gres_conf *conf)

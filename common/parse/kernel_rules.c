@@ -56,11 +56,23 @@ static int read_class(struct log_rule *rule, const char *class, struct error *er
 	return 0;
 }
 
+static int read_blame(struct log_rule *rule, const char *name, struct error *err)
+{
+	const int usual = rule->status == STATUS_FAIL ? BLAME_HARDWARE : BLAME_UNCLEAR;
+	const int blame = name ? text_index(blame_names, name) : usual;
+
+	if (blame < 0)
+		return error_set(err, "\"blame\" is not hardware, application or unclear");
+	rule->blame = (enum blame)blame;
+	return 0;
+}
+
 static int read_rule(struct log_rule *rule, json_t *object, bool compile, struct error *err)
 {
-	static const char *const keys[] = { "codes",   "match",   "class",  "text", "degraded",
-					    "confirm", "counter", "on_bus", NULL };
+	static const char *const keys[] = { "codes",   "match",   "class",  "text",  "degraded",
+					    "confirm", "counter", "on_bus", "blame", NULL };
 	const char *class = "";
+	const char *blame = NULL;
 	int degraded = 0;
 	int confirm = 0;
 	int on_bus = 0;
@@ -68,15 +80,15 @@ static int read_rule(struct log_rule *rule, json_t *object, bool compile, struct
 
 	if (data_file_check_keys(object, keys, err) < 0)
 		return -1;
-	if (json_unpack_ex(object, &why, 0, "{s:s, s?s, s?s, s?s, s?b, s?b, s?s, s?b}", "class",
-			   &class, "codes", &rule->codes, "match", &rule->match.source, "text",
-			   &rule->text, "degraded", &degraded, "confirm", &confirm, "counter",
-			   &rule->counter, "on_bus", &on_bus) < 0)
+	if (json_unpack_ex(object, &why, 0, "{s:s, s?s, s?s, s?s, s?b, s?b, s?s, s?b, s?s}",
+			   "class", &class, "codes", &rule->codes, "match", &rule->match.source,
+			   "text", &rule->text, "degraded", &degraded, "confirm", &confirm,
+			   "counter", &rule->counter, "on_bus", &on_bus, "blame", &blame) < 0)
 		return error_set(err, "%s", why.text);
 	rule->severity = degraded ? SEVERITY_DEGRADED : SEVERITY_BROKEN;
 	rule->needs_confirming = confirm;
 	rule->on_bus = on_bus;
-	if (read_class(rule, class, err) < 0)
+	if (read_class(rule, class, err) < 0 || read_blame(rule, blame, err) < 0)
 		return -1;
 	if (rule->status != STATUS_OK && (!rule->text || !rule->text[0]))
 		return error_set(err, "\"text\" is missing");
@@ -244,6 +256,7 @@ bool kernel_rules_match(struct log_message *message, const char *text, struct lo
 	verdict->status = rule->status;
 	verdict->action = rule->action;
 	verdict->severity = rule->severity;
+	event->blame = rule->blame;
 	event->needs_confirming = rule->needs_confirming;
 	verdict->on_bus = rule->on_bus;
 	TEXT_COPY(event->counter, rule->counter ? rule->counter : "");

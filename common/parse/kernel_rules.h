@@ -12,6 +12,7 @@ struct log_rule {
 	enum status status;  /* STATUS_OK: the message is ignored */
 	enum action action;
 	enum severity severity;
+	enum blame blame; /* for a job that fails after it */
 	bool needs_confirming;
 	bool on_bus;
 };

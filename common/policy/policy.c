@@ -227,8 +227,8 @@ static bool touches(const struct finding *finding, const struct pci_set *devices
 	return pci_set_has(devices, finding->device.pci);
 }
 
-static bool concerns(const struct finding *finding, const struct job *job,
-		     const struct job_devices *devices)
+bool policy_concerns_job(const struct finding *finding, const struct job *job,
+			 const struct job_devices *devices)
 {
 	/* The faults that it sums up are open too, and know their own devices and severities. */
 	if (strcmp(finding->check, SWITCH_CHECK) == 0)
@@ -241,7 +241,7 @@ static bool concerns(const struct finding *finding, const struct job *job,
 	case DEVICE_INTERFACE:
 		return job->multi_node && touches(finding, &devices->nics);
 	case DEVICE_NVSWITCH:
-		return job->gres_indexes != NULL;
+		return job->has_gpus;
 	default:
 		return touches(finding, &devices->gpus) ||
 		       (job->multi_node && touches(finding, &devices->nics));
@@ -254,7 +254,7 @@ struct job_decision policy_for_job(const struct faults *faults, const struct job
 	const struct finding *lead = NULL;
 
 	LIST_EACH (fault, faults)
-		if (!fault->dormant && concerns(&fault->finding, job, devices) &&
+		if (!fault->dormant && policy_concerns_job(&fault->finding, job, devices) &&
 		    (!lead || leads(&fault->finding, lead)))
 			lead = &fault->finding;
 	if (!lead)
@@ -272,7 +272,7 @@ const struct finding *policy_awaited_link(const struct findings *findings, const
 
 	LIST_EACH (finding, findings)
 		if (finding->training > (awaited ? awaited->training : TRAINING_NONE) &&
-		    concerns(finding, job, devices))
+		    policy_concerns_job(finding, job, devices))
 			awaited = finding;
 	return awaited;
 }

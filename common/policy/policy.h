@@ -54,6 +54,10 @@ struct job_decision {
 	struct reason fault; /* the one that touches the job */
 };
 
+/* Whether the finding is on something that the job depends on. */
+bool policy_concerns_job(const struct finding *finding, const struct job *job,
+			 const struct job_devices *devices);
+
 struct job_decision policy_for_job(const struct faults *faults, const struct job *job,
 				   const struct job_devices *devices);
 

@@ -187,10 +187,13 @@ static void read_one(const struct reader *reader)
 			    read_count(&card, "pcie_replay_count"));
 		health->utilization = read_count(&card, "gpu_busy_percent");
 	}
-	if (source->depth != DEPTH_JOB && known->kfd_nodes.count) {
+	if (known->kfd_nodes.count &&
+	    (source->depth != DEPTH_JOB || source_wants_holders(source, gpu.pci))) {
 		kfd_list_processes(source->root, known, &health->processes);
-		health->ended_processes = count_ended_processes(source->root, &health->processes);
+		health->processes_listed = fact_of(true);
 	}
+	if (known->kfd_nodes.count && source->depth != DEPTH_JOB)
+		health->ended_processes = count_ended_processes(source->root, &health->processes);
 	if (fact_true(known->has_amdgpu) || health->counters.count)
 		health->access = fact_of(ACCESS_OK);
 	*LIST_APPEND(&part.gpus) = gpu;

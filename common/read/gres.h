@@ -4,5 +4,5 @@
 #include "base/error.h"
 #include "parse/gres_conf.h"
 
-/* Fill `conf`, whose `node` is set. The caller frees conf->minors whatever the result. */
+/* Fill `conf`, whose `node` is set. The caller frees conf->files whatever the result. */
 int read_gres_conf(const char *slurm_conf, struct gres_conf *conf, struct error *err);

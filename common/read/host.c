@@ -53,14 +53,19 @@ void read_host_resources(const struct sysroot *root, struct host *host)
 	host->numa_balancing = attribute_count(root, "proc/sys/kernel/numa_balancing");
 }
 
-struct fact count_ended_processes(const struct sysroot *root, const struct tallies *processes)
+bool sees_all_processes(const struct sysroot *root)
 {
 	char name[16];
+
+	sysroot_read(root, name, sizeof(name), "proc/2/comm");
+	return text_after(name, "kthreadd") != NULL;
+}
+
+struct fact count_ended_processes(const struct sysroot *root, const struct tallies *processes)
+{
 	int64_t ended = 0;
 
-	/* Drivers give the host's pids, which a container or hidepid does not show. */
-	sysroot_read(root, name, sizeof(name), "proc/2/comm");
-	if (!text_after(name, "kthreadd"))
+	if (!sees_all_processes(root))
 		return fact_absent();
 	for (size_t i = 0; i < processes->count; i++)
 		ended += !sysroot_has(root, "proc/%s", processes->items[i].name);

@@ -128,14 +128,15 @@ static void read_description(const struct sysroot *root, struct port *port)
 	TEXT_COPY(port->link_layer, text_trim(text));
 }
 
-/* Each is a firmware command, so only those that a rule names are read. A port without one gives
- * an error or "N/A". */
+/* Each is a firmware command, so only those that a rule names are read, and for a job only
+ * those that would end it. A port without one gives an error or "N/A". */
 static void read_counters(const struct source *source, struct port *port)
 {
 	const long long number = port->number;
 
 	LIST_EACH (rule, source->counter_rules) {
-		if (!text_after(rule->check, "ib."))
+		if (!text_after(rule->check, "ib.") ||
+		    (source->depth == DEPTH_JOB && !rule->ends_jobs))
 			continue;
 
 		struct fact count = attribute_count(source->root, PORT "/counters/%s", port->nic,
@@ -161,9 +162,10 @@ static void read_ports(const struct reader *reader)
 		reader_send(reader, &part);
 	}
 	LIST_EACH (port, &source->facts->ports) {
-		if (port->out_of_scope || port->missing || source->depth == DEPTH_JOB)
+		if (port->out_of_scope || port->missing)
 			continue;
-		read_description(source->root, port);
+		if (source->depth != DEPTH_JOB)
+			read_description(source->root, port);
 		/* Asking a port that manages switches fills the kernel's log with errors. */
 		if (fact_is(port->manages_switches, false))
 			read_counters(source, port);

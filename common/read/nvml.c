@@ -126,7 +126,10 @@ static void read_gpu(const struct source *source, const struct nvml *nvml, nv_de
 {
 	const bool in_full = source->depth != DEPTH_JOB;
 
-	nvml_read_gpu(nvml, device, in_full, gpu, part);
+	nvml_read_gpu(
+		nvml, device,
+		(struct nvml_extras){ in_full, in_full || source_wants_holders(source, gpu->pci) },
+		gpu, part);
 	if (in_full && fact_is(gpu->health.access, ACCESS_OK))
 		gpu->health.ended_processes =
 			count_ended_processes(source->root, &gpu->health.processes);
@@ -168,23 +171,29 @@ struct reader nvml_gpu_reader(struct pci_address gpu)
 	return reader;
 }
 
+static unsigned int find_address(const struct nvml *nvml, nv_device device, struct pci_address *pci)
+{
+	nv_pci info = { 0 };
+	const unsigned int result = NVML_CALL(nvml, nvmlDeviceGetPciInfo_v3, device, &info);
+
+	*pci = (struct pci_address){ info.domain, (uint8_t)info.bus, (uint8_t)info.device, 0,
+				     result == NV_SUCCESS };
+	return result;
+}
+
 static void read_by_index(const struct reader *reader, const struct nvml *nvml, unsigned int index)
 {
 	struct facts part = { 0 };
 	struct gpu gpu = { 0 };
 	nv_device device = NULL;
-	nv_pci pci = { 0 };
 	unsigned int result = NVML_CALL(nvml, nvmlDeviceGetHandleByIndex_v2, index, &device);
 
 	if (result == NV_SUCCESS)
-		result = NVML_CALL(nvml, nvmlDeviceGetPciInfo_v3, device, &pci);
-	if (result == NV_SUCCESS) {
-		gpu.pci = (struct pci_address){ pci.domain, (uint8_t)pci.bus, (uint8_t)pci.device,
-						0, true };
+		result = find_address(nvml, device, &gpu.pci);
+	if (result == NV_SUCCESS)
 		read_gpu(reader->source, nvml, device, &gpu, &part);
-	} else {
+	else
 		report_no_handle(reader->source, result, &gpu, &part);
-	}
 	if (gpu.health.access.state != FACT_ABSENT)
 		*LIST_APPEND(&part.gpus) = gpu;
 	reader_send(reader, &part);
@@ -218,5 +227,56 @@ struct reader nvml_all_reader(void)
 				.read = read_all,
 				.missed = all_missed,
 				.from_no_file = true,
+				.asks_nvml = true };
+}
+
+static void count_instance(const struct reader *reader, const struct nvml *nvml, const char *uuid,
+			   struct facts *part)
+{
+	nv_device instance = NULL;
+	nv_device parent = NULL;
+	struct pci_address pci;
+
+	if (NVML_CALL(nvml, nvmlDeviceGetHandleByUUID, uuid, &instance) != NV_SUCCESS ||
+	    NVML_CALL(nvml, nvmlDeviceGetDeviceHandleFromMigDeviceHandle, instance, &parent) !=
+		    NV_SUCCESS ||
+	    find_address(nvml, parent, &pci) != NV_SUCCESS ||
+	    !facts_find_gpu(reader->source->facts, pci))
+		return;
+
+	struct gpu *gpu = facts_add_gpu(part, pci);
+
+	gpu->named_instances = fact_of(gpu->named_instances.value + 1);
+}
+
+static void find_instances(const struct reader *reader)
+{
+	struct facts ignored = { 0 };
+	struct facts part = { 0 };
+	struct nvml nvml = { 0 };
+	char *names = must_allocate(strdup(reader->input));
+
+	if (start(&nvml, reader, &ignored)) {
+		for (char *rest = names, *name; (name = strsep(&rest, ","));)
+			if (text_after(name, "MIG-"))
+				count_instance(reader, &nvml, name, &part);
+		reader_send(reader, &part);
+		nvml.nvmlShutdown();
+	}
+	facts_free(&ignored);
+	free(names);
+}
+
+static void instances_missed(const struct reader *reader, const struct reader_trouble *trouble)
+{
+	facts_note(reader->source->facts, "MIG instances: %s", trouble->why.text);
+}
+
+struct reader nvml_instances_reader(const char *uuids)
+{
+	return (struct reader){ .name = "nvml-instances",
+				.read = find_instances,
+				.missed = instances_missed,
+				.input = uuids,
 				.asks_nvml = true };
 }

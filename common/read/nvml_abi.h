@@ -62,6 +62,9 @@ enum nv_constant {
 	NV_FI_DEV_RESET_STATUS = 226,
 	NV_FI_DEV_DRAIN_AND_RESET_STATUS = 227,
 	NV_FI_DEV_GET_GPU_RECOVERY_ACTION = 230,
+	NV_FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN = 269,
+	NV_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN = 270,
+	NV_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN = 271,
 };
 
 /* The value of a struct's `version` member. */
@@ -175,6 +178,8 @@ typedef struct {
 	X(nvmlDeviceGetCount_v2, unsigned int *)                                                \
 	X(nvmlDeviceGetHandleByIndex_v2, unsigned int, nv_device *)                             \
 	X(nvmlDeviceGetHandleByPciBusId_v2, const char *, nv_device *)                          \
+	X(nvmlDeviceGetHandleByUUID, const char *, nv_device *)                                 \
+	X(nvmlDeviceGetDeviceHandleFromMigDeviceHandle, nv_device, nv_device *)                 \
 	X(nvmlDeviceGetPciInfo_v3, nv_device, nv_pci *)                                         \
 	X(nvmlDeviceGetName, nv_device, char *, unsigned int)                                   \
 	X(nvmlDeviceGetUUID, nv_device, char *, unsigned int)                                   \
@@ -189,6 +194,8 @@ typedef struct {
 	X(nvmlDeviceGetMemoryInfo_v2, nv_device, nv_memory *)                                   \
 	X(nvmlDeviceGetMemoryInfo, nv_device, nv_memory_v1 *)                                   \
 	X(nvmlDeviceGetComputeRunningProcesses_v3, nv_device, unsigned int *, nv_process *)     \
+	X(nvmlDeviceGetGraphicsRunningProcesses_v3, nv_device, unsigned int *, nv_process *)    \
+	X(nvmlDeviceGetMPSComputeRunningProcesses_v3, nv_device, unsigned int *, nv_process *)  \
 	X(nvmlDeviceGetNvLinkErrorCounter, nv_device, unsigned int, unsigned int,               \
 	  unsigned long long *)                                                                 \
 	X(nvmlDeviceGetMigMode, nv_device, unsigned int *, unsigned int *)                      \

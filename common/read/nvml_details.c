@@ -1,5 +1,4 @@
-/* The readings that only a survey of the whole node makes. None of them is a state, so one that
- * fails is left out. */
+/* A GPU's labels, use and counters. None of them is a state, so one that fails is left out. */
 #include "base/text.h"
 #include "read/nvml_query.h"
 
@@ -7,6 +6,7 @@
 #define MOST_PROCESSES 256
 #define PROCESS_ROOM (MOST_PROCESSES * 2)
 #define NO_OLDER_CALL UINT32_MAX
+#define NS_IN_S 1000000000
 
 static const struct {
 	const char *counter;
@@ -22,7 +22,16 @@ static const struct {
 	  NO_OLDER_CALL },
 };
 
-static void read_labels(struct query *query, struct gpu *gpu)
+static const struct {
+	const char *counter;
+	unsigned int field;
+} slowdown_times[] = {
+	{ "slowed_by_brake_s", NV_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN },
+	{ "slowed_by_overheating_s", NV_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN },
+	{ "slowed_by_heat_s", NV_FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN },
+};
+
+void nvml_read_labels(struct query *query, struct gpu *gpu)
 {
 	char firmware[sizeof(gpu->firmware)] = "";
 	unsigned int number = 0;
@@ -56,21 +65,43 @@ static void read_memory(struct query *query)
 	query->health->memory_used_mib = fact_of((int64_t)(memory.used >> 20));
 }
 
-static void read_processes(struct query *query)
+/* Returns whether the list is whole, or one that this driver does not keep. */
+static bool add_processes(struct query *query,
+			  unsigned int (*list)(nv_device, unsigned int *, nv_process *))
 {
 	nv_process processes[PROCESS_ROOM] = { 0 };
+	struct tallies found = { 0 };
 	unsigned int count = MOST_PROCESSES;
 	char pid[16];
 
-	if (!ASK(query, nvmlDeviceGetComputeRunningProcesses_v3, &count, processes))
-		return;
+	if (!list || !query_answered(query, list(query->device, &count, processes)))
+		return !list || query->result == NV_ERROR_NOT_SUPPORTED;
 	for (unsigned int i = 0; i < count && i < MOST_PROCESSES; i++) {
 		const unsigned long long bytes = processes[i].bytes;
 
 		TEXT_FORMAT(pid, "%u", processes[i].pid);
-		tallies_add(&query->health->processes, pid,
-			    fact_of(bytes == UINT64_MAX ? 0 : (int64_t)(bytes >> 20)));
+		tallies_add(&found, pid, fact_of(bytes == UINT64_MAX ? 0 : (int64_t)(bytes >> 20)));
 	}
+	/* A process may be in several lists, with the same memory. */
+	for (size_t i = 0; i < found.count; i++)
+		tallies_set(&query->health->processes, found.items[i].name, found.items[i].value);
+	return true;
+}
+
+void nvml_read_use(struct query *query)
+{
+	const struct nvml *nvml = query->nvml;
+
+	read_memory(query);
+	if (!nvml->nvmlDeviceGetComputeRunningProcesses_v3)
+		return;
+
+	bool whole = add_processes(query, nvml->nvmlDeviceGetComputeRunningProcesses_v3) &&
+		     query->result == NV_SUCCESS;
+
+	whole &= add_processes(query, nvml->nvmlDeviceGetGraphicsRunningProcesses_v3);
+	whole &= add_processes(query, nvml->nvmlDeviceGetMPSComputeRunningProcesses_v3);
+	query->health->processes_listed = fact_of(whole);
 }
 
 /* The sum over every link, in one call; older drivers need one for each. */
@@ -98,13 +129,20 @@ static struct fact sum_over_links(struct query *query, unsigned int id, unsigned
 	return fact_or(tallies_get(&sum, ""), fact_absent());
 }
 
-void nvml_read_details(struct query *query, struct gpu *gpu)
+void nvml_read_counters(struct query *query)
 {
-	read_labels(query, gpu);
-	read_memory(query);
-	read_processes(query);
-	for (size_t i = 0; fact_true(gpu->health.nvlinks) && i < ARRAY_SIZE(nvlink_counters); i++)
-		tallies_add(&gpu->health.counters, nvlink_counters[i].counter,
+	struct gpu_health *health = query->health;
+
+	for (size_t i = 0; i < ARRAY_SIZE(slowdown_times); i++) {
+		const struct fact ns = query_field(
+			query, (nv_field){ .id = slowdown_times[i].field }, 0, INT64_MAX - 1);
+
+		if (fact_measured(ns))
+			tallies_set(&health->counters, slowdown_times[i].counter,
+				    fact_of(ns.value / NS_IN_S));
+	}
+	for (size_t i = 0; fact_true(health->nvlinks) && i < ARRAY_SIZE(nvlink_counters); i++)
+		tallies_add(&health->counters, nvlink_counters[i].counter,
 			    sum_over_links(query, nvlink_counters[i].field,
 					   nvlink_counters[i].older_call));
 }

@@ -216,12 +216,13 @@ static void read_fabric(struct query *query)
 	health->fabric_health = fabric.summary ? fact_of(fabric.summary) : fact_absent();
 }
 
-void nvml_read_gpu(const struct nvml *nvml, nv_device device, bool in_full, struct gpu *gpu,
-		   struct facts *part)
+void nvml_read_gpu(const struct nvml *nvml, nv_device device, struct nvml_extras extras,
+		   struct gpu *gpu, struct facts *part)
 {
 	static void (*const steps[])(struct query * query) = {
-		read_recovery, read_memory_errors, read_row_remapping, read_retired_pages,
-		read_clocks,   read_temperatures,  read_nvlinks,       read_fabric,
+		read_recovery,      read_memory_errors, read_row_remapping,
+		read_retired_pages, read_clocks,        read_temperatures,
+		read_nvlinks,       read_fabric,        nvml_read_counters,
 	};
 	struct query query = { .nvml = nvml, .device = device, .health = &gpu->health };
 
@@ -230,8 +231,10 @@ void nvml_read_gpu(const struct nvml *nvml, nv_device device, bool in_full, stru
 	/* Each call to a sick GPU can take seconds, and would add nothing. */
 	for (size_t i = 0; i < ARRAY_SIZE(steps) && fact_is(gpu->health.access, ACCESS_OK); i++)
 		steps[i](&query);
-	if (in_full && fact_is(gpu->health.access, ACCESS_OK))
-		nvml_read_details(&query, gpu);
+	if (extras.labels && fact_is(gpu->health.access, ACCESS_OK))
+		nvml_read_labels(&query, gpu);
+	if (extras.use && fact_is(gpu->health.access, ACCESS_OK))
+		nvml_read_use(&query);
 	if (query.denied)
 		facts_note(part, "some GPU readings, such as the SRAM threshold, were skipped, as "
 				 "they need root");

@@ -14,7 +14,13 @@ struct nvml {
 #define NVML_CALL(nvml, symbol, ...) \
 	((nvml)->symbol ? (nvml)->symbol(__VA_ARGS__) : NV_ERROR_FUNCTION_NOT_FOUND)
 
+/* What a prolog has no time for. */
+struct nvml_extras {
+	bool labels;
+	bool use; /* its memory and processes */
+};
+
 /* Fill in the identity and health of `gpu`. What was skipped for want of root is noted in `part`.
  */
-void nvml_read_gpu(const struct nvml *nvml, nv_device device, bool in_full, struct gpu *gpu,
-		   struct facts *part);
+void nvml_read_gpu(const struct nvml *nvml, nv_device device, struct nvml_extras extras,
+		   struct gpu *gpu, struct facts *part);

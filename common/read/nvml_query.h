@@ -29,5 +29,7 @@ struct fact query_flag(const struct query *query, unsigned int value);
 struct fact query_field(struct query *query, nv_field field, int64_t least, int64_t most);
 int64_t query_field_value(const nv_field *field);
 
-/* What a job's hook has no time for: labels, memory, processes and the NVLinks' error counts. */
-void nvml_read_details(struct query *query, struct gpu *gpu);
+/* nvml_details.c */
+void nvml_read_labels(struct query *query, struct gpu *gpu);
+void nvml_read_use(struct query *query);
+void nvml_read_counters(struct query *query);

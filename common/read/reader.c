@@ -32,6 +32,17 @@ bool source_may_cache(const struct source *source)
 	return !source->recording->document;
 }
 
+bool source_wants_holders(const struct source *source, struct pci_address gpu)
+{
+	const struct job *job = source->job;
+	const struct finding open = { .check = LEFTOVERS_CHECK,
+				      .device = { .kind = DEVICE_GPU, .pci = gpu } };
+
+	if (job && job->stage != JOB_STARTING)
+		return job->stage != JOB_FAILING;
+	return (job && job->level == LEVEL_DEEP) || faults_find(&source->earlier->faults, &open);
+}
+
 void reader_send(const struct reader *reader, struct facts *part)
 {
 	json_t *document = facts_to_json(part);

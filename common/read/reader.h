@@ -7,6 +7,7 @@
 #include "catalog/catalog.h"
 #include "config/config.h"
 #include "config/counter_rules.h"
+#include "model/job.h"
 #include "parse/kernel_rules.h"
 #include "read/recording.h"
 #include "state/state.h"
@@ -34,6 +35,7 @@ struct source {
 	const struct kernel_rules *rules;
 	const struct counter_rules *counter_rules;
 	const struct recording *recording;
+	const struct job *job; /* NULL for the whole node */
 	enum depth depth;
 	struct idle idle;
 	bool has_slurm;
@@ -80,6 +82,9 @@ bool source_is_machine(const struct source *source);
 
 /* A run that records or replays must read everything itself. */
 bool source_may_cache(const struct source *source);
+
+/* Whether it matters whose processes are on this GPU. */
+bool source_wants_holders(const struct source *source, struct pci_address gpu);
 
 /* Run the readers side by side, merging what they send into source->facts. Empties the list. */
 void readers_run(struct readers *readers, const struct source *source, struct deadline deadline);

@@ -9,6 +9,9 @@ void read_host(const struct sysroot *root, struct host *host);
 /* The processors and memory, which cannot either. */
 void read_host_resources(const struct sysroot *root, struct host *host);
 
+/* Drivers give the host's pids, which a container or hidepid does not show. */
+bool sees_all_processes(const struct sysroot *root);
+
 /* How many of these pids no longer exist; absent where that cannot be seen. */
 struct fact count_ended_processes(const struct sysroot *root, const struct tallies *processes);
 
@@ -46,6 +49,17 @@ void gpu_reader_missed(const struct reader *reader, const struct reader_trouble 
  * sets host.nvml_missing if the library cannot be loaded. */
 struct reader nvml_gpu_reader(struct pci_address gpu);
 struct reader nvml_all_reader(void);
+
+/* Sets `named_instances` of the GPUs that these MIG instances, separated by commas, are parts of.
+ */
+struct reader nvml_instances_reader(const char *uuids);
+
+/* Whose the processes are, on each GPU for which that is due. */
+bool holders_are_due(const struct source *source, const struct gpu *gpu);
+struct reader holders_reader(void);
+
+/* Runs a context, a memory pattern and a kernel on the GPU, and sets its `cuda_result`. */
+struct reader cuda_test_reader(struct pci_address gpu);
 
 #define SMI_QUERY_ENTRY "nvidia_smi_q"
 

@@ -44,7 +44,8 @@ int document_write(const char *folder, const char *name, const json_t *document,
 		   struct error *err)
 {
 	char *text = must_allocate(json_dumps(document, JSON_COMPACT));
-	const int rc = file_replace(folder, name, text, durable, err);
+	const int rc = file_replace(folder, name, text,
+				    &(struct file_manner){ .mode = 0644, .durable = durable }, err);
 
 	free(text);
 	return rc;

@@ -7,7 +7,7 @@
 #include "read/readers.h"
 #include "survey/tool_plan.h"
 
-/* The rest of a reading's time is for the tools that it turns out to need. */
+/* The rest of a reading's time is for the tools and readers that it turns out to need. */
 #define READERS_PERCENT 80
 
 /* Returns how many NVIDIA GPUs are to be read. */
@@ -20,7 +20,10 @@ static size_t add_gpu_readers(struct readers *readers, const struct source *sour
 		if (gpu->out_of_scope || !gpu_is_present(gpu) || !gpu->pci.known ||
 		    (again && !pci_set_has(&again->gpus, gpu->pci)))
 			continue;
+		gpu->earlier_memory_mib = gpu->health.memory_used_mib;
 		gpu->health = (struct gpu_health){ 0 };
+		LIST_REMOVE_IF(holder, &source->facts->holders,
+			       pci_same(holder->gpu, gpu->pci) && holder->kind != HOLDER_KILLED);
 		if (!gpu_is_nvidia(gpu)) {
 			if (!fact_is(gpu->has_amdgpu, false))
 				*LIST_APPEND(readers) = amdgpu_reader(gpu->pci);
@@ -125,6 +128,22 @@ static void add_host_readers(struct readers *readers, const struct source *sourc
 	}
 }
 
+static void read_holders(const struct source *source, struct deadline deadline)
+{
+	struct readers readers = { 0 };
+	bool due = false;
+
+	LIST_EACH (gpu, &source->facts->gpus)
+		due |= holders_are_due(source, gpu);
+	if (due && !sees_all_processes(source->root)) {
+		facts_note(source->facts,
+			   "the GPUs' processes were skipped, as the host's are hidden");
+	} else if (due) {
+		*LIST_APPEND(&readers) = holders_reader();
+		readers_run(&readers, source, deadline);
+	}
+}
+
 void condition_read(const struct source *source, const struct selection *again,
 		    const char *const *asked, struct deadline deadline)
 {
@@ -145,13 +164,13 @@ void condition_read(const struct source *source, const struct selection *again,
 		*LIST_APPEND(&readers) = pci_links_reader();
 	if (thorough)
 		add_host_readers(&readers, source, again);
-	readers_run(&readers, source,
-		    thorough ? deadline_share(deadline, READERS_PERCENT) : deadline);
+	readers_run(&readers, source, deadline_share(deadline, READERS_PERCENT));
 	if ((gpus || explore) && (facts->host.nvml_missing || !source_has_driver_facts(source)))
 		read_without_nvml(source, gpus > 0, deadline);
 	if (explore)
 		facts_order_gpus(facts,
 				 fact_is(facts->host.driver_gpus, (int64_t)facts->gpus.count));
+	read_holders(source, deadline);
 	if (thorough)
 		plan_read_condition(source, asked, deadline);
 }

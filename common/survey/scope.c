@@ -1,99 +1,25 @@
 #include "survey/scope.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
-#include "cluster/slurm.h"
-#include "read/gres.h"
+#include "cluster/job.h"
+#include "read/readers.h"
+#include "survey/gres_list.h"
 
-/* Slurm's list of the node's GPUs: a GRES index is a position in it. */
-struct gres_list {
-	LIST_OF(struct gpu *);
+#define MIG_PREFIX "MIG-"
+
+struct mapping {
+	struct survey *survey;
+	const struct source *source;
+	struct slurm slurm;
+	struct gres_list list;
+	struct job_gres named; /* by the environment */
+	struct job_gres shown; /* by the controller, if it was asked */
 };
 
-static struct gpu *find_by_minor(const struct facts *facts, int minor)
-{
-	struct gpu *found = NULL;
-
-	/* A missing GPU's remembered minor may have gone to another since. */
-	LIST_EACH (gpu, &facts->gpus)
-		if (fact_is(gpu->minor, minor) && (!found || gpu_is_present(gpu)))
-			found = gpu;
-	return found;
-}
-
-static int by_address(const void *a, const void *b)
-{
-	return pci_compare((*(struct gpu *const *)a)->pci, (*(struct gpu *const *)b)->pci);
-}
-
-static int by_minor(const void *a, const void *b)
-{
-	const int64_t minor_a = (*(struct gpu *const *)a)->minor.value;
-	const int64_t minor_b = (*(struct gpu *const *)b)->minor.value;
-
-	return (minor_a > minor_b) - (minor_a < minor_b);
-}
-
-static int list_files(struct gres_list *list, const struct gres_conf *conf,
-		      const struct facts *facts, struct error *err)
-{
-	LIST_EACH (minor, &conf->minors) {
-		struct gpu *gpu = find_by_minor(facts, *minor);
-
-		if (!gpu)
-			return error_set(err, "no GPU has the minor of nvidia%d in gres.conf",
-					 *minor);
-		*LIST_APPEND(list) = gpu;
-	}
-	return 0;
-}
-
-static int list_detected(struct gres_list *list, const struct facts *facts, struct error *err)
-{
-	const char *model = "";
-
-	LIST_EACH (gpu, &facts->gpus) {
-		/* NVML, and so Slurm, does not see these. */
-		if (gpu->set_aside && (!fact_true(gpu->in_procfs) || fact_true(gpu->excluded)))
-			continue;
-		if (!gpu_is_nvidia(gpu))
-			return error_set(err, "the node has AMD GPUs");
-		/* Slurm then lists only one type's indexes in SLURM_JOB_GPUS. */
-		if (model[0] && gpu->model[0] && strcmp(model, gpu->model) != 0)
-			return error_set(err, "the node has several GPU types");
-		if (gpu->model[0])
-			model = gpu->model;
-		*LIST_APPEND(list) = gpu;
-	}
-	return 0;
-}
-
-static int list_gres(struct gres_list *list, const struct gres_conf *conf,
-		     const struct facts *facts, struct error *err)
-{
-	const enum gres_detection detection = gres_conf_detection(conf);
-
-	if (conf->unmappable)
-		return error_set(err, "%s", conf->unmappable);
-	LIST_EACH (gpu, &facts->gpus)
-		if (fact_true(gpu->mig_instances))
-			return error_set(err, "the node has MIG instances");
-	if (!conf->minors.count && detection == GRES_DETECT_OFF)
-		return error_set(
-			err, "gres.conf has neither AutoDetect nor a File for this node's GPUs");
-	if ((conf->minors.count ? list_files(list, conf, facts, err)
-				: list_detected(list, facts, err)) < 0)
-		return -1;
-	if (detection == GRES_DETECT_BY_ADDRESS)
-		LIST_SORT(list, by_address);
-	if (detection == GRES_DETECT_BY_FILE)
-		LIST_SORT(list, by_minor);
-	return 0;
-}
-
-static int pick_indexes(struct survey *survey, const struct gres_list *list, const char *indexes,
-			struct error *err)
+static int read_indexes(struct job_gres *gres, const char *indexes, struct error *err)
 {
 	for (const char *at = indexes; *at; at += *at == ',') {
 		int64_t index = 0;
@@ -101,57 +27,149 @@ static int pick_indexes(struct survey *survey, const struct gres_list *list, con
 		if (*at == '-' || !text_leading_integer(at, &index) || index >= MOST_DEVICES)
 			return error_set(err, "SLURM_JOB_GPUS is '%.40s', not a list of indexes",
 					 indexes);
-		if ((size_t)index >= list->count) {
-			survey->gres_gpus = fact_max(survey->gres_gpus, fact_of(index + 1));
-			return error_set(err, "the job has GPU %lld, and the node shows %zu",
-					 (long long)index, list->count);
-		}
-		pci_set_add(&survey->job_devices.gpus, list->items[index]->pci);
+		*LIST_APPEND(gres) = (struct job_gpu){ .index = index, .whole = true };
 		at += strspn(at, "0123456789");
 	}
 	return 0;
 }
 
-static int map_gpus(struct survey *survey, const struct source *source, const char *indexes,
-		    struct error *err)
+static bool includes(const struct job_gres *all, const struct job_gres *some)
 {
-	const char *slurm_conf = slurm_conf_path(source->config);
-	struct gres_conf conf = { .node = source->config->node };
-	struct gres_list list = { 0 };
-	int rc = slurm_conf ? read_gres_conf(slurm_conf, &conf, err)
-			    : error_set(err, "slurm.conf was not found");
+	LIST_EACH (wanted, some) {
+		bool found = false;
 
-	if (rc == 0 && conf.minors.count)
-		survey->gres_gpus = fact_of((int64_t)conf.minors.count);
-	if (rc == 0)
-		rc = list_gres(&list, &conf, source->facts, err);
-	/* With a GPU gone that we never saw, the ones after it have moved up in our list alone. */
-	if (rc == 0 && fact_measured(source->earlier->slurm_gpus) &&
-	    (int64_t)list.count < source->earlier->slurm_gpus.value)
-		rc = error_set(err, "Slurm counts more GPUs than the node shows");
-	if (rc == 0)
-		rc = pick_indexes(survey, &list, indexes, err);
-	LIST_FREE(&list);
-	LIST_FREE(&conf.minors);
-	return rc;
+		LIST_EACH (gpu, all)
+			found |= gpu->index == wanted->index;
+		if (!found)
+			return false;
+	}
+	return true;
 }
 
-void scope_number_gres(const struct source *source, struct error *why)
+/* `why` says what the environment alone does not do for. */
+static int ask_controller(struct mapping *mapping, const char *why, struct error *err)
 {
-	const char *slurm_conf = slurm_conf_path(source->config);
-	struct gres_conf conf = { .node = source->config->node };
-	struct gres_list list = { 0 };
+	const struct job *job = mapping->source->job;
 
-	if (!slurm_conf)
+	if (job->stage != JOB_STARTING)
+		return error_set(err, "%s, and no prolog has recorded the job's", why);
+	if (slurm_read_job_gres(&mapping->slurm, job->id, &mapping->shown, err) < 0)
+		return error_prefix(err, "%s", why);
+	if (!includes(&mapping->shown, &mapping->named))
+		return error_set(err, "scontrol and SLURM_JOB_GPUS disagree");
+	return 0;
+}
+
+static int pick_indexes(const struct mapping *mapping, const struct job_gres *gres,
+			struct error *err)
+{
+	struct survey *survey = mapping->survey;
+	const struct gres_list *list = &mapping->list;
+
+	LIST_EACH (held, gres) {
+		if ((size_t)held->index >= list->count) {
+			survey->gres_gpus = fact_max(survey->gres_gpus, fact_of(held->index + 1));
+			return error_set(err, "the job has GPU %lld, and the node shows %zu",
+					 (long long)held->index, list->count);
+		}
+
+		const struct gres_slot *slot = &list->items[held->index];
+
+		if (held->type[0] && slot->type[0] && strcasecmp(held->type, slot->type) != 0)
+			return error_set(err,
+					 "GPU %lld is of type %s to Slurm, and %s by gres.conf",
+					 (long long)held->index, held->type, slot->type);
+		pci_set_add(&survey->job_devices.gpus, slot->gpu);
+		if (!held->whole)
+			pci_set_add(&survey->held_in_part, slot->gpu);
+	}
+	return 0;
+}
+
+/* The layout may change between two jobs, so the driver is asked each time. */
+static int pick_uuids(struct mapping *mapping, struct error *err)
+{
+	const struct source *source = mapping->source;
+	const char *uuids = source->job->gpu_uuids ? source->job->gpu_uuids : "";
+	struct readers readers = { 0 };
+	int64_t found = 0;
+
+	if (ask_controller(mapping, "the node has MIG instances", err) < 0)
+		return -1;
+	if (!includes(&mapping->named, &mapping->shown))
+		return error_set(err, "the node has MIG instances, and the job has several types");
+	if (strstr(uuids, MIG_PREFIX) && !source->idle.gpus) {
+		*LIST_APPEND(&readers) = nvml_instances_reader(uuids);
+		readers_run(&readers, source, mapping->slurm.deadline);
+	}
+	LIST_EACH (gpu, &source->facts->gpus) {
+		const int64_t names =
+			gpu->named_instances.value + text_has_word(uuids, ",", gpu->uuid);
+
+		if (names && (gpu->uuid[0] || gpu->named_instances.value)) {
+			pci_set_add(&mapping->survey->job_devices.gpus, gpu->pci);
+			found += names;
+		}
+	}
+	if (found != (int64_t)mapping->named.count)
+		return error_set(err, "the node has MIG instances, and the driver does not know "
+				      "every device that Slurm names");
+	return 0;
+}
+
+static int map_gpus(struct mapping *mapping, struct error *err)
+{
+	const struct job *job = mapping->source->job;
+	struct gres_list *list = &mapping->list;
+	const int listed = gres_list_make(list, mapping->source, &mapping->slurm, err);
+	struct error ignored;
+
+	mapping->survey->gres_gpus = list->fewest_gpus;
+	if (read_indexes(&mapping->named, job->gres_indexes, err) < 0)
+		return -1;
+	if (list->by_uuid || (job->gpu_uuids && strstr(job->gpu_uuids, MIG_PREFIX)))
+		return pick_uuids(mapping, err);
+	if (listed < 0 || (list->several_types &&
+			   ask_controller(mapping, "the node has several GPU types", err) < 0))
+		return -1;
+
+	/* The environment does not tell a shard from a whole GPU, which the deep check needs. */
+	const bool asked = list->several_types ||
+			   (job->level == LEVEL_DEEP && ask_controller(mapping, "", &ignored) == 0);
+
+	return pick_indexes(mapping, asked ? &mapping->shown : &mapping->named, err);
+}
+
+static void find_gpus(struct survey *survey, const struct source *source, struct deadline deadline)
+{
+	struct mapping mapping = { survey, source, { source->catalog, source->config, deadline } };
+	struct error why;
+
+	if (map_gpus(&mapping, &why) < 0)
+		TEXT_COPY(survey->job_devices.doubt, why.text);
+	LIST_FREE(&mapping.list);
+	LIST_FREE(&mapping.named);
+	LIST_FREE(&mapping.shown);
+}
+
+void scope_number_gres(const struct source *source, struct deadline deadline, struct error *why)
+{
+	const struct slurm slurm = { source->catalog, source->config, deadline };
+	struct gres_list list;
+
+	if (!slurm_conf_path(source->config))
 		return;
-	if (read_gres_conf(slurm_conf, &conf, why) < 0 ||
-	    list_gres(&list, &conf, source->facts, why) < 0)
+	if (gres_list_make(&list, source, &slurm, why) < 0) {
 		facts_note(source->facts, "Slurm's GRES indexes cannot be told: %s", why->text);
-	else
-		for (size_t i = 0; i < list.count; i++)
-			list.items[i]->gres_index = fact_of((int64_t)i);
+		list.count = 0;
+	} else if (list.by_uuid) {
+		facts_note(source->facts,
+			   "Slurm's GRES indexes cannot be told: the node has MIG instances");
+	}
+	for (size_t i = list.count; i > 0; i--)
+		facts_find_gpu(source->facts, list.items[i - 1].gpu)->gres_index =
+			fact_of((int64_t)i - 1);
 	LIST_FREE(&list);
-	LIST_FREE(&conf.minors);
 }
 
 static void add_all(struct pci_set *set, const struct pci_set *more)
@@ -175,15 +193,19 @@ static void add_nearest_nics(struct pci_set *nics, const struct source *source,
 			pci_set_add(nics, port->pci);
 }
 
-void scope_to_job(struct survey *survey, const struct source *source, const struct job *job)
+void scope_to_job(struct survey *survey, const struct source *source,
+		  const struct job_record *record, struct deadline deadline)
 {
 	struct job_devices *devices = &survey->job_devices;
 	struct facts *facts = source->facts;
-	struct error why;
 
-	if (job->gres_indexes && map_gpus(survey, source, job->gres_indexes, &why) < 0) {
+	if (record)
+		*devices = record->devices;
+	else if (source->job->has_gpus)
+		find_gpus(survey, source, deadline);
+	if (devices->doubt[0]) {
 		facts_note(facts, "every GPU was checked, as the job's cannot be told: %s",
-			   why.text);
+			   devices->doubt);
 		survey->whole_node = true;
 		LIST_EACH (gpu, &facts->gpus)
 			pci_set_add(&devices->gpus, gpu->pci);

@@ -4,9 +4,11 @@
 #include "read/reader.h"
 #include "survey/survey.h"
 
-/* Fill survey->job_devices, and put every other device out of scope. Where the job's GRES indexes
- * cannot be mapped, it is taken to hold every GPU, and a note says why. */
-void scope_to_job(struct survey *survey, const struct source *source, const struct job *job);
+/* Fill survey->job_devices, from the prolog's `record` unless that is NULL, and put every other
+ * device out of scope. A job whose GPUs cannot be told is taken to hold them all, and a note says
+ * why. */
+void scope_to_job(struct survey *survey, const struct source *source,
+		  const struct job_record *record, struct deadline deadline);
 
-/* Give each GPU its GRES index, or note why that cannot be done. */
-void scope_number_gres(const struct source *source, struct error *why);
+/* Give each GPU its first GRES index, or note why that cannot be done. */
+void scope_number_gres(const struct source *source, struct deadline deadline, struct error *why);

@@ -9,6 +9,7 @@
 #include "read/readers.h"
 #include "survey/condition.h"
 #include "survey/discover.h"
+#include "survey/grace.h"
 #include "survey/scope.h"
 #include "survey/tool_plan.h"
 
@@ -17,14 +18,15 @@
 /* Shares of the time that is left, so that one hung reader cannot starve the steps after it. */
 #define DISCOVERY_PERCENT 30
 #define TOPOLOGY_PERCENT 30
+#define MAPPING_PERCENT 40
 #define MOUNTS_PERCENT 30
 #define FIRST_READING_PERCENT 75
 #define SECOND_READING_PERCENT 75
 
 #define COLLECT_TOOLS_MS 60000
 
-static struct evidence gather(const struct survey *survey, const struct setup *setup,
-			      const struct state *state)
+struct evidence survey_evidence(const struct survey *survey, const struct setup *setup,
+				const struct state *state)
 {
 	struct evidence evidence = setup_evidence(setup, &survey->facts, state);
 
@@ -69,7 +71,7 @@ static void select_suspect(struct selection *again, const struct finding *suspec
 static void confirm(struct survey *survey, const struct setup *setup, const struct source *source,
 		    struct deadline deadline)
 {
-	const struct evidence evidence = gather(survey, setup, source->earlier);
+	const struct evidence evidence = survey_evidence(survey, setup, source->earlier);
 	struct selection again = { .ports = false };
 	bool any_new = false;
 
@@ -118,6 +120,10 @@ static void stand_back(struct survey *survey, struct source *source)
 				      .interfaces = checks_idle(config, paused, "eth.*"),
 				      .mounts = checks_idle(config, paused, "host.mounts"),
 				      .scripts = checks_idle(config, paused, "site.script") };
+}
+
+static void put_idle_out_of_scope(const struct source *source)
+{
 	LIST_EACH (gpu, &source->facts->gpus)
 		gpu->out_of_scope |= source->idle.gpus;
 	LIST_EACH (port, &source->facts->ports)
@@ -127,7 +133,7 @@ static void stand_back(struct survey *survey, struct source *source)
 static void read_devices(struct survey *survey, const struct setup *setup,
 			 const struct source *source, const struct survey_request *request)
 {
-	const struct deadline deadline = request->deadline;
+	struct deadline deadline = request->deadline;
 
 	if (survey->thorough)
 		condition_read_mounts(source, deadline_share(deadline, MOUNTS_PERCENT));
@@ -137,12 +143,15 @@ static void read_devices(struct survey *survey, const struct setup *setup,
 	LIST_EACH (gpu, &survey->facts.gpus)
 		if (request->job && survey->whole_node)
 			pci_set_add(&survey->job_devices.gpus, gpu->pci);
+	if (request->job && request->job->stage == JOB_ENDED)
+		deadline.at_ms += grace_wait(survey, setup, source, request);
 	if (!survey->from_file)
 		confirm(survey, setup, source,
 			survey->thorough ? deadline_share(deadline, SECOND_READING_PERCENT)
 					 : deadline);
 	if (request->with_gres_indexes && survey->facts.gpus.count)
-		scope_number_gres(source, &survey->gres_trouble);
+		scope_number_gres(source, deadline_share(deadline, MAPPING_PERCENT),
+				  &survey->gres_trouble);
 	if (request->with_cuda_ordinals)
 		read_cuda_ordinals(source, deadline);
 	if (survey->thorough)
@@ -151,29 +160,54 @@ static void read_devices(struct survey *survey, const struct setup *setup,
 		plan_save_the_rest(source, deadline_in(COLLECT_TOOLS_MS));
 }
 
+/* A health run or another job's hook may have judged some of them since. */
+static void read_job_log(struct survey *survey, const struct source *source, struct fact mark,
+			 struct deadline deadline)
+{
+	struct state from_mark = *source->earlier;
+	struct source again = *source;
+	struct readers readers = { 0 };
+
+	if (fact_is(source->earlier->log_cursor, mark.value)) {
+		survey->job_log.host = survey->facts.host;
+		LIST_EACH (event, &survey->facts.events)
+			*LIST_APPEND(&survey->job_log.events) = *event;
+		return;
+	}
+	from_mark.log_cursor = mark;
+	again.earlier = &from_mark;
+	again.facts = &survey->job_log;
+	*LIST_APPEND(&readers) = kmsg_reader();
+	readers_run(&readers, &again, deadline);
+	source->earlier->stuck = from_mark.stuck;
+}
+
+struct source survey_source(struct survey *survey, const struct setup *setup, struct state *earlier)
+{
+	return (struct source){ .root = &setup->root,
+				.config = &setup->config,
+				.catalog = &setup->catalog,
+				.rules = &setup->rules,
+				.counter_rules = &setup->counter_rules,
+				.recording = &setup->recording,
+				.earlier = earlier,
+				.facts = &survey->facts };
+}
+
 void survey_read(struct survey *survey, const struct setup *setup, struct state *earlier,
 		 const struct survey_request *request)
 {
 	const struct job *job = request->job;
+	const struct job_record *record = request->record;
 	const char *slurm_conf = job ? NULL : slurm_conf_path(&setup->config);
+	const bool wants_devices = !job || job->has_gpus;
 	char slurm_variable[PATH_MAX + sizeof("SLURM_CONF=")];
-	struct source source = {
-		.root = &setup->root,
-		.config = &setup->config,
-		.catalog = &setup->catalog,
-		.rules = &setup->rules,
-		.counter_rules = &setup->counter_rules,
-		.recording = &setup->recording,
-		.depth = job                     ? DEPTH_JOB
-			 : request->devices_only ? DEPTH_DEVICES
-						 : DEPTH_NODE,
-		.has_slurm = slurm_conf != NULL,
-		.tool_variable = slurm_conf ? slurm_variable : NULL,
-		.earlier = earlier,
-		.facts = &survey->facts,
-	};
-	const bool wants_devices = !job || job->gres_indexes;
+	struct source source = survey_source(survey, setup, earlier);
 
+	source.job = job;
+	source.depth = job ? DEPTH_JOB : request->devices_only ? DEPTH_DEVICES : DEPTH_NODE;
+	source.has_slurm = slurm_conf != NULL;
+	source.tool_variable = slurm_conf ? slurm_variable : NULL;
 	TEXT_FORMAT(slurm_variable, "SLURM_CONF=%s", slurm_conf ? slurm_conf : "");
 	*survey = (struct survey){
 		.whole_node = !job,
@@ -186,9 +220,14 @@ void survey_read(struct survey *survey, const struct setup *setup, struct state 
 	if (wants_devices)
 		discover_topology(&source, request->may_write_cache,
 				  deadline_share(request->deadline, TOPOLOGY_PERCENT));
-	if (job)
-		scope_to_job(survey, &source, job);
+	if (record && fact_measured(record->log_mark))
+		read_job_log(survey, &source, record->log_mark,
+			     deadline_share(request->deadline, DISCOVERY_PERCENT));
 	stand_back(survey, &source);
+	if (job)
+		scope_to_job(survey, &source, record,
+			     deadline_share(request->deadline, MAPPING_PERCENT));
+	put_idle_out_of_scope(&source);
 	if (wants_devices)
 		read_devices(survey, setup, &source, request);
 	else
@@ -198,7 +237,7 @@ void survey_read(struct survey *survey, const struct setup *setup, struct state 
 void survey_judge(const struct survey *survey, const struct setup *setup, const struct state *state,
 		  struct findings *findings)
 {
-	const struct evidence evidence = gather(survey, setup, state);
+	const struct evidence evidence = survey_evidence(survey, setup, state);
 
 	checks_run(&evidence, findings);
 	LIST_EACH (finding, findings) {
@@ -214,7 +253,7 @@ void survey_judge(const struct survey *survey, const struct setup *setup, const 
 void survey_remember_counters(const struct survey *survey, const struct setup *setup,
 			      struct state *state)
 {
-	const struct evidence evidence = gather(survey, setup, state);
+	const struct evidence evidence = survey_evidence(survey, setup, state);
 
 	checks_remember_counters(&evidence, state);
 }
@@ -222,5 +261,6 @@ void survey_remember_counters(const struct survey *survey, const struct setup *s
 void survey_free(struct survey *survey)
 {
 	facts_free(&survey->facts);
+	facts_free(&survey->job_log);
 	LIST_FREE(&survey->suspects);
 }

@@ -4,13 +4,17 @@
 #include "base/deadline.h"
 #include "model/job.h"
 #include "read/reader.h"
+#include "state/job_record.h"
 #include "survey/setup.h"
 
 #define MOST_ASKED 64
 
 struct survey_request {
-	const struct job *job; /* NULL for the whole node */
-	bool devices_only;     /* of the node: its GPUs and NICs, and not the host */
+	const struct job *job;           /* NULL for the whole node */
+	const struct job_record *record; /* that the job's prolog made in this boot, or NULL */
+	/* Kills a process of an ended job, and says whether it did. NULL to leave them. */
+	bool (*end_leftover)(const struct holder *holder);
+	bool devices_only; /* of the node: its GPUs and NICs, and not the host */
 	bool with_gres_indexes;
 	bool with_cuda_ordinals;
 	/* Catalogue entries to run as well, as "NAME" or "NAME.ARGUMENT". NULL-terminated, or NULL.
@@ -23,6 +27,8 @@ struct survey_request {
 struct survey {
 	struct facts facts;
 	struct job_devices job_devices;
+	struct pci_set held_in_part; /* the GPUs of which the job is known to have only a share */
+	struct facts job_log;  /* the kernel's records since the prolog, judged before or not */
 	struct fact gres_gpus; /* the fewest GPUs that gres.conf and the job's indexes imply */
 	bool whole_node;
 	bool thorough;
@@ -38,6 +44,19 @@ struct survey {
  * boot, and gains the readers that get stuck. Whatever goes wrong becomes an unreadable fact. */
 void survey_read(struct survey *survey, const struct setup *setup, struct state *earlier,
 		 const struct survey_request *request);
+
+/* After survey_read for a job that is starting: run the CUDA test on each GPU that it holds alone.
+ */
+void survey_test_cuda(struct survey *survey, const struct setup *setup, struct state *earlier,
+		      struct deadline deadline);
+
+/* What a survey's readers share, as far as no request changes it. Private to survey/. */
+struct source survey_source(struct survey *survey, const struct setup *setup,
+			    struct state *earlier);
+
+/* What the checks see of a survey. */
+struct evidence survey_evidence(const struct survey *survey, const struct setup *setup,
+				const struct state *state);
 
 /* Judge what was read against `state`, which may be newer than the one that survey_read saw.
  * Does no I/O, so it may run under the lock. */

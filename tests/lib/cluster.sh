@@ -155,13 +155,18 @@ stop_daemon() {
 	wait_until 10 has_ended "$pid" || kill -KILL "$pid" || true
 }
 
-cluster_start() {
-	local node
+start_munge() {
+	[[ ! -e $CLUSTER/pids/munged ]] || return 0
 	(umask 077 && head -c 128 /dev/urandom >"$CLUSTER/munge.key")
 	start_daemon munged munged --foreground --force --key-file="$CLUSTER/munge.key" \
 		--socket="$CLUSTER/munge.socket" --pid-file="$CLUSTER/spool/munged.pid" \
 		--seed-file="$CLUSTER/spool/munged.seed" --log-file="$CLUSTER/log/munged.log"
 	wait_until 10 test -S "$CLUSTER/munge.socket"
+}
+
+cluster_start() {
+	local node
+	start_munge
 	start_daemon slurmctld slurmctld -D -i
 	for node in "${NODES[@]}"; do start_daemon "$node" slurmd -D -N "$node"; done
 	wait_until 60 node_is 'n[0-9]*' idle || {
@@ -184,7 +189,7 @@ cluster_destroy() {
 	local name
 	[[ -n ${CLUSTER:-} ]] || return 0
 	if [[ -f $CLUSTER/pids/slurmctld ]]; then cancel_jobs || true; fi
-	for name in "${NODES[@]}" slurmctld munged; do stop_daemon "$name"; done
+	for name in "${NODES[@]}" slurmctld slurmdbd mariadbd munged; do stop_daemon "$name"; done
 	# A last health run would create its state directory anew.
 	wait_until 30 nothing_runs || true
 	rm -rf "$CLUSTER"

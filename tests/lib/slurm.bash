@@ -1,5 +1,5 @@
 # One private Slurm for each test file; each test gets healthy nodes that are in service.
-# A file may define more_slurm_conf, to print further lines of slurm.conf.
+# A file may define more_slurm_conf, to print further lines of slurm.conf, and before_start.
 load ../lib/report
 # shellcheck source=tests/lib/cluster.sh
 . "$SRCDIR/tests/lib/cluster.sh"
@@ -10,14 +10,20 @@ setup_file() {
 	has_slurm || return 0
 	cluster_create
 	if [[ $(type -t more_slurm_conf) ]]; then more_slurm_conf >>"$SLURM_CONF"; fi
+	if [[ $(type -t before_start) ]]; then before_start; fi
 	cluster_start
 }
 
 teardown_file() { cluster_destroy; }
 
+# One that any user's job can write in.
+enter_work_folder() {
+	cd "$(mktemp -d "$CLUSTER/work.XXXXXX")" && chmod 1777 .
+}
+
 setup() {
 	has_slurm || skip 'needs the plugin, munge and Slurm'
-	cd "$BATS_TEST_TMPDIR" || return
+	enter_work_folder
 	cancel_jobs
 	write_config
 	write_plugstack
@@ -34,6 +40,7 @@ teardown() {
 	has_slurm || return 0
 	kill -CONT "$(<"$CLUSTER/pids/slurmctld")"
 	sinfo --Node --format="%N %T %E"
+	tail -n 3 "$CLUSTER"/log/{slurmctld,n1}.out
 	no_sanitizer_reports
 }
 
@@ -76,7 +83,7 @@ with_system_tools() {
 count_calls() {
 	local tool
 	mkdir -p "$CLUSTER/bin/counted"
-	for tool in scontrol sinfo; do
+	for tool in scontrol sinfo squeue; do
 		script "counted/$tool" "echo $tool \"\$*\" >>$PWD/calls" "exec $(command -v $tool) \"\$@\""
 	done
 	write_config "$(with_system_tools "$CLUSTER/bin/counted")" "$@"

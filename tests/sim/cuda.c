@@ -1,23 +1,25 @@
-/* A stand-in for the few calls of libcuda.so.1 that list devices. It is linked into the stand-in
- * NVML, and orders the same GPUs as the real driver does: the fastest first, by the knob "speed".
- */
+/* A stand-in for the few calls of libcuda.so.1 that we make. It is linked into the stand-in NVML,
+ * and orders the same GPUs as the real driver does: the fastest first, by the knob "speed". */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "knobs.h"
+#include "ptx.h"
+#include "read/cuda_driver.h"
 
-#define EXPORT __attribute__((visibility("default")))
-#define NO_DEVICE 100
+#define DECLARE(symbol, ...) \
+	__attribute__((visibility("default"))) unsigned int symbol(__VA_ARGS__);
+CU_FUNCTIONS(DECLARE)
+
 #define INVALID_DEVICE 101
-
-EXPORT int cuInit(unsigned int flags);
-EXPORT int cuDeviceGetCount(int *count);
-EXPORT int cuDeviceGet(int *device, int ordinal);
-EXPORT int cuDeviceGetPCIBusId(char *text, int size, int device);
+#define INVALID_PTX 218
+#define NOT_FOUND 500
 
 static struct gpu_name visible[MOST_GPUS];
 static int visible_count;
+static const char *current;
+static struct ptx_memory memory;
 
 static int fastest_first(const void *a, const void *b)
 {
@@ -28,7 +30,20 @@ static int fastest_first(const void *a, const void *b)
 	return speeds[0] != speeds[1] ? (int)(speeds[1] - speeds[0]) : strcmp(a, b);
 }
 
-int cuInit(unsigned int flags)
+/* By its place in `all`, or by its UUID. */
+static long find_chosen(const char *chosen, const struct gpu_name *all, int count)
+{
+	for (int i = 0; i < count; i++) {
+		char uuid[64] = "none";
+
+		knob_text(all[i].address, "uuid", uuid, sizeof(uuid));
+		if (strncmp(chosen, uuid, strlen(uuid)) == 0)
+			return i;
+	}
+	return *chosen == 'G' ? -1 : strtol(chosen, NULL, 10);
+}
+
+unsigned int cuInit(unsigned int flags)
 {
 	const char *order = getenv("CUDA_DEVICE_ORDER");
 	const char *chosen = getenv("CUDA_VISIBLE_DEVICES");
@@ -39,31 +54,121 @@ int cuInit(unsigned int flags)
 	if (!order || strcmp(order, "PCI_BUS_ID") != 0)
 		qsort(all, (size_t)count, sizeof(all[0]), fastest_first);
 	for (int i = 0; i < count && (!chosen || *chosen); i++) {
-		char *end = NULL;
-		const long index = chosen ? strtol(chosen, &end, 10) : i;
+		const long index = chosen ? find_chosen(chosen, all, count) : i;
 
 		if (index < 0 || index >= count)
 			break;
 		visible[visible_count++] = all[index];
-		chosen = chosen ? end + (*end == ',') : NULL;
+		if (chosen)
+			chosen = strchr(chosen, ',') ? strchr(chosen, ',') + 1 : "";
 	}
-	return visible_count ? (int)knob_number(".", "cuda_init", &ignored) : NO_DEVICE;
+	return visible_count ? knob_number(".", "cuda_init", &ignored) : CU_ERROR_NO_DEVICE;
 }
 
-int cuDeviceGetCount(int *count)
+unsigned int cuDeviceGetCount(int *count)
 {
 	*count = visible_count;
-	return 0;
+	return CU_SUCCESS;
 }
 
-int cuDeviceGet(int *device, int ordinal)
+unsigned int cuDeviceGet(int *device, int ordinal)
 {
 	*device = ordinal;
-	return ordinal < visible_count ? 0 : INVALID_DEVICE;
+	return ordinal < visible_count ? CU_SUCCESS : INVALID_DEVICE;
 }
 
-int cuDeviceGetPCIBusId(char *text, int size, int device)
+unsigned int cuDeviceGetPCIBusId(char *text, int size, int device)
 {
 	snprintf(text, (size_t)size, "%s", visible[device].address);
-	return 0;
+	return CU_SUCCESS;
+}
+
+static unsigned int result_of(const char *knob)
+{
+	long long ignored = 0;
+
+	return knob_number(current, knob, &ignored);
+}
+
+unsigned int cuCtxCreate_v2(cu_context *context, unsigned int flags UNUSED, int device)
+{
+	char call[64];
+
+	current = visible[device].address;
+	*context = NULL;
+	snprintf(call, sizeof(call), "context %s", current);
+	knobs_record(call);
+	return result_of("cuda_context");
+}
+
+unsigned int cuCtxDestroy_v2(cu_context context UNUSED)
+{
+	free(memory.bytes);
+	return CU_SUCCESS;
+}
+
+unsigned int cuCtxSynchronize(void)
+{
+	return result_of("cuda_kernel");
+}
+
+unsigned int cuMemAlloc_v2(cu_address *address, size_t size)
+{
+	memory = (struct ptx_memory){ calloc(1, size), size, 0x7f0000000000 };
+	*address = memory.base;
+	return result_of("cuda_memory");
+}
+
+unsigned int cuMemcpyHtoD_v2(cu_address to, const void *from, size_t size)
+{
+	long long stuck_bits = 0;
+
+	memcpy(memory.bytes + (to - memory.base), from, size);
+	knob_number(current, "cuda_flips", &stuck_bits);
+	memory.bytes[memory.size / 3] |= (unsigned char)stuck_bits;
+	return CU_SUCCESS;
+}
+
+unsigned int cuMemcpyDtoH_v2(void *to, cu_address from, size_t size)
+{
+	memcpy(to, memory.bytes + (from - memory.base), size);
+	return CU_SUCCESS;
+}
+
+/* It leaves the text in nvml/kernel.ptx, for a real assembler to judge. */
+unsigned int cuModuleLoadData(cu_module *module, const void *text)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/kernel.ptx", knobs_folder());
+
+	FILE *copy = fopen(path, "we");
+
+	if (copy) {
+		fputs(text, copy);
+		fclose(copy);
+	}
+	*module = (cu_module)text;
+	return ptx_load(text) ? result_of("cuda_module") : INVALID_PTX;
+}
+
+unsigned int cuModuleGetFunction(cu_function *function, cu_module module, const char *name)
+{
+	*function = NULL;
+	return strstr((const char *)module, name) ? CU_SUCCESS : NOT_FOUND;
+}
+
+unsigned int cuLaunchKernel(cu_function function UNUSED, unsigned int blocks,
+			    unsigned int blocks_y UNUSED, unsigned int blocks_z UNUSED,
+			    unsigned int threads, unsigned int threads_y UNUSED,
+			    unsigned int threads_z UNUSED, unsigned int shared UNUSED,
+			    cu_stream stream UNUSED, void **parameters, void **extra UNUSED)
+{
+	long long wrong = 0;
+
+	if (!ptx_run(blocks, threads, *(const cu_address *)parameters[0], &memory))
+		return CU_ERROR_ILLEGAL_ADDRESS;
+	knob_number(current, "cuda_miscalculates", &wrong);
+	memory.bytes[memory.size / 2] ^= (unsigned char)wrong;
+	return CU_SUCCESS;
 }

@@ -115,7 +115,15 @@ knob_fault pcie_replays pcie_replays 9000
 knob_fault nvlink_errors nvlink_recoveries 5
 knob_fault persistence_off persistence 0
 knob_fault odd_firmware firmware 96.00.10.00.09
-knob_fault ended_process process 4242
+knob_fault braked_for_a_while brake_ns 90000000000
+knob_fault unowned_memory memory_used $((20 << 30))
+knob_fault cuda_error cuda_context 'error 214'
+knob_fault cuda_bad_memory cuda_flips 1
+knob_fault cuda_wrong_answer cuda_miscalculates 1
+
+# A pid that no kernel gives out.
+inject_ended_process() { set_knob process 4242424 && set_knob leaks 1; }
+repair_ended_process() { unset_knobs process leaks; }
 
 # file_fault NAME FOLDER FILE BAD GOOD, where FOLDER may name the rail's variables.
 file_fault() {

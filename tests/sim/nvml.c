@@ -1,8 +1,11 @@
 /* A stand-in for libnvidia-ml.so.1. Without knobs each GPU is a healthy, idle H100 SXM. */
+#include <errno.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "knobs.h"
 #include "read/nvml_abi.h"
@@ -162,6 +165,16 @@ unsigned int nvmlDeviceGetNvLinkState(nv_device gpu, unsigned int link, unsigned
 	return result;
 }
 
+static unsigned int answer_slowdown_time(nv_device gpu, nv_field *field)
+{
+	static const char *const knobs[] = { "heat_ns", "overheating_ns", "brake_ns" };
+	const size_t which = field->id - NV_FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN;
+
+	field->type = NV_VALUE_TYPE_UNSIGNED_LONG_LONG;
+	field->value.long_long = 0;
+	return which < 3 ? ask(gpu, knobs[which], &field->value.long_long) : NV_ERROR_NOT_SUPPORTED;
+}
+
 static unsigned int answer_field(nv_device gpu, nv_field *field)
 {
 	static const struct {
@@ -185,6 +198,8 @@ static unsigned int answer_field(nv_device gpu, nv_field *field)
 		{ NV_FI_DEV_GET_GPU_RECOVERY_ACTION, "recovery", 0 },
 	};
 
+	if (field->id >= NV_FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN)
+		return answer_slowdown_time(gpu, field);
 	field->type = field->id == NV_FI_DEV_TEMPERATURE_SLOWDOWN_TLIMIT
 			      ? NV_VALUE_TYPE_SIGNED_INT
 			      : NV_VALUE_TYPE_UNSIGNED_INT;
@@ -393,15 +408,69 @@ unsigned int nvmlDeviceGetMemoryInfo_v2(nv_device gpu, nv_memory *memory)
 	return answer_long(gpu, "memory_used", 0, &memory->used);
 }
 
-/* The knob "process" is the pid of one that holds a GiB. */
+static bool has_not_exited(const char *pid)
+{
+	char path[64];
+	char program[8];
+
+	snprintf(path, sizeof(path), "/proc/%s/exe", pid);
+	return readlink(path, program, sizeof(program)) >= 0 || errno != ENOENT;
+}
+
+/* The knob lists pids, each of which holds a GiB. The driver forgets one that has ended, unless the
+ * knob "leaks" is set. */
+static unsigned int list_processes(nv_device gpu, const char *knob, unsigned int *count,
+				   nv_process *processes)
+{
+	char pids[128] = "";
+	unsigned int leaks = 0;
+	const unsigned int result =
+		knob_text(gpu->address, knob, pids, sizeof(pids)) | answer(gpu, "leaks", 0, &leaks);
+
+	*count = 0;
+	for (char *rest = pids, *pid; !result && (pid = strsep(&rest, " ")) && *pid;)
+		if (leaks || has_not_exited(pid))
+			processes[(*count)++] =
+				(nv_process){ (unsigned int)strtoul(pid, NULL, 10), 1ULL << 30 };
+	return result;
+}
+
 unsigned int nvmlDeviceGetComputeRunningProcesses_v3(nv_device gpu, unsigned int *count,
 						     nv_process *processes)
 {
-	const unsigned int result = answer(gpu, "process", 0, &processes->pid);
+	return list_processes(gpu, "process", count, processes);
+}
 
-	processes->bytes = 1ULL << 30;
-	*count = processes->pid != 0;
-	return result;
+unsigned int nvmlDeviceGetGraphicsRunningProcesses_v3(nv_device gpu, unsigned int *count,
+						      nv_process *processes)
+{
+	return list_processes(gpu, "graphics_process", count, processes);
+}
+
+unsigned int nvmlDeviceGetMPSComputeRunningProcesses_v3(nv_device gpu, unsigned int *count,
+							nv_process *processes)
+{
+	return list_processes(gpu, "mps_process", count, processes);
+}
+
+/* The knob "instances" lists the UUIDs of a GPU's MIG instances. They share its handle here. */
+unsigned int nvmlDeviceGetHandleByUUID(const char *uuid, nv_device *gpu)
+{
+	for (unsigned int index = 0; index < gpu_count; index++) {
+		char instances[128] = "";
+
+		knob_text(gpus[index].address, "instances", instances, sizeof(instances));
+		*gpu = &gpus[index];
+		if (strstr(instances, uuid))
+			return NV_SUCCESS;
+	}
+	return NV_ERROR_NOT_FOUND;
+}
+
+unsigned int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(nv_device instance, nv_device *gpu)
+{
+	*gpu = instance;
+	return NV_SUCCESS;
 }
 
 unsigned int nvmlDeviceGetNvLinkErrorCounter(nv_device gpu, unsigned int link, unsigned int which,

@@ -14,8 +14,16 @@ more_slurm_conf() {
 		SuspendTime=36000 SuspendTimeout=2 SlurmctldParameters=power_save_interval=1
 }
 
-is_off() { [[ $(scontrol show node n1) == *POWERED_DOWN* && ! -e $CLUSTER/pids/n1 ]]; }
-power_down() { scontrol update nodename=n1 state=power_down && wait_until 60 is_off; }
+is_off() { [[ $(scontrol show node n1) == *POWERED_DOWN* ]]; }
+
+# The next slurmd needs the port of this one.
+power_down() {
+	local slurmd
+	slurmd=$(<"$CLUSTER/pids/n1")
+	scontrol update nodename=n1 state=power_down && wait_until 60 has_ended "$slurmd" &&
+		wait_until 60 is_off
+}
+
 prolog_is_waiting() { [[ -e $CLUSTER/nodes/n1/nvml/calls ]] && (($(grep -c : "$CLUSTER/nodes/n1/nvml/calls") > ${1:-1})); }
 
 @test "links that are still training drain nothing, until the grace is over" {

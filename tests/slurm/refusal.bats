@@ -1,15 +1,16 @@
 #!/usr/bin/env bats
 # Jobs that cannot be moved off a broken GPU. slurmd may go on reporting such a failed prolog for
 # minutes, so each test gets a cluster of its own.
-load ../lib/slurm
+# shellcheck disable=SC2154 # submit sets job
+load ../lib/jobs
 
 setup_file() { :; }
 teardown_file() { :; }
 
 setup() {
 	has_slurm || skip 'needs the plugin, munge and Slurm'
-	cd "$BATS_TEST_TMPDIR" || return
 	cluster_create
+	enter_work_folder
 	cluster_start
 }
 
@@ -23,10 +24,17 @@ teardown() {
 
 @test "an srun on a broken GPU is refused, and told why" {
 	simnode inject n1 remap-failed 1
-	run ! timeout 60 srun --gres=gpu:1 touch started
+	run ! as_user timeout 60 srun --gres=gpu:1 touch started
 	contains "$output" 'this job is refused by n1: gpu1 row remap failed'
 	[[ ! -e started ]]
 	drained n1 'gpu-nhc: gpu1 row remap failed'
+}
+
+@test "so is an salloc" {
+	simnode inject n1 remap-failed 1
+	run ! as_user timeout 60 salloc --gres=gpu:1 srun touch started
+	contains "$output" 'this job is refused by n1: gpu1 row remap failed'
+	[[ ! -e started ]]
 }
 
 @test "a batch job that cannot be requeued does not start on a broken GPU" {
@@ -35,6 +43,7 @@ teardown() {
 	drained n1 'gpu-nhc: gpu1 row remap failed'
 	wait_until 30 no_jobs
 	[[ ! -e starts ]]
+	contains "$(comment)" '[gpu-nhc: refused by n1: gpu1 row remap failed'
 }
 
 @test "a Prolog error soon after a refusal is ours to lift, and a later one is not" {

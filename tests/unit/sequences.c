@@ -126,10 +126,9 @@ static void check_change(enum change change)
 	}
 }
 
-static bool run(enum occasion occasion, int gpu)
+static bool run(const struct job *job)
 {
-	const struct job job = { .id = gpu, .gres_indexes = "0" };
-	const bool health = occasion == OCCASION_HEALTH;
+	const bool health = !job;
 	const bool was_held = world.drained && strstr(world.reason, "[held");
 	struct outcome outcome;
 	struct error err;
@@ -138,9 +137,7 @@ static bool run(enum occasion occasion, int gpu)
 	past.fault_was_open = count_open_faults().all;
 	if (health)
 		past.clean_runs = any_shows_fault() || any_unreadable() ? 0 : past.clean_runs + 1;
-	assert_int_equal(
-		enforce_run(setup, &(struct run){ occasion, health ? NULL : &job }, &outcome, &err),
-		0);
+	assert_int_equal(enforce_run(setup, &(struct run){ .job = job }, &outcome, &err), 0);
 	REQUIRE(past.fault_was_open || any_shows_fault() || !count_open_faults().all,
 		"unknown opened a fault");
 	past.unread_record = world.records;
@@ -159,7 +156,7 @@ static void health_run(void)
 
 	/* Most often when the node may be about to return. */
 	world.admin_cuts_in = !world_roll(world.drained && past.clean_runs == 1 ? 2 : 30);
-	run(OCCASION_HEALTH, 0);
+	run(NULL);
 	world.admin_cuts_in = false;
 	for (int i = 0; i < GPUS; i++)
 		REQUIRE(!can_act || world.drained || !world.gpus[i].broken ||
@@ -175,9 +172,9 @@ static void job(void)
 
 	if (world.drained || world.down || world.rebooting)
 		return;
-	if (!run(OCCASION_PROLOG, index)) {
+	if (!run(&(struct job){ .id = index, .has_gpus = true, .stage = JOB_STARTING })) {
 		REQUIRE(!unfit, "a job ran on a broken GPU");
-		run(OCCASION_EPILOG, index);
+		run(&(struct job){ .id = index, .has_gpus = true, .stage = JOB_ENDED });
 		return;
 	}
 	seen.refusals++;
@@ -350,9 +347,9 @@ static void check_recovery(void)
 	repair();
 	for (int i = 0; i < 2; i++) {
 		admin_resumes();
-		run(OCCASION_HEALTH, 0);
+		run(NULL);
 	}
-	run(OCCASION_HEALTH, 0);
+	run(NULL);
 	REQUIRE(!world.drained && !count_open_faults().all,
 		"a mended node did not stay in service");
 }

@@ -1,0 +1,18 @@
+/* Running one of Slurm's clients. Private to cluster/. */
+#pragma once
+
+#include "cluster/slurm.h"
+
+struct call {
+	void (*on_line)(void *context, char *line); /* may be NULL */
+	void *context;
+	int64_t limit_ms; /* 0 for that of a call to the controller */
+	char last_line[MESSAGE_SIZE];
+};
+
+/* The slurm.conf that the config or the environment names, or NULL. */
+const char *slurm_named_conf(const struct config *config);
+
+/* Fails for any exit status but 0. */
+int slurm_call(const struct slurm *slurm, const char *entry, const char *const *argv,
+	       struct call call, struct error *err);

@@ -1,0 +1,195 @@
+#include "cluster/job.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cluster/call.h"
+
+/* A fault of the fabric can make a thousand nodes write to one job. */
+#define LONGEST_COMMENT 1000
+#define STEP_MS 45000
+
+struct lookup {
+	const char *name;
+	bool with_restarts;
+	struct slurm_job *job;
+	bool found;
+};
+
+static const char *next_field(char **line)
+{
+	const char *field = strsep(line, "|");
+
+	return field ? field : "";
+}
+
+/* An array's id brings all its tasks, and the accounting each try of a job: the last counts. */
+static void take_job_line(void *context, char *line)
+{
+	struct lookup *lookup = context;
+	struct slurm_job job = { .id = 0 };
+	const char *id = next_field(&line);
+
+	TEXT_COPY(job.address, next_field(&line));
+	TEXT_COPY(job.state, next_field(&line));
+	if (!text_to_integer(id, &job.id) || !text_to_integer(next_field(&line), &job.uid)) {
+		lookup->job->comment_is_cut |= lookup->found;
+		return;
+	}
+	if (strcmp(id, lookup->name) != 0 && strcmp(job.address, lookup->name) != 0)
+		return;
+	if (lookup->with_restarts && text_to_integer(next_field(&line), &job.restarts.value))
+		job.restarts.state = FACT_MEASURED;
+	text_leading_integer(next_field(&line), &job.node_count);
+	TEXT_COPY(job.nodes, next_field(&line));
+	TEXT_COPY(job.resources, next_field(&line));
+	if (!line)
+		return;
+	if (!text_has_word("(null) N/A", " ", line))
+		job.comment_is_cut = !TEXT_FORMAT(job.comment, "%s", line);
+	*lookup->job = job;
+	lookup->found = true;
+}
+
+static int look_up(const struct slurm *slurm, const char *entry, const char *const *argv,
+		   struct lookup lookup, struct error *err)
+{
+	const int rc =
+		slurm_call(slurm, entry, argv,
+			   (struct call){ .on_line = take_job_line, .context = &lookup }, err);
+
+	if (rc < 0 && !strstr(err->text, "Invalid job id"))
+		return -1;
+	if (lookup.found)
+		return 0;
+	error_set(err, "%s shows no job %s", argv[0], lookup.name);
+	err->code = ESRCH;
+	return -1;
+}
+
+int slurm_read_job(const struct slurm *slurm, const char *name, struct slurm_job *job,
+		   struct error *err)
+{
+	static const char format[] = "--Format=JobID:|,JobArrayID:|,State:|,UserID:|,RestartCnt:|,"
+				     "NumNodes:|,NodeList:|,tres-alloc:|,admin_comment:";
+	char jobs[80];
+	const char *const argv[] = { "squeue", "--noheader", "--states=all", jobs, format, NULL };
+
+	TEXT_FORMAT(jobs, "--jobs=%s", name);
+	return look_up(slurm, "squeue_job", argv, (struct lookup){ name, true, job, false }, err);
+}
+
+int slurm_read_job_by_id(const struct slurm *slurm, int64_t id, struct slurm_job *job,
+			 struct error *err)
+{
+	char name[24];
+
+	TEXT_FORMAT(name, "%lld", (long long)id);
+	return slurm_read_job(slurm, name, job, err);
+}
+
+int slurm_recall_job(const struct slurm *slurm, const char *name, struct slurm_job *job,
+		     struct error *err)
+{
+	static const char format[] =
+		"--format=JobIDRaw,JobID,State,UID,NNodes,NodeList,AllocTRES,AdminComment";
+	char jobs[80];
+	const char *const argv[] = { "sacct", "--noheader", "--parsable2", "--allocations",
+				     jobs,    format,       NULL };
+
+	TEXT_FORMAT(jobs, "--jobs=%s", name);
+	return look_up(slurm, "sacct_job", argv, (struct lookup){ name, false, job, false }, err);
+}
+
+static void take_gres_line(void *gres, char *line)
+{
+	job_gres_line(gres, line);
+}
+
+static int show_job(const struct slurm *slurm, const char *name, struct job_gres *gres,
+		    struct error *err)
+{
+	const char *const argv[] = { "scontrol", "--details", "show", "job", name, NULL };
+
+	gres->node = slurm->config->node;
+	gres->count = gres->lines = 0;
+	return slurm_call(slurm, "scontrol_show_job", argv,
+			  (struct call){ .on_line = take_gres_line, .context = gres }, err);
+}
+
+int slurm_read_job_gres(const struct slurm *slurm, int64_t id, struct job_gres *gres,
+			struct error *err)
+{
+	struct slurm_job job;
+	char name[24];
+
+	TEXT_FORMAT(name, "%lld", (long long)id);
+	if (show_job(slurm, name, gres, err) < 0)
+		return -1;
+	if (gres->lines > 1 &&
+	    (slurm_read_job(slurm, name, &job, err) < 0 ||
+	     (strcmp(job.address, name) != 0 && show_job(slurm, job.address, gres, err) < 0)))
+		return -1;
+	if (gres->lines != 1 || !gres->count)
+		return error_set(err, "scontrol does not show one list of the job's GPUs here");
+	return 0;
+}
+
+int slurm_requeue(const struct slurm *slurm, const struct slurm_job *job, struct error *err)
+{
+	const char *const argv[] = { "scontrol", "requeue", job->address, NULL };
+
+	return slurm_call(slurm, "scontrol_requeue", argv, (struct call){ 0 }, err);
+}
+
+int slurm_notify(const struct slurm *slurm, int64_t id, const char *text, struct error *err)
+{
+	char name[24];
+	const char *const argv[] = { "scontrol", "notify", name, text, NULL };
+
+	TEXT_FORMAT(name, "%lld", (long long)id);
+	return slurm_call(slurm, "scontrol_notify", argv, (struct call){ 0 }, err);
+}
+
+int slurm_add_comment(const struct slurm *slurm, const struct slurm_job *job, const char *text,
+		      struct error *err)
+{
+	char name[sizeof("jobid=") + sizeof(job->address)];
+	char comment[sizeof("admincomment= ") + LONGEST_COMMENT + REASON_SIZE];
+	const char *const argv[] = { "scontrol", "update", name, comment, NULL };
+
+	if (strstr(job->comment, text))
+		return 0;
+	if (job->comment_is_cut || strlen(job->comment) > LONGEST_COMMENT || job->comment[0] == '{')
+		return error_set(err, "it is long, has several lines or is JSON");
+	TEXT_FORMAT(name, "jobid=%s", job->address);
+	/* Slurm cannot append: "+=" replaces the comment in 22.05, and is refused later. */
+	TEXT_FORMAT(comment, "admincomment=%s%s%s", job->comment, job->comment[0] ? " " : "", text);
+	return slurm_call(slurm, "scontrol_comment", argv, (struct call){ 0 }, err);
+}
+
+int slurm_look_into_job(const struct slurm *slurm, const struct slurm_job *job, const char *program,
+			const char *config_file, void (*on_line)(void *context, char *line),
+			void *context, struct error *err)
+{
+	char id[24];
+	char job_id[40];
+	char nodes[40];
+	char tasks[40];
+	// clang-format off
+	const char *const argv[] = {
+		"srun", job_id, "--overlap", "--whole", nodes, tasks, "--ntasks-per-node=1",
+		"--immediate=10", "--mpi=none", "--job-name=gpu-nhc",
+		program, "job", id, "--step", config_file ? "--config" : NULL, config_file, NULL
+	};
+	// clang-format on
+
+	TEXT_FORMAT(id, "%lld", (long long)job->id);
+	TEXT_FORMAT(job_id, "--jobid=%s", id);
+	TEXT_FORMAT(nodes, "--nodes=%lld", (long long)job->node_count);
+	TEXT_FORMAT(tasks, "--ntasks=%lld", (long long)job->node_count);
+	return slurm_call(
+		slurm, "srun_job_view", argv,
+		(struct call){ .on_line = on_line, .context = context, .limit_ms = STEP_MS }, err);
+}

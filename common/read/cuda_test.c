@@ -1,0 +1,209 @@
+/* Using a GPU as a job would, through the CUDA driver alone: a context, a pattern through its
+ * memory, and a kernel with a known answer. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "read/cuda_driver.h"
+#include "read/readers.h"
+
+/* Enough blocks to keep every multiprocessor of the largest GPU busy. */
+#define WORDS (8U << 20)
+#define THREADS 256U
+#define MULTIPLIER 1664525
+#define LITERAL(number) #number
+#define TEXT_OF(number) LITERAL(number)
+
+/* words[i] = words[i] * MULTIPLIER + i, plus the square of its low 12 bits in floating point, which
+ * is exact. The driver compiles it for any GPU from Maxwell on. */
+static const char kernel[] =
+	".version 6.0\n"
+	".target sm_50\n"
+	".address_size 64\n"
+	".visible .entry scramble(.param .u64 words)\n"
+	"{\n"
+	".reg .u32 block, size, thread, i, word, low;\n"
+	".reg .u64 at;\n"
+	".reg .f32 real;\n"
+	"ld.param.u64 at, [words];\n"
+	"cvta.to.global.u64 at, at;\n"
+	"mov.u32 block, %ctaid.x;\n"
+	"mov.u32 size, %ntid.x;\n"
+	"mov.u32 thread, %tid.x;\n"
+	"mad.lo.u32 i, block, size, thread;\n"
+	"mad.wide.u32 at, i, 4, at;\n"
+	"ld.global.u32 word, [at];\n"
+	"and.b32 low, word, 4095;\n"
+	"cvt.rn.f32.u32 real, low;\n"
+	"mul.rn.f32 real, real, real;\n"
+	"cvt.rzi.u32.f32 low, real;\n"
+	"mad.lo.u32 word, word, " TEXT_OF(MULTIPLIER) ", i;\n"
+						      "add.u32 word, word, low;\n"
+						      "st.global.u32 [at], word;\n"
+						      "ret;\n"
+						      "}\n";
+
+/* Any other error says nothing of the GPU. */
+static const struct {
+	unsigned int code;
+	enum cuda_result result;
+	const char *text;
+} errors[] = {
+	{ CU_ERROR_OUT_OF_MEMORY, CUDA_TEST_NOT_RUN, "out of memory" },
+	{ CU_ERROR_DEVICE_UNAVAILABLE, CUDA_TEST_NOT_RUN, "busy" },
+	{ CU_ERROR_SYSTEM_NOT_READY, CUDA_TEST_NOT_READY, "the fabric is not ready" },
+	{ CU_ERROR_NOT_INITIALIZED, CUDA_TEST_ERROR, "not initialised" },
+	{ CU_ERROR_ECC_UNCORRECTABLE, CUDA_TEST_ERROR, "uncorrectable ECC error" },
+	{ CU_ERROR_NVLINK_UNCORRECTABLE, CUDA_TEST_ERROR, "uncorrectable NVLink error" },
+	{ CU_ERROR_CONTAINED, CUDA_TEST_ERROR, "contained hardware error" },
+	{ CU_ERROR_ILLEGAL_ADDRESS, CUDA_TEST_ERROR, "illegal address" },
+	{ CU_ERROR_HARDWARE_STACK_ERROR, CUDA_TEST_ERROR, "stack error" },
+	{ CU_ERROR_ILLEGAL_INSTRUCTION, CUDA_TEST_ERROR, "illegal instruction" },
+	{ CU_ERROR_MISALIGNED_ADDRESS, CUDA_TEST_ERROR, "misaligned address" },
+	{ CU_ERROR_INVALID_ADDRESS_SPACE, CUDA_TEST_ERROR, "invalid address space" },
+	{ CU_ERROR_INVALID_PC, CUDA_TEST_ERROR, "invalid program counter" },
+	{ CU_ERROR_LAUNCH_FAILED, CUDA_TEST_ERROR, "launch failed" },
+	{ CU_ERROR_UNKNOWN, CUDA_TEST_ERROR, "unknown error" },
+};
+
+struct trial {
+	struct cuda cuda;
+	struct gpu *gpu; /* receives the result */
+	cu_context context;
+	cu_address memory;
+	uint32_t *words;
+};
+
+static bool give_up(struct gpu *gpu, const char *why)
+{
+	gpu->cuda_result = fact_of(CUDA_TEST_NOT_RUN);
+	TEXT_COPY(gpu->cuda_trouble, why);
+	return false;
+}
+
+static bool succeeded(const struct trial *trial, const char *call, unsigned int code)
+{
+	struct gpu *gpu = trial->gpu;
+
+	if (code == CU_SUCCESS)
+		return true;
+	gpu->cuda_result = fact_of(CUDA_TEST_NOT_RUN);
+	TEXT_FORMAT(gpu->cuda_trouble, "error %u in %s", code, call);
+	for (size_t i = 0; i < ARRAY_SIZE(errors); i++) {
+		if (errors[i].code == code) {
+			gpu->cuda_result = fact_of(errors[i].result);
+			TEXT_APPEND(gpu->cuda_trouble, ", %s", errors[i].text);
+		}
+	}
+	return false;
+}
+
+#define CALL(trial, symbol, ...) succeeded(trial, #symbol, (trial)->cuda.symbol(__VA_ARGS__))
+
+/* No two words are alike, so that a fault of addressing shows too. */
+static uint32_t pattern(uint32_t i)
+{
+	return i * 2654435761U;
+}
+
+static uint32_t inverse_pattern(uint32_t i)
+{
+	return ~pattern(i);
+}
+
+static uint32_t answer(uint32_t i)
+{
+	const uint32_t word = inverse_pattern(i);
+
+	return word * MULTIPLIER + i + (word & 4095) * (word & 4095);
+}
+
+static bool reads_back(const struct trial *trial, uint32_t (*expected)(uint32_t i),
+		       const char *what)
+{
+	size_t wrong = 0;
+
+	memset(trial->words, 0, WORDS * sizeof(uint32_t));
+	if (!CALL(trial, cuMemcpyDtoH_v2, trial->words, trial->memory, WORDS * sizeof(uint32_t)))
+		return false;
+	for (uint32_t i = 0; i < WORDS; i++)
+		wrong += trial->words[i] != expected(i);
+	if (wrong) {
+		trial->gpu->cuda_result = fact_of(CUDA_TEST_WRONG);
+		TEXT_FORMAT(trial->gpu->cuda_trouble, "%s in %zu of %u words", what, wrong, WORDS);
+	}
+	return !wrong;
+}
+
+static bool keeps(const struct trial *trial, uint32_t (*word)(uint32_t i))
+{
+	for (uint32_t i = 0; i < WORDS; i++)
+		trial->words[i] = word(i);
+	return CALL(trial, cuMemcpyHtoD_v2, trial->memory, trial->words,
+		    WORDS * sizeof(uint32_t)) &&
+	       reads_back(trial, word, "loses a memory pattern");
+}
+
+static bool computes(struct trial *trial)
+{
+	void *parameters[] = { &trial->memory };
+	cu_module module = NULL;
+	cu_function function = NULL;
+
+	return CALL(trial, cuModuleLoadData, &module, kernel) &&
+	       CALL(trial, cuModuleGetFunction, &function, module, "scramble") &&
+	       CALL(trial, cuLaunchKernel, function, WORDS / THREADS, 1, 1, THREADS, 1, 1, 0, NULL,
+		    parameters, NULL) &&
+	       succeeded(trial, "cuCtxSynchronize", trial->cuda.cuCtxSynchronize()) &&
+	       reads_back(trial, answer, "computes a wrong answer");
+}
+
+static bool open_context(struct trial *trial, const struct source *source)
+{
+	const struct gpu *known = facts_find_gpu(source->facts, trial->gpu->pci);
+	int device = 0;
+
+	setenv("CUDA_VISIBLE_DEVICES", known->uuid, true);
+	setenv("CUDA_CACHE_DISABLE", "1", true);
+	/* The usual place is in /tmp, where any user could answer as the MPS server. */
+	setenv("CUDA_MPS_PIPE_DIRECTORY", "/dev/null/none", true);
+	if (!cuda_load(&trial->cuda, source->config))
+		return give_up(trial->gpu, "the CUDA driver cannot be loaded");
+	if (!CALL(trial, cuInit, 0))
+		return false;
+	if (!pci_same(cuda_find_device(&trial->cuda, 0, &device), known->pci))
+		return give_up(trial->gpu, "the CUDA driver does not list this GPU");
+	return CALL(trial, cuCtxCreate_v2, &trial->context, 0, device);
+}
+
+static void run_test(const struct reader *reader)
+{
+	struct facts part = { 0 };
+	struct trial trial = { .gpu = facts_add_gpu(&part, reader->gpu),
+			       .words = must_allocate(malloc(WORDS * sizeof(uint32_t))) };
+	const bool opened = open_context(&trial, reader->source);
+
+	if (opened && CALL(&trial, cuMemAlloc_v2, &trial.memory, WORDS * sizeof(uint32_t)) &&
+	    keeps(&trial, pattern) && keeps(&trial, inverse_pattern) && computes(&trial))
+		trial.gpu->cuda_result = fact_of(CUDA_TEST_PASSED);
+	reader_send(reader, &part);
+	if (opened)
+		trial.cuda.cuCtxDestroy_v2(trial.context);
+	free(trial.words);
+}
+
+static void test_missed(const struct reader *reader, const struct reader_trouble *trouble)
+{
+	struct gpu *gpu = facts_find_gpu(reader->source->facts, reader->gpu);
+
+	if (!fact_measured(gpu->cuda_result))
+		give_up(gpu, trouble->why.text);
+}
+
+struct reader cuda_test_reader(struct pci_address gpu)
+{
+	struct reader reader = { .read = run_test, .missed = test_missed, .gpu = gpu };
+
+	TEXT_FORMAT(reader.name, "cuda-test %s", pci_format(gpu).text);
+	return reader;
+}

@@ -1,0 +1,323 @@
+#include "state/job_store.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "config/usual_paths.h"
+#include "state/document.h"
+
+#define MOST_RECORDS 5000
+#define PRUNE_EVERY_S 3600
+#define PRUNE_STAMP "pruned"
+
+struct place {
+	char folder[PATH_MAX];
+	char name[32];
+	char path[PATH_MAX];
+};
+
+struct shelved {
+	int64_t id;
+	int64_t written;
+};
+
+struct shelf_list {
+	LIST_OF(struct shelved);
+};
+
+static struct place place_in(const char *state_dir, const char *folder, int64_t id,
+			     const char *ending)
+{
+	struct place place;
+
+	TEXT_FORMAT(place.folder, "%s/%s", state_dir, folder);
+	TEXT_FORMAT(place.name, "%lld%s", (long long)id, ending);
+	TEXT_FORMAT(place.path, "%s/%s", place.folder, place.name);
+	return place;
+}
+
+static struct place place_of(const char *state_dir, enum shelf shelf, int64_t id)
+{
+	static const char *const folders[] = { "jobs/running", "jobs/ended", "jobs" };
+
+	return place_in(state_dir, folders[shelf], id, ".json");
+}
+
+static struct place place_of_notice(const char *state_dir, int64_t id)
+{
+	return place_in(state_dir, NOTICES_FOLDER, id, "");
+}
+
+static int lock(const char *state_dir, struct error *err)
+{
+	return document_lock(place_of(state_dir, SHELF_OWNERS, 0).folder, err);
+}
+
+int job_store_read(const char *state_dir, enum shelf shelf, int64_t id, struct job_record *record,
+		   struct error *err)
+{
+	const struct place place = place_of(state_dir, shelf, id);
+	json_t *document = document_read(place.folder, place.name, err);
+	int rc = document ? 0 : -1;
+
+	*record = (struct job_record){ .refused = false };
+	if (document && job_record_from_json(record, document, err) < 0) {
+		job_record_free(record);
+		*record = (struct job_record){ .refused = false };
+		rc = error_prefix(err, "%s", place.path);
+	}
+	json_decref(document);
+	return rc;
+}
+
+static int put(const struct place *place, const char *text, const struct file_manner *manner,
+	       struct error *err)
+{
+	if (file_make_folders(place->folder, err) < 0)
+		return -1;
+	return file_replace(place->folder, place->name, text, manner, err);
+}
+
+/* Needs the lock. The old files go first, so that none can outlive a full disk. */
+static int save(const char *state_dir, const struct job_record *record, struct error *err)
+{
+	const int64_t id = record->job.id;
+	const struct place own =
+		place_of(state_dir, record->ended ? SHELF_ENDED : SHELF_RUNNING, id);
+	const struct place copy = place_of(state_dir, SHELF_OWNERS, id);
+	const struct file_manner for_root = { .mode = 0600 };
+	const struct file_manner for_owner = { .mode = 0400, .owner = (uid_t)record->job.uid };
+	json_t *document = job_record_to_json(record);
+	char *text = must_allocate(json_dumps(document, JSON_COMPACT));
+
+	unlink(place_of(state_dir, record->ended ? SHELF_RUNNING : SHELF_ENDED, id).path);
+	if (record->ended)
+		unlink(place_of_notice(state_dir, id).path);
+
+	const int rc = put(&own, text, &for_root, err) < 0 ? -1 : put(&copy, text, &for_owner, err);
+
+	free(text);
+	json_decref(document);
+	return rc;
+}
+
+static void list_shelf(const char *state_dir, enum shelf shelf, struct shelf_list *list)
+{
+	DIR *folder = opendir(place_of(state_dir, shelf, 0).folder);
+	struct stat status;
+	int64_t id = 0;
+
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (text_leading_integer(entry->d_name, &id) &&
+		    strcmp(entry->d_name + strspn(entry->d_name, "0123456789"), ".json") == 0 &&
+		    fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+			*LIST_APPEND(list) = (struct shelved){ id, status.st_mtime };
+	closedir(folder);
+}
+
+static bool is_running(const struct job_record *record, const char *boot_id)
+{
+	return !record->refused && strcmp(record->boot_id, boot_id) == 0;
+}
+
+void job_store_list_running(const char *state_dir, const char *boot_id, struct job_records *running)
+{
+	struct shelf_list list = { 0 };
+	struct job_record record;
+	struct error ignored;
+
+	list_shelf(state_dir, SHELF_RUNNING, &list);
+	LIST_EACH (entry, &list) {
+		if (job_store_read(state_dir, SHELF_RUNNING, entry->id, &record, &ignored) == 0 &&
+		    is_running(&record, boot_id))
+			*LIST_APPEND(running) = record;
+		else
+			job_record_free(&record);
+	}
+	LIST_FREE(&list);
+}
+
+void job_records_free(struct job_records *records)
+{
+	LIST_EACH (record, records)
+		job_record_free(record);
+	LIST_FREE(records);
+}
+
+static void mark_shared(const char *state_dir, struct job_record *record)
+{
+	const struct pci_set *gpus = &record->devices.gpus;
+	struct job_records running = { 0 };
+	struct error ignored;
+
+	job_store_list_running(state_dir, record->boot_id, &running);
+	LIST_EACH (other, &running) {
+		const size_t known = other->shared.count;
+
+		for (size_t i = 0; i < gpus->count; i++) {
+			if (pci_set_has(&other->devices.gpus, gpus->members[i])) {
+				pci_set_add(&other->shared, gpus->members[i]);
+				pci_set_add(&record->shared, gpus->members[i]);
+			}
+		}
+		if (other->shared.count > known)
+			save(state_dir, other, &ignored);
+	}
+	job_records_free(&running);
+}
+
+int job_store_start(const char *state_dir, struct job_record *record, const char *notice,
+		    struct error *err)
+{
+	const struct place place = place_of_notice(state_dir, record->job.id);
+	const int lock_fd = lock(state_dir, err);
+
+	if (lock_fd < 0)
+		return -1;
+	unlink(place.path);
+	unlink(place_of(state_dir, SHELF_RUNNING, record->job.id).path);
+	unlink(place_of(state_dir, SHELF_OWNERS, record->job.id).path);
+	if (record->devices.gpus.count && !record->refused)
+		mark_shared(state_dir, record);
+
+	int rc = save(state_dir, record, err);
+
+	if (rc == 0 && notice[0])
+		rc = put(&place, notice, &(struct file_manner){ .mode = 0600 }, err);
+	close(lock_fd);
+	return rc;
+}
+
+int job_store_update(const char *state_dir, int64_t id, struct job_record *record,
+		     void (*change)(struct job_record *record, void *context), void *context,
+		     struct error *err)
+{
+	const int lock_fd = lock(state_dir, err);
+	struct error why = { 0 };
+	int rc = lock_fd < 0 ? -1 : 0;
+
+	if (job_store_read(state_dir, SHELF_RUNNING, id, record, &why) < 0 && why.code == ENOTSUP)
+		rc = error_set(err, "%s", why.text);
+	change(record, context);
+	if (rc == 0 && record->job.id == id)
+		rc = save(state_dir, record, err);
+	if (lock_fd >= 0)
+		close(lock_fd);
+	return rc;
+}
+
+bool job_store_take_notice(const char *state_dir, int64_t id, struct note *notice)
+{
+	const struct place place = place_of_notice(state_dir, id);
+	struct error ignored;
+	struct note raw = { "" };
+	const int fd = file_open_regular(place.path, &ignored);
+
+	if (fd < 0)
+		return false;
+
+	const bool taken = unlink(place.path) == 0 && read(fd, raw.text, sizeof(raw.text) - 1) > 0;
+
+	close(fd);
+	TEXT_COPY(notice->text, raw.text);
+	return taken;
+}
+
+struct closing {
+	int64_t started;
+	const char *why;
+};
+
+static void close_record(struct job_record *record, void *context)
+{
+	const struct closing *closing = context;
+
+	/* Otherwise a new job has taken the id meanwhile. */
+	if (record->started != closing->started)
+		return;
+	record->ended = time(NULL);
+	job_record_note(record, closing->why);
+}
+
+void job_store_close_abandoned(const char *state_dir, const char *boot_id, int64_t idle_at)
+{
+	struct shelf_list list = { 0 };
+	struct job_record record;
+	struct error ignored;
+
+	list_shelf(state_dir, SHELF_RUNNING, &list);
+	LIST_EACH (entry, &list) {
+		const int rc =
+			job_store_read(state_dir, SHELF_RUNNING, entry->id, &record, &ignored);
+		const bool rebooted = strcmp(record.boot_id, boot_id) != 0;
+		struct closing closing = { record.started,
+					   rebooted ? "the node rebooted before the job's epilog"
+						    : "the job's epilog left no record" };
+
+		job_record_free(&record);
+		if (rc == 0 && (rebooted || entry->written < idle_at))
+			job_store_update(state_dir, entry->id, &record, close_record, &closing,
+					 &ignored);
+		job_record_free(&record);
+	}
+	LIST_FREE(&list);
+}
+
+static int newest_first(const void *a, const void *b)
+{
+	const struct shelved *first = a;
+	const struct shelved *second = b;
+
+	return (first->written < second->written) - (first->written > second->written);
+}
+
+static void delete_old(const char *state_dir, int64_t before)
+{
+	struct shelf_list list = { 0 };
+
+	list_shelf(state_dir, SHELF_ENDED, &list);
+	LIST_SORT(&list, newest_first);
+	for (size_t i = 0; i < list.count; i++) {
+		if (i >= MOST_RECORDS || list.items[i].written <= before) {
+			unlink(place_of(state_dir, SHELF_OWNERS, list.items[i].id).path);
+			unlink(place_of(state_dir, SHELF_ENDED, list.items[i].id).path);
+		}
+	}
+	LIST_FREE(&list);
+}
+
+static bool pruning_is_due(const char *folder, int64_t now, int64_t keep_s)
+{
+	char path[PATH_MAX];
+	struct stat stamp;
+
+	TEXT_FORMAT(path, "%s/" PRUNE_STAMP, folder);
+	if (stat(path, &stamp) < 0)
+		return access(folder, F_OK) == 0;
+	return now < stamp.st_mtime ||
+	       now - stamp.st_mtime >= (keep_s < PRUNE_EVERY_S ? keep_s : PRUNE_EVERY_S);
+}
+
+void job_store_prune(const char *state_dir, int64_t keep_s)
+{
+	const struct place jobs = place_of(state_dir, SHELF_OWNERS, 0);
+	const int64_t now = time(NULL);
+	struct error ignored;
+	const int lock_fd =
+		pruning_is_due(jobs.folder, now, keep_s) ? lock(state_dir, &ignored) : -1;
+
+	if (lock_fd < 0)
+		return;
+	delete_old(state_dir, now - keep_s);
+	file_replace(jobs.folder, PRUNE_STAMP, "", &(struct file_manner){ .mode = 0644 }, &ignored);
+	close(lock_fd);
+}

@@ -1,0 +1,60 @@
+/* --gpu-check=deep: the one check of a job's hooks that loads a GPU. */
+#include "base/text.h"
+#include "read/readers.h"
+#include "survey/survey.h"
+
+#define AGAIN_AFTER_MS 1000
+
+static const char *why_not_alone(const struct survey *survey, const struct gpu *gpu)
+{
+	if (survey->job_devices.doubt[0])
+		return "it may be another job's";
+	if (!gpu_is_nvidia(gpu))
+		return "the test is for NVIDIA GPUs";
+	if (pci_set_has(&survey->held_in_part, gpu->pci) || gpu_may_be_divided(gpu))
+		return "the job has only a part of it";
+	return gpu->uuid[0] ? NULL : "its UUID is not known";
+}
+
+static void add_test(struct readers *readers, struct survey *survey, struct gpu *gpu)
+{
+	const char *why = why_not_alone(survey, gpu);
+
+	if (why) {
+		facts_note(&survey->facts, "%s had no CUDA test, as %s", gpu_device(gpu).name, why);
+	} else if (gpu->health.processes.count) {
+		gpu->cuda_result = fact_of(CUDA_TEST_NOT_RUN);
+		TEXT_COPY(gpu->cuda_trouble, "busy with another process");
+	} else {
+		*LIST_APPEND(readers) = cuda_test_reader(gpu->pci);
+	}
+}
+
+void survey_test_cuda(struct survey *survey, const struct setup *setup, struct state *earlier,
+		      struct deadline deadline)
+{
+	const struct source source = survey_source(survey, setup, earlier);
+	struct readers readers = { 0 };
+
+	if (!source_asks_driver(&source) ||
+	    check_is_idle(&setup->config, survey->paused.globs, CUDA_CHECK))
+		return;
+	LIST_EACH (gpu, &survey->facts.gpus)
+		if (!gpu->out_of_scope && fact_is(gpu->health.access, ACCESS_OK))
+			add_test(&readers, survey, gpu);
+	readers_run(&readers, &source, deadline);
+
+	/* An error counts if it recurs. A wrong answer needs no second one. */
+	LIST_EACH (gpu, &survey->facts.gpus) {
+		if (fact_is(gpu->cuda_result, CUDA_TEST_ERROR) ||
+		    fact_is(gpu->cuda_result, CUDA_TEST_NOT_READY)) {
+			facts_note(&survey->facts, "%s had a second CUDA test, after %s",
+				   gpu_device(gpu).name, gpu->cuda_trouble);
+			gpu->cuda_result = fact_absent();
+			*LIST_APPEND(&readers) = cuda_test_reader(gpu->pci);
+		}
+	}
+	if (readers.count)
+		deadline_sleep_until(deadline_within(deadline_share(deadline, 50), AGAIN_AFTER_MS));
+	readers_run(&readers, &source, deadline);
+}

@@ -1,0 +1,236 @@
+/* gpu-nhc job: gathers what the node, the job itself and Slurm know of a job. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "cluster/job.h"
+#include "command.h"
+#include "enforce/job_hooks.h"
+#include "report/job_json.h"
+#include "report/job_words.h"
+#include "state/job_store.h"
+
+#define SLURM_MS 60000
+#define DIGITS "0123456789"
+
+/* "12", or "10_2" and "10+1" for a part of an array or of a heterogeneous job. */
+static bool names_a_job(const char *name)
+{
+	const size_t first = strspn(name, DIGITS);
+	const char *second = name + first + (name[first] == '_' || name[first] == '+');
+	const size_t length = strspn(second, DIGITS);
+
+	return first && first <= 10 && name[0] != '0' && length <= 10 && !second[length] &&
+	       (length || !name[first]);
+}
+
+static int read_record(const char *state_dir, int64_t id, struct job_record *record,
+		       struct error *err)
+{
+	if (geteuid() != 0)
+		return job_store_read(state_dir, SHELF_OWNERS, id, record, err);
+	if (job_store_read(state_dir, SHELF_RUNNING, id, record, err) == 0)
+		return 0;
+	return err->code == ENOENT ? job_store_read(state_dir, SHELF_ENDED, id, record, err) : -1;
+}
+
+static int add_this_node(json_t *document, const struct setup *setup, int64_t id, struct error *err)
+{
+	struct job_record record = { .refused = false };
+	struct outcome outcome;
+
+	if (!setup->config.state_dir[0] ||
+	    read_record(setup->config.state_dir, id, &record, err) < 0) {
+		const int code = setup->config.state_dir[0] ? err->code : ENOENT;
+
+		if (code == ENOENT)
+			error_set(err, "%s has no record of job %lld", setup->config.node,
+				  (long long)id);
+		if (code == EACCES)
+			error_set(err, "the record of job %lld is another user's", (long long)id);
+		err->code = code;
+		return -1;
+	}
+	job_watch(setup, &record, &outcome);
+	job_json_add(document, &record, &outcome.survey.facts);
+	outcome_free(&outcome);
+	job_record_free(&record);
+	return 0;
+}
+
+/* A short line for each item, as srun mixes its tasks' output by lines. The exit status is always
+ * 0, as any other would count against the job. */
+static int report_as_step(const struct setup *setup, int64_t id)
+{
+	json_t *document = must_allocate(json_object());
+	struct error err;
+
+	if (add_this_node(document, setup, id, &err) < 0)
+		job_json_add_note(document, setup->config.node, err.text);
+	for (const char *const *list = job_json_lists; *list; list++) {
+		json_t *items = json_object_get(document, *list);
+
+		for (size_t i = 0; i < json_array_size(items); i++) {
+			json_t *line = json_pack("{sO}", *list, json_array_get(items, i));
+
+			json_dumpf(line, stdout, JSON_COMPACT);
+			putchar('\n');
+			fflush(stdout);
+			json_decref(line);
+		}
+	}
+	json_decref(document);
+	return EXIT_HEALTHY;
+}
+
+static void take_step_line(void *document, char *text)
+{
+	json_t *line = json_loads(text, 0, NULL);
+
+	for (const char *const *list = job_json_lists; *list; list++)
+		if (json_is_object(json_object_get(line, *list)))
+			codec_append(document, *list, json_incref(json_object_get(line, *list)));
+	/* Such as a notice that this step was the first to get. */
+	if (!line && text_after(text, "gpu-nhc: "))
+		job_json_add_note(document, NULL, text_after(text, "gpu-nhc: "));
+	json_decref(line);
+}
+
+/* From a step of the job, as this shell may be on another machine or kept from the job's GPUs. */
+static void add_live_view(json_t *document, const struct slurm *slurm, const struct slurm_job *job,
+			  const char *config_file)
+{
+	char program[PATH_MAX];
+	char config[PATH_MAX];
+	struct error err;
+	int rc = 0;
+
+	if (!realpath("/proc/self/exe", program) || (config_file && !realpath(config_file, config)))
+		rc = error_from_errno(&err, "cannot find this program or its config");
+	else
+		rc = slurm_look_into_job(slurm, job, program, config_file ? config : NULL,
+					 take_step_line, document, &err);
+	if (rc < 0) {
+		error_prefix(&err, "cannot look into the running job");
+		job_json_add_note(document, NULL, err.text);
+	}
+}
+
+static int ask_slurm(const struct slurm *slurm, const char *name, struct slurm_job *job,
+		     struct error *err)
+{
+	struct error of_accounting;
+
+	if (!slurm_conf_path(slurm->config))
+		return error_set(err, "slurm.conf was not found");
+	if (slurm_read_job(slurm, name, job, err) == 0)
+		return 0;
+	if (err->code != ESRCH)
+		return -1;
+	if (slurm_recall_job(slurm, name, job, &of_accounting) == 0)
+		return 0;
+	TEXT_APPEND(err->text, "; %s", of_accounting.text);
+	return -1;
+}
+
+static json_t *slurm_to_json(const struct slurm_job *job)
+{
+	json_t *object = must_allocate(
+		json_pack("{ss ss ss* ss* s[]}", "name", job->address, "state", job->state, "nodes",
+			  job->nodes[0] ? job->nodes : NULL, "resources",
+			  job->resources[0] ? job->resources : NULL, "remarks"));
+	struct note remark;
+
+	if (fact_measured(job->restarts))
+		json_object_set_new(object, "restarts", json_integer(job->restarts.value));
+	for (const char *at = job->comment; (at = job_words_next_remark(at, &remark));)
+		codec_append(object, "remarks", json_string(remark.text));
+	return object;
+}
+
+static enum status overall_status(const json_t *document)
+{
+	const json_t *findings = json_object_get(document, "findings");
+	const json_t *remarks = json_object_get(json_object_get(document, "slurm"), "remarks");
+	int worst = STATUS_OK;
+
+	for (size_t i = 0; i < json_array_size(findings); i++) {
+		const char *name =
+			json_string_value(json_object_get(json_array_get(findings, i), "status"));
+
+		if (name && text_index(status_names, name) > worst)
+			worst = text_index(status_names, name);
+	}
+	for (size_t i = 0; i < json_array_size(remarks); i++)
+		if (job_words_is_fault(json_string_value(json_array_get(remarks, i))))
+			worst = STATUS_FAIL;
+	return (enum status)worst;
+}
+
+static int gather(json_t *document, const struct setup *setup, const struct invocation *invocation,
+		  struct error *err)
+{
+	const struct slurm slurm = { &setup->catalog, &setup->config, deadline_in(SLURM_MS) };
+	const char *name = invocation->operands[0];
+	struct slurm_job job = { .id = 0 };
+	struct error of_slurm;
+	const bool listed = ask_slurm(&slurm, name, &job, &of_slurm) == 0;
+
+	if (!listed && !text_to_integer(name, &job.id))
+		return error_set(err, "%s", of_slurm.text);
+	json_object_set_new(document, "job", json_integer(job.id));
+	if (listed)
+		json_object_set_new(document, "slurm", slurm_to_json(&job));
+	if (listed && strcmp(job.state, "RUNNING") == 0 && job.uid == geteuid())
+		add_live_view(document, &slurm, &job, invocation->overrides.file);
+	if (!json_array_size(json_object_get(document, "records")) &&
+	    add_this_node(document, setup, job.id, err) < 0) {
+		if (err->code != ENOENT)
+			return -1;
+		TEXT_APPEND(err->text, "; %s",
+			    listed ? "each of the job's own nodes keeps one" : of_slurm.text);
+		if (!listed)
+			return -1;
+		job_json_add_note(document, NULL, err->text);
+	} else if (!listed && of_slurm.code != ESRCH) {
+		error_prefix(&of_slurm, "cannot ask Slurm");
+		job_json_add_note(document, NULL, of_slurm.text);
+	}
+	return 0;
+}
+
+int command_job(struct setup *setup, const struct invocation *invocation)
+{
+	const char *name = invocation->operands[0];
+	struct error err;
+
+	if (!names_a_job(name)) {
+		log_error("'%.40s' is not a job's id, like 1234 or 1234_5", name);
+		return EXIT_USAGE;
+	}
+	if (invocation->step)
+		return report_as_step(setup, strtoll(name, NULL, 10));
+
+	json_t *document = must_allocate(json_pack("{si sn sn}", "schema", 1, "job", "status"));
+
+	for (const char *const *list = job_json_lists; *list; list++)
+		json_object_set_new(document, *list, json_array());
+	if (gather(document, setup, invocation, &err) < 0) {
+		log_error("%s", err.text);
+		json_decref(document);
+		return EXIT_USAGE;
+	}
+
+	const enum status status = overall_status(document);
+
+	json_object_set_new(document, "status", json_string(status_names[status]));
+	if (invocation->json)
+		output_json(json_incref(document));
+	else
+		job_print(document);
+	json_decref(document);
+	return output_exit_status(status);
+}

@@ -1,0 +1,21 @@
+/* The plugin's work, a file for each of the places where Slurm loads it. */
+#pragma once
+
+#include <slurm/spank.h>
+#include <stddef.h>
+
+#include "config/plugin_arguments.h"
+
+/* option.c: --gpu-check. `arguments` is NULL if plugstack.conf has a mistake. */
+void option_register(spank_t spank, const struct plugin_arguments *arguments);
+
+/* In a prolog or an epilog: what the job asked for, or NULL. This is a user's text. */
+const char *option_value(spank_t spank);
+
+/* job.c: in slurmd's prolog and epilog. Returns whether the job is refused. */
+bool job_run_hook(spank_t spank, const char *hook, int count, char **words);
+
+/* step.c: in a step's slurmstepd. The first and the last run as root. */
+void step_fetch_notices(spank_t spank, int count, char **words);
+void step_print_notices(void);
+void step_task_ended(spank_t spank, int count, char **words);

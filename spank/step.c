@@ -1,0 +1,157 @@
+/* Inside a step's slurmstepd, where alone a line can reach the job's standard error. A step that
+ * has nothing to be told and whose tasks succeed starts no worker. */
+#include <dirent.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/deadline.h"
+#include "base/text.h"
+#include "config/state_dir.h"
+#include "config/usual_paths.h"
+#include "hooks.h"
+#include "launch.h"
+#include "worker.h"
+
+#define BATCH_STEP 0xfffffffbU
+#define EXTERN_STEP 0xfffffffcU
+/* Well inside UnkillableStepTimeout. */
+#define LONGEST_TIMEOUT_S 20
+/* Tasks that fail together share one look. */
+#define NEXT_LOOK_MS 5000
+
+struct step {
+	uint32_t job;
+	uint32_t number;
+	char node[HOST_NAME_MAX + 1];
+};
+
+static char unprinted[4096];
+static bool told_of_failure;
+static struct deadline next_look;
+
+static bool name_node(struct step *step, int fd)
+{
+	struct sockaddr_un address = { 0 };
+	socklen_t size = sizeof(address) - 1;
+	char ending[32];
+
+	if (getsockname(fd, (struct sockaddr *)&address, &size) < 0 ||
+	    address.sun_family != AF_UNIX)
+		return false;
+	TEXT_FORMAT(ending, "_%u.%u", step->job, step->number);
+
+	const char *name = strrchr(address.sun_path, '/');
+	const char *end = name ? strrchr(name, '_') : NULL;
+
+	return end && text_after(end, ending) &&
+	       TEXT_FORMAT(step->node, "%.*s", (int)(end - name - 1), name + 1);
+}
+
+/* No hook is told the node's name, and the job's environment is its user's. But slurmstepd listens
+ * on a socket named NODE_JOB.STEP. */
+static bool identify(spank_t spank, struct step *step)
+{
+	bool named = false;
+	int64_t fd = 0;
+
+	if (spank_get_item(spank, S_JOB_ID, &step->job) != ESPANK_SUCCESS ||
+	    spank_get_item(spank, S_JOB_STEPID, &step->number) != ESPANK_SUCCESS ||
+	    step->number == EXTERN_STEP)
+		return false;
+
+	DIR *open_fds = opendir("/proc/self/fd");
+
+	for (const struct dirent *entry; open_fds && !named && (entry = readdir(open_fds));)
+		named = text_to_integer(entry->d_name, &fd) && name_node(step, (int)fd);
+	if (open_fds)
+		closedir(open_fds);
+	if (!named)
+		slurm_info("gpu-nhc: job %u can be told nothing, as the node's name is not known",
+			   step->job);
+	return named;
+}
+
+/* slurm_error would reach the user too. */
+static void sort_line(const char *line)
+{
+	if (text_after(line, WORKER_TELLS_USER))
+		TEXT_APPEND(unprinted, "%s\n", text_after(line, WORKER_TELLS_USER));
+	else
+		slurm_info("%s", line);
+}
+
+static void run_worker(const struct step *step, const struct plugin_arguments *arguments,
+		       const char *hook)
+{
+	const char *conf = getenv("SLURM_CONF");
+	char node[sizeof("SLURMD_NODENAME=") + sizeof(step->node)];
+	char job[32];
+	char slurm_conf[sizeof("SLURM_CONF=") + PATH_MAX];
+	const char *const environment[] = { node, job, conf ? slurm_conf : NULL, NULL };
+	struct launch launch = { *arguments, hook, environment, sort_line };
+	struct error err;
+
+	TEXT_FORMAT(node, "SLURMD_NODENAME=%s", step->node);
+	TEXT_FORMAT(job, "SLURM_JOB_ID=%u", step->job);
+	TEXT_FORMAT(slurm_conf, "SLURM_CONF=%s", conf ? conf : "");
+	if (launch.arguments.timeout_s > LONGEST_TIMEOUT_S)
+		launch.arguments.timeout_s = LONGEST_TIMEOUT_S;
+	if (launch_worker(&launch, &err) < 0)
+		slurm_info("gpu-nhc: job %u: the %s hook was NOT COMPLETED: %s", step->job, hook,
+			   err.text);
+}
+
+static bool has_notice(const struct step *step, const char *config)
+{
+	char path[PATH_MAX];
+
+	return state_dir_find(config, step->node, path) &&
+	       TEXT_APPEND(path, "/" NOTICES_FOLDER "/%u", step->job) && access(path, F_OK) == 0;
+}
+
+void step_fetch_notices(spank_t spank, int count, char **words)
+{
+	struct plugin_arguments arguments;
+	struct error reported_by_prolog;
+	struct step step;
+	uint32_t restarts = 0;
+
+	if (plugin_arguments_read(&arguments, count, words, &reported_by_prolog) < 0 ||
+	    !identify(spank, &step))
+		return;
+	if (step.number == BATCH_STEP &&
+	    spank_get_item(spank, S_SLURM_RESTART_COUNT, &restarts) == ESPANK_SUCCESS && restarts)
+		run_worker(&step, &arguments, HOOK_RESTART);
+	else if (has_notice(&step, arguments.config))
+		run_worker(&step, &arguments, HOOK_STEP);
+}
+
+void step_print_notices(void)
+{
+	for (char *rest = unprinted, *line; (line = strsep(&rest, "\n"));)
+		if (line[0])
+			slurm_spank_log("%s", line);
+	unprinted[0] = '\0';
+}
+
+void step_task_ended(spank_t spank, int count, char **words)
+{
+	struct plugin_arguments arguments;
+	struct error reported_by_prolog;
+	struct step step;
+	int status = 0;
+
+	if (spank_get_item(spank, S_TASK_EXIT_STATUS, &status) != ESPANK_SUCCESS || status == 0 ||
+	    told_of_failure || deadline_left(next_look) ||
+	    plugin_arguments_read(&arguments, count, words, &reported_by_prolog) < 0 ||
+	    !identify(spank, &step))
+		return;
+	run_worker(&step, &arguments, HOOK_TASK_FAILED);
+	told_of_failure = unprinted[0];
+	next_look = deadline_in(NEXT_LOOK_MS);
+	step_print_notices();
+}

@@ -1,0 +1,139 @@
+#!/usr/bin/env bats
+# gpu-nhc job, with Slurm's accounting. "login" is a machine that is no node.
+# shellcheck disable=SC2154 # batch sets job
+load ../lib/jobs
+load ../lib/accounting
+
+more_slurm_conf() { echo MinJobAge=15; }
+before_start() { if has_accounting; then start_accounting; fi; }
+
+@test "after a job, its owner sees its GPUs, NICs, findings and counter changes" {
+	start -w n1 --gres=gpu:1
+	simnode inject n1 xid 1 48
+	simnode inject n1 pcie-replays 1 160
+	release 1
+	show n1
+	same "$status" 1
+	same "$(sed -E 's/[0-9-]{10}T[0-9:]{8}Z/TIME/g; s/ with cpu=.*//' <<<"$output")" "job $job: fail
+slurm: FAILED on n1
+slurm: hardware fault on n1: gpu1 Xid 48, uncorrectable memory error (0000:23:00.0); reset GPU
+n1: started TIME, ended TIME, check basic
+
+NODE GPU  PCI          MODEL
+n1   gpu1 0000:23:00.0 NVIDIA H100 80GB HBM3
+
+NODE NIC    PCI
+n1   mlx5_1 0000:24:00.0
+
+NODE DEVICE PCI          COUNTER      RISE
+n1   gpu1   0000:23:00.0 pcie_replays 10
+
+fail on n1 during the job, and the hardware is to blame:
+  gpu.xid: gpu1 Xid 48, uncorrectable memory error"
+}
+
+@test "another user cannot read the record, and root ignores what its owner makes of the copy" {
+	needs_root
+	finish -w n1 --gres=gpu:1
+	run --separate-stderr as_uid 1 "$CLUSTER/bin/gpu-nhc" job -c "$CLUSTER/gpu-nhc.conf" --node n1 "$job"
+	refused "the record of job $job is another user's"
+	run ! as_uid 1 grep -rl gpu1 "$CLUSTER/state/n1/jobs"
+	[[ $output != *$'\n'"$CLUSTER"* && $output != "$CLUSTER"* ]]
+	copy=$CLUSTER/state/n1/jobs/$job.json
+	as_user sh -c "chmod u+w $copy && echo '{' >$copy"
+	show n1
+	refused "$copy"
+	nhc job n1 --json "$job"
+	same "$(report '.gpus[].device')" gpu1
+}
+
+@test "from a login node, a running job shows live use, memory and its own processes on each node" {
+	cp "$(command -v sleep)" $'train\e[2J'
+	batch "./train* 100 & echo \$! >pid; $WAITS" -w n1,n2 --gres=gpu:1
+	has_started "$job"
+	simnode set n1 1 process "$(<pid) 1"
+	simnode set n1 1 utilization 97
+	simnode set n2 1 memory_used $((3 << 30))
+	simnode inject n2 xid 1 31
+	show login --json
+	same "$(report '[.gpus[] | "\(.node) \(.device) \(.utilization_percent) \(.memory_used_mib)"] | sort | join(", ")')" \
+		'n1 gpu1 97 0, n2 gpu1 0 3072'
+	same "$(report '.processes[] | "\(.node) \(.pid) \(.name) \(.memory_mib)"')" "n1 $(<pid) train?[2J 1024"
+	same "$(report '.findings[] | "\(.node) \(.blame)"')" 'n2 application'
+	show login
+	contains "$output" 'USE%'
+	simnode inject n1 ecc 1
+	show login
+	same "$status" 1
+	release
+	contains "$(scontrol show job "$job")" 'ExitCode=0:0'
+	contains "$(scontrol --details show job "$job")" 'DerivedExitCode=0:0'
+}
+
+@test "so it does from inside another job, while its own step has every CPU and GPU" {
+	echo "$WAITS" >waits
+	batch 'srun sh waits' -w n2 --ntasks=2 --cpus-per-task=4 --gpus-per-task=1 --mem=1000
+	has_started "$job"
+	simnode set n2 all utilization 55
+	run --separate-stderr as_user timeout 60 srun -w n1 --gres=gpu:3 \
+		"$CLUSTER/bin/gpu-nhc" job -c "$CLUSTER/gpu-nhc.conf" --json "$job"
+	same "$(report '[.gpus[] | "\(.node) \(.device) \(.utilization_percent)"] | join(", ")')" \
+		'n2 gpu0 55, n2 gpu1 55'
+}
+
+@test "root sees a user's running job on the node, without a step" {
+	needs_root
+	start -w n1 --gres=gpu:1
+	simnode set n1 1 utilization 40
+	nhc job n1 --json "$job"
+	same "$(report '.gpus[].utilization_percent')" 40
+	run -1 grep -a "StepId=$job.0" "$CLUSTER/log/n1.log"
+}
+
+@test "away from the node it shows Slurm's record, and sacct's once the controller has forgotten" {
+	has_accounting || skip 'needs slurmdbd and MariaDB'
+	start -w n1 --gres=gpu:1
+	simnode inject n1 off-the-bus 1
+	release 1
+	is_recalled() { [[ $(sacct -nPX -j "$job" -o AdminComment) == '[gpu-nhc: hardware fault on n1'* ]]; }
+	is_forgotten() { ! scontrol show job "$job" &>/dev/null; }
+	for until in is_recalled is_forgotten; do
+		wait_until 120 "$until"
+		show login --json
+		same "$status $(report '.slurm | "\(.state) \(.nodes) \(.remarks[])"')" \
+			'1 FAILED n1 hardware fault on n1: gpu1 Xid 79, fell off the bus (0000:23:00.0); reboot'
+		contains "$(report '.notes[].text')" "login has no record of job $job"
+	done
+}
+
+@test "a job that nobody knows, or no id at all, is an error" {
+	job=999999 show login
+	refused 'login has no record of job 999999; squeue shows no job 999999; sacct'
+	for job in ../state '1;id' 1_ 0x10 99999999999 ''; do
+		show n1
+		refused "is not a job's id"
+	done
+}
+
+@test "a job with no GPU has a record too" {
+	start -w n1
+	simnode log n1 'mce: Uncorrected hardware memory error in user-access at 1234'
+	release 1
+	contains "$(told)" "uncorrected memory error. The node's hardware or system is to blame"
+	same "$(happened)" 'during hardware host.mce -'
+	[[ ! -e $CLUSTER/nodes/n1/nvml/calls ]]
+}
+
+@test "old records are pruned, and that of a running job is not" {
+	write_config 'job.keep = 3s'
+	start -w n1 --gres=gpu:1
+	running=$job
+	finish -w n1 --gres=gpu:1
+	old=$job
+	sleep 4
+	finish -w n1 --gres=gpu:1
+	same "$(cd "$CLUSTER/state/n1/jobs" && echo *.json */*.json)" \
+		"$(printf '%s.json\n' "$running" "$job" | sort | xargs) ended/$job.json running/$running.json"
+	job=$old show n1
+	contains "$output" "n1 has no record of job $old"
+}
