@@ -105,12 +105,13 @@ static void run_worker(const struct step *step, const struct plugin_arguments *a
 			   err.text);
 }
 
-static bool has_notice(const struct step *step, const char *config)
+static bool has_notice(const struct step *step, const char *config, const char *ending)
 {
 	char path[PATH_MAX];
 
 	return state_dir_find(config, step->node, path) &&
-	       TEXT_APPEND(path, "/" NOTICES_FOLDER "/%u", step->job) && access(path, F_OK) == 0;
+	       TEXT_APPEND(path, "/" NOTICES_FOLDER "/%u%s", step->job, ending) &&
+	       access(path, F_OK) == 0;
 }
 
 void step_fetch_notices(spank_t spank, int count, char **words)
@@ -118,15 +119,13 @@ void step_fetch_notices(spank_t spank, int count, char **words)
 	struct plugin_arguments arguments;
 	struct error reported_by_prolog;
 	struct step step;
-	uint32_t restarts = 0;
 
 	if (plugin_arguments_read(&arguments, count, words, &reported_by_prolog) < 0 ||
 	    !identify(spank, &step))
 		return;
-	if (step.number == BATCH_STEP &&
-	    spank_get_item(spank, S_SLURM_RESTART_COUNT, &restarts) == ESPANK_SUCCESS && restarts)
+	if (step.number == BATCH_STEP && has_notice(&step, arguments.config, RESTARTED_ENDING))
 		run_worker(&step, &arguments, HOOK_RESTART);
-	else if (has_notice(&step, arguments.config))
+	else if (has_notice(&step, arguments.config, ""))
 		run_worker(&step, &arguments, HOOK_STEP);
 }
 

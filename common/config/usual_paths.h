@@ -8,3 +8,6 @@
 
 /* Below the state directory: a file for each job that has yet to be told something, by its id. */
 #define NOTICES_FOLDER "jobs/notices"
+/* Ends the name of an empty file there, for a job that has been requeued. Slurm tells only the
+ * prolog: S_SLURM_RESTART_COUNT is always 0 in a step. */
+#define RESTARTED_ENDING ".restarted"

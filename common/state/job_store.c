@@ -55,6 +55,17 @@ static struct place place_of_notice(const char *state_dir, int64_t id)
 	return place_in(state_dir, NOTICES_FOLDER, id, "");
 }
 
+static struct place place_of_restart_mark(const char *state_dir, int64_t id)
+{
+	return place_in(state_dir, NOTICES_FOLDER, id, RESTARTED_ENDING);
+}
+
+static void drop_notices(const char *state_dir, int64_t id)
+{
+	unlink(place_of_notice(state_dir, id).path);
+	unlink(place_of_restart_mark(state_dir, id).path);
+}
+
 static int lock(const char *state_dir, struct error *err)
 {
 	return document_lock(place_of(state_dir, SHELF_OWNERS, 0).folder, err);
@@ -99,7 +110,7 @@ static int save(const char *state_dir, const struct job_record *record, struct e
 
 	unlink(place_of(state_dir, record->ended ? SHELF_RUNNING : SHELF_ENDED, id).path);
 	if (record->ended)
-		unlink(place_of_notice(state_dir, id).path);
+		drop_notices(state_dir, id);
 
 	const int rc = put(&own, text, &for_root, err) < 0 ? -1 : put(&copy, text, &for_owner, err);
 
@@ -179,11 +190,13 @@ int job_store_start(const char *state_dir, struct job_record *record, const char
 		    struct error *err)
 {
 	const struct place place = place_of_notice(state_dir, record->job.id);
+	const struct place mark = place_of_restart_mark(state_dir, record->job.id);
+	const struct file_manner for_root = { .mode = 0600 };
 	const int lock_fd = lock(state_dir, err);
 
 	if (lock_fd < 0)
 		return -1;
-	unlink(place.path);
+	drop_notices(state_dir, record->job.id);
 	unlink(place_of(state_dir, SHELF_RUNNING, record->job.id).path);
 	unlink(place_of(state_dir, SHELF_OWNERS, record->job.id).path);
 	if (record->devices.gpus.count && !record->refused)
@@ -192,7 +205,9 @@ int job_store_start(const char *state_dir, struct job_record *record, const char
 	int rc = save(state_dir, record, err);
 
 	if (rc == 0 && notice[0])
-		rc = put(&place, notice, &(struct file_manner){ .mode = 0600 }, err);
+		rc = put(&place, notice, &for_root, err);
+	if (rc == 0 && record->job.restarts)
+		rc = put(&mark, "", &for_root, err);
 	close(lock_fd);
 	return rc;
 }

@@ -5,7 +5,10 @@ load ../lib/jobs
 load ../lib/accounting
 
 more_slurm_conf() { echo MinJobAge=15; }
-before_start() { if has_accounting; then start_accounting; fi; }
+before_start() {
+	mkdir -p "$CLUSTER/nodes/login"
+	if has_accounting; then start_accounting; fi
+}
 
 @test "after a job, its owner sees its GPUs, NICs, findings and counter changes" {
 	start -w n1 --gres=gpu:1
