@@ -35,6 +35,7 @@ BATS_TESTS = \
 	tests/cli/config.bats \
 	tests/cli/controls.bats \
 	tests/cli/counters.bats \
+	tests/cli/cuda.bats \
 	tests/cli/ethernet.bats \
 	tests/cli/explain.bats \
 	tests/cli/explain_amd.bats \
@@ -52,6 +53,7 @@ BATS_TESTS = \
 	tests/cli/nvml_abi.bats \
 	tests/cli/pause.bats \
 	tests/cli/quickstart.bats \
+	tests/cli/records.bats \
 	tests/cli/sim.bats \
 	tests/cli/snapshot.bats \
 	tests/cli/state.bats \
@@ -62,6 +64,7 @@ BATS_TESTS = \
 # Each is built from the source file of its name.
 UNIT_TESTS = \
 	tests/unit/command.t \
+	tests/unit/job_gres.t \
 	tests/unit/path_walk.t \
 	tests/unit/policy.t \
 	tests/unit/sequences.t \
@@ -89,7 +92,9 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 
 EXTRA_DIST += \
 	$(BATS_TESTS) \
+	tests/cli/cuda_abi.c \
 	tests/cli/history-v1.json \
+	tests/cli/job-v1.json \
 	tests/cli/nvml_abi.c \
 	tests/cli/state-v1.json \
 	tests/cli/state-v2.json \

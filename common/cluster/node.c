@@ -28,6 +28,7 @@ static void parse_state(struct slurm_node *node, char *flags)
 	node->reboot_pending = HAS_ANY(flags, "REBOOT_REQUESTED");
 	node->without_jobs = HAS_ANY(flags, "IDLE") && !HAS_ANY(flags, "COMPLETING");
 	node->in_maintenance = HAS_ANY(flags, "MAINTENANCE", "MAINT");
+	node->not_responding = HAS_ANY(flags, "NOT_RESPONDING");
 }
 
 /* Like "gpu:a100:2(S:0,1),gpu:h100:2,shard:8". */

@@ -11,6 +11,7 @@ struct slurm_node {
 	bool reboot_pending;
 	bool in_maintenance;
 	bool without_jobs;
+	bool not_responding;
 	char reason[REASON_SIZE];         /* its first line */
 	char reason_by[DEVICE_NAME_SIZE]; /* "user@time" */
 	char gpu_types[MESSAGE_SIZE];     /* in the order of Gres=, each followed by a space */

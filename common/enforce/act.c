@@ -8,6 +8,10 @@
 #include "base/text.h"
 #include "enforce/drain_limit.h"
 
+/* The controller pings an undrained node within a second. */
+#define PING_POLLS 8
+#define PING_POLL_MS 400
+
 static bool succeeded(struct actor *actor, int rc, const char *what, struct error *err)
 {
 	if (rc == 0)
@@ -101,6 +105,20 @@ static void stay_past_limit(struct actor *actor, const struct drain_count *count
 		events_add(&outcome->events, "limit", "%s", outcome->detail);
 }
 
+/* Slurm takes an undrained node for silent until it has answered a ping, and an srun that finds one
+ * among its nodes waits for minutes before it tries again. */
+static void await_ping(const struct slurm *slurm)
+{
+	struct slurm_node node = { .not_responding = true };
+	struct error ignored;
+
+	for (int poll = 0; poll < PING_POLLS && node.not_responding; poll++) {
+		deadline_sleep_until(deadline_within(slurm->deadline, PING_POLL_MS));
+		if (slurm_read_node(slurm, &node, &ignored) < 0)
+			return;
+	}
+}
+
 static const char counting[] = "count the cluster's drains";
 
 /* Returns whether it did. Leaves actor->node as Slurm then shows it. */
@@ -115,6 +133,8 @@ static bool withdraw_if_past_limit(struct actor *actor)
 	    !policy_may_withdraw(actor->state, &actor->node) || !undrain(actor))
 		return false;
 	stay_past_limit(actor, &count);
+	if (!actor->health_run)
+		await_ping(&actor->slurm);
 	return true;
 }
 

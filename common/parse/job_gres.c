@@ -49,12 +49,21 @@ static void add_item(struct job_gres *gres, char *name, char *where)
 
 	if (!text_has_word("gpu shard mps", " ", kind))
 		return;
-	if (gpu.whole && name && !text_after(type, "(null)"))
+	if (gpu.whole && name)
 		TEXT_COPY(gpu.type, type);
 	if (text_after(where, "IDX:"))
 		add_ranges(gres, gpu, where + strlen("IDX:"));
 	else
 		add_shares(gres, gpu, where);
+}
+
+/* Some releases print a GPU without a type as "gpu:(null):1". */
+static void drop_null_types(char *items)
+{
+	static const char null_type[] = ":(null)";
+
+	for (char *at = items; (at = strstr(at, null_type));)
+		memmove(at, at + strlen(null_type), strlen(at + strlen(null_type)) + 1);
 }
 
 /* Like "     Nodes=n[1-2] CPU_IDs=0-1 Mem=0 GRES=gpu:a100:1(IDX:0),gpu:h100:2(IDX:2-3)". */
@@ -72,6 +81,7 @@ void job_gres_line(struct job_gres *gres, char *line)
 	if (hostlist_validate(nodes, &ignored) < 0 || !hostlist_has(nodes, gres->node))
 		return;
 	gres->lines++;
+	drop_null_types(items);
 	for (char *item; (item = strsep(&items, ")"));) {
 		char *where = strchr(item, '(');
 

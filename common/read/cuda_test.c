@@ -13,35 +13,35 @@
 #define MULTIPLIER 1664525
 #define LITERAL(number) #number
 #define TEXT_OF(number) LITERAL(number)
+#define MULTIPLIER_TEXT TEXT_OF(MULTIPLIER)
 
 /* words[i] = words[i] * MULTIPLIER + i, plus the square of its low 12 bits in floating point, which
  * is exact. The driver compiles it for any GPU from Maxwell on. */
-static const char kernel[] =
-	".version 6.0\n"
-	".target sm_50\n"
-	".address_size 64\n"
-	".visible .entry scramble(.param .u64 words)\n"
-	"{\n"
-	".reg .u32 block, size, thread, i, word, low;\n"
-	".reg .u64 at;\n"
-	".reg .f32 real;\n"
-	"ld.param.u64 at, [words];\n"
-	"cvta.to.global.u64 at, at;\n"
-	"mov.u32 block, %ctaid.x;\n"
-	"mov.u32 size, %ntid.x;\n"
-	"mov.u32 thread, %tid.x;\n"
-	"mad.lo.u32 i, block, size, thread;\n"
-	"mad.wide.u32 at, i, 4, at;\n"
-	"ld.global.u32 word, [at];\n"
-	"and.b32 low, word, 4095;\n"
-	"cvt.rn.f32.u32 real, low;\n"
-	"mul.rn.f32 real, real, real;\n"
-	"cvt.rzi.u32.f32 low, real;\n"
-	"mad.lo.u32 word, word, " TEXT_OF(MULTIPLIER) ", i;\n"
-						      "add.u32 word, word, low;\n"
-						      "st.global.u32 [at], word;\n"
-						      "ret;\n"
-						      "}\n";
+static const char kernel[] = ".version 6.0\n"
+			     ".target sm_50\n"
+			     ".address_size 64\n"
+			     ".visible .entry scramble(.param .u64 words)\n"
+			     "{\n"
+			     ".reg .u32 block, size, thread, i, word, low;\n"
+			     ".reg .u64 at;\n"
+			     ".reg .f32 real;\n"
+			     "ld.param.u64 at, [words];\n"
+			     "cvta.to.global.u64 at, at;\n"
+			     "mov.u32 block, %ctaid.x;\n"
+			     "mov.u32 size, %ntid.x;\n"
+			     "mov.u32 thread, %tid.x;\n"
+			     "mad.lo.u32 i, block, size, thread;\n"
+			     "mad.wide.u32 at, i, 4, at;\n"
+			     "ld.global.u32 word, [at];\n"
+			     "and.b32 low, word, 4095;\n"
+			     "cvt.rn.f32.u32 real, low;\n"
+			     "mul.rn.f32 real, real, real;\n"
+			     "cvt.rzi.u32.f32 low, real;\n"
+			     "mad.lo.u32 word, word, " MULTIPLIER_TEXT ", i;\n"
+			     "add.u32 word, word, low;\n"
+			     "st.global.u32 [at], word;\n"
+			     "ret;\n"
+			     "}\n";
 
 /* Any other error says nothing of the GPU. */
 static const struct {

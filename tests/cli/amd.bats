@@ -3,7 +3,7 @@
 # and a history of power and heat limits.
 # shellcheck disable=SC2034 # node.bash reads it
 KIND=mi300x
-load ../lib/node
+load ../lib/hooks
 load ../lib/live
 
 CARD=sys/bus/pci/devices/0000:5d:00.0
@@ -188,4 +188,18 @@ metrics_1_3() { { printf '\x78\x00\x01\x03' && head -c 108 /dev/zero && printf '
 	sim inject switch-link-slow 3
 	sim inject gpu-link-narrow 3
 	check && finds 1 'fail pci.width gpu3'
+}
+
+@test "AutoDetect maps a job's GPU only while the render nodes are in PCI order" {
+	GRES=AutoDetect=rsmi hook prolog 7 3
+	show 7
+	same "$(report '.gpus | length')" 8
+	contains "$(report '.notes[].text')" 'their render nodes are not in PCI order'
+	minor=128
+	while read -r file; do
+		sed -i "s/^drm_render_minor .*/drm_render_minor $((minor++))/" "$file"
+	done < <(grep -r '^location_id [1-9]' "$NODE/sys/class/kfd/kfd/topology/nodes" | sort -nk2 | cut -d: -f1)
+	GRES=AutoDetect=rsmi hook prolog 8 3
+	show 8
+	same "$(report '.gpus[].device')" gpu3
 }

@@ -6,8 +6,8 @@ load ../lib/node
 	configure 'deadline.health = 3'
 	learn
 	sim set 3 utilization 100
-	# A replaced GPU is no fault, and hangs.bats and amd.bats have the others that are left out.
-	for fault in $("$SRCDIR/tests/sim/simnode" faults | grep -vx 'gpu-replaced\|gpu-hang\|gpu-stuck\|amd-.*'); do
+	# A replaced GPU is no fault, and the others that are left out have files of their own.
+	for fault in $("$SRCDIR/tests/sim/simnode" faults | grep -vx 'gpu-replaced\|gpu-hang\|gpu-stuck\|amd-.*\|cuda-.*\|unowned-memory'); do
 		sim inject "$fault" 3
 		check
 		[[ $(report .status) != ok ]] || same "$fault is not seen" seen

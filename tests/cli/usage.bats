@@ -50,7 +50,8 @@ load ../lib/node
 	[[ -f $plugin ]] || skip 'built without Slurm'
 	same "$(readelf -d "$plugin" | grep -o '\[lib.*\]')" '[libc.so.6]'
 	same "$(nm -D --defined-only "$plugin" | awk '{ print $3 }' | LC_ALL=C sort | xargs)" \
-		'plugin_name plugin_type plugin_version slurm_spank_job_epilog slurm_spank_job_prolog spank_plugin_version'
+		"$(echo plugin_{name,type,version} \
+			slurm_spank_{init,init_post_opt,job_epilog,job_prolog,task_exit,user_init} spank_plugin_version)"
 }
 
 @test "no program links libslurm or NVML, and all are hardened" {

@@ -39,6 +39,13 @@ opens() { prolog "$1" && same "$status $stderr" '0 ' && same "$(opened_gpus)" "$
 	opens 0 0000:93:00.0
 }
 
+@test "MIG instances in gres.conf count one each, and stand for their GPU" {
+	gres 'Name=gpu MultipleFiles=/dev/nvidia2,/dev/nvidia-caps/nvidia-cap'{12,13} \
+		'Name=gpu MultipleFiles=/dev/nvidia6,/dev/nvidia-caps/nvidia-cap7'
+	opens 1 0000:5d:00.0
+	opens 2 0000:93:00.0
+}
+
 @test "other nodes' lines, comments, continuations and includes are followed" {
 	echo "NodeName=n[1-2] AutoDetect=off Name=gpu \\" >"$BATS_TEST_TMPDIR/more.conf"
 	echo '  File = /dev/nvidia[2-3] # not File=/dev/nvidia7' >>"$BATS_TEST_TMPDIR/more.conf"

@@ -6,7 +6,14 @@ power_on() {
 	if [[ -e $CLUSTER/diskless ]]; then rm -rf "$CLUSTER/state/n1"; fi
 	# Slurm tells boots apart by whole seconds.
 	sleep 1
+	# slurmd -b counts its uptime from 0, so its boot time wavers by a second. A controller that
+	# had heard from it within that second would take the next registration for another boot.
+	kill -STOP "$(<"$CLUSTER/pids/slurmctld")"
+	rm -f "$CLUSTER/log/n1.out"
 	start_daemon n1 setsid slurmd -D -b -N n1
+	wait_until 20 grep -qs 'slurmd started' "$CLUSTER/log/n1.out"
+	sleep 2
+	kill -CONT "$(<"$CLUSTER/pids/slurmctld")"
 	# Slurm kills what is left in the process group of its ResumeProgram.
 	wait_until 10 leads_session "$(<"$CLUSTER/pids/n1")"
 }

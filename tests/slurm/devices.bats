@@ -7,12 +7,12 @@ load ../lib/jobs
 # n1 has shards, n2 two types, n3 MPS, n4 MIG instances in gres.conf, and n5 AMD GPUs.
 before_start() {
 	local dev=$CLUSTER/dev file
-	for file in cap{1..6} renderD{128,129,184}; do ln -s /dev/null "$dev/$file"; done
+	for file in cap{1..4} renderD{128,129,184}; do ln -s /dev/null "$dev/$file"; done
 	allow_sharing
 	set_gres n1 gpu:8,shard:16
 	set_gres n2 gpu:new:4,gpu:old:4
 	set_gres n3 gpu:8,mps:800
-	set_gres n4 gpu:small:2,gpu:large:1
+	set_gres n4 gpu:small:2
 	set_gres n5 gpu:3
 	cat >"$CLUSTER/gres.conf" <<-END
 		NodeName=n[1,3] Name=gpu File=$dev/nvidia[0-7]
@@ -21,8 +21,7 @@ before_start() {
 		NodeName=n2 Name=gpu Type=new File=$dev/nvidia[4-7]
 		NodeName=n3 Name=mps Count=800
 		NodeName=n4 Name=gpu Type=small MultipleFiles=$dev/nvidia2,$dev/cap1,$dev/cap2
-		NodeName=n4 Name=gpu Type=small MultipleFiles=$dev/nvidia2,$dev/cap3,$dev/cap4
-		NodeName=n4 Name=gpu Type=large MultipleFiles=$dev/nvidia5,$dev/cap5,$dev/cap6
+		NodeName=n4 Name=gpu Type=small MultipleFiles=$dev/nvidia5,$dev/cap3,$dev/cap4
 		NodeName=n5 Name=gpu File=$dev/renderD[184,128,129]
 	END
 }
@@ -84,11 +83,14 @@ before_start() {
 	holds n3 gpu1
 }
 
+# Of one type, as Slurm 22.05 hands out nothing of a second type that has MultipleFiles.
 @test "MIG instances in gres.conf have their GPU" {
-	finish -w n4 --gres=gpu:small:2
+	start -w n4 --gres=gpu:small:1
 	holds n4 gpu3
-	finish -w n4 --gres=gpu:large:1
+	first=$job
+	finish -w n4 --gres=gpu:small:1
 	holds n4 gpu7
+	release 0 "$first"
 	finish -w n4 --exclusive
 	holds n4 gpu3 gpu7
 }

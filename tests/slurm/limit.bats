@@ -48,7 +48,7 @@ a_spared_node() { sinfo -h -N -o '%N %T' | awk '$2 ~ /^idle/ && $1 !~ /^n[12]$/ 
 @test "prologs that all fail in the same second keep to the limit too" {
 	write_config 'drain.limit = 4'
 	for node in n1 n2 n3; do simnode inject "$node" remap-pending 1; done
-	run -0 timeout 90 srun --nodes=20 --gres=gpu:1 true
+	run -0 timeout 50 srun --nodes=20 --gres=gpu:1 true
 	wait_until 60 no_jobs
 	same "$(degraded)" 4
 }

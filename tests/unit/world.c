@@ -100,6 +100,13 @@ static void show_reasons(struct command *command)
 	    world.reason);
 }
 
+static void show_job(struct command *command)
+{
+	const char *id = text_after(command->argv[3], "--jobs=");
+
+	say(command, "%s|%s|RUNNING|1000|0|1|n1|cpu=1|(null)", id, id);
+}
+
 static void change(enum change change, const char *reason)
 {
 	world.on_change(change);
@@ -124,6 +131,8 @@ static void answer(struct command *command)
 		show_node(command);
 	else if (strcmp(entry, "sinfo_reasons") == 0)
 		show_reasons(command);
+	else if (strcmp(entry, "squeue_job") == 0)
+		show_job(command);
 	else if (strcmp(entry, "scontrol_drain") == 0)
 		change(CHANGE_DRAIN, command->argv[4]);
 	else if (strcmp(entry, "scontrol_undrain") == 0)
