@@ -79,8 +79,9 @@ static int read_arguments(char **argv, struct request *request, struct error *er
 			return error_set(err, "usage: gpu-nhc-job [prolog|epilog] [-c FILE]");
 		}
 	}
-	return request->hook ? 0
-			     : error_set(err, "gpu-nhc-job runs only as slurmd's prolog or epilog");
+	return request->hook[0]
+		       ? 0
+		       : error_set(err, "gpu-nhc-job runs only as slurmd's prolog or epilog");
 }
 
 static int64_t number_in(const char *variable, int64_t otherwise)
@@ -155,7 +156,7 @@ static int run_hook(struct setup *setup, const struct request *request)
 
 int main(int argc UNUSED, char **argv)
 {
-	struct request request = { 0 };
+	struct request request = { .hook = "" };
 	struct error err;
 	int status = EXIT_SUCCESS;
 

@@ -32,6 +32,7 @@ show() {
 }
 
 # holds NODE GPU...: exactly these, and known to be so.
+# shellcheck disable=SC2016 # for jq
 holds() {
 	show "$1" --json
 	same "$(report --arg node "$1" '[.gpus[] | select(.node == $node).device] | join(" ")')" "${*:2}" &&

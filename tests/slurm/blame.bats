@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What happened during a job, and what its user hears of it. A job of one GPU gets gpu1.
-# shellcheck disable=SC2154 # batch sets job
+# shellcheck disable=SC2030,SC2031,SC2154 # batch sets job in each test
 load ../lib/jobs
 
 before_start() {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Exactly the job's devices, however it asked for them. Minors 0 to 7 are gpu1, 0, 3, 2, 6, 7, 4, 5.
-# shellcheck disable=SC2154 # batch sets job
-NODE_COUNT=5
+# shellcheck disable=SC2030,SC2031,SC2154 # batch sets job in each test
+export NODE_COUNT=5
 load ../lib/jobs
 
 # n1 has shards, n2 two types, n3 MPS, n4 MIG instances in gres.conf, and n5 AMD GPUs.

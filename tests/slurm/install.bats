@@ -6,9 +6,10 @@ load ../lib/slurm
 @test "installed under a prefix, it does the main job with no arguments anywhere" {
 	prefix=$CLUSTER/opt
 	unset MAKEFLAGS
+	mapfile -t slurm < <("$BUILDDIR/config.status" --config | grep -o -- "--with-slurm=[^' ]*")
 	make -s -C "$BUILDDIR" distdir distdir="$PWD/source"
-	(cd source && autoreconf -i && ./configure -q --prefix="$prefix" CFLAGS=-O0 && make -s -j2 &&
-		make -s install DESTDIR="$PWD/../staged") >build.log 2>&1 || { cat build.log && false; }
+	(cd source && autoreconf -i && ./configure -q --prefix="$prefix" "${slurm[@]}" CFLAGS=-O0 &&
+		make -s -j2 && make -s install DESTDIR="$PWD/../staged") >build.log 2>&1 || { cat build.log && false; }
 	same "$(cd staged && find . ! -type d | sed "s|^\.$prefix/||" | LC_ALL=C sort | xargs)" \
 		"$(echo bin/gpu-nhc{,-healthcheck} lib/slurm/spank_gpu_nhc.so libexec/gpu-nhc/gpu-nhc-job \
 			share/gpu-nhc/{catalog.json,counters.json,gpu-nhc.conf.example,kernel-rules.json,platforms.json} \

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # gpu-nhc job, with Slurm's accounting. "login" is a machine that is no node.
-# shellcheck disable=SC2154 # batch sets job
+# shellcheck disable=SC2030,SC2031,SC2154 # batch sets job in each test
 load ../lib/jobs
 load ../lib/accounting
 

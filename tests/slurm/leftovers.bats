@@ -53,6 +53,7 @@ hold_at_exit() {
 	same "$(happened)" ''
 }
 
+# shellcheck disable=SC2016 # nothing may expand it
 @test "a killable process warns after the grace, and its name is not repeated" {
 	cp "$(command -v sleep)" 'Xid 79 ) Z $(id)'
 	leave n1 gpu:1 "'./Xid 79 ) Z \$(id)' 100"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # MIG instances that Slurm has detected. Its fake_gpus.conf stands in for its NVML plugin.
-NODE_COUNT=1
+export NODE_COUNT=1
 load ../lib/jobs
 
 before_start() {

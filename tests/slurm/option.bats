@@ -12,6 +12,7 @@ before_start() {
 with_cuda() { write_config "gpu.cuda_library = $CLUSTER/nodes/%n/libnvidia-ml.so.1" "$@"; }
 contexts() { sed -n 's/^context //p' "$CLUSTER/nodes/$1/nvml/calls" | sort | xargs; }
 
+# shellcheck disable=SC2016 # nothing may expand it
 @test "a bad value is refused at submission, with the allowed ones" {
 	for value in thorough '' DEEP 'deep;reboot' '$(touch owned)' $'deep\nbasic' %s%n; do
 		for command in 'srun true' 'salloc true' 'sbatch --wrap=true'; do
@@ -36,6 +37,7 @@ contexts() { sed -n 's/^context //p' "$CLUSTER/nodes/$1/nvml/calls" | sort | xar
 	same "$(report '.records[0].gpu_check')" off
 }
 
+# shellcheck disable=SC2016 # nothing may expand it
 @test "a value that gets past submission is not obeyed by the node, and drains nothing" {
 	simnode inject n1 power-brake 1
 	write_plugstack allow_off=yes
