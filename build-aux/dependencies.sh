@@ -3,8 +3,8 @@
 
 PATH=$PATH:/usr/sbin:/sbin
 
-# PACKAGE=COMMAND, PACKAGE=@PKG_CONFIG_MODULE or PACKAGE=<HEADER. What is installed by other means
-# counts too.
+# PACKAGE=COMMAND, PACKAGE=@PKG_CONFIG_MODULE, PACKAGE=<HEADER or PACKAGE=/PATH. What is installed by
+# other means counts too.
 # shellcheck disable=SC2034 # for the scripts that include this one
 BUILD_NEEDS=(gcc=cc 'libc6-dev=<stdio.h' make=make autoconf=autoreconf automake=automake
 	pkg-config=pkg-config libjansson-dev=@jansson libpcre2-dev=@libpcre2-8 libhwloc-dev=@hwloc
@@ -15,12 +15,14 @@ DEMO_NEEDS=(munge=munged slurmctld=slurmctld slurmd=slurmd slurm-client=sbatch i
 	procps=ps util-linux=unshare)
 # shellcheck disable=SC2034
 TEST_NEEDS=(bats=bats jq=jq libcmocka-dev=@cmocka binutils=readelf slurmdbd=slurmdbd
-	mariadb-server-core=mariadbd)
+	mariadb-server-core=mariadbd openmpi-bin=mpirun libopenmpi-dev=@ompi-c
+	python3-torch=/usr/lib/python3/dist-packages/torch)
 
 is_installed() {
 	case $1 in
 	@*) pkg-config --exists "${1#@}" 2>/dev/null ;;
 	'<'*) [[ -f /usr/include/${1#<} ]] || cc -E -x c - <<<"#include $1>" &>/dev/null ;;
+	/*) [[ -e $1 ]] ;;
 	*) command -v "$1" >/dev/null ;;
 	esac
 }

@@ -13,6 +13,8 @@ libcommon_a_SOURCES = \
 	common/base/error.h \
 	common/base/file.c \
 	common/base/file.h \
+	common/base/host_fold.c \
+	common/base/host_fold.h \
 	common/base/hostlist.c \
 	common/base/hostlist.h \
 	common/base/lines.c \
@@ -30,6 +32,8 @@ libcommon_a_SOURCES = \
 	common/base/pattern.h \
 	common/base/pci_address.c \
 	common/base/pci_address.h \
+	common/base/size.c \
+	common/base/size.h \
 	common/base/sysroot.c \
 	common/base/sysroot.h \
 	common/base/text.c \
@@ -38,16 +42,23 @@ libcommon_a_SOURCES = \
 	common/base/text_buffer.h \
 	common/base/trust.c \
 	common/base/trust.h \
+	common/base/words.c \
+	common/base/words.h \
 	common/catalog/catalog.c \
 	common/catalog/catalog.h \
 	common/catalog/command.c \
 	common/catalog/command.h \
 	common/catalog/form.c \
 	common/catalog/form.h \
+	common/check/benchmarks.c \
+	common/check/benchmarks.h \
 	common/check/check.h \
+	common/check/completions.c \
 	common/check/control.c \
 	common/check/counters.c \
 	common/check/ethernet.c \
+	common/check/floor.c \
+	common/check/floor.h \
 	common/check/gpu_amd.c \
 	common/check/gpu_memory.c \
 	common/check/gpu_presence.c \
@@ -65,6 +76,8 @@ libcommon_a_SOURCES = \
 	common/check/tuning.c \
 	common/cluster/call.c \
 	common/cluster/call.h \
+	common/cluster/fleet.c \
+	common/cluster/fleet.h \
 	common/cluster/job.c \
 	common/cluster/job.h \
 	common/cluster/node.c \
@@ -81,6 +94,7 @@ libcommon_a_SOURCES = \
 	common/config/platforms.h \
 	common/config/plugin_arguments.c \
 	common/config/plugin_arguments.h \
+	common/config/probe_values.c \
 	common/config/program_names.h \
 	common/config/settings.c \
 	common/config/settings.h \
@@ -98,6 +112,7 @@ libcommon_a_SOURCES = \
 	common/doctor/plugin.c \
 	common/doctor/programs.c \
 	common/doctor/slurm_settings.c \
+	common/doctor/sweep.c \
 	common/enforce/act.c \
 	common/enforce/act.h \
 	common/enforce/act_job.c \
@@ -111,6 +126,8 @@ libcommon_a_SOURCES = \
 	common/enforce/drain_record.h \
 	common/enforce/enforce.c \
 	common/enforce/enforce.h \
+	common/enforce/fleet_drain.c \
+	common/enforce/fleet_drain.h \
 	common/enforce/inspect.c \
 	common/enforce/job_hooks.c \
 	common/enforce/job_hooks.h \
@@ -118,10 +135,16 @@ libcommon_a_SOURCES = \
 	common/enforce/journal.h \
 	common/enforce/outcome.c \
 	common/enforce/outcome.h \
+	common/enforce/probe_hold.c \
+	common/enforce/probe_hold.h \
+	common/enforce/probe_record.c \
+	common/enforce/probe_record.h \
 	common/enforce/remember.c \
 	common/enforce/remember.h \
 	common/enforce/standing.c \
 	common/enforce/standing.h \
+	common/model/benchmarks.c \
+	common/model/benchmarks.h \
 	common/model/check_level.c \
 	common/model/check_level.h \
 	common/model/codec.c \
@@ -178,6 +201,12 @@ libcommon_a_SOURCES = \
 	common/parse/kmsg.h \
 	common/parse/lldp.c \
 	common/parse/lspci.c \
+	common/parse/nccl_json.c \
+	common/parse/nccl_log.c \
+	common/parse/nccl_text.c \
+	common/parse/nccl_text.h \
+	common/parse/perftest.c \
+	common/parse/perftest.h \
 	common/parse/queue.c \
 	common/parse/rocm_smi.c \
 	common/parse/saved_text.c \
@@ -197,6 +226,10 @@ libcommon_a_SOURCES = \
 	common/policy/blame.h \
 	common/policy/policy.c \
 	common/policy/policy.h \
+	common/policy/schedule.c \
+	common/policy/schedule.h \
+	common/policy/search.c \
+	common/policy/search.h \
 	common/read/amdgpu.c \
 	common/read/attribute.c \
 	common/read/attribute.h \
@@ -245,6 +278,8 @@ libcommon_a_SOURCES = \
 	common/read/topology.h \
 	common/read/topology_xml.c \
 	common/read/topology_xml.h \
+	common/report/benchmarks_json.c \
+	common/report/benchmarks_json.h \
 	common/report/inventory_json.c \
 	common/report/inventory_json.h \
 	common/report/job_json.c \
@@ -273,12 +308,16 @@ libcommon_a_SOURCES = \
 	common/state/job_store.h \
 	common/state/pauses.c \
 	common/state/pauses.h \
+	common/state/probe_lock.c \
+	common/state/probe_lock.h \
 	common/state/state.c \
 	common/state/state.h \
 	common/state/state_json.c \
 	common/state/state_json.h \
 	common/state/store.c \
 	common/state/store.h \
+	common/state/sweeps.c \
+	common/state/sweeps.h \
 	common/survey/condition.c \
 	common/survey/condition.h \
 	common/survey/deep.c \

@@ -120,9 +120,9 @@ static void describe_host(json_t *settings, const struct facts *facts)
 		json_object_set_new(settings, "host.memory", json_string(text));
 }
 
-static void print_section(json_t *settings, const char *node)
+void baseline_print_section(json_t *settings, const char *nodes)
 {
-	printf("[nodes %s]\n", node);
+	printf("[nodes %s]\n", nodes);
 	for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at))
 		printf("%s = %s\n", json_object_iter_key(at),
 		       json_string_value(json_object_iter_value(at)));
@@ -148,7 +148,7 @@ int command_baseline(struct setup *setup, const struct invocation *invocation)
 		output_json(json_pack("{sissss sO}", "schema", 1, "node", node, "status",
 				      status_names[status], "settings", settings));
 	else
-		print_section(settings, node);
+		baseline_print_section(settings, node);
 	LIST_EACH (finding, &outcome.findings)
 		if (finding->status != STATUS_OK)
 			log_error("look at this before you use the baseline: %s, %s",

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "command.h"
 #include "report/reason.h"
 
@@ -37,6 +39,12 @@ static void accept_device(struct state *state, void *context)
 	const char *name = amendment->input;
 	const struct device accepted = inventory_forget(&state->inventory, name);
 
+	if (strcmp(name, SWEEP_CHECK) == 0) {
+		state->good_sweeps.count = 0;
+		events_add(&amendment->events, "accept",
+			   "the node's earlier sweeps no longer set its floor");
+		return;
+	}
 	if (accepted.kind == DEVICE_NODE) {
 		error_set(&amendment->refusal,
 			  "the inventory has no device '%s'; give a name or a PCI address from "

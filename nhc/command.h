@@ -15,6 +15,18 @@ struct invocation {
 	const char *accept;
 	const char *duration;
 	const char *checks;
+	bool full;
+	bool serve;
+	bool drain;
+	bool baseline;
+	const char *size;
+	const char *gpus;
+	const char *sizes;
+	const char *cycles;
+	const char *manifest;
+	const char *peer;
+	const char *launcher;
+	char given[32]; /* the letters of the options that were */
 	/* Both are NULL-terminated. */
 	const char *asked[MOST_ASKED + 1];
 	char *const *operands;
@@ -34,9 +46,18 @@ int command_catalog(struct setup *setup, const struct invocation *invocation);
 int command_status(struct setup *setup, const struct invocation *invocation);
 int command_clear(struct setup *setup, const struct invocation *invocation);
 int command_pause(struct setup *setup, const struct invocation *invocation);
+int command_probe(struct setup *setup, const struct invocation *invocation);
+int command_fleet(struct setup *setup, const struct invocation *invocation);
 
 /* `setup` is NULL if it could not be made, and `setup_trouble` then says why. */
 int command_doctor(struct setup *setup, const struct invocation *invocation);
+
+/* For a command whose first operand says what it does: refuse options that are for another. */
+int options_require_among(const struct invocation *invocation, const char *letters,
+			  struct error *err);
+
+/* Start the health program's sweep. It returns at once, and again in the process that ran it. */
+void probe_sweep_in_background(struct setup *setup);
 
 struct amendment {
 	const void *input;
@@ -47,6 +68,9 @@ struct amendment {
 /* Run `change` under the state's lock, report the result, and return the exit status. */
 int amend_state(const struct config *config, void (*change)(struct state *state, void *amendment),
 		struct amendment *amendment, const char *if_nothing);
+
+/* `settings` is an object of strings. */
+void baseline_print_section(json_t *settings, const char *nodes);
 
 /* Print the JSON of `job` as text. */
 void job_print(const json_t *document);

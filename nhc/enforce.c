@@ -15,6 +15,11 @@ int command_enforce(struct setup *setup, const struct invocation *invocation)
 		log_error("%s", err.text);
 	else
 		status = output_report(outcome_report(&outcome, &setup->config), invocation);
+
+	const bool sweeps = outcome.sweep_is_due;
+
 	outcome_free(&outcome);
+	if (sweeps)
+		probe_sweep_in_background(setup);
 	return status;
 }

@@ -9,11 +9,12 @@
 #include "base/text.h"
 #include "command.h"
 #include "config/program_names.h"
+#include "options.h"
 
 struct subcommand {
 	const char *name;
 	int (*run)(struct setup *setup, const struct invocation *invocation);
-	const char *options; /* the letters of option_help, beside -c and -h */
+	const char *options; /* the letters of options.c, beside -c and -h */
 	const char *operands;
 	int least_operands;
 	int most_operands;
@@ -39,6 +40,12 @@ static const struct subcommand commands[] = {
 	  .summary = "Show the PCIe tree and the GPU-to-NIC matrix, here or from files." },
 	{ "job", command_job, "rsnjt", "ID", 1, 1, "a job's id",
 	  .summary = "Show a job's GPUs and NICs, and what has happened to them." },
+	{ "probe", command_probe, "snjSFgzympv", "sweep|rdma|train|cuda", 1, 1,
+	  "sweep, rdma, train or cuda", .uses_syslog = true,
+	  .summary = "Load an idle node's GPUs or NICs, and drain it if they fail." },
+	{ "fleet", command_fleet, "jbSld", "check|sweep NODELIST | report FILE...", 2, INT_MAX,
+	  "check or sweep with a list of nodes, or report with files", .uses_syslog = true,
+	  .summary = "Compare many nodes, and find the bad ones." },
 	{ "collect", command_collect, "rsnjw", "DIR", 1, 1, "a new folder",
 	  .summary = "Check this node, and save a snapshot for --sysroot." },
 	{ "catalog", command_catalog, "nj", "list|run|verify [-- COMMAND...]", 1, INT_MAX,
@@ -53,49 +60,6 @@ static const struct subcommand commands[] = {
 	{ "doctor", command_doctor, "rsnj", .runs_without_setup = true,
 	  .summary = "Check the installation, the config and Slurm's settings." },
 };
-
-static const struct {
-	struct option option;
-	const char *usage;
-	const char *help;
-} option_help[] = {
-	{ { "config", required_argument, NULL, 'c' },
-	  "-c, --config FILE",
-	  "read this config file, not the default one" },
-	{ { "sysroot", required_argument, NULL, 'r' },
-	  "    --sysroot DIR",
-	  "read a snapshot, not this machine" },
-	{ { "state-dir", required_argument, NULL, 's' },
-	  "    --state-dir DIR",
-	  "where the node's state is kept" },
-	{ { "node", required_argument, NULL, 'n' }, "    --node NAME", "the node's name in Slurm" },
-	{ { "json", no_argument, NULL, 'j' }, "    --json", "print one JSON object" },
-	{ { "observe", no_argument, NULL, 'o' },
-	  "    --observe",
-	  "say what would be done, and change nothing in Slurm" },
-	{ { "with", required_argument, NULL, 'w' },
-	  "    --with ENTRY",
-	  "also run this entry of the catalogue; may be repeated" },
-	{ { "accept", required_argument, NULL, 'a' },
-	  "    --accept DEVICE",
-	  "stop expecting this name or PCI address as it was" },
-	{ { "for", required_argument, NULL, 'f' },
-	  "    --for TIME",
-	  "how long, like 45m, 2h or 1d" },
-	{ { "checks", required_argument, NULL, 'k' },
-	  "    --checks LIST",
-	  "only these checks, like 'ib.*,gpu.nvlink'" },
-	{ { "end", no_argument, NULL, 'e' }, "    --end", "end the pause now" },
-	{ { "step", no_argument, NULL, 't' },
-	  "    --step",
-	  "report for this node alone; the command does this itself" },
-	{ { "help", no_argument, NULL, 'h' }, "-h, --help", "show this help" },
-};
-
-static bool takes_option(const struct subcommand *command, int letter)
-{
-	return letter == 'c' || letter == 'h' || strchr(command->options, letter);
-}
 
 static void print_overview(FILE *out)
 {
@@ -114,76 +78,18 @@ static void print_help(const struct subcommand *command)
 	printf("Usage: gpu-nhc %s [OPTION]...%s%s\n%s\n\nOptions:\n", command->name,
 	       command->operands ? " " : "", command->operands ? command->operands : "",
 	       command->summary);
-	for (size_t i = 0; i < ARRAY_SIZE(option_help); i++)
-		if (takes_option(command, option_help[i].option.val))
-			printf("  %-21s %s\n", option_help[i].usage, option_help[i].help);
+	options_print(command->options);
 }
 
-static void set_option(struct invocation *invocation, int letter)
-{
-	switch (letter) {
-	case 'c':
-		invocation->overrides.file = optarg;
-		break;
-	case 'r':
-		invocation->overrides.sysroot = optarg;
-		break;
-	case 's':
-		invocation->overrides.state_dir = optarg;
-		break;
-	case 'n':
-		invocation->overrides.node = optarg;
-		break;
-	case 'a':
-		invocation->accept = optarg;
-		break;
-	case 'f':
-		invocation->duration = optarg;
-		break;
-	case 'k':
-		invocation->checks = optarg;
-		break;
-	default:
-		invocation->end |= letter == 'e';
-		invocation->step |= letter == 't';
-		invocation->json |= letter == 'j';
-		invocation->observe |= letter == 'o';
-	}
-}
-
-/* argv[0] is the command's name. Returns 1 if help was asked for. */
+/* Returns 1 if help was asked for. */
 static int parse_options(const struct subcommand *command, int argc, char **argv,
 			 struct invocation *invocation, struct error *err)
 {
-	struct option options[ARRAY_SIZE(option_help) + 1] = { 0 };
-	size_t count = 0;
-	size_t asked = 0;
+	const int parsed =
+		options_parse(command->name, command->options, argc, argv, invocation, err);
 
-	for (size_t i = 0; i < ARRAY_SIZE(option_help); i++)
-		if (takes_option(command, option_help[i].option.val))
-			options[count++] = option_help[i].option;
-	for (int letter; (letter = getopt_long(argc, argv, ":c:h", options, NULL)) != -1;) {
-		if (letter == 'h')
-			return 1;
-		if (letter == ':')
-			return error_set(err, "%s needs a value", argv[optind - 1]);
-		if (letter == '?' && optopt && !text_after(argv[optind - 1], "--"))
-			return error_set(err, "%s has no option -%c", command->name, optopt);
-		if (letter == '?')
-			return error_set(err, "%s has no option %s", command->name,
-					 argv[optind - 1]);
-		if (letter == 'w' && asked == MOST_ASKED)
-			return error_set(err, "--with is given more than %d times", MOST_ASKED);
-		if (letter == 'k' && invocation->checks)
-			return error_set(err, "--checks is given twice; separate checks by commas");
-		if (letter == 'a' && invocation->accept)
-			return error_set(err,
-					 "--accept is given twice; accept one device at a time");
-		if (letter == 'w')
-			invocation->asked[asked++] = optarg;
-		set_option(invocation, letter);
-	}
-	invocation->operands = argv + optind;
+	if (parsed)
+		return parsed;
 	if (argc - optind < command->least_operands)
 		return error_set(err, "%s needs %s", command->name, command->needs);
 	if (argc - optind > command->most_operands)

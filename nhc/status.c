@@ -22,6 +22,8 @@ static const char *describe_slurm_state(const struct slurm_node *node)
 		return "rebooting or changing its power state";
 	if (node->down)
 		return "down";
+	if (node->probing)
+		return "held for a probe";
 	return node->drained ? "drained" : "in service";
 }
 
@@ -121,6 +123,7 @@ static json_t *slurm_to_json(const struct standing *standing)
 				   "drained", node->drained, "down", node->down, "reboot_pending",
 				   node->reboot_pending, "maintenance", node->in_maintenance);
 
+	json_object_set_new(object, "probing", json_boolean(node->probing));
 	if (node->drained || node->down) {
 		json_object_set_new(object, "reason", json_string(node->reason));
 		json_object_set_new(object, "reason_by", json_string(node->reason_by));

@@ -9,7 +9,11 @@ tests_sim_nvml_so_LDADD =
 
 # The slow ones first, so that a parallel run ends sooner.
 BATS_TESTS = \
+	tests/slurm/races.bats \
 	tests/slurm/prolog.bats \
+	tests/slurm/fleet.bats \
+	tests/slurm/probe.bats \
+	tests/slurm/schedule.bats \
 	tests/slurm/devices.bats \
 	tests/slurm/job.bats \
 	tests/slurm/leftovers.bats \
@@ -39,9 +43,11 @@ BATS_TESTS = \
 	tests/cli/ethernet.bats \
 	tests/cli/explain.bats \
 	tests/cli/explain_amd.bats \
+	tests/cli/explain_benchmarks.bats \
 	tests/cli/explain_fabric.bats \
 	tests/cli/explain_host.bats \
 	tests/cli/explain_nvidia.bats \
+	tests/cli/fleet_report.bats \
 	tests/cli/gpu.bats \
 	tests/cli/gpus.bats \
 	tests/cli/hangs.bats \
@@ -52,6 +58,8 @@ BATS_TESTS = \
 	tests/cli/models.bats \
 	tests/cli/nvml_abi.bats \
 	tests/cli/pause.bats \
+	tests/cli/probe_devices.bats \
+	tests/cli/probe_sweep.bats \
 	tests/cli/quickstart.bats \
 	tests/cli/records.bats \
 	tests/cli/sim.bats \
@@ -67,6 +75,7 @@ UNIT_TESTS = \
 	tests/unit/job_gres.t \
 	tests/unit/path_walk.t \
 	tests/unit/policy.t \
+	tests/unit/search.t \
 	tests/unit/sequences.t \
 	tests/unit/tables.t \
 	tests/unit/text.t \
@@ -104,8 +113,10 @@ EXTRA_DIST += \
 	tests/sim/faults.sh \
 	tests/sim/hardware.sh \
 	tests/sim/host.sh \
+	tests/sim/load.sh \
 	tests/sim/models.sh \
 	tests/sim/simnode \
+	tests/sim/tools \
 	tests/unit/unit.h
 
 .PHONY: demo

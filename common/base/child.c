@@ -16,6 +16,15 @@
 #include "base/text.h"
 
 #define KILL_GRACE_MS 250
+#define LAUNCHER_GRACE_MS 5000
+#define WATCH_MS 100
+
+static bool (*watch)(void);
+
+void children_watch(bool (*keep_going)(void))
+{
+	watch = keep_going;
+}
 
 static void close_all_but(int out_fd, const int keep[2])
 {
@@ -41,6 +50,7 @@ static void become_child(const struct child *child, int out_fd, pid_t parent)
 	const int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
 	sigset_t none;
 
+	watch = NULL;
 	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (null_fd < 0 || getppid() != parent)
@@ -133,8 +143,10 @@ static void reap_if_ended(struct child *child)
 		continue;
 	waitpid(child->pid, NULL, WNOHANG);
 	child->running = false;
-	if (child->killed)
+	if (child->killed) {
+		stop_listening(child);
 		return;
+	}
 	if (info.si_code != CLD_EXITED) {
 		error_set(&child->why, "crashed (%s)", strsignal(info.si_status));
 	} else if (lines_finish(&child->lines, &child->why) == 0) {
@@ -144,13 +156,16 @@ static void reap_if_ended(struct child *child)
 	stop_listening(child);
 }
 
-static void attend(struct child *children, size_t count, int signal_fd, struct deadline deadline)
+/* `ending` is for children that have been told to end. */
+static void attend(struct child *children, size_t count, int signal_fd, struct deadline deadline,
+		   bool ending)
 {
 	struct pollfd *watched = must_allocate(calloc(count + 1, sizeof(*watched)));
 
 	for (;;) {
 		struct signalfd_siginfo signal_info;
 		bool any_running = false;
+		bool leader_ended = false;
 
 		while (read(signal_fd, &signal_info, sizeof(signal_info)) > 0)
 			continue;
@@ -160,13 +175,18 @@ static void attend(struct child *children, size_t count, int signal_fd, struct d
 				reap_if_ended(&children[i]);
 			}
 			any_running |= children[i].running;
+			leader_ended |= children[i].leads && !children[i].running;
 			watched[i] = (struct pollfd){ .fd = children[i].fd, .events = POLLIN };
 		}
-		if (!any_running || !deadline_left(deadline))
+		if (!any_running || !deadline_left(deadline) ||
+		    (!ending && (leader_ended || (watch && !watch()))))
 			break;
 		watched[count] = (struct pollfd){ .fd = signal_fd, .events = POLLIN };
 		/* Without a signal descriptor nothing announces an exit, so look often. */
-		poll(watched, count + 1, signal_fd < 0 ? 1 : deadline_left(deadline));
+		poll(watched, count + 1,
+		     signal_fd < 0 ? 1
+				   : deadline_left(watch ? deadline_within(deadline, WATCH_MS)
+							 : deadline));
 	}
 	free(watched);
 }
@@ -174,6 +194,7 @@ static void attend(struct child *children, size_t count, int signal_fd, struct d
 void children_run(struct child *children, size_t count, struct deadline deadline)
 {
 	const double allowed_s = deadline_left(deadline) / 1000.0;
+	bool any_launcher = false;
 	sigset_t sigchld;
 	sigset_t before;
 
@@ -187,14 +208,27 @@ void children_run(struct child *children, size_t count, struct deadline deadline
 
 	for (size_t i = 0; i < count; i++)
 		start(&children[i]);
-	attend(children, count, signal_fd, deadline);
+	attend(children, count, signal_fd, deadline, false);
 	for (size_t i = 0; i < count; i++) {
-		if (children[i].running && !children[i].killed) {
-			error_set(&children[i].why, "gave no answer in %.1f s", allowed_s);
-			give_up_on(&children[i], CHILD_TIMED_OUT);
-		}
+		struct child *child = &children[i];
+
+		if (!child->running || child->killed)
+			continue;
+		error_set(&child->why, "gave no answer in %.1f s", allowed_s);
+		child->end = CHILD_TIMED_OUT;
+		child->killed = true;
+		any_launcher |= child->is_launcher;
+		if (child->is_launcher)
+			kill(child->pid, SIGTERM);
+		else
+			give_up_on(child, CHILD_TIMED_OUT);
 	}
-	attend(children, count, signal_fd, deadline_in(KILL_GRACE_MS));
+	if (any_launcher)
+		attend(children, count, signal_fd, deadline_in(LAUNCHER_GRACE_MS), true);
+	for (size_t i = 0; i < count; i++)
+		if (children[i].running && children[i].is_launcher)
+			give_up_on(&children[i], children[i].end);
+	attend(children, count, signal_fd, deadline_in(KILL_GRACE_MS), true);
 	for (size_t i = 0; i < count; i++)
 		if (children[i].running)
 			children[i].end = CHILD_STUCK;

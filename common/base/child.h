@@ -24,7 +24,10 @@ struct child {
 	void (*run)(void *context, int out_fd);
 	line_handler *on_line; /* runs in the parent, for each line written to out_fd */
 	void *context;
-	int keep_fds[2]; /* 0 for none */
+	int keep_fds[2];  /* 0 for none */
+	bool leads;       /* when it has ended, the others are not waited for */
+	bool is_launcher; /* gets SIGTERM and a moment first, to end what it has started elsewhere
+			   */
 
 	enum child_end end;
 	int exit_status;
@@ -41,6 +44,10 @@ struct child {
 /* Run the children side by side until all have ended or the deadline has passed. Whatever is left
  * of their process groups is killed. */
 void children_run(struct child *children, size_t count, struct deadline deadline);
+
+/* From now on, ask `keep_going` a few times a second while children run; false is taken like the
+ * deadline. NULL ends that. It is the process's own, as are the signals that it looks for. */
+void children_watch(bool (*keep_going)(void));
 
 /* When the live process `pid` started, in clock ticks since boot; -1 if it has ended.
  * Unlike the pid alone, the pair never names a later process. */

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -104,4 +105,16 @@ void file_reserve_standard_fds(void)
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
 			return;
+}
+
+int file_in_memory(const char *text, struct error *err)
+{
+	const int fd = memfd_create("input", MFD_CLOEXEC);
+
+	if (fd >= 0 && file_write_all(fd, text, strlen(text)) == 0 && lseek(fd, 0, SEEK_SET) == 0)
+		return fd;
+	error_from_errno(err, "cannot hand the input over");
+	if (fd >= 0)
+		close(fd);
+	return -1;
 }

@@ -24,6 +24,10 @@ struct file_manner {
 int file_replace(const char *folder, const char *name, const char *text,
 		 const struct file_manner *manner, struct error *err);
 
+/* A descriptor from which `text` can be read. Unlike a pipe, it cannot block us when nobody does.
+ */
+int file_in_memory(const char *text, struct error *err);
+
 /* Write all of `bytes`. Returns 0, or -1 with errno set. */
 int file_write_all(int fd, const char *bytes, size_t size);
 

@@ -31,13 +31,18 @@ int pattern_compile(struct pattern *pattern, struct error *err)
 	return 0;
 }
 
-bool pattern_matches(struct pattern *pattern, const char *subject)
+bool pattern_find(struct pattern *pattern, const char *subject, size_t length, size_t from)
 {
 	struct error ignored;
 
 	return pattern_compile(pattern, &ignored) == 0 &&
-	       pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0, 0,
-			   pattern->match, NULL) > 0;
+	       pcre2_match(pattern->code, (PCRE2_SPTR)subject, length, from, 0, pattern->match,
+			   NULL) > 0;
+}
+
+bool pattern_matches(struct pattern *pattern, const char *subject)
+{
+	return pattern_find(pattern, subject, PCRE2_ZERO_TERMINATED, 0);
 }
 
 size_t pattern_match_start(const struct pattern *pattern)

@@ -26,6 +26,9 @@ int pattern_compile(struct pattern *pattern, struct error *err);
 /* An invalid pattern matches nothing. */
 bool pattern_matches(struct pattern *pattern, const char *subject);
 
+/* Like pattern_matches, from an offset into a subject whose length is known. */
+bool pattern_find(struct pattern *pattern, const char *subject, size_t length, size_t from);
+
 /* After a match: the offsets at which it started and ended. */
 size_t pattern_match_start(const struct pattern *pattern);
 size_t pattern_match_end(const struct pattern *pattern);

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "base/trust.h"
+#include "base/words.h"
 
 static bool find_program(struct command *command)
 {
@@ -38,18 +39,22 @@ static bool become(uid_t user)
 static void execute(void *context, int out_fd)
 {
 	const struct command *command = context;
-	char path[PATH_MAX + sizeof("PATH=")];
-	/* A fixed locale and time zone keep output parseable, and comparable between nodes. */
-	const char *const environment[] = { path, "LC_ALL=C", "TZ=UTC0", command->variable, NULL };
+	struct words environment = { 0 };
 
-	TEXT_FORMAT(path, "PATH=%s", command->search_path);
+	words_add(&environment, "PATH=%s", command->search_path);
+	/* A fixed locale and time zone keep output parseable, and comparable between nodes. */
+	words_split(&environment, "LC_ALL=C TZ=UTC0", " ");
+	for (const char *const *variable = command->variables; variable && *variable; variable++)
+		words_add(&environment, "%s", *variable);
+	if (command->before_start)
+		command->before_start(command->context);
 	if (command->input_fd)
 		dup2(command->input_fd, STDIN_FILENO);
 	dup2(out_fd, STDOUT_FILENO);
 	dup2(out_fd, STDERR_FILENO);
 	/* Python imports from the working directory, which may be anyone's. */
 	if (chdir("/") == 0 && (!command->run_as || become(command->run_as)))
-		execve(command->program, (char *const *)command->argv, (char *const *)environment);
+		execve(command->program, (char *const *)command->argv, environment.items);
 	dprintf(out_fd, "cannot run %s: %s\n", command->program, strerror(errno));
 	_exit(EXIT_CANNOT_RUN);
 }
@@ -78,21 +83,31 @@ static int trust_programs(struct command *command, const json_t *entry, struct e
 	return 0;
 }
 
+int command_find(struct command *command, const struct catalog *catalog, struct error *err)
+{
+	const bool own_path = command->search_path && command->search_path != catalog->search_path;
+
+	if (!own_path)
+		command->search_path = catalog->search_path;
+	if (find_program(command))
+		return 0;
+	if (command->argv[0][0] == '/')
+		error_from_errno(err, "cannot run %s", command->argv[0]);
+	else if (own_path)
+		error_set(err, "%s is in neither probe.path nor catalog.path", command->argv[0]);
+	else
+		error_set(err, "%s is not in catalog.path (%s)", command->argv[0],
+			  catalog->search_path);
+	err->code = ENOENT;
+	return -1;
+}
+
 int command_prepare(struct command *command, const struct catalog *catalog, struct child *child,
 		    struct error *err)
 {
-	command->search_path = catalog->search_path;
-	if (catalog_allow(catalog, command->entry, command->argv, err) < 0)
+	if (catalog_allow(catalog, command->entry, command->argv, err) < 0 ||
+	    command_find(command, catalog, err) < 0)
 		return -1;
-	if (!find_program(command)) {
-		if (command->argv[0][0] == '/')
-			error_from_errno(err, "cannot run %s", command->argv[0]);
-		else
-			error_set(err, "%s is not in catalog.path (%s)", command->argv[0],
-				  catalog->search_path);
-		err->code = ENOENT;
-		return -1;
-	}
 	if (trust_programs(command, catalog_find(catalog, command->entry), err) < 0)
 		return -1;
 	*child = (struct child){ .run = execute,

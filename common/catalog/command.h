@@ -11,16 +11,20 @@
 
 struct command {
 	const char *entry;
-	const char *const *argv; /* NULL-terminated */
-	const char *variable;    /* one more "NAME=value" for its environment, or NULL */
-	line_handler *on_line;   /* gets standard output and standard error alike */
+	const char *const *argv;      /* NULL-terminated */
+	const char *const *variables; /* more "NAME=value" for its environment; likewise, or NULL */
+	line_handler *on_line;        /* gets standard output and standard error alike */
 	void *context;
-	int input_fd; /* its standard input; 0 for none */
+	int input_fd;                        /* its standard input; 0 for none */
+	const char *search_path;             /* NULL for the catalogue's */
+	void (*before_start)(void *context); /* runs in the child; may be NULL */
 
 	char program[PATH_MAX];
-	const char *search_path;
 	uid_t run_as; /* 0 for ourselves */
 };
+
+/* Fill in command->program. err->code is ENOENT if it is not installed. */
+int command_find(struct command *command, const struct catalog *catalog, struct error *err);
 
 /* Check the command, find its program, and fill in `child` to run it, alone or beside others.
  * `command` must outlive the run. err->code is ENOENT if the program is not installed. */

@@ -73,6 +73,11 @@ bool checks_in_boot_grace(const struct config *config, const struct host *host);
 /* Append the verdict of every check that is neither off nor paused. */
 void checks_run(const struct evidence *evidence, struct findings *findings);
 
+/* The verdicts of a GPU's CUDA test, and of the speed of its links if it got as far as loading
+ * them. */
+void checks_judge_loaded_gpu(const struct evidence *evidence, const struct gpu *gpu,
+			     struct findings *findings);
+
 /* Whether the config has this port judged. */
 bool port_is_watched(const struct config *config, const struct port *port);
 

@@ -103,3 +103,20 @@ void check_gpu_cuda(const struct judge *judge, const struct gpu *gpu)
 		judge_fail(judge, "CUDA %s", gpu->cuda_trouble);
 	}
 }
+
+void checks_judge_loaded_gpu(const struct evidence *evidence, const struct gpu *gpu,
+			     struct findings *findings)
+{
+	struct judge judge = { evidence, check_find(CUDA_CHECK), gpu_device(gpu), findings };
+
+	check_gpu_cuda(&judge, gpu);
+	judge.check = check_find("pci.speed");
+	if (!fact_measured(gpu->upload_mb_s) ||
+	    config_check_mode(evidence->config, judge.check->name) != CHECK_ON)
+		return;
+	LIST_EACH (link, &evidence->facts->links) {
+		judge.device = facts_device(evidence->facts, link->kind, link->pci);
+		if (pci_set_has(&link->serves, gpu->pci))
+			check_pci_speed(&judge, link);
+	}
+}

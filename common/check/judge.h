@@ -98,6 +98,10 @@ void check_host_mounts(const struct judge *judge);
 void check_host_free_space(const struct judge *judge);
 void check_site_scripts(const struct judge *judge);
 
+/* benchmarks.c */
+void check_collectives(const struct judge *judge);
+void check_transfers(const struct judge *judge);
+
 /* tuning.c */
 void check_pci_acs(const struct judge *judge, const struct gpu *gpu);
 void check_pci_iommu(const struct judge *judge);

@@ -38,13 +38,6 @@ struct measure {
 	struct fact known;
 };
 
-static struct fact lesser(struct fact a, struct fact b)
-{
-	if (!fact_measured(a) || !fact_measured(b))
-		return fact_absent();
-	return a.value < b.value ? a : b;
-}
-
 static void judge_measure(const struct judge *judge, const struct link *link,
 			  const struct measure *m)
 {
@@ -52,9 +45,9 @@ static void judge_measure(const struct judge *judge, const struct link *link,
 		return;
 
 	/* A card that replaced a better one is held to its own maximum. */
-	const struct fact known = fact_or(lesser(m->known, m->device_most), m->known);
+	const struct fact known = fact_or(fact_min(m->known, m->device_most), m->known);
 	const struct fact expected = fact_or(m->configured, known);
-	const struct fact possible = lesser(m->device_most, m->port_most);
+	const struct fact possible = fact_min(m->device_most, m->port_most);
 	const bool below_expected = fact_measured(expected) && m->now.value < expected.value;
 	const bool below_possible = !fact_measured(m->configured) && fact_measured(possible) &&
 				    m->now.value < possible.value;
@@ -108,6 +101,8 @@ static bool serves_busy_gpu(const struct link *link, const struct facts *facts)
 	LIST_EACH (gpu, &facts->gpus) {
 		const struct gpu_health *health = &gpu->health;
 
+		if (pci_set_has(&link->serves, gpu->pci) && fact_measured(gpu->upload_mb_s))
+			return true;
 		if (pci_set_has(&link->serves, gpu->pci) && fact_measured(health->utilization) &&
 		    health->utilization.value >= BUSY_PERCENT &&
 		    fact_measured(health->performance_state) &&

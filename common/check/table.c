@@ -68,6 +68,11 @@ const struct check checks[] = {
 	{ "host.memory",         DEGRADED, REPAIR,    TRAINS,        .node = check_host_memory },
 	{ "host.mounts",         DEGRADED, CONFIGURE, TRAINS,        .node = check_host_mounts },
 	{ "site.script",         DEGRADED, NONE,      0,             .node = check_site_scripts },
+	{ "probe.cuda",          DEGRADED, REPAIR,    0 },
+	{ "probe.train",         DEGRADED, REPAIR,    0 },
+	{ "probe.sweep",         DEGRADED, REPAIR,    0,             .node = check_collectives },
+	{ "probe.rdma",          DEGRADED, REPAIR,    0,             .node = check_transfers },
+	{ "probe.fleet",         DEGRADED, REPAIR,    0 },
 
 	{ "gpu.processes",       DEGRADED, NONE,      WARNS,         .gpu = check_gpu_processes },
 	{ "gpu.persistence",     DEGRADED, NONE,      WARNS,         .node = check_gpu_persistence },

@@ -88,6 +88,8 @@ void check_pci_iommu(const struct judge *judge)
 {
 	const struct facts *facts = judge->evidence->facts;
 
+	if (facts->benchmarks.warns_of_iommu)
+		judge_warn(judge, "advice from RCCL, and no error: boot with iommu=pt");
 	/* A lone GPU has no peer to talk to. */
 	if (facts->gpus.count + facts->ports.count > 1)
 		judge_all_gpus(judge, is_translated, "the IOMMU translates the GPUs' transfers",
@@ -111,6 +113,8 @@ void check_host_numa_balancing(const struct judge *judge)
 {
 	const struct facts *facts = judge->evidence->facts;
 
+	if (facts->benchmarks.warns_of_numa_balancing)
+		judge_warn(judge, "advice from RCCL, and no error: set kernel.numa_balancing=0");
 	if (!facts->gpus.count || !fact_measured(facts->host.numa_balancing))
 		return;
 	if (facts->host.numa_balancing.value && !fact_is(facts->host.numa_nodes, 1))

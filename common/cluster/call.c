@@ -34,13 +34,14 @@ int slurm_call(const struct slurm *slurm, const char *entry, const char *const *
 	};
 	const char *conf = slurm_named_conf(slurm->config);
 	char variable[PATH_MAX + sizeof("SLURM_CONF=")];
+	const char *const variables[] = { variable, NULL };
 
 	/* scontrol would wait a minute for the file to appear. */
 	if (conf && access(conf, R_OK) < 0)
 		return error_from_errno(err, "cannot read %s", conf);
 	if (conf) {
 		TEXT_FORMAT(variable, "SLURM_CONF=%s", conf);
-		command.variable = variable;
+		command.variables = variables;
 	}
 
 	const int status = command_run(

@@ -10,9 +10,6 @@ struct call {
 	char last_line[MESSAGE_SIZE];
 };
 
-/* The slurm.conf that the config or the environment names, or NULL. */
-const char *slurm_named_conf(const struct config *config);
-
 /* Fails for any exit status but 0. */
 int slurm_call(const struct slurm *slurm, const char *entry, const char *const *argv,
 	       struct call call, struct error *err);

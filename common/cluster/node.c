@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "report/reason.h"
 
 /* Fields start at this depth, and the later lines of a reason lie deeper. */
 #define INDENT "   "
@@ -28,11 +29,13 @@ static void parse_state(struct slurm_node *node, char *flags)
 	node->reboot_pending = HAS_ANY(flags, "REBOOT_REQUESTED");
 	node->without_jobs = HAS_ANY(flags, "IDLE") && !HAS_ANY(flags, "COMPLETING");
 	node->in_maintenance = HAS_ANY(flags, "MAINTENANCE", "MAINT");
+	node->reserved = HAS_ANY(flags, "RESERVED");
+	node->planned = HAS_ANY(flags, "PLANNED");
 	node->not_responding = HAS_ANY(flags, "NOT_RESPONDING");
 }
 
 /* Like "gpu:a100:2(S:0,1),gpu:h100:2,shard:8". */
-static void parse_gres(struct slurm_node *node, char *gres)
+void slurm_node_parse_gres(struct slurm_node *node, char *gres)
 {
 	for (char *open; (open = strchr(gres, '('));) {
 		const char *after = open + strcspn(open, ")");
@@ -66,6 +69,8 @@ static void parse_reason(struct slurm_node *node, char *reason)
 		TEXT_COPY(node->reason_by, stamp + 1);
 	}
 	TEXT_COPY(node->reason, reason);
+	node->probing = node->drained && reason_read_marks(node->reason).probing;
+	node->drained &= !node->probing;
 }
 
 void slurm_node_parse_line(struct slurm_node *node, char *line)
@@ -76,7 +81,7 @@ void slurm_node_parse_line(struct slurm_node *node, char *line)
 	if (text_after(line, INDENT "State=") && !node->known)
 		parse_state(node, value + 1);
 	else if (text_after(line, INDENT "Gres=") && !node->known)
-		parse_gres(node, text_trim(value + 1));
+		slurm_node_parse_gres(node, text_trim(value + 1));
 	else if (text_after(line, INDENT "Reason=") && !node->reason[0])
 		parse_reason(node, value + 1);
 }

@@ -4,12 +4,15 @@
 #include "state/state.h"
 
 struct slurm_node {
-	bool known; /* false if the state could not be read; nothing else is then set */
-	bool drained;
+	bool known;         /* false if the state could not be read; nothing else is then set */
+	bool drained;       /* other than by a probe's hold */
+	bool probing;       /* held by a probe, which may have ended */
 	bool down;          /* or failed, or not yet properly registered */
 	bool in_transition; /* powering up or down, or rebooting */
 	bool reboot_pending;
 	bool in_maintenance;
+	bool reserved;
+	bool planned; /* for a job that the backfill scheduler has in mind */
 	bool without_jobs;
 	bool not_responding;
 	char reason[REASON_SIZE];         /* its first line */
@@ -20,6 +23,9 @@ struct slurm_node {
 
 /* Take in one line of `scontrol show node`. */
 void slurm_node_parse_line(struct slurm_node *node, char *line);
+
+/* Add up the GPUs of a value of Gres=. */
+void slurm_node_parse_gres(struct slurm_node *node, char *gres);
 
 /* Whether Slurm has drained it for a failed prolog, ours or another's. */
 bool slurm_node_has_prolog_error(const struct slurm_node *node);

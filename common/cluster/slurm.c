@@ -7,6 +7,10 @@
 #include "cluster/call.h"
 #include "install_paths.h"
 
+/* The controller pings an undrained node within a second. */
+#define PING_POLLS 8
+#define PING_POLL_MS 400
+
 const char *slurm_conf_path(const struct config *config)
 {
 	static const char *const usual[] = {
@@ -65,6 +69,18 @@ int slurm_drain(const struct slurm *slurm, const char *reason, struct error *err
 int slurm_undrain(const struct slurm *slurm, struct error *err)
 {
 	return update_node(slurm, "scontrol_undrain", "state=undrain", NULL, err);
+}
+
+void slurm_await_ping(const struct slurm *slurm)
+{
+	struct slurm_node node = { .not_responding = true };
+	struct error ignored;
+
+	for (int poll = 0; poll < PING_POLLS && node.not_responding; poll++) {
+		deadline_sleep_until(deadline_within(slurm->deadline, PING_POLL_MS));
+		if (slurm_read_node(slurm, &node, &ignored) < 0)
+			return;
+	}
 }
 
 /* ASAP adds only a drain. But with it Slurm 22.05 also resumes the node afterwards, unchecked, and

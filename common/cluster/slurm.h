@@ -20,13 +20,20 @@ struct slurm_reason {
 	const char *reason; /* empty unless it is drained: a reason can outlast its drain */
 };
 
-/* The slurm.conf that the config or the environment names, else one in a usual place, else NULL. */
+/* The slurm.conf that the config or the environment names, or NULL. */
+const char *slurm_named_conf(const struct config *config);
+
+/* That one, else one in a usual place, else NULL. */
 const char *slurm_conf_path(const struct config *config);
 
 /* A call that failed may still take effect, when a frozen controller wakes. */
 int slurm_read_node(const struct slurm *slurm, struct slurm_node *node, struct error *err);
 int slurm_drain(const struct slurm *slurm, const char *reason, struct error *err);
 int slurm_undrain(const struct slurm *slurm, struct error *err);
+
+/* Slurm takes an undrained node for silent until it has answered a ping, and an srun that finds one
+ * among its nodes waits for minutes before it tries again. */
+void slurm_await_ping(const struct slurm *slurm);
 
 /* Reboot a drained node once its jobs have ended. It comes back drained, and with this reason. */
 int slurm_reboot(const struct slurm *slurm, const char *reason, struct error *err);

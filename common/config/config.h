@@ -16,6 +16,7 @@
 #define COUNTER_PREFIX "counter."
 #define NOTIFY_KEY "notify.command"
 #define MOST_OFFENCES 100
+#define MOST_PROBE_VARIABLES 32
 
 enum mode { MODE_ENFORCE, MODE_OBSERVE };
 enum check_mode { CHECK_ON, CHECK_WARN, CHECK_OFF };
@@ -41,6 +42,21 @@ struct named_settings {
 struct reference {
 	char key[128];
 	size_t line;
+};
+
+/* The keys that start with "probe.". */
+struct probe_settings {
+	char path[PATH_MAX];
+	char environment[PATH_MAX]; /* NAME=value, separated by one space */
+	int64_t deadline_s;
+	int64_t sweep_bytes;
+	struct fact sweep_floor_mb_s;
+	struct fact fleet_floor_mb_s;
+	int64_t rdma_floor_percent;
+	int64_t train_tokens;
+	int64_t interval_s; /* 0 for never */
+	struct portion at_once;
+	bool before_resume;
 };
 
 struct config {
@@ -114,6 +130,7 @@ struct config {
 	int64_t job_keep_s;
 	bool job_comment;
 	bool kill_leftovers;
+	struct probe_settings probe;
 };
 
 /* What the command line says; each may be NULL. */

@@ -11,6 +11,7 @@ struct platform {
 	bool nvlink_board; /* every such GPU of a node has the same number of NVLinks or XGMI links
 			    */
 	bool host_uses_memory; /* so the GPU's may be in use without any process */
+	const json_t *floors;
 };
 
 struct platforms {
@@ -24,3 +25,8 @@ void platforms_free(struct platforms *platforms);
 
 /* The first entry that matches a GPU's model name, or NULL. */
 const struct platform *platforms_find(const struct platforms *platforms, const char *model);
+
+/* The bus bandwidth in GB/s that an all-reduce over so many GPUs of one node must reach at this
+ * size: that of the largest listed size that is not above it. 0 if there is none. */
+double platforms_floor(const struct platforms *platforms, const char *model, int64_t gpus,
+		       int64_t bytes);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/duration.h"
+#include "base/size.h"
 #include "base/text.h"
 #include "config/values.h"
 #include "install_paths.h"
@@ -70,6 +71,17 @@ static const struct setting settings[] = {
 	{ "job.keep", parse_duration, AT(job_keep_s), 1, 365 * DAY_S },
 	{ "job.comment", parse_yes_or_no, AT(job_comment), 0, 0 },
 	{ "job.kill_leftovers", parse_yes_or_no, AT(kill_leftovers), 0, 0 },
+	{ "probe.path", parse_search_path, AT(probe.path), 0, 0 },
+	{ "probe.environment", parse_environment, AT(probe.environment), 0, 0 },
+	{ "probe.sweep_size", parse_size, AT(probe.sweep_bytes), 0, 0 },
+	{ "probe.sweep_floor", parse_bandwidth, AT(probe.sweep_floor_mb_s), 0, 0 },
+	{ "probe.fleet_floor", parse_bandwidth, AT(probe.fleet_floor_mb_s), 0, 0 },
+	{ "probe.rdma_floor", parse_percentage, AT(probe.rdma_floor_percent), 0, 0 },
+	{ "probe.train_tokens", parse_integer, AT(probe.train_tokens), 64, 1 << 20 },
+	{ "probe.interval", parse_interval, AT(probe.interval_s), 60, 365 * DAY_S },
+	{ "probe.at_once", parse_drain_limit, AT(probe.at_once), 0, 0 },
+	{ "probe.before_resume", parse_yes_or_no, AT(probe.before_resume), 0, 0 },
+	{ "deadline.probe", parse_integer, AT(probe.deadline_s), 1, 3600 },
 	/* The upper bounds leave room under the plugin's timeout and Slurm's 60 seconds. */
 	{ "deadline.hook", parse_integer, AT(hook_deadline_s), 2, 30 },
 	{ "deadline.health", parse_integer, AT(health_deadline_s), 3, 50 },
@@ -99,6 +111,11 @@ void settings_set_defaults(struct config *config)
 	config->cuda_deadline_s = 20;
 	config->job_keep_s = 7 * DAY_S;
 	config->job_comment = true;
+	config->probe.deadline_s = 120;
+	config->probe.sweep_bytes = GIB;
+	config->probe.rdma_floor_percent = 75;
+	config->probe.train_tokens = 16384;
+	config->probe.at_once = (struct portion){ .amount = 2, .percent = true };
 	config->drain_limit = (struct portion){ .amount = 10, .percent = true };
 }
 

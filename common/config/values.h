@@ -39,5 +39,12 @@ int parse_duration(const struct assignment *a, struct error *err);
 int parse_check_mode(const struct assignment *a, struct error *err);
 int parse_counter_limit(const struct assignment *a, struct error *err);
 
+/* probe_values.c */
+int parse_environment(const struct assignment *a, struct error *err);
+int parse_size(const struct assignment *a, struct error *err);
+int parse_bandwidth(const struct assignment *a, struct error *err);
+int parse_percentage(const struct assignment *a, struct error *err);
+int parse_interval(const struct assignment *a, struct error *err);
+
 /* Parse "NIC" or "NIC:PORT" into the name that findings use, where port 1 goes unsaid. */
 bool parse_port_name(const char *text, size_t length, struct named_setting *port);

@@ -100,6 +100,7 @@ void doctor_examine(const struct setup *setup, struct advice_list *advice)
 	examine_config(&exam);
 	examine_state_dir(&exam);
 	examine_gres(&exam);
+	examine_sweep(&exam);
 	json_decref(exam.settings);
 }
 

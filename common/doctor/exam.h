@@ -40,4 +40,5 @@ void examine_prolog_settings(const struct exam *exam);
 void examine_reboot(const struct exam *exam);
 void examine_config(const struct exam *exam);
 void examine_state_dir(const struct exam *exam);
+void examine_sweep(const struct exam *exam);
 void examine_gres(const struct exam *exam);

@@ -2,15 +2,15 @@
 #include "enforce/act.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "enforce/drain_limit.h"
-
-/* The controller pings an undrained node within a second. */
-#define PING_POLLS 8
-#define PING_POLL_MS 400
+#include "enforce/probe_hold.h"
+#include "state/probe_lock.h"
 
 static bool succeeded(struct actor *actor, int rc, const char *what, struct error *err)
 {
@@ -71,9 +71,21 @@ static bool drain(struct actor *actor, const struct reason *reason, const char *
 static bool undrain(struct actor *actor)
 {
 	struct error err;
+	/* Where the lock cannot be had for any other cause, no probe has it either. */
+	const int lock_fd = probe_lock_try(actor->slurm.config->state_dir, &err);
 
+	if (lock_fd < 0 && err.code == EBUSY) {
+		TEXT_FORMAT(actor->outcome->detail, "%s stays drained while a probe runs",
+			    actor->slurm.config->node);
+		return false;
+	}
 	actor->deeds.lifted = true;
-	if (!succeeded(actor, slurm_undrain(&actor->slurm, &err), "undrain the node", &err))
+
+	const int rc = slurm_undrain(&actor->slurm, &err);
+
+	if (lock_fd >= 0)
+		close(lock_fd);
+	if (!succeeded(actor, rc, "undrain the node", &err))
 		return false;
 	actor->outcome->action = "undrain";
 	actor->node.drained = false;
@@ -105,20 +117,6 @@ static void stay_past_limit(struct actor *actor, const struct drain_count *count
 		events_add(&outcome->events, "limit", "%s", outcome->detail);
 }
 
-/* Slurm takes an undrained node for silent until it has answered a ping, and an srun that finds one
- * among its nodes waits for minutes before it tries again. */
-static void await_ping(const struct slurm *slurm)
-{
-	struct slurm_node node = { .not_responding = true };
-	struct error ignored;
-
-	for (int poll = 0; poll < PING_POLLS && node.not_responding; poll++) {
-		deadline_sleep_until(deadline_within(slurm->deadline, PING_POLL_MS));
-		if (slurm_read_node(slurm, &node, &ignored) < 0)
-			return;
-	}
-}
-
 static const char counting[] = "count the cluster's drains";
 
 /* Returns whether it did. Leaves actor->node as Slurm then shows it. */
@@ -127,14 +125,14 @@ static bool withdraw_if_past_limit(struct actor *actor)
 	struct drain_count count;
 	struct error err;
 
-	if (!succeeded(actor, drain_limit_count_after(&actor->slurm, &count, &err), counting,
-		       &err) ||
+	if (!succeeded(actor, drain_limit_count_after(&actor->slurm, DRAINS_DEGRADED, &count, &err),
+		       counting, &err) ||
 	    !act_read_node(actor) || count.ahead < count.limit ||
 	    !policy_may_withdraw(actor->state, &actor->node) || !undrain(actor))
 		return false;
 	stay_past_limit(actor, &count);
 	if (!actor->health_run)
-		await_ping(&actor->slurm);
+		slurm_await_ping(&actor->slurm);
 	return true;
 }
 
@@ -143,8 +141,9 @@ static void drain_within_limit(struct actor *actor, const struct reason *reason)
 	struct drain_count count;
 	struct error err;
 
-	if (!succeeded(actor, drain_limit_count_before(&actor->slurm, &count, &err), counting,
-		       &err))
+	if (!succeeded(actor,
+		       drain_limit_count_before(&actor->slurm, DRAINS_DEGRADED, &count, &err),
+		       counting, &err))
 		return;
 	if (count.ahead >= count.limit)
 		stay_past_limit(actor, &count);
@@ -234,6 +233,18 @@ static void log_unconfirmed(const struct actor *actor)
 				   (long long)actor->slurm.config->degraded_runs);
 }
 
+static void lift_abandoned_hold(struct actor *actor)
+{
+	struct error err;
+	const int lifted = probe_hold_release_abandoned(&actor->slurm, &err);
+
+	if (!succeeded(actor, lifted < 0 ? -1 : 0, "lift a probe's hold", &err) || !lifted)
+		return;
+	actor->node.probing = false;
+	actor->outcome->action = "undrain";
+	announce(actor, "probe", "lifted the hold of a probe that did not end in order on", "");
+}
+
 void act_on_node(struct actor *actor)
 {
 	const struct node_decision decision = decide(actor);
@@ -249,6 +260,8 @@ void act_on_node(struct actor *actor)
 	TEXT_FORMAT(actor->outcome->detail, "%s %s", actor->slurm.config->node,
 		    decision.why ? decision.why : "left as it is");
 	carry_out(actor, &decision);
+	if (actor->health_run && actor->node.probing && !actor->controller_silent)
+		lift_abandoned_hold(actor);
 	/* The run that drained it may have ended before it could count again. */
 	if (actor->health_run && was_drained && !actor->state->drain.hold &&
 	    !actor->controller_silent && policy_may_withdraw(actor->state, &actor->node))

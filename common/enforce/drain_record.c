@@ -27,7 +27,7 @@ static void close_drain(struct state *state)
 	state->reboot.returned = state->reboot.done;
 	state->drain.reason[0] = '\0';
 	state->drain.hold = HOLD_NONE;
-	state->drain.seen = state->drain.counted = false;
+	state->drain.seen = state->drain.counted = state->sweep_owed = false;
 }
 
 /* Only faults that we saw drained in this boot count as acknowledged. A drain also vanishes when

@@ -11,6 +11,7 @@
 #include "enforce/drain_record.h"
 #include "enforce/journal.h"
 #include "enforce/remember.h"
+#include "policy/schedule.h"
 #include "read/process.h"
 #include "state/job_store.h"
 #include "state/store.h"
@@ -164,6 +165,7 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 					   .earlier = &state,
 					   .node = &actor.node,
 					   .health_run = health,
+					   .probe = run->probe,
 					   .outcome = outcome };
 
 	*outcome = (struct outcome){ .action = "none" };
@@ -198,6 +200,9 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 	journal_publish(setup, run->job, outcome);
 	if (health)
 		tidy_job_records(config, &actor, started);
+	outcome->sweep_is_due =
+		health && saved && !actor.controller_silent &&
+		policy_sweep_is_due(&state, &actor.node, config, &outcome->survey.facts, started);
 	outcome->state = state;
 	return 0;
 }

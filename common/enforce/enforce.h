@@ -4,10 +4,19 @@
 #include "enforce/outcome.h"
 #include "policy/policy.h"
 
+struct probe_result {
+	const char *check;
+	const struct findings *findings;
+	bool complete;           /* it covered every device, at the full size */
+	bool blames;             /* its failures are this node's, and not a peer's */
+	struct good_sweep sweep; /* what a sweep has reached */
+};
+
 struct run {
-	const struct job *job;           /* NULL in a health run; otherwise starting or ended */
-	const struct job_record *record; /* that the job's prolog made in this boot, or NULL */
-	bool steps_print_notices;        /* the plugin is there to print outcome->notice */
+	const struct job *job;            /* NULL in a health run; otherwise starting or ended */
+	const struct job_record *record;  /* that the job's prolog made in this boot, or NULL */
+	bool steps_print_notices;         /* the plugin is there to print outcome->notice */
+	const struct probe_result *probe; /* for the health run that follows a probe; or NULL */
 	/* Called as soon as the job is known to be refused, before Slurm is; may be NULL. */
 	void (*on_refusal)(void);
 };

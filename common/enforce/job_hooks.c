@@ -11,6 +11,7 @@
 #include "read/readers.h"
 #include "report/job_words.h"
 #include "state/job_store.h"
+#include "state/probe_lock.h"
 #include "state/store.h"
 
 /* A step's end waits for these, and Slurm takes a step that is slow to end for unkillable. */
@@ -88,6 +89,8 @@ void hook_prolog(struct setup *setup, struct run run, struct outcome *outcome)
 	job.stage = JOB_STARTING;
 	job.start_ticks = fact_of(process_start_time(getpid()));
 	run.job = &job;
+	if (probe_lock_evict(setup->config.state_dir, job.id))
+		log_notice("job %lld: stopped a probe, to make way for it", (long long)job.id);
 	if (!check(setup, &run, outcome))
 		return;
 	open_record(&record, &(struct look){ setup, &job, outcome }, MOMENT_START);

@@ -1,11 +1,12 @@
 #include "enforce/journal.h"
 
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/text_buffer.h"
 #include "catalog/command.h"
 #include "read/readers.h"
 
@@ -32,18 +33,18 @@ static int keep_last_line(void *last, char *line, size_t length UNUSED, struct e
 	return 0;
 }
 
-/* A file in memory, unlike a pipe, cannot block us when the command does not read it. */
 static int open_as_input(const json_t *document, struct error *err)
 {
-	const int fd = memfd_create("report", MFD_CLOEXEC);
+	char *json = must_allocate(json_dumps(document, JSON_COMPACT));
+	struct text_buffer line = { 0 };
+	const int fd =
+		text_buffer_add_line(&line, json)
+			? file_in_memory(line.text, err)
+			: error_set(err, "the report is larger than %d MiB", TEXT_BUFFER_LIMIT_MIB);
 
-	if (fd >= 0 && json_dumpfd(document, fd, JSON_COMPACT) == 0 && write(fd, "\n", 1) == 1 &&
-	    lseek(fd, 0, SEEK_SET) == 0)
-		return fd;
-	error_from_errno(err, "cannot hand the report over");
-	if (fd >= 0)
-		close(fd);
-	return -1;
+	free(json);
+	free(line.text);
+	return fd;
 }
 
 static int notify(const struct catalog *catalog, const struct report *report, struct error *err)

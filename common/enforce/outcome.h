@@ -18,6 +18,7 @@ struct outcome {
 	struct reason reason;
 	char detail[REASON_SIZE * 2];
 	bool fail_prolog;
+	bool sweep_is_due;
 	struct note notice; /* for a job that runs despite a fault */
 };
 

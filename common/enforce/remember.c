@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "enforce/blind_spots.h"
 #include "enforce/drain_record.h"
+#include "enforce/probe_record.h"
 
 static bool is_paused(const struct observation *seen)
 {
@@ -58,6 +59,7 @@ static void reclaim_drain(struct state *state, const struct observation *seen)
 	if (!policy_drain_is_unrecorded(state, seen->node))
 		return;
 	if (!is_paused(seen) && drain_record_view_is_current(state, seen) &&
+	    probe_record_satisfies(seen, seen->node->reason) &&
 	    policy_named_device_passes(seen->node->reason, &seen->outcome->findings))
 		TEXT_COPY(state->drain.reason, seen->node->reason);
 	else
@@ -133,6 +135,9 @@ void remember_survey(struct state *state, void *observation)
 		excuse_planned_work(findings);
 	faults_record(&state->faults, findings, &run);
 	faults_close_mended(&state->faults, &survey->facts);
+	if (seen->probe)
+		probe_record_result(state, seen);
+	probe_record_debt(state, seen);
 	drain_record_notice_relapse(state, seen);
 	survey_remember_counters(survey, seen->setup, state);
 	state->log_cursor = fact_max(state->log_cursor, survey->facts.host.log_next);

@@ -64,7 +64,7 @@ const char *standing_holder(const struct standing *standing)
 
 	if (!node->known)
 		return NULL;
-	if (policy_drain_is_ours(&standing->state, node))
+	if (node->probing || policy_drain_is_ours(&standing->state, node))
 		return "gpu-nhc";
 	return node->drained || node->down ? "other" : "nobody";
 }
@@ -103,7 +103,10 @@ struct note standing_remedy(const struct standing *standing, const struct fault 
 	const struct device *device = &finding->device;
 	struct note remedy;
 
-	if (finding->quiet_s)
+	if (reason_awaiting(finding->check).text[0])
+		TEXT_FORMAT(remedy.text, "passing 'gpu-nhc %s'",
+			    reason_awaiting(finding->check).text);
+	else if (finding->quiet_s)
 		TEXT_FORMAT(remedy.text, "%s without it", duration_format(finding->quiet_s).text);
 	else if (finding->event)
 		TEXT_FORMAT(remedy.text, "%s", remedy_of_event(finding));

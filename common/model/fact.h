@@ -58,6 +58,14 @@ static inline struct fact fact_max(struct fact a, struct fact b)
 	return fact_measured(b) && (!fact_measured(a) || b.value > a.value) ? b : a;
 }
 
+/* The smaller of the two; absent unless both were measured. */
+static inline struct fact fact_min(struct fact a, struct fact b)
+{
+	if (!fact_measured(a) || !fact_measured(b))
+		return fact_absent();
+	return a.value < b.value ? a : b;
+}
+
 /* Record that a reading which was due did not arrive. */
 static inline void fact_missed(struct fact *fact)
 {

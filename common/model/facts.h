@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/list.h"
+#include "model/benchmarks.h"
 #include "model/gpu.h"
 #include "model/host.h"
 #include "model/network.h"
@@ -112,6 +113,7 @@ struct facts {
 	struct {
 		LIST_OF(struct log_event);
 	} events;
+	struct benchmarks benchmarks; /* of saved text or a probe; no reader sends them */
 	struct {
 		LIST_OF(struct note);
 	} notes; /* what was left out, and why */

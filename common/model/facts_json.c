@@ -60,6 +60,7 @@ static const struct field gpu_fields[] = {
 	GPU(named_instances, FIELD_FACT),
 	GPU(cuda_result, FIELD_FACT),
 	GPU(cuda_trouble, FIELD_TEXT),
+	GPU(upload_mb_s, FIELD_FACT),
 	GPU(route, FIELD_PCI_SET),
 	NAMED_FIELD(struct gpu, distances, "distances", FIELD_TALLIES, affinity_names),
 	GPU(kernel_driver, FIELD_TEXT),

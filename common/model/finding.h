@@ -9,6 +9,9 @@
 #define SWITCH_CHECK "pci.switch"
 #define LEFTOVERS_CHECK "gpu.leftovers"
 #define CUDA_CHECK "gpu.cuda"
+#define PROBE_PREFIX "probe."
+#define SWEEP_CHECK PROBE_PREFIX "sweep"
+#define FLEET_CHECK PROBE_PREFIX "fleet"
 
 /* From best to worst. */
 enum status { STATUS_OK, STATUS_WARN, STATUS_UNKNOWN, STATUS_FAIL };

@@ -134,6 +134,7 @@ struct gpu {
 	struct fact earlier_memory_mib; /* in use at the reading before this one, in this run */
 	struct fact cuda_result;        /* enum cuda_result */
 	char cuda_trouble[MESSAGE_SIZE / 2];
+	struct fact upload_mb_s; /* from the host; its links were read while that was measured */
 
 	struct pci_set route; /* the bridges above it, from the root port down */
 	struct fact iommu_translates;

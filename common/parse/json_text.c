@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/text_buffer.h"
 #include "config/data_file.h"
+#include "parse/nccl_text.h"
 
 #define DEEPEST 32
 
@@ -42,7 +43,8 @@ static void read_document(struct parse_context *context, json_t *document)
 		facts_set_detail(context->facts, "versions.cuda", cuda);
 	if (cuda || lldp_read_json(context->facts, document) ||
 	    amd_smi_read_json(context->facts, document) ||
-	    rocm_smi_read_json(context->facts, document))
+	    rocm_smi_read_json(context->facts, document) ||
+	    nccl_read_json(&context->facts->benchmarks, document))
 		context->recognised = true;
 	json_decref(document);
 }

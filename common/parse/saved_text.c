@@ -13,7 +13,9 @@ void saved_text_init(struct saved_text *text, const struct parse_context *contex
 {
 	*text = (struct saved_text){ .context = *context,
 				     .smi.fields.facts = context->facts,
-				     .xml.fields = &text->smi.fields };
+				     .xml.fields = &text->smi.fields,
+				     .nccl.benchmarks = &context->facts->benchmarks,
+				     .perftest.benchmarks = &context->facts->benchmarks };
 	kernel_log_init(&text->log, context->kernel_rules, context->facts);
 }
 
@@ -69,6 +71,26 @@ static void offer(struct saved_text *text, char *line)
 		smi_text_line(&text->smi, line, &text->context.failure);
 }
 
+static void offer_copy(line_handler *handle, void *parser, const char *line)
+{
+	char *copy = must_allocate(strdup(line));
+	struct error never;
+
+	handle(parser, copy, strlen(copy), &never);
+	free(copy);
+}
+
+/* A job's log may hold any other text between their lines. */
+static void offer_to_tests(struct saved_text *text, const char *line)
+{
+	text->has_nccl = text->has_nccl || nccl_text_opens(line);
+	text->has_perftest = text->has_perftest || perftest_opens(line);
+	if (text->has_nccl)
+		offer_copy(nccl_text_line, &text->nccl, line);
+	if (text->has_perftest)
+		offer_copy(perftest_line, &text->perftest, line);
+}
+
 int saved_text_line(void *context, char *line, size_t length, struct error *err)
 {
 	struct saved_text *text = context;
@@ -83,6 +105,7 @@ int saved_text_line(void *context, char *line, size_t length, struct error *err)
 		return in_xml < 0 ? -1 : 0;
 	kernel_log_line(&text->log, line);
 	line = line_squeeze(line);
+	offer_to_tests(text, line);
 	if (text_after(line, SECTION_RULE)) {
 		parser_finish(&text->parser, &text->context);
 		smi_text_leave_gpu(&text->smi);
@@ -103,6 +126,12 @@ bool saved_text_finish(struct saved_text *text)
 			   "the XML is cut short, and was judged as far as it goes");
 	parser_finish(&text->parser, &text->context);
 	kernel_log_finish(&text->log);
+	/* A system's log may mention srun without being a test's output. */
+	if (!text->nccl.benchmarks->collectives.count &&
+	    (text->context.recognised || text->log.recognised))
+		text->nccl.benchmarks->launcher_trouble[0] = '\0';
+	text->context.recognised |=
+		(text->has_nccl || text->has_perftest) && benchmarks_any(text->nccl.benchmarks);
 	return text->context.recognised || text->log.recognised || text->topology.length ||
 	       text->smi.fields.recognised;
 }

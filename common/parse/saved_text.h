@@ -1,11 +1,14 @@
 /* Text of unknown kind, as people save and paste it. One file may hold the output of many tools,
  * as nvidia-bug-report.log does. A format reads from a line that opens it until another opens.
- * Kernel messages and excerpts of nvidia-smi -q have no such line, and may stand anywhere. */
+ * Kernel messages, excerpts of nvidia-smi -q and the output of tests may stand anywhere. */
 #pragma once
 
+#include "base/lines.h"
 #include "base/text_buffer.h"
 #include "parse/format.h"
 #include "parse/kernel_log.h"
+#include "parse/nccl_text.h"
+#include "parse/perftest.h"
 #include "parse/smi_text.h"
 #include "parse/smi_xml.h"
 
@@ -13,7 +16,8 @@
 	"kernel logs (dmesg, journalctl, syslog, /dev/kmsg), nvidia-bug-report.log, nvidia-smi " \
 	"(plain, -q, -q -x, nvlink, topo -m, CSV with its header), amd-smi, rocm-smi, ibstat, "  \
 	"ibv_devinfo, ibnetdiscover, grep of port counters, ethtool (plain, -i, -m, -S), "       \
-	"lldpctl -f json, lspci, lscpu, numactl, hwloc XML and the tools' versions"
+	"lldpctl -f json, lspci, lscpu, numactl, hwloc XML, nccl-tests, rccl-tests, "            \
+	"perftest and the tools' versions"
 
 struct saved_text {
 	struct parse_context context;
@@ -21,6 +25,10 @@ struct saved_text {
 	struct kernel_log log;
 	struct smi_text smi;
 	struct smi_xml xml;
+	struct nccl_text nccl;
+	struct perftest_text perftest;
+	bool has_nccl;
+	bool has_perftest;
 
 	/* hwloc's XML is only gathered here, for hwloc to load. The caller frees it. */
 	struct text_buffer topology;

@@ -79,6 +79,9 @@ static struct reason word(const struct state *state, const struct finding *lead,
 			  struct reason_marks marks)
 {
 	marks.degraded = lead->severity == SEVERITY_DEGRADED;
+	LIST_EACH (fault, &state->faults)
+		if (!marks.awaited.text[0])
+			marks.awaited = reason_awaiting(fault->finding.check);
 	return reason_mark(reason_format(lead, count_others(&state->faults, lead)).text, marks);
 }
 
@@ -99,8 +102,12 @@ static struct node_decision decide_on_our_drain(struct node_decision decision,
 
 	/* The reason is then the only memory of the fault, and must not be reworded. */
 	if (policy_drain_is_unrecorded(state, node) && !marks.hold)
-		return leave(decision, "stays drained until the device in its reason passes");
+		return leave(decision,
+			     shown.awaited.text[0]
+				     ? "stays drained until the probe in its reason passes"
+				     : "stays drained until the device in its reason passes");
 	marks.degraded = shown.degraded;
+	marks.awaited = shown.awaited;
 	if (policy_drain_is_unrecorded(state, node))
 		decision.reason.text[0] = '\0';
 	if (!decision.reason.text[0] && marks.hold && !shown.hold && reason_is_ours(node->reason))
@@ -120,6 +127,8 @@ static struct node_decision decide_on_our_drain(struct node_decision decision,
 	if (!may_undrain || state->faults.count || state->clean_runs < config->clean_runs)
 		return leave(decision,
 			     "stays drained until it has passed enough health runs in a row");
+	if (state->sweep_owed)
+		return leave(decision, "stays drained until it has had a sweep");
 	decision.action = NODE_UNDRAIN;
 	return decision;
 }
@@ -151,6 +160,8 @@ struct node_decision policy_for_node(const struct state *state, const struct slu
 	if (node->drained ||
 	    (node->reboot_pending && node->reason[0] && !reason_is_ours(node->reason)))
 		return leave(decision, "left as it is, as the reason in Slurm is not ours");
+	if (!lead && node->probing)
+		return leave(decision, "is held for a probe");
 	if (!lead)
 		return leave(
 			decision,

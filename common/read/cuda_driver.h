@@ -42,6 +42,8 @@ typedef struct cu_opaque_stream *cu_stream;
 	X(cuCtxSynchronize, void)                                                              \
 	X(cuMemAlloc_v2, cu_address *, size_t)                                                 \
 	X(cuMemcpyHtoD_v2, cu_address, const void *, size_t)                                   \
+	X(cuMemAllocHost_v2, void **, size_t)                                                  \
+	X(cuMemcpyHtoDAsync_v2, cu_address, const void *, size_t, cu_stream)                   \
 	X(cuMemcpyDtoH_v2, void *, cu_address, size_t)                                         \
 	X(cuModuleLoadData, cu_module *, const void *)                                         \
 	X(cuModuleGetFunction, cu_function *, cu_module, const char *)                         \

@@ -1,7 +1,11 @@
 /* Using a GPU as a job would, through the CUDA driver alone: a context, a pattern through its
  * memory, and a kernel with a known answer. */
+#include <linux/mempolicy.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "read/cuda_driver.h"
@@ -9,7 +13,10 @@
 
 /* Enough blocks to keep every multiprocessor of the largest GPU busy. */
 #define WORDS (8U << 20)
+#define BYTES (WORDS * sizeof(uint32_t))
 #define THREADS 256U
+#define UPLOADS 64
+#define BATCHES 5
 #define MULTIPLIER 1664525
 #define LITERAL(number) #number
 #define TEXT_OF(number) LITERAL(number)
@@ -123,8 +130,8 @@ static bool reads_back(const struct trial *trial, uint32_t (*expected)(uint32_t 
 {
 	size_t wrong = 0;
 
-	memset(trial->words, 0, WORDS * sizeof(uint32_t));
-	if (!CALL(trial, cuMemcpyDtoH_v2, trial->words, trial->memory, WORDS * sizeof(uint32_t)))
+	memset(trial->words, 0, BYTES);
+	if (!CALL(trial, cuMemcpyDtoH_v2, trial->words, trial->memory, BYTES))
 		return false;
 	for (uint32_t i = 0; i < WORDS; i++)
 		wrong += trial->words[i] != expected(i);
@@ -139,8 +146,7 @@ static bool keeps(const struct trial *trial, uint32_t (*word)(uint32_t i))
 {
 	for (uint32_t i = 0; i < WORDS; i++)
 		trial->words[i] = word(i);
-	return CALL(trial, cuMemcpyHtoD_v2, trial->memory, trial->words,
-		    WORDS * sizeof(uint32_t)) &&
+	return CALL(trial, cuMemcpyHtoD_v2, trial->memory, trial->words, BYTES) &&
 	       reads_back(trial, word, "loses a memory pattern");
 }
 
@@ -156,6 +162,56 @@ static bool computes(struct trial *trial)
 		    parameters, NULL) &&
 	       succeeded(trial, "cuCtxSynchronize", trial->cuda.cuCtxSynchronize()) &&
 	       reads_back(trial, answer, "computes a wrong answer");
+}
+
+/* Pinned memory on another socket would make a sound GPU look slow. */
+static void prefer_memory_of(struct fact numa)
+{
+	const unsigned long nodes = 1UL << (numa.value & 63);
+
+	if (fact_measured(numa) && numa.value >= 0 && numa.value < 63)
+		syscall(SYS_set_mempolicy, MPOL_PREFERRED, &nodes, 64UL);
+}
+
+static bool queue_uploads(const struct trial *trial, const void *pinned)
+{
+	for (int i = 0; i < UPLOADS; i++)
+		if (!CALL(trial, cuMemcpyHtoDAsync_v2, trial->memory, pinned, BYTES, NULL))
+			return false;
+	return true;
+}
+
+static double seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* The best of several batches, as an idle link takes a moment to speed up. Its state is read while
+ * one more is under way. */
+static bool uploads(const struct trial *trial, const struct reader *reader)
+{
+	void *pinned = NULL;
+
+	prefer_memory_of(facts_find_gpu(reader->source->facts, reader->gpu)->numa);
+	if (!CALL(trial, cuMemAllocHost_v2, &pinned, BYTES))
+		return false;
+	for (int batch = 0; batch <= BATCHES; batch++) {
+		const double start = seconds_now();
+
+		if (!queue_uploads(trial, pinned))
+			return false;
+		if (batch == BATCHES)
+			pci_links_reader().read(reader);
+		if (!succeeded(trial, "cuCtxSynchronize", trial->cuda.cuCtxSynchronize()))
+			return false;
+		trial->gpu->upload_mb_s = fact_max(trial->gpu->upload_mb_s,
+						   fact_of((int64_t)((double)BYTES * UPLOADS / 1e6 /
+								     (seconds_now() - start))));
+	}
+	return true;
 }
 
 static bool open_context(struct trial *trial, const struct source *source)
@@ -176,20 +232,31 @@ static bool open_context(struct trial *trial, const struct source *source)
 	return CALL(trial, cuCtxCreate_v2, &trial->context, 0, device);
 }
 
-static void run_test(const struct reader *reader)
+static void run(const struct reader *reader, bool with_bandwidth)
 {
 	struct facts part = { 0 };
 	struct trial trial = { .gpu = facts_add_gpu(&part, reader->gpu),
-			       .words = must_allocate(malloc(WORDS * sizeof(uint32_t))) };
+			       .words = must_allocate(malloc(BYTES)) };
 	const bool opened = open_context(&trial, reader->source);
 
-	if (opened && CALL(&trial, cuMemAlloc_v2, &trial.memory, WORDS * sizeof(uint32_t)) &&
-	    keeps(&trial, pattern) && keeps(&trial, inverse_pattern) && computes(&trial))
+	if (opened && CALL(&trial, cuMemAlloc_v2, &trial.memory, BYTES) && keeps(&trial, pattern) &&
+	    keeps(&trial, inverse_pattern) && computes(&trial) &&
+	    (!with_bandwidth || uploads(&trial, reader)))
 		trial.gpu->cuda_result = fact_of(CUDA_TEST_PASSED);
 	reader_send(reader, &part);
 	if (opened)
 		trial.cuda.cuCtxDestroy_v2(trial.context);
 	free(trial.words);
+}
+
+static void run_test(const struct reader *reader)
+{
+	run(reader, false);
+}
+
+static void run_probe(const struct reader *reader)
+{
+	run(reader, true);
 }
 
 static void test_missed(const struct reader *reader, const struct reader_trouble *trouble)
@@ -205,5 +272,13 @@ struct reader cuda_test_reader(struct pci_address gpu)
 	struct reader reader = { .read = run_test, .missed = test_missed, .gpu = gpu };
 
 	TEXT_FORMAT(reader.name, "cuda-test %s", pci_format(gpu).text);
+	return reader;
+}
+
+struct reader cuda_probe_reader(struct pci_address gpu)
+{
+	struct reader reader = cuda_test_reader(gpu);
+
+	reader.read = run_probe;
 	return reader;
 }

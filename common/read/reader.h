@@ -39,9 +39,9 @@ struct source {
 	enum depth depth;
 	struct idle idle;
 	bool has_slurm;
-	const char *tool_variable; /* for the environment of tools, or NULL */
-	struct state *earlier;     /* a reader that gets stuck is added to it */
-	struct facts *facts;       /* a reader sees them as they were when it started */
+	const char *tool_variables[2]; /* for the environment of tools; NULL-terminated */
+	struct state *earlier;         /* a reader that gets stuck is added to it */
+	struct facts *facts;           /* a reader sees them as they were when it started */
 };
 
 /* Why a reader gave no complete answer. */

@@ -61,6 +61,9 @@ struct reader holders_reader(void);
 /* Runs a context, a memory pattern and a kernel on the GPU, and sets its `cuda_result`. */
 struct reader cuda_test_reader(struct pci_address gpu);
 
+/* That test, and then its `upload_mb_s`, and the PCIe links as they are under that load. */
+struct reader cuda_probe_reader(struct pci_address gpu);
+
 #define SMI_QUERY_ENTRY "nvidia_smi_q"
 
 /* The GPUs in scope from `nvidia-smi -q`: the tool itself, or its output in a snapshot.

@@ -82,7 +82,7 @@ static bool prepare(struct launch *launch, const struct source *source, struct c
 
 	launch->command = (struct command){ .entry = data_file_string(tool->entry, "name"),
 					    .argv = launch->arguments.argv,
-					    .variable = source->tool_variable,
+					    .variables = source->tool_variables,
 					    .on_line = keep_line,
 					    .context = tool };
 	tool->end = TOOL_FAILED;

@@ -12,6 +12,9 @@
 #define RELAPSE_MARK " [held: back after a reboot]"
 #define REBOOT_MARK " [reboot asked"
 #define REBOOT_COUNT ", drain "
+#define AWAITED_MARK " [until "
+#define AWAITED_END " passes]"
+#define PROBING_MARK " [probing]"
 #define SLURM_APPENDS " : reboot "
 
 struct reason reason_describe(const struct finding *finding)
@@ -44,10 +47,30 @@ struct reason reason_format(const struct finding *lead, size_t others)
 	return reason;
 }
 
+struct awaited reason_awaiting(const char *check)
+{
+	const char *probe = text_after(check, PROBE_PREFIX);
+	struct awaited awaited = { "" };
+
+	if (strcmp(check, FLEET_CHECK) == 0)
+		TEXT_COPY(awaited.text, "fleet sweep");
+	else if (probe)
+		TEXT_FORMAT(awaited.text, "probe %s", probe);
+	return awaited;
+}
+
+struct reason reason_for_probe(const char *probe)
+{
+	struct reason reason;
+
+	TEXT_FORMAT(reason.text, PREFIX " probe %s is running" PROBING_MARK, probe);
+	return reason;
+}
+
 struct reason reason_mark(const char *reason, struct reason_marks marks)
 {
 	static const char *const endings[] = { DEGRADED_MARK, OFFENDER_MARK, RELAPSE_MARK,
-					       REBOOT_MARK, SLURM_APPENDS };
+					       REBOOT_MARK,   AWAITED_MARK,  SLURM_APPENDS };
 	struct reason out;
 
 	TEXT_COPY(out.text, reason);
@@ -57,6 +80,8 @@ struct reason reason_mark(const char *reason, struct reason_marks marks)
 		if (ending)
 			*ending = '\0';
 	}
+	if (marks.awaited.text[0])
+		TEXT_APPEND(out.text, AWAITED_MARK "%s" AWAITED_END, marks.awaited.text);
 	if (marks.hold == HOLD_REPEAT_OFFENDER)
 		TEXT_APPEND(out.text, OFFENDER_MARK "%lld drain%s in %s]",
 			    (long long)marks.offences, marks.offences == 1 ? "" : "s",
@@ -85,9 +110,18 @@ static int64_t count_after(const char *reason, const char *mark)
 struct reason_marks reason_read_marks(const char *reason)
 {
 	struct reason_marks marks = { .hold = HOLD_NONE };
+	const char *awaited = strstr(reason, AWAITED_MARK);
+	const char *awaited_end = awaited ? strstr(awaited, AWAITED_END) : NULL;
+	const char *probing = strstr(reason, " is running" PROBING_MARK);
 
 	if (!reason_is_ours(reason))
 		return marks;
+	awaited = awaited_end ? awaited + strlen(AWAITED_MARK) : NULL;
+	if (awaited && awaited < awaited_end)
+		TEXT_FORMAT(marks.awaited.text, "%.*s", (int)(awaited_end - awaited), awaited);
+	/* Words that an admin has added make the drain more than a hold; Slurm's own do not. */
+	probing = probing && text_after(reason, PREFIX " probe ") ? strchr(probing, ']') + 1 : NULL;
+	marks.probing = probing && (!probing[0] || text_after(probing, SLURM_APPENDS));
 	marks.degraded = strstr(reason, DEGRADED_MARK);
 	marks.reboot_asked = strstr(reason, REBOOT_MARK);
 	marks.offences =

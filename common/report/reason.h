@@ -10,6 +10,17 @@ struct reason {
 /* A finding in one line. The device and the fault come first, as sinfo -R shows 20 characters. */
 struct reason reason_describe(const struct finding *finding);
 
+/* A command that must pass, like "probe sweep"; or empty. */
+struct awaited {
+	char text[24];
+};
+
+/* The command whose findings have this check's name; empty for a free check. */
+struct awaited reason_awaiting(const char *check);
+
+/* The reason of a probe's hold. */
+struct reason reason_for_probe(const char *probe);
+
 /* What a reason says in brackets at its end. Slurm keeps it when a diskless node forgets all, and
  * every node can count the degraded drains against the cluster-wide limit. */
 struct reason_marks {
@@ -18,6 +29,8 @@ struct reason_marks {
 	int64_t offences; /* shown with a repeat offender's hold, and with a reboot */
 	int64_t window_s; /* likewise with that hold; it is not read back */
 	bool degraded;
+	struct awaited awaited;
+	bool probing; /* only read back */
 };
 
 /* The reason, without marks, for a drain that `lead` and so many `others` call for. */

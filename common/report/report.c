@@ -4,6 +4,7 @@
 
 #include "base/duration.h"
 #include "base/text.h"
+#include "report/benchmarks_json.h"
 #include "report/inventory_json.h"
 
 int report_check_status(const struct report *report, const char *check)
@@ -179,6 +180,7 @@ json_t *report_to_json(const struct report *report)
 	json_object_set_new(document, "gpus", json_array());
 	LIST_EACH (gpu, &report->facts->gpus)
 		codec_append(document, "gpus", gpu_to_json(gpu, report));
+	benchmarks_add_to_json(document, &report->facts->benchmarks);
 	json_object_set_new(document, "inventory", inventory_to_json(report->facts));
 	set_text(document, "driver_version", report->facts->host.driver_version);
 	for (const char *const *check = report->checks; *check; check++) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/size.h"
 #include "base/text.h"
 #include "report/reason.h"
 #include "report/table.h"
@@ -112,6 +113,49 @@ static void print_gpus(const struct facts *facts, FILE *out)
 	fputc('\n', out);
 }
 
+static void print_collectives(const struct benchmarks *benchmarks, FILE *out)
+{
+	static const char *const headings[] = { "TEST",    "RANKS",      "HOSTS", "ROWS",
+						"LARGEST", "BUSBW GB/S", "WRONG", NULL };
+	struct libscols_table *table = table_create(headings, "  ", false, out);
+
+	LIST_EACH (run, &benchmarks->collectives) {
+		struct libscols_line *line = table_add_line(table, NULL);
+		const struct cell largest = collective_largest(run);
+
+		table_set_text(line, 0, collective_test(run));
+		table_set_number(line, 1, run->ranks ? fact_of(run->ranks) : fact_absent());
+		table_set_number(line, 2,
+				 run->ranks ? fact_of((int64_t)run->hosts.count) : fact_absent());
+		table_set_number(line, 3, fact_of((int64_t)run->rows.count));
+		table_set_text(line, 4, largest.samples ? size_format(largest.bytes).text : "");
+		table_set_figure(line, 5, largest.samples ? largest.median : -1);
+		table_set_number(line, 6, run->wrong);
+	}
+	table_finish(table);
+	fputc('\n', out);
+}
+
+static void print_transfers(const struct benchmarks *benchmarks, FILE *out)
+{
+	static const char *const headings[] = {
+		"RDMA", "DEVICE", "ROWS", "LARGEST", "GBIT/S", NULL
+	};
+	struct libscols_table *table = table_create(headings, "  ", false, out);
+
+	LIST_EACH (run, &benchmarks->transfers) {
+		struct libscols_line *line = table_add_line(table, NULL);
+
+		table_set_text(line, 0, run->test);
+		table_set_text(line, 1, run->device);
+		table_set_number(line, 2, fact_of(run->rows));
+		table_set_text(line, 3, run->rows ? size_format(run->bytes).text : "");
+		table_set_figure(line, 4, run->rows ? run->gbps : -1);
+	}
+	table_finish(table);
+	fputc('\n', out);
+}
+
 static void print_inventory(const struct facts *facts, FILE *out)
 {
 	const char *lead_in = "version:";
@@ -157,13 +201,21 @@ static void print_checks(const struct report *report, const char *label, int sta
 
 void report_print(const struct report *report, FILE *out)
 {
+	const struct benchmarks *benchmarks = &report->facts->benchmarks;
+
 	print_headline(report, out);
 	report_print_findings(report, out);
 	fputc('\n', out);
 	if (report->facts->gpus.count)
 		print_gpus(report->facts, out);
+	if (benchmarks->collectives.count)
+		print_collectives(benchmarks, out);
+	if (benchmarks->transfers.count)
+		print_transfers(benchmarks, out);
 	print_checks(report, "passed:", STATUS_OK, out);
-	print_checks(report, "skipped:", -1, out);
+	/* Nobody expects a test's output to show the node's other checks. */
+	if (!benchmarks_any(benchmarks) || report->facts->gpus.count)
+		print_checks(report, "skipped:", -1, out);
 	print_inventory(report->facts, out);
 	report_print_notes(report, out);
 	if (report->mode)

@@ -35,6 +35,15 @@ void table_set_number(struct libscols_line *line, size_t column, struct fact fac
 	table_set_text(line, column, text);
 }
 
+void table_set_figure(struct libscols_line *line, size_t column, double figure)
+{
+	char text[32] = "";
+
+	if (figure >= 0)
+		TEXT_FORMAT(text, "%.1f", figure);
+	table_set_text(line, column, text);
+}
+
 struct note table_nearest_nics(const struct gpu *gpu, size_t most)
 {
 	struct note nics = { "" };

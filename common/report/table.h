@@ -15,6 +15,9 @@ struct libscols_line *table_add_line(struct libscols_table *table, struct libsco
 void table_set_text(struct libscols_line *line, size_t column, const char *text);
 void table_set_number(struct libscols_line *line, size_t column, struct fact fact);
 
+/* To one decimal; "-" if it is negative. */
+void table_set_figure(struct libscols_line *line, size_t column, double figure);
+
 /* Up to `most` of a GPU's nearest NICs, and how many more there are. */
 struct note table_nearest_nics(const struct gpu *gpu, size_t most);
 

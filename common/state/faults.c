@@ -16,8 +16,7 @@ static bool graver(const struct finding *a, const struct finding *b)
 	return !a->quiet_s != !b->quiet_s ? !a->quiet_s : a->action > b->action;
 }
 
-static void open_fault(struct faults *faults, const struct finding *finding,
-		       const struct sighting *run)
+void faults_open(struct faults *faults, const struct finding *finding, const struct sighting *run)
 {
 	struct fault *fault = faults_find(faults, finding);
 	const bool may_flap = !finding->event && finding->severity == SEVERITY_DEGRADED;
@@ -66,7 +65,7 @@ void faults_record(struct faults *faults, const struct findings *findings,
 {
 	LIST_EACH (finding, findings)
 		if (finding->status == STATUS_FAIL)
-			open_fault(faults, finding, run);
+			faults_open(faults, finding, run);
 	LIST_EACH (fault, faults)
 		if (!fault->finding.event)
 			review_state(fault, findings_worst_like(findings, &fault->finding), run);

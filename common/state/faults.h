@@ -38,6 +38,9 @@ struct sighting {
 	bool in_service;
 };
 
+/* Open the fault of one failure, or bring it up to date. */
+void faults_open(struct faults *faults, const struct finding *finding, const struct sighting *run);
+
 /* Open a fault for each failure, and mark dormant each state that now passes. */
 void faults_record(struct faults *faults, const struct findings *findings,
 		   const struct sighting *run);

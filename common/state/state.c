@@ -17,6 +17,7 @@ void state_free(struct state *state)
 	LIST_FREE(&state->blind_spots);
 	LIST_FREE(&state->counters);
 	LIST_FREE(&state->stuck);
+	LIST_FREE(&state->good_sweeps);
 }
 
 static void leave_boot(struct state *state, const struct host *host)
@@ -55,6 +56,7 @@ void state_change_machine(struct state *state, const struct facts *facts)
 {
 	state->machine = facts->host.machine;
 	state->inventory.count = 0;
+	state->good_sweeps.count = 0;
 	state->counters.count = 0;
 	state->clean_runs = 0;
 	LIST_REMOVE_IF(fault, &state->faults, !inventory_sees_part(facts, &fault->finding.device));

@@ -5,6 +5,7 @@
 #include "state/faults.h"
 #include "state/inventory.h"
 #include "state/pauses.h"
+#include "state/sweeps.h"
 
 #define REASON_SIZE 448
 #define READER_NAME_SIZE 128
@@ -89,6 +90,9 @@ struct state {
 		LIST_OF(struct counter);
 	} counters;
 	struct stuck_readers stuck;
+	struct good_sweeps good_sweeps;
+	int64_t swept_at; /* wall-clock seconds; of the last try, however it ended */
+	bool sweep_owed;  /* before the node returns */
 };
 
 extern const char *const hold_names[];

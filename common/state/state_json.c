@@ -24,6 +24,8 @@ static const struct field state_fields[] = {
 	FIELD(struct state, reboot.at, "reboot_at", FIELD_INTEGER),
 	FIELD(struct state, reboot.done, "reboot_done", FIELD_BOOL),
 	FIELD(struct state, reboot.returned, "reboot_returned", FIELD_BOOL),
+	FIELD(struct state, swept_at, "swept_at", FIELD_INTEGER),
+	FIELD(struct state, sweep_owed, "sweep_owed", FIELD_BOOL),
 	{ 0 },
 };
 
@@ -101,13 +103,22 @@ static const struct field stuck_fields[] = {
 	{ 0 },
 };
 
+static const struct field sweep_fields[] = {
+	FIELD(struct good_sweep, model, "model", FIELD_TEXT),
+	FIELD(struct good_sweep, gpus, "gpus", FIELD_INTEGER),
+	FIELD(struct good_sweep, bytes, "bytes", FIELD_INTEGER),
+	FIELD(struct good_sweep, busbw_mb_s, "busbw_mb_s", FIELD_INTEGER),
+	{ 0 },
+};
+
 /* The lists whose items are plain rows of a field table: X(key, member, fields). */
-#define PLAIN_LISTS(X)                          \
-	X("inventory", inventory, known_fields) \
-	X("counters", counters, counter_fields) \
-	X("stuck_readers", stuck, stuck_fields) \
-	X("offences", offences, offence_fields) \
-	X("pauses", pauses, pause_fields)       \
+#define PLAIN_LISTS(X)                              \
+	X("inventory", inventory, known_fields)     \
+	X("counters", counters, counter_fields)     \
+	X("stuck_readers", stuck, stuck_fields)     \
+	X("offences", offences, offence_fields)     \
+	X("pauses", pauses, pause_fields)           \
+	X("good_sweeps", good_sweeps, sweep_fields) \
 	X("blind_spots", blind_spots, blind_spot_fields)
 
 #define ENCODE_LIST(key, member, fields) \

@@ -7,6 +7,7 @@
 
 #include "base/lines.h"
 #include "base/text.h"
+#include "check/benchmarks.h"
 #include "check/check.h"
 #include "model/gpu_records.h"
 #include "model/routes.h"
@@ -110,6 +111,7 @@ static void complete(struct facts *facts)
 	gpu_records_join(facts);
 	compare_lists(facts);
 	routes_plan(facts);
+	completions_advise(facts);
 	/* An excerpt, or nvidia-smi -i, does not show which index its GPUs have. */
 	facts_order_gpus(facts, facts->host.gpus_enumerated ||
 					fact_is(attached, (int64_t)facts->gpus.count));

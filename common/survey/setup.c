@@ -53,6 +53,8 @@ static int load_catalog(struct setup *setup, struct error *err)
 	struct catalog *catalog = &setup->catalog;
 	struct file_name name;
 
+	TEXT_FORMAT(setup->probe_path, "%s%s%s", config->probe.path,
+		    config->probe.path[0] ? ":" : "", config->catalog_path);
 	if (catalog_load(catalog, config->catalog_file, config->catalog_path, err) < 0)
 		return -1;
 	for (size_t i = 0; config->catalog_file[0] && i < json_array_size(catalog->entries); i++) {

@@ -15,6 +15,7 @@ struct setup {
 	struct platforms platforms;
 	struct counter_rules counter_rules;
 	struct recording recording;
+	char probe_path[2 * PATH_MAX]; /* probe.path, and then catalog.path */
 };
 
 /* Returns NULL for any mistake in the config or a file that it names; never the defaults. */

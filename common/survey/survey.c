@@ -207,7 +207,7 @@ void survey_read(struct survey *survey, const struct setup *setup, struct state 
 	source.job = job;
 	source.depth = job ? DEPTH_JOB : request->devices_only ? DEPTH_DEVICES : DEPTH_NODE;
 	source.has_slurm = slurm_conf != NULL;
-	source.tool_variable = slurm_conf ? slurm_variable : NULL;
+	source.tool_variables[0] = slurm_conf ? slurm_variable : NULL;
 	TEXT_FORMAT(slurm_variable, "SLURM_CONF=%s", slurm_conf ? slurm_conf : "");
 	*survey = (struct survey){
 		.whole_node = !job,

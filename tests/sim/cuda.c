@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "knobs.h"
 #include "ptx.h"
@@ -20,6 +21,8 @@ static struct gpu_name visible[MOST_GPUS];
 static int visible_count;
 static const char *current;
 static struct ptx_memory memory;
+static struct timespec queue_start;
+static long long queued_ns;
 
 static int fastest_first(const void *a, const void *b)
 {
@@ -109,6 +112,12 @@ unsigned int cuCtxDestroy_v2(cu_context context UNUSED)
 
 unsigned int cuCtxSynchronize(void)
 {
+	const long long end_ns = queue_start.tv_nsec + queued_ns;
+	const struct timespec end = { queue_start.tv_sec + end_ns / 1000000000,
+				      end_ns % 1000000000 };
+
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL);
+	queued_ns = 0;
 	return result_of("cuda_kernel");
 }
 
@@ -126,6 +135,37 @@ unsigned int cuMemcpyHtoD_v2(cu_address to, const void *from, size_t size)
 	memcpy(memory.bytes + (to - memory.base), from, size);
 	knob_number(current, "cuda_flips", &stuck_bits);
 	memory.bytes[memory.size / 3] |= (unsigned char)stuck_bits;
+	return CU_SUCCESS;
+}
+
+unsigned int cuMemAllocHost_v2(void **pinned, size_t size UNUSED)
+{
+	*pinned = &memory;
+	return CU_SUCCESS;
+}
+
+/* Takes as long as the knob "upload_gb_s" says, and raises the link to "loaded_speed". */
+unsigned int cuMemcpyHtoDAsync_v2(cu_address to UNUSED, const void *from UNUSED, size_t size,
+				  cu_stream stream UNUSED)
+{
+	char speed[32] = "";
+	char path[PATH_MAX];
+	long long gb_s = 55;
+
+	knob_number(current, "upload_gb_s", &gb_s);
+	knob_text(current, "loaded_speed", speed, sizeof(speed));
+	snprintf(path, sizeof(path), "%s/../sys/bus/pci/devices/%s/current_link_speed",
+		 knobs_folder(), current);
+
+	FILE *link = speed[0] && !queued_ns ? fopen(path, "we") : NULL;
+
+	if (link) {
+		fprintf(link, "%s\n", speed);
+		fclose(link);
+	}
+	if (!queued_ns)
+		clock_gettime(CLOCK_MONOTONIC, &queue_start);
+	queued_ns += (long long)size / gb_s;
 	return CU_SUCCESS;
 }
 

@@ -1,0 +1,7 @@
+/* Host names to Slurm's short form: n1, n2, n3 and n7 become "n[1-3,7]". */
+#pragma once
+
+#include "base/words.h"
+
+/* Sorts `names`, which must all differ. The caller frees the result. */
+char *hosts_fold(struct words *names);

@@ -1,0 +1,14 @@
+/* How a probe's result changes the state. These run under the lock. Private to enforce/. */
+#pragma once
+
+#include "enforce/remember.h"
+
+/* Open the faults that seen->probe found, and close those that it has disproved. */
+void probe_record_result(struct state *state, const struct observation *seen);
+
+/* With probe.before_resume: a GPU's fault is not over until a sweep has run. */
+void probe_record_debt(struct state *state, const struct observation *seen);
+
+/* Whether a drain that only its reason remembers waits for no probe, or for the one that has just
+ * passed. */
+bool probe_record_satisfies(const struct observation *seen, const char *reason);

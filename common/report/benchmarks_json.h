@@ -1,0 +1,12 @@
+/* The public JSON of test runs. */
+#pragma once
+
+#include "model/benchmarks.h"
+
+json_t *collective_to_json(const struct collective_run *run);
+
+/* Append every run to the document's "runs". */
+void benchmarks_add_to_json(json_t *document, const struct benchmarks *benchmarks);
+
+/* A measured figure, to two decimals. */
+json_t *figure_to_json(double figure);

@@ -1,0 +1,91 @@
+/* gpu-nhc fleet: check, report and sweep. */
+#include "fleet/fleet.h"
+
+#include <string.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "probe/supervise.h"
+
+static int show(struct fleet *fleet)
+{
+	return fleet->invocation->baseline ? fleet_print_baseline(fleet) : fleet_compare(fleet);
+}
+
+static int check_nodes(void *context)
+{
+	struct fleet *fleet = context;
+	struct error err;
+
+	if (fleet_read_roll(fleet, &err) < 0) {
+		LIST_EACH (member, &fleet->members)
+			fleet_remark_unreached(fleet, member, err.text);
+		return show(fleet);
+	}
+	if (fleet->job)
+		fleet_want_own_nodes(fleet);
+	for (size_t i = 0; !fleet->job && i < fleet->members.count; i++) {
+		struct member *member = &fleet->members.items[i];
+
+		member->wanted = member->partitions.count &&
+				 text_has_word("idle mixed planned mixed-", " ", member->state);
+		if (!member->wanted)
+			fleet_remark_state(fleet, member);
+	}
+	fleet_gather(fleet);
+	return show(fleet);
+}
+
+/* Its jobs end by themselves. */
+static int check(struct fleet *fleet)
+{
+	return supervise(check_nodes, NULL, fleet);
+}
+
+static int read_files(struct fleet *fleet, char *const *paths, struct error *err)
+{
+	bool any = false;
+
+	for (; *paths; paths++)
+		if (fleet_read_file(fleet, *paths, err) < 0)
+			return -1;
+	LIST_EACH (member, &fleet->members) {
+		any |= member->reported;
+		if (!member->reported)
+			fleet_remark_unreached(fleet, member, member->reason);
+	}
+	return any ? 0
+		   : error_set(err, "there is no report of 'gpu-nhc check --json' in the input");
+}
+
+static const struct {
+	const char *name;
+	const char *options;
+	int (*take_operands)(struct fleet *fleet, char *const *operands, struct error *err);
+	int (*run)(struct fleet *fleet);
+} kinds[] = {
+	{ "check", "b", fleet_add_hosts, check },
+	{ "report", "b", read_files, show },
+	{ "sweep", "Sld", fleet_add_hosts, fleet_sweep },
+};
+
+int command_fleet(struct setup *setup, const struct invocation *invocation)
+{
+	struct fleet fleet = { .setup = setup, .invocation = invocation };
+	const char *name = invocation->operands[0];
+	int status = EXIT_USAGE;
+	struct error err;
+	size_t kind = 0;
+
+	while (kind < ARRAY_SIZE(kinds) && strcmp(kinds[kind].name, name) != 0)
+		kind++;
+	if (kind == ARRAY_SIZE(kinds))
+		log_error("no fleet command '%s'; expected check, report or sweep", name);
+	else if (options_require_among(invocation, kinds[kind].options, &err) < 0 ||
+		 kinds[kind].take_operands(&fleet, invocation->operands + 1, &err) < 0)
+		log_error("fleet %s: %s", name, err.text);
+	else
+		status = kinds[kind].run(&fleet);
+	fleet_free(&fleet);
+	return status;
+}

@@ -1,0 +1,225 @@
+/* One table of many nodes: like ones folded, odd ones marked, and what `enforce` would drain. */
+#include <string.h>
+
+#include "base/text.h"
+#include "fleet.h"
+#include "majority.h"
+#include "policy/policy.h"
+#include "report/table.h"
+
+static const struct {
+	const char *key;
+	const char *words;
+} traits[TRAITS] = {
+	[TRAIT_GPUS] = { "gpus", "a GPU count of" },
+	[TRAIT_DRIVER] = { "driver", "driver" },
+	[TRAIT_GPU_FIRMWARE] = { "gpu_firmware", "GPU firmware" },
+	[TRAIT_PORTS] = { "ports", "active ports" },
+	[TRAIT_NIC_FIRMWARE] = { "nic_firmware", "NIC firmware" },
+};
+
+static const char *or_none(const char *value)
+{
+	return value[0] ? value : "none";
+}
+
+static bool is_odd(json_t *votes, const struct member *member, enum trait trait)
+{
+	const struct majority majority = majority_of(votes, member->model, traits[trait].key);
+
+	return majority.tied || strcmp(majority.value, member->traits[trait]) != 0;
+}
+
+static void remark_on(struct fleet *fleet, json_t *votes, const struct member *member)
+{
+	LIST_EACH (finding, &member->findings)
+		fleet_remark(fleet, member->name, finding);
+	for (enum trait trait = 0; trait < TRAITS; trait++) {
+		const struct majority majority =
+			majority_of(votes, member->model, traits[trait].key);
+		const struct finding odd = fleet_finding(
+			"fleet.odd", STATUS_WARN, "has %s %s; %s%s", traits[trait].words,
+			or_none(member->traits[trait]),
+			majority.tied ? "its kind does not agree" : "most of its kind have ",
+			majority.tied ? "" : or_none(majority.value));
+
+		if (is_odd(votes, member, trait))
+			fleet_remark(fleet, member->name, &odd);
+	}
+}
+
+static bool is_like(const struct member *member, const void *context)
+{
+	const struct member *other = context;
+	bool alike = member->reported && member->status == other->status &&
+		     strcmp(member->model, other->model) == 0;
+
+	for (enum trait trait = 0; alike && trait < TRAITS; trait++)
+		alike = strcmp(member->traits[trait], other->traits[trait]) == 0;
+	return alike;
+}
+
+static json_t *make_group(const struct fleet *fleet, json_t *votes, const struct member *first)
+{
+	char *nodes = fleet_hosts(fleet, is_like, first);
+	json_t *group =
+		must_allocate(json_pack("{ss ss ss s[]}", "nodes", nodes, "status",
+					status_names[first->status], "model", first->model, "odd"));
+
+	for (enum trait trait = 0; trait < TRAITS; trait++) {
+		json_object_set_new(group, traits[trait].key, json_string(first->traits[trait]));
+		if (is_odd(votes, first, trait))
+			codec_append(group, "odd", json_string(traits[trait].key));
+	}
+	free(nodes);
+	return group;
+}
+
+static json_t *make_groups(const struct fleet *fleet, json_t *votes)
+{
+	json_t *groups = must_allocate(json_array());
+	struct {
+		LIST_OF(const struct member *);
+	} firsts = { 0 };
+
+	LIST_EACH (member, &fleet->members) {
+		bool known = !member->reported;
+
+		LIST_EACH (first, &firsts)
+			known = known || is_like(member, *first);
+		if (!known) {
+			*LIST_APPEND(&firsts) = member;
+			json_array_append_new(groups, make_group(fleet, votes, member));
+		}
+	}
+	LIST_FREE(&firsts);
+	return groups;
+}
+
+/* As for nodes that are in service, and whose degraded faults have lasted. */
+static json_t *foresee_drains(const struct fleet *fleet)
+{
+	const struct config *config = &fleet->setup->config;
+	int64_t room = policy_drain_limit(config->drain_limit, (int64_t)fleet->members.count);
+	json_t *drains = must_allocate(json_array());
+
+	LIST_EACH (member, &fleet->members) {
+		struct state state = { 0 };
+
+		LIST_EACH (finding, &member->findings)
+			if (finding->status == STATUS_FAIL)
+				LIST_APPEND(&state.faults)->finding = *finding;
+
+		const struct node_decision decision = policy_for_node(
+			&state, &(struct slurm_node){ .known = true }, config, false);
+
+		if (decision.action != NODE_LEAVE)
+			json_array_append_new(
+				drains, json_pack("{ss ss sb}", "node", member->name, "reason",
+						  decision.reason.text, "past_limit",
+						  decision.action == NODE_DRAIN_WITHIN_LIMIT &&
+							  room-- <= 0));
+		state_free(&state);
+	}
+	return drains;
+}
+
+/* "NVIDIA H100 80GB HBM3" is "H100". */
+static struct note short_model(const char *model)
+{
+	const char *digit = model + strcspn(model, "0123456789");
+	struct note name;
+
+	while (digit > model && digit[-1] != ' ')
+		digit--;
+	TEXT_FORMAT(name.text, "%.*s", (int)strcspn(digit, " -"), digit);
+	return name;
+}
+
+static bool has_mark(const json_t *group, const char *key)
+{
+	const json_t *odd = json_object_get(group, "odd");
+
+	for (size_t i = 0; i < json_array_size(odd); i++)
+		if (strcmp(json_string_value(json_array_get(odd, i)), key) == 0)
+			return true;
+	return false;
+}
+
+static const char *field(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+static void print_groups(const json_t *groups)
+{
+	static const char *const headings[] = { "NODES", "STATUS",       "MODEL",
+						"GPUS",  "DRIVER",       "GPU FIRMWARE",
+						"PORTS", "NIC FIRMWARE", NULL };
+	struct libscols_table *table = table_create(headings, "  ", false, stdout);
+	struct note cell;
+
+	for (size_t i = 0; i < json_array_size(groups); i++) {
+		const json_t *group = json_array_get(groups, i);
+		struct libscols_line *line = table_add_line(table, NULL);
+
+		table_set_text(line, 0, field(group, "nodes"));
+		table_set_text(line, 1, field(group, "status"));
+		table_set_text(line, 2, short_model(field(group, "model")).text);
+		for (enum trait trait = 0; trait < TRAITS; trait++) {
+			const char *value = field(group, traits[trait].key);
+
+			/* Where a node's own parts differ, the findings spell that out. */
+			TEXT_FORMAT(cell.text, "%s%s", strchr(value, '/') ? "mixed" : value,
+				    has_mark(group, traits[trait].key) ? "*" : "");
+			table_set_text(line, 3 + trait, cell.text);
+		}
+	}
+	putchar('\n');
+	table_finish(table);
+}
+
+static void print_drains(const json_t *drains)
+{
+	printf("\nenforce would drain%s\n", json_array_size(drains) ? ":" : " none of them");
+	for (size_t i = 0; i < json_array_size(drains); i++) {
+		const json_t *drain = json_array_get(drains, i);
+
+		printf("  %s%s: %s\n", field(drain, "node"),
+		       json_is_true(json_object_get(drain, "past_limit")) ? ", but for drain.limit"
+									  : "",
+		       field(drain, "reason"));
+	}
+}
+
+int fleet_compare(struct fleet *fleet)
+{
+	json_t *votes = must_allocate(json_object());
+
+	LIST_EACH (member, &fleet->members)
+		for (enum trait trait = 0; member->reported && trait < TRAITS; trait++)
+			majority_vote(votes, member->model, traits[trait].key,
+				      member->traits[trait]);
+	LIST_EACH (member, &fleet->members)
+		if (member->reported)
+			remark_on(fleet, votes, member);
+
+	json_t *document = fleet_to_json(fleet);
+	json_t *groups = make_groups(fleet, votes);
+	json_t *drains = foresee_drains(fleet);
+
+	json_object_set_new(document, "groups", groups);
+	json_object_set_new(document, "would_drain", drains);
+	if (fleet->invocation->json) {
+		output_json(json_incref(document));
+	} else {
+		fleet_print(fleet);
+		if (json_array_size(groups)) {
+			print_groups(groups);
+			print_drains(drains);
+		}
+	}
+	json_decref(document);
+	json_decref(votes);
+	return output_exit_status(fleet_status(fleet));
+}

@@ -1,0 +1,124 @@
+/* Many nodes, and what is known and said of them. */
+#pragma once
+
+#include "../command.h"
+#include "base/words.h"
+#include "cluster/fleet.h"
+
+#define MOST_MEMBERS 65536
+#define TRAIT_SIZE 96
+
+/* What like nodes have in common. */
+enum trait {
+	TRAIT_GPUS,
+	TRAIT_DRIVER,
+	TRAIT_GPU_FIRMWARE,
+	TRAIT_PORTS,
+	TRAIT_NIC_FIRMWARE,
+	TRAITS
+};
+
+/* A GPU, and an active port of a NIC that is nearest to it. */
+struct rail {
+	int64_t gpu; /* its ordinal in a job that has them all */
+	struct device nic;
+	char hca[DEVICE_NAME_SIZE];
+	int64_t rate_mbps;
+};
+
+struct member {
+	char name[HOST_NAME_SIZE];
+
+	/* From Slurm. */
+	char state[32];
+	char reason[MESSAGE_SIZE / 2];
+	struct words partitions;
+	int64_t slurm_gpus;
+	bool wanted; /* a step is to go to it */
+
+	/* From its report. */
+	bool reported;
+	enum status status;
+	char model[TRAIT_SIZE];
+	char traits[TRAITS][TRAIT_SIZE];
+	struct findings findings;
+	struct {
+		LIST_OF(struct rail);
+	} rails;
+	json_t *settings; /* that would expect its hardware */
+};
+
+/* A finding, and all the nodes that it holds for. */
+struct remark {
+	struct finding finding;
+	struct words nodes;
+};
+
+struct fleet {
+	struct setup *setup;
+	const struct invocation *invocation;
+	int64_t job; /* the allocation that steps run in, or 0 */
+	struct {
+		LIST_OF(struct member);
+	} members;
+	json_t *places; /* each member's, by its name */
+	struct {
+		LIST_OF(struct remark);
+	} remarks;
+};
+
+/* members.c */
+
+/* The member of that name, new or not; NULL past MOST_MEMBERS. Adding invalidates pointers. */
+struct member *fleet_member(struct fleet *fleet, const char *name);
+int fleet_add_hosts(struct fleet *fleet, char *const *lists, struct error *err);
+
+/* The names of the members that `chosen` accepts, folded. The caller frees them. */
+char *fleet_hosts(const struct fleet *fleet,
+		  bool (*chosen)(const struct member *member, const void *context),
+		  const void *context);
+
+void fleet_free(struct fleet *fleet);
+
+/* remarks.c */
+
+void fleet_remark(struct fleet *fleet, const char *node, const struct finding *finding);
+struct finding fleet_finding(const char *check, enum status status, const char *format, ...)
+	PRINTF_LIKE(3);
+void fleet_remark_unreached(struct fleet *fleet, const struct member *member, const char *why);
+enum status fleet_status(const struct fleet *fleet);
+
+/* The document with the status and the findings; or the same as text. */
+json_t *fleet_to_json(struct fleet *fleet);
+void fleet_print(struct fleet *fleet);
+
+/* reports.c */
+
+/* Take every report of `check --json` in the text. Returns their number, or -1 if one is broken. */
+int fleet_read_reports(struct fleet *fleet, const char *text, const char *sender,
+		       struct error *err);
+int fleet_read_file(struct fleet *fleet, const char *path, struct error *err);
+
+/* summary.c */
+void member_summarise(struct member *member, const json_t *report);
+
+/* gather.c */
+
+struct slurm fleet_slurm(const struct fleet *fleet);
+
+/* Learn each member's state from Slurm, and which allocation we are in. */
+int fleet_read_roll(struct fleet *fleet, struct error *err);
+
+/* In an allocation of the user's own: want the members that are its nodes. */
+void fleet_want_own_nodes(struct fleet *fleet);
+
+/* Remark that the member's state keeps a test off it. */
+void fleet_remark_state(struct fleet *fleet, const struct member *member);
+
+/* Run `check` on each member that is wanted. */
+void fleet_gather(struct fleet *fleet);
+
+/* These print the result, and return the exit status. */
+int fleet_compare(struct fleet *fleet);
+int fleet_print_baseline(struct fleet *fleet);
+int fleet_sweep(struct fleet *fleet);

@@ -1,0 +1,221 @@
+#include "lane.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "../probe/collective.h"
+#include "../probe/progress.h"
+#include "../probe/supervise.h"
+#include "base/text.h"
+
+/* Of its link's rate; a sound rail gives over 90%. */
+#define LOW_SHARE 0.5
+
+static bool is_same_rail(const struct rail *a, const struct rail *b)
+{
+	return a->gpu == b->gpu && strcmp(a->nic.name, b->nic.name) == 0;
+}
+
+static void join(struct lanes *lanes, struct member *member, const struct rail *rail)
+{
+	struct lane *found = NULL;
+
+	LIST_EACH (lane, lanes)
+		if (is_same_rail(&lane->rail, rail) && strcmp(lane->model, member->model) == 0)
+			found = lane;
+	if (!found) {
+		found = LIST_APPEND(lanes);
+		*found = (struct lane){ .rail = *rail, .model = member->model };
+	}
+	*LIST_APPEND(&found->members) = member;
+}
+
+void lanes_plan(struct lanes *lanes, const struct fleet *fleet)
+{
+	LIST_EACH (member, &fleet->members) {
+		LIST_EACH (rail, &member->rails)
+			join(lanes, member, rail);
+		/* NCCL then takes whatever network it finds. */
+		if (member->model[0] && !member->rails.count)
+			join(lanes, member, &(struct rail){ .gpu = 0 });
+	}
+}
+
+static void add_mpirun(struct tool *tool, const struct fleet *fleet, const char *a, const char *b)
+{
+	char pair[2 * HOST_NAME_SIZE];
+	struct words exported = { 0 };
+
+	words_split(&tool->argv, "mpirun -np 2 -H", " ");
+	words_add(&tool->argv, "%s:1,%s:1", a, b);
+	words_split(&tool->argv,
+		    geteuid() ? "--bind-to none" : "--bind-to none --allow-run-as-root", " ");
+	LIST_EACH (variable, &tool->variables)
+		words_add(&exported, "%s", *variable);
+	words_split(&exported, fleet->setup->config.probe.environment, " ");
+	LIST_EACH (variable, &exported) {
+		words_add(&tool->argv, "-x");
+		words_add(&tool->argv, "%.*s", (int)strcspn(*variable, "="), *variable);
+	}
+	words_free(&exported);
+	TEXT_FORMAT(pair, "%s,%s", a, b);
+	slurm_add_mpirun_variables(&tool->variables, fleet->job, pair);
+}
+
+/* Slurm sets CUDA_VISIBLE_DEVICES itself, so nccl-tests' own variable chooses the GPU. */
+static void prepare(struct tool *tool, const struct lane *lane, const struct meeting *meeting,
+		    const struct fleet *fleet, const struct launcher *launcher)
+{
+	const char *a = lane->members.items[meeting->members[0]]->name;
+	const char *b = lane->members.items[meeting->members[1]]->name;
+	char pair[2 * HOST_NAME_SIZE];
+
+	tool->entry = launcher->mpirun ? "mpirun_fleet_sweep" : "srun_fleet_sweep";
+	tool->is_launcher = true;
+	words_add(&tool->variables, "NCCL_TESTS_DEVICE=%lld", (long long)lane->rail.gpu);
+	words_add(&tool->variables, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
+	/* Between two nodes of one NVLink domain, NCCL would leave the NIC out. */
+	words_add(&tool->variables, "NCCL_MNNVL_ENABLE=0");
+	if (lane->rail.hca[0])
+		words_add(&tool->variables, "NCCL_IB_HCA==%s:%lld", lane->rail.hca,
+			  (long long)(lane->rail.nic.port ? lane->rail.nic.port : 1));
+	TEXT_FORMAT(pair, "%s,%s", a, b);
+	if (launcher->mpirun) {
+		add_mpirun(tool, fleet, a, b);
+	} else {
+		slurm_add_step(&tool->argv, fleet->job, pair, 2);
+		words_add(&tool->defaults, "SLURM_MPI_TYPE=pmix");
+	}
+	words_add(&tool->argv, "%s", launcher->program);
+	collective_add_short_sweep(tool, launcher->bytes, 1);
+}
+
+static void run_round(struct lane *lane, size_t planned, const struct fleet *fleet,
+		      const struct launcher *launcher)
+{
+	struct meeting *meetings = search_round(&lane->search, planned);
+	struct tool *tools = must_allocate(calloc(planned, sizeof(*tools)));
+	struct collective_output *outputs = must_allocate(calloc(planned, sizeof(*outputs)));
+
+	for (size_t i = 0; i < planned; i++) {
+		collective_expect(&tools[i], &outputs[i]);
+		prepare(&tools[i], lane, &meetings[i], fleet, launcher);
+	}
+	progress_say("fleet: gpu%lld %s, round %zu, %zu pairs", (long long)lane->rail.gpu,
+		     lane->rail.nic.name, lane->search.rounds, planned);
+	tools_run_together(tools, planned, fleet->setup, fleet->setup->config.probe.deadline_s);
+	for (size_t i = 0; i < planned; i++) {
+		const struct reading reading = collective_read(&tools[i], &outputs[i], 2);
+		struct note *trouble = LIST_APPEND(&lane->troubles);
+
+		reading_to_meeting(&reading, &meetings[i]);
+		TEXT_COPY(trouble->text, reading.why);
+		benchmarks_free(&outputs[i].benchmarks);
+		tool_free(&tools[i]);
+	}
+	free(outputs);
+	free(tools);
+}
+
+void lane_search(struct lane *lane, const struct fleet *fleet, const struct launcher *launcher)
+{
+	lane->search =
+		(struct search){ lane->members.count, PROOF_FOR_NODES,
+				 (double)fleet->setup->config.probe.fleet_floor_mb_s.value / 1000,
+				 SHARE_FOR_NODES };
+	for (size_t planned; !told_to_stop() && (planned = search_plan_round(&lane->search));)
+		run_round(lane, planned, fleet, launcher);
+}
+
+static struct note describe(const struct lane *lane, const struct meeting *meeting)
+{
+	struct note words;
+
+	if (meeting->end != MEETING_MEASURED)
+		TEXT_FORMAT(words.text, "%s",
+			    lane->troubles.items[meeting - lane->search.meetings.items].text);
+	else if (meeting->figure < lane->search.floor)
+		TEXT_FORMAT(words.text, "reaches %.1f GB/s, floor %g", meeting->figure,
+			    lane->search.floor);
+	else
+		TEXT_FORMAT(words.text, "reaches %.1f GB/s where others reach %.1f",
+			    meeting->figure, lane->search.typical);
+	return words;
+}
+
+/* The address is the node's own, as like nodes need not have the same. */
+static struct device nic_of(const struct lane *lane, const struct member *member)
+{
+	LIST_EACH (rail, &member->rails)
+		if (is_same_rail(rail, &lane->rail))
+			return rail->nic;
+	return lane->rail.nic;
+}
+
+static void judge_member(const struct lane *lane, size_t index, struct fleet *fleet)
+{
+	struct member *member = lane->members.items[index];
+	const struct meeting *best = search_best(&lane->search, index);
+	const enum member_verdict verdict = search_verdict(&lane->search, index);
+	struct finding finding;
+
+	if (verdict == MEMBER_GOOD)
+		return;
+	if (verdict == MEMBER_BAD) {
+		finding = fleet_finding(FLEET_CHECK, STATUS_FAIL,
+					"is bad with each of %zu good nodes: all-reduce %s",
+					search_witnesses(&lane->search, index),
+					describe(lane, best).text);
+		finding.action = ACTION_REPAIR;
+		finding.device = nic_of(lane, member);
+		*LIST_APPEND(&member->findings) = finding;
+	} else if (best && best->end == MEETING_VOID) {
+		finding = fleet_finding(FLEET_CHECK, STATUS_UNKNOWN, "not tested: all-reduce %s",
+					describe(lane, best).text);
+	} else {
+		finding = fleet_finding(
+			FLEET_CHECK, STATUS_UNKNOWN, "%s",
+			best ? "is neither cleared nor blamed, for want of good partners"
+			     : "not tested: no other node has that rail with the same GPUs");
+		TEXT_COPY(finding.device.name, lane->rail.nic.name);
+	}
+	fleet_remark(fleet, member->name, &finding);
+}
+
+static void judge_path(const struct lane *lane, const struct meeting *meeting, struct fleet *fleet)
+{
+	struct finding finding = fleet_finding(
+		"fleet.path", STATUS_WARN, "between %s and %s: all-reduce %s",
+		lane->members.items[meeting->members[0]]->name,
+		lane->members.items[meeting->members[1]]->name, describe(lane, meeting).text);
+
+	TEXT_COPY(finding.device.name, lane->rail.nic.name);
+	fleet_remark(fleet, NULL, &finding);
+}
+
+void lane_judge(const struct lane *lane, struct fleet *fleet)
+{
+	const double link_gb_s = (double)lane->rail.rate_mbps / 8000;
+	struct finding low = fleet_finding("fleet.rail", STATUS_WARN,
+					   "typically reaches %.1f GB/s, and its link carries %.0f",
+					   lane->search.typical, link_gb_s);
+
+	for (size_t i = 0; i < lane->members.count; i++)
+		judge_member(lane, i, fleet);
+	LIST_EACH (meeting, &lane->search.meetings)
+		if (search_is_bad_path(&lane->search, meeting))
+			judge_path(lane, meeting, fleet);
+	TEXT_COPY(low.device.name, lane->rail.nic.name);
+	if (lane->search.typical > 0 && lane->search.typical < LOW_SHARE * link_gb_s)
+		fleet_remark(fleet, NULL, &low);
+}
+
+void lanes_free(struct lanes *lanes)
+{
+	LIST_EACH (lane, lanes) {
+		LIST_FREE(&lane->members);
+		LIST_FREE(&lane->troubles);
+		search_free(&lane->search);
+	}
+	LIST_FREE(lanes);
+}

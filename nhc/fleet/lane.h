@@ -1,0 +1,37 @@
+/* One rail across the nodes that have it, searched by all-reduces between pairs of them. */
+#pragma once
+
+#include "fleet.h"
+#include "policy/search.h"
+
+struct lane {
+	struct rail rail;
+	const char *model;
+	struct {
+		LIST_OF(struct member *);
+	} members;
+	struct search search;
+	struct {
+		LIST_OF(struct note);
+	} troubles; /* of each meeting, if it gave no figure */
+};
+
+struct lanes {
+	LIST_OF(struct lane);
+};
+
+struct launcher {
+	bool mpirun;
+	char program[PATH_MAX];
+	int64_t bytes;
+};
+
+/* Nodes meet only those with the same GPUs and the same name for the rail. */
+void lanes_plan(struct lanes *lanes, const struct fleet *fleet);
+
+void lane_search(struct lane *lane, const struct fleet *fleet, const struct launcher *launcher);
+
+/* Remark on the nodes and paths that are bad, and add each proven fault to its node's findings. */
+void lane_judge(const struct lane *lane, struct fleet *fleet);
+
+void lanes_free(struct lanes *lanes);

@@ -1,0 +1,206 @@
+/* fleet sweep: get the nodes, search each rail, drain the proven ones, give the nodes back. */
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "../probe/collective.h"
+#include "../probe/progress.h"
+#include "../probe/supervise.h"
+#include "allocation.h"
+#include "base/log.h"
+#include "base/size.h"
+#include "base/text.h"
+#include "enforce/fleet_drain.h"
+#include "lane.h"
+#include "report/benchmarks_json.h"
+#include "report/table.h"
+
+#define USUAL_BYTES (256 * MIB)
+
+struct campaign {
+	struct fleet *fleet;
+	struct launcher launcher;
+	char job_name[64];
+	bool owns_allocation;
+	struct lanes lanes;
+	json_t *drains;
+};
+
+static void give_back(void *context)
+{
+	const struct campaign *campaign = context;
+	const struct slurm slurm = fleet_slurm(campaign->fleet);
+	struct error err;
+
+	if (campaign->owns_allocation && slurm_cancel(&slurm, campaign->job_name, &err) < 0)
+		log_error("cancel the job %s yourself: %s", campaign->job_name, err.text);
+}
+
+/* Each pair's launcher takes a descriptor. */
+static void allow_many_files(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static int find_programs(struct campaign *campaign, struct error *err)
+{
+	const struct setup *setup = campaign->fleet->setup;
+	char mpirun[PATH_MAX];
+
+	if (campaign->launcher.mpirun &&
+	    tool_find(setup, "mpirun", "install Open MPI, or use --launcher srun", mpirun, err) < 0)
+		return -1;
+	return tool_find(setup, "all_reduce_perf", NCCL_TESTS_SOURCE ", with MPI=1",
+			 campaign->launcher.program, err);
+}
+
+/* A rail that was cut short, or met another job, proves nothing. */
+static int search_lanes(struct campaign *campaign, struct error *err)
+{
+	struct fleet *fleet = campaign->fleet;
+
+	if (find_programs(campaign, err) < 0 || fleet_read_roll(fleet, err) < 0)
+		return -1;
+	campaign->owns_allocation = !fleet->job;
+	if (allocation_get(fleet, campaign->job_name, err) < 0)
+		return -1;
+	fleet_gather(fleet);
+	/* From here on a member's findings are the sweep's. */
+	LIST_EACH (member, &fleet->members)
+		member->findings.count = 0;
+	lanes_plan(&campaign->lanes, fleet);
+	LIST_EACH (lane, &campaign->lanes) {
+		lane_search(lane, fleet, &campaign->launcher);
+		progress_end();
+		if (told_to_stop())
+			return error_set(err, "we were told to stop");
+		if (allocation_confirm(fleet, err) < 0)
+			return -1;
+		lane_judge(lane, fleet);
+	}
+	return campaign->lanes.count ? 0 : error_set(err, "no node with a GPU was reached");
+}
+
+/* While we still have the nodes, so that no job gets in between. */
+static void drain_proven(struct campaign *campaign)
+{
+	struct fleet *fleet = campaign->fleet;
+
+	fleet->setup->catalog.granted[TIER_CONTROL] = true;
+	LIST_EACH (member, &fleet->members) {
+		const struct slurm slurm = fleet_slurm(fleet);
+		struct reason reason;
+		struct error err;
+
+		if (!member->findings.count)
+			continue;
+		TEXT_COPY(fleet->setup->config.node, member->name);
+		if (fleet_drain(&slurm, member->findings.items, member->findings.count - 1, &reason,
+				&err) < 0) {
+			const struct finding left = fleet_finding("fleet.drain", STATUS_WARN,
+								  "NOT drained: %s", err.text);
+
+			fleet_remark(fleet, member->name, &left);
+			continue;
+		}
+		log_notice("drained %s: %s", member->name, reason.text);
+		json_array_append_new(campaign->drains, json_pack("{ss ss}", "node", member->name,
+								  "reason", reason.text));
+	}
+}
+
+static void print_json(const struct campaign *campaign)
+{
+	json_t *document = fleet_to_json(campaign->fleet);
+
+	json_object_set(document, "drained", campaign->drains);
+	json_object_set_new(document, "rails", json_array());
+	LIST_EACH (lane, &campaign->lanes)
+		codec_append(document, "rails",
+			     json_pack("{ss ss sI sI sI sI so}", "model", lane->model, "nic",
+				       lane->rail.nic.name, "gpu", (json_int_t)lane->rail.gpu,
+				       "nodes", (json_int_t)lane->members.count, "rounds",
+				       (json_int_t)lane->search.rounds, "pairs",
+				       (json_int_t)lane->search.meetings.count,
+				       "typical_busbw_gb_s", figure_to_json(lane->search.typical)));
+	output_json(document);
+}
+
+static void print_text(const struct campaign *campaign)
+{
+	static const char *const headings[] = { "NIC",   "GPU",          "NODES", "ROUNDS",
+						"PAIRS", "TYPICAL GB/S", NULL };
+
+	fleet_print(campaign->fleet);
+	if (!campaign->lanes.count)
+		return;
+
+	struct libscols_table *table = table_create(headings, "  ", false, stdout);
+
+	LIST_EACH (lane, &campaign->lanes) {
+		struct libscols_line *line = table_add_line(table, NULL);
+
+		table_set_text(line, 0, lane->rail.nic.name);
+		table_set_number(line, 1, fact_of(lane->rail.gpu));
+		table_set_number(line, 2, fact_of((int64_t)lane->members.count));
+		table_set_number(line, 3, fact_of((int64_t)lane->search.rounds));
+		table_set_number(line, 4, fact_of((int64_t)lane->search.meetings.count));
+		table_set_figure(line, 5, lane->search.typical > 0 ? lane->search.typical : -1);
+	}
+	putchar('\n');
+	table_finish(table);
+}
+
+static int work(void *context)
+{
+	struct campaign *campaign = context;
+	struct fleet *fleet = campaign->fleet;
+	struct error err;
+
+	allow_many_files();
+	campaign->owns_allocation = false;
+	campaign->drains = must_allocate(json_array());
+	if (search_lanes(campaign, &err) < 0) {
+		const struct finding cut =
+			fleet_finding(FLEET_CHECK, STATUS_UNKNOWN, "not completed: %s", err.text);
+
+		fleet_remark(fleet, NULL, &cut);
+	}
+	if (fleet->invocation->drain && !told_to_stop())
+		drain_proven(campaign);
+	give_back(campaign);
+	if (fleet->invocation->json)
+		print_json(campaign);
+	else
+		print_text(campaign);
+	lanes_free(&campaign->lanes);
+	json_decref(campaign->drains);
+	return output_exit_status(fleet_status(fleet));
+}
+
+int fleet_sweep(struct fleet *fleet)
+{
+	const struct invocation *given = fleet->invocation;
+	struct campaign campaign = { fleet, { .bytes = USUAL_BYTES }, .owns_allocation = true };
+
+	if (given->launcher && !text_has_word("srun mpirun", " ", given->launcher)) {
+		log_error("--launcher %s: expected srun or mpirun", given->launcher);
+		return EXIT_USAGE;
+	}
+	if (given->size &&
+	    (!size_parse(given->size, &campaign.launcher.bytes) || campaign.launcher.bytes < MIB)) {
+		log_error("--size %s: expected a size from 1M on, like 256M", given->size);
+		return EXIT_USAGE;
+	}
+	campaign.launcher.mpirun = given->launcher && strcmp(given->launcher, "mpirun") == 0;
+	TEXT_FORMAT(campaign.job_name, "gpu-nhc-sweep.%lld.%d", (long long)time(NULL),
+		    (int)getpid());
+	fleet->setup->catalog.granted[TIER_PROBE] = true;
+	return supervise(work, give_back, &campaign);
+}

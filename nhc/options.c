@@ -1,0 +1,139 @@
+#include "options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+
+/* Every command's or nearly so, and so never a mistake for one kind of probe. */
+#define GENERAL "chrsnj"
+
+#define AT(member) offsetof(struct invocation, member)
+
+static const struct option_row {
+	char letter;
+	const char *name;
+	const char *value; /* NULL for a switch, whose member is a bool */
+	size_t offset;
+	const char *help;
+	const char *if_repeated; /* NULL if the last one wins */
+} rows[] = {
+	{ 'c', "config", "FILE", AT(overrides.file), "read this config file, not the default one" },
+	{ 'r', "sysroot", "DIR", AT(overrides.sysroot), "read a snapshot, not this machine" },
+	{ 's', "state-dir", "DIR", AT(overrides.state_dir), "where the node's state is kept" },
+	{ 'n', "node", "NAME", AT(overrides.node), "the node's name in Slurm" },
+	{ 'j', "json", NULL, AT(json), "print one JSON object" },
+	{ 'o', "observe", NULL, AT(observe),
+	  "say what would be done, and change nothing in Slurm" },
+	{ 'w', "with", "ENTRY", AT(asked),
+	  "also run this entry of the catalogue; may be repeated" },
+	{ 'a', "accept", "DEVICE", AT(accept), "stop expecting this name or PCI address as it was",
+	  "accept one device at a time" },
+	{ 'f', "for", "TIME", AT(duration), "how long, like 45m, 2h or 1d" },
+	{ 'k', "checks", "LIST", AT(checks), "only these checks, like 'ib.*,gpu.nvlink'",
+	  "separate checks by commas" },
+	{ 'e', "end", NULL, AT(end), "end the pause now" },
+	{ 't', "step", NULL, AT(step), "report for this node alone; the command does this itself" },
+	{ 'S', "size", "SIZE", AT(size), "sweep, rdma: the largest message, like 256M" },
+	{ 'F', "full", NULL, AT(full), "sweep: also measure six collectives, as a matrix" },
+	{ 'g', "gpus", "LIST", AT(gpus), "with --full: the world sizes, like 2,4,8",
+	  "separate them by commas" },
+	{ 'z', "sizes", "LIST", AT(sizes), "with --full: the message sizes; 1M,64M",
+	  "separate them by commas" },
+	{ 'y', "cycles", "N", AT(cycles), "with --full: the samples for each cell; 10" },
+	{ 'm', "manifest", "FILE", AT(manifest),
+	  "with --full: save the commands and versions there" },
+	{ 'p', "peer", "HOST", AT(peer), "rdma: test with a node that runs --serve",
+	  "test one peer at a time" },
+	{ 'v', "serve", NULL, AT(serve), "rdma: wait for a node that runs --peer" },
+	{ 'l', "launcher", "NAME", AT(launcher), "sweep: srun, the default, or mpirun" },
+	{ 'd', "drain", NULL, AT(drain), "sweep: drain the nodes that are proven bad" },
+	{ 'b', "baseline", NULL, AT(baseline), "check, report: print config sections instead" },
+	{ 'h', "help", NULL, 0, "show this help" },
+};
+
+static bool is_among(const char *letters, char letter)
+{
+	return letter == 'c' || letter == 'h' || strchr(letters, letter);
+}
+
+void options_print(const char *letters)
+{
+	for (const struct option_row *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
+		const char short_form[] = { '-', row->letter, ',', '\0' };
+		char usage[32];
+
+		TEXT_FORMAT(usage, "%3s --%s %s", is_among("", row->letter) ? short_form : "",
+			    row->name, row->value ? row->value : "");
+		if (is_among(letters, row->letter))
+			printf("  %-21s %s\n", usage, row->help);
+	}
+}
+
+static const struct option_row *row_of(int letter)
+{
+	const struct option_row *row = rows;
+
+	while (row->letter != letter)
+		row++;
+	return row;
+}
+
+static int set_option(struct invocation *invocation, const struct option_row *row,
+		      struct error *err)
+{
+	void *member = (char *)invocation + row->offset;
+	const bool repeated = strchr(invocation->given, row->letter);
+	const char **value = member;
+
+	if (repeated && row->if_repeated)
+		return error_set(err, "--%s is given twice; %s", row->name, row->if_repeated);
+	if (!repeated)
+		TEXT_APPEND(invocation->given, "%c", row->letter);
+	while (row->letter == 'w' && *value)
+		if (++value == invocation->asked + MOST_ASKED)
+			return error_set(err, "--with is given more than %d times", MOST_ASKED);
+	if (row->value)
+		*value = optarg;
+	else
+		*(bool *)member = true;
+	return 0;
+}
+
+int options_parse(const char *command, const char *letters, int argc, char **argv,
+		  struct invocation *invocation, struct error *err)
+{
+	struct option options[ARRAY_SIZE(rows) + 1] = { 0 };
+	size_t count = 0;
+
+	for (const struct option_row *row = rows; row < rows + ARRAY_SIZE(rows); row++)
+		if (is_among(letters, row->letter))
+			options[count++] =
+				(struct option){ row->name,
+						 row->value ? required_argument : no_argument, NULL,
+						 row->letter };
+	for (int letter; (letter = getopt_long(argc, argv, ":c:h", options, NULL)) != -1;) {
+		if (letter == 'h')
+			return 1;
+		if (letter == ':')
+			return error_set(err, "%s needs a value", argv[optind - 1]);
+		if (letter == '?' && optopt && !text_after(argv[optind - 1], "--"))
+			return error_set(err, "%s has no option -%c", command, optopt);
+		if (letter == '?')
+			return error_set(err, "%s has no option %s", command, argv[optind - 1]);
+		if (set_option(invocation, row_of(letter), err) < 0)
+			return -1;
+	}
+	invocation->operands = argv + optind;
+	return 0;
+}
+
+int options_require_among(const struct invocation *invocation, const char *letters,
+			  struct error *err)
+{
+	for (const char *letter = invocation->given; *letter; letter++)
+		if (!strchr(GENERAL, *letter) && !strchr(letters, *letter))
+			return error_set(err, "--%s is not for it", row_of(*letter)->name);
+	return 0;
+}

@@ -1,0 +1,164 @@
+#include "guard.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "cluster/fleet.h"
+#include "cluster/job.h"
+#include "enforce/probe_hold.h"
+#include "state/probe_lock.h"
+
+#define SLURM_MS 45000
+
+const char *const ground_names[] = { "none", "no_slurm", "allocation", "drained", "held", NULL };
+
+static struct slurm slurm_of(const struct setup *setup)
+{
+	return (struct slurm){ &setup->catalog, &setup->config, deadline_in(SLURM_MS) };
+}
+
+static bool slurmd_runs(const struct sysroot *root)
+{
+	struct file_names processes = { 0 };
+	bool runs = false;
+	char name[32];
+
+	sysroot_list(root, &processes, "proc");
+	LIST_EACH (process, &processes)
+		runs |= sysroot_read(root, name, sizeof(name), "proc/%s/comm", process->text) > 0 &&
+			text_has_word("slurmd slurmstepd", " ", text_trim(name));
+	LIST_FREE(&processes);
+	return runs;
+}
+
+/* A slurm_conf that is mistyped must not pass for a node that has no Slurm. */
+static bool has_slurm(const struct setup *setup)
+{
+	const char *conf = slurm_conf_path(&setup->config);
+
+	return (conf && (access(conf, F_OK) == 0 || errno != ENOENT)) || slurmd_runs(&setup->root);
+}
+
+static int require_all_gpus(const struct guard *guard, const struct slurm *slurm,
+			    const struct slurm_node *node, struct error *err)
+{
+	struct job_gres gres = { 0 };
+	int64_t whole = 0;
+	int rc = node->gpus.value ? slurm_read_job_gres(slurm, guard->job, &gres, err) : 0;
+
+	LIST_EACH (gpu, &gres)
+		whole += gpu->whole;
+	if (rc == 0 && whole < node->gpus.value)
+		rc = error_set(
+			err,
+			"job %lld has %lld of its %lld GPUs; ask for --exclusive --gres=gpu:%lld",
+			(long long)guard->job, (long long)whole, (long long)node->gpus.value,
+			(long long)node->gpus.value);
+	LIST_FREE(&gres);
+	return rc;
+}
+
+/* Returns 1 if our job is on the node, and 0 if no job is. */
+static int count_jobs(const struct guard *guard, const struct slurm *slurm, struct error *err)
+{
+	struct job_census jobs;
+
+	if (slurm_count_jobs(slurm, slurm->config->node, guard->job, &jobs, err) < 0)
+		return -1;
+	if (jobs.other)
+		return error_set(err, "Slurm has job %lld on it", (long long)jobs.other);
+	return jobs.has_own;
+}
+
+static int hold(struct guard *guard, const struct slurm *slurm, const char *probe, bool scheduled,
+		struct error *err)
+{
+	if (slurm->config->mode == MODE_OBSERVE)
+		return error_set(err, "in observe mode it cannot be held; drain it first, or use "
+				      "srun --exclusive");
+	/* From here on there may be a drain to release. */
+	guard->ground = GROUND_HELD;
+	return probe_hold_take(slurm, probe, scheduled, err);
+}
+
+int guard_enter(struct guard *guard, const struct setup *setup, const char *probe, bool scheduled,
+		struct error *err)
+{
+	const struct slurm slurm = slurm_of(setup);
+	const char *job = scheduled ? NULL : getenv("SLURM_JOB_ID");
+	struct error lock_trouble;
+	struct slurm_node node;
+
+	*guard = (struct guard){ .setup = setup, .lock_fd = -1 };
+	if (job && !text_to_integer(job, &guard->job))
+		guard->job = 0;
+	if (config_require_state_dir(&setup->config, &lock_trouble) == 0)
+		guard->lock_fd =
+			probe_lock_take(setup->config.state_dir, guard->job, &lock_trouble);
+	if (guard->lock_fd < 0 && lock_trouble.code == EBUSY)
+		return error_set(err, "another probe is running");
+	if (!has_slurm(setup)) {
+		guard->ground = GROUND_NO_SLURM;
+		return 0;
+	}
+
+	const int own_jobs = count_jobs(guard, &slurm, err);
+
+	if (own_jobs < 0 || slurm_read_node(&slurm, &node, err) < 0)
+		return -1;
+	if (own_jobs) {
+		guard->ground = GROUND_ALLOCATION;
+		return require_all_gpus(guard, &slurm, &node, err);
+	}
+	if (guard->lock_fd < 0)
+		return error_set(err, "outside an allocation a probe needs root (%s)",
+				 lock_trouble.text);
+	if (!node.without_jobs && !node.down)
+		return error_set(err, "Slurm has a job on it");
+	if (node.in_transition || node.reboot_pending)
+		return error_set(err, "it is about to reboot or change its power state");
+	if (!node.drained && !node.down)
+		return hold(guard, &slurm, probe, scheduled, err);
+	guard->ground = GROUND_DRAINED;
+	return 0;
+}
+
+int guard_confirm(const struct guard *guard, struct error *err)
+{
+	const struct slurm slurm = slurm_of(guard->setup);
+	struct slurm_node node;
+
+	if (guard->ground == GROUND_NO_SLURM)
+		return 0;
+	if (guard->ground == GROUND_ALLOCATION)
+		return count_jobs(guard, &slurm, err) < 0 ? -1 : 0;
+	if (slurm_read_node(&slurm, &node, err) < 0)
+		return -1;
+	if (!node.down && (!node.without_jobs || (!node.drained && !node.probing)))
+		return error_set(err, "the node has been returned to service");
+	return 0;
+}
+
+int guard_leave(struct guard *guard, struct error *err)
+{
+	const struct slurm slurm = slurm_of(guard->setup);
+	const int rc = guard->ground == GROUND_HELD ? probe_hold_release(&slurm, err) : 0;
+
+	if (guard->lock_fd >= 0)
+		close(guard->lock_fd);
+	guard->lock_fd = -1;
+	return rc;
+}
+
+void guard_clean_up(const struct setup *setup)
+{
+	const struct slurm slurm = slurm_of(setup);
+	struct error err;
+
+	if (has_slurm(setup) && setup->config.state_dir[0] &&
+	    probe_hold_release_abandoned(&slurm, &err) < 0)
+		log_error("the next health run will release any hold: %s", err.text);
+}

@@ -1,0 +1,228 @@
+/* probe train: the same small training on every GPU, whose results must agree. */
+#include <string.h>
+
+#include "base/pattern.h"
+#include "base/text.h"
+#include "report/benchmarks_json.h"
+#include "report/table.h"
+#include "tool.h"
+#include "train_run.h"
+
+#define LEAST_SHARE 0.8
+
+enum symptom {
+	SYMPTOM_NONE,
+	SYMPTOM_UNTESTED,
+	SYMPTOM_ERROR,
+	SYMPTOM_BAD_LOSS,
+	SYMPTOM_ODD_RESULT, /* unlike a majority that agrees */
+	SYMPTOM_NO_MAJORITY,
+	SYMPTOM_SLOW,
+};
+
+struct trainings {
+	struct trial *trial;
+	size_t count; /* 1 for the processor */
+	struct training_result results[MOST_DEVICES];
+	double rates[MOST_DEVICES];
+};
+
+static int prepare(const struct trial *trial, struct error *err)
+{
+	char path[PATH_MAX];
+
+	if (!trial->gpus.count && trial->look.survey.facts.gpus.count)
+		return error_set(err, "no GPU can be loaded");
+	return tool_find(trial->setup, PYTHON, PYTORCH_SOURCE, path, err);
+}
+
+static bool learns(const struct training_result *result)
+{
+	return result->done && result->finite && result->last_loss < result->first_loss;
+}
+
+/* Of the GPUs of this one's model that learn: all, or those with this digest. */
+static size_t count_alike(const struct trainings *all, size_t gpu, const char *digest)
+{
+	struct gpu *const *gpus = all->trial->gpus.items;
+	size_t alike = 0;
+
+	for (size_t i = 0; i < all->trial->gpus.count; i++)
+		alike += learns(&all->results[i]) &&
+			 strcmp(gpus[i]->model, gpus[gpu]->model) == 0 &&
+			 (!digest || strcmp(all->results[i].digest, digest) == 0);
+	return alike;
+}
+
+static enum symptom compare_result(const struct trainings *all, size_t gpu)
+{
+	const size_t peers = count_alike(all, gpu, NULL);
+
+	if (2 * count_alike(all, gpu, all->results[gpu].digest) > peers || !peers)
+		return SYMPTOM_NONE;
+	for (size_t i = 0; i < all->count; i++)
+		if (2 * count_alike(all, gpu, all->results[i].digest) > peers)
+			return SYMPTOM_ODD_RESULT;
+	return SYMPTOM_NO_MAJORITY;
+}
+
+static enum symptom symptom_of(const struct trainings *all, size_t gpu)
+{
+	static struct pattern of_setup = { "out of memory|no kernel image|determinis|driver" };
+	const struct training_result *result = &all->results[gpu];
+
+	if (!result->done)
+		return result->started && !pattern_matches(&of_setup, result->error)
+			       ? SYMPTOM_ERROR
+			       : SYMPTOM_UNTESTED;
+	if (!learns(result))
+		return SYMPTOM_BAD_LOSS;
+	if (compare_result(all, gpu))
+		return compare_result(all, gpu);
+	return result->tokens_per_s < LEAST_SHARE * trial_peer_median(all->trial, all->rates, gpu)
+		       ? SYMPTOM_SLOW
+		       : SYMPTOM_NONE;
+}
+
+/* What fails on every GPU of several is more likely PyTorch's installation than they. */
+static bool fails_everywhere(const struct trainings *all)
+{
+	for (size_t i = 0; i < all->count; i++)
+		if (learns(&all->results[i]))
+			return false;
+	return true;
+}
+
+static void judge(const struct trainings *all, size_t gpu)
+{
+	struct trial *trial = all->trial;
+	const struct training_result *result = &all->results[gpu];
+	const struct device device =
+		trial->gpus.count ? gpu_device(trial->gpus.items[gpu]) : (struct device){ 0 };
+	const enum severity severity = fails_everywhere(all) ? SEVERITY_DEGRADED : SEVERITY_BROKEN;
+
+	switch (symptom_of(all, gpu)) {
+	case SYMPTOM_NONE:
+		trial_find(trial, STATUS_OK, &device, "trains");
+		break;
+	case SYMPTOM_UNTESTED:
+		trial_find(trial, STATUS_UNKNOWN, &device, "was not trained on: %s", result->error);
+		break;
+	case SYMPTOM_ERROR:
+		trial_find(trial, fails_everywhere(all) ? STATUS_UNKNOWN : STATUS_FAIL, &device,
+			   "fails to train: %s", result->error)
+			->severity = severity;
+		break;
+	case SYMPTOM_BAD_LOSS:
+		trial_find(trial, STATUS_FAIL, &device, "trains to a loss that %s",
+			   result->finite ? "does not fall" : "is not finite")
+			->severity = severity;
+		break;
+	case SYMPTOM_ODD_RESULT:
+		trial_find(trial, STATUS_FAIL, &device, "trains to another result than its peers")
+			->severity = severity;
+		break;
+	case SYMPTOM_NO_MAJORITY:
+		trial_find(trial, STATUS_UNKNOWN, &device,
+			   "trains to another result than its peers, and no majority agrees");
+		break;
+	case SYMPTOM_SLOW:
+		trial_find(trial, STATUS_FAIL, &device,
+			   "is a straggler: %.0f tokens/s, and its peers %.0f",
+			   result->tokens_per_s, trial_peer_median(trial, all->rates, gpu));
+	}
+}
+
+/* Alone, since an error or a hang on one GPU can spoil the process for those after it. */
+static void train_again(struct trainings *all, size_t gpu)
+{
+	struct trial *trial = all->trial;
+	struct training_result *result = &all->results[gpu];
+	struct error err;
+
+	if (training_run(trial, trial->gpus.count ? &trial->gpus.items[gpu] : NULL,
+			 trial->gpus.count > 0, result, &err) < 0)
+		TEXT_COPY(result->error, err.text);
+	all->rates[gpu] = result->tokens_per_s;
+}
+
+static void report(const struct trainings *all)
+{
+	static const char *const headings[] = { "DEVICE", "FIRST LOSS", "LAST LOSS",
+						"RESULT", "TOKENS/S",   NULL };
+	struct trial *trial = all->trial;
+	struct libscols_table *table = table_create(headings, "  ", false, trial->text);
+	size_t slowest = 0;
+
+	for (size_t i = 0; i < all->count; i++) {
+		const struct training_result *result = &all->results[i];
+		const struct gpu *gpu = trial->gpus.count ? trial->gpus.items[i] : NULL;
+		struct libscols_line *line = table_add_line(table, NULL);
+		json_t *row = gpu ? trial_add_gpu_row(trial, gpu) : trial->figures;
+
+		table_set_text(line, 0, gpu ? gpu_device(gpu).name : "cpu");
+		table_set_figure(line, 1, result->finite ? result->first_loss : -1);
+		table_set_figure(line, 2, result->finite ? result->last_loss : -1);
+		table_set_text(line, 3, result->digest);
+		table_set_number(line, 4,
+				 result->done ? fact_of((int64_t)result->tokens_per_s)
+					      : fact_absent());
+		if (result->finite) {
+			json_object_set_new(row, "first_loss", figure_to_json(result->first_loss));
+			json_object_set_new(row, "last_loss", figure_to_json(result->last_loss));
+		}
+		if (!result->done)
+			continue;
+		json_object_set_new(row, "digest", json_string(result->digest));
+		json_object_set_new(row, "tokens_per_s", figure_to_json(result->tokens_per_s));
+		if (!all->results[slowest].done || all->rates[i] < all->rates[slowest])
+			slowest = i;
+	}
+	table_finish(table);
+	if (!trial->gpus.count || trial_peer_median(trial, all->rates, slowest) <= 0)
+		return;
+
+	const struct device device = gpu_device(trial->gpus.items[slowest]);
+
+	json_object_set_new(trial->figures, "slowest", json_string(device.name));
+	fprintf(trial->text, "slowest: %s, at %.0f%% of its peers\n", device.name,
+		100 * all->rates[slowest] / trial_peer_median(trial, all->rates, slowest));
+}
+
+static void train_all(struct trainings *all)
+{
+	bool again[MOST_DEVICES];
+
+	for (size_t i = 0; i < all->count; i++)
+		all->rates[i] = all->results[i].tokens_per_s;
+	for (size_t i = 0; i < all->count; i++)
+		again[i] = symptom_of(all, i) != SYMPTOM_NONE;
+	for (size_t i = 0; i < all->count; i++)
+		if (again[i] && trial_may_go_on(all->trial))
+			train_again(all, i);
+	for (size_t i = 0; i < all->count; i++) {
+		const bool recovered = again[i] && symptom_of(all, i) == SYMPTOM_NONE;
+
+		judge(all, i);
+		if (recovered && all->trial->gpus.count)
+			facts_note(&all->trial->look.survey.facts, "%s passed at the second try",
+				   gpu_device(all->trial->gpus.items[i]).name);
+	}
+	report(all);
+}
+
+static void run(struct trial *trial)
+{
+	struct trainings *all = must_allocate(calloc(1, sizeof(*all)));
+	struct error err;
+
+	all->trial = trial;
+	all->count = trial->gpus.count ? trial->gpus.count : 1;
+	if (training_run(trial, trial->gpus.items, trial->gpus.count, all->results, &err) < 0)
+		trial_find(trial, STATUS_UNKNOWN, NULL, "cannot run: %s", err.text);
+	else
+		train_all(all);
+	free(all);
+}
+
+const struct probe train_probe = { "train", PROBE_PREFIX "train", "", prepare, run };

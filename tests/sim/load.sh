@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# The stand-in test programs in a node's bin/, and the faults that only they show.
+# shellcheck disable=SC2154 # select_rail sets the variables
+
+install_tools() {
+	local name
+	mkdir -p "$node/bin" && mkdir -p -m 777 "$node/load"
+	install -m 666 /dev/null "$node/load/runs"
+	install -m 755 "$here"/tools/{collective,perftest,python3} "$node/bin"
+	for name in all_reduce all_gather reduce_scatter broadcast reduce alltoall; do
+		ln "$node/bin/collective" "$node/bin/${name}_perf"
+	done
+	for name in write read; do ln "$node/bin/perftest" "$node/bin/ib_${name}_bw"; done
+}
+
+# load_fault NAME DEVICE KNOB VALUE
+load_fault() {
+	eval "inject_load_$1() { put \"\$node/load/$2\" \"$3=\${1:-$4}\"; }
+		repair_load_$1() { rm -f \"\$node/load/$2/$3\"; }"
+}
+
+# shellcheck disable=SC2016 # expanded when the fault is injected
+{
+	load_fault gpu_slow '$gpu' percent 50
+	load_fault gpu_errs '$gpu' behaviour errs
+	load_fault gpu_hangs '$gpu' behaviour hangs
+	load_fault gpu_miscalculates '$gpu' behaviour miscalculates
+	load_fault gpu_diverges '$gpu' behaviour diverges
+	load_fault nic_slow 'mlx5_$rail' percent 50
+	load_fault nic_errs 'mlx5_$rail' behaviour errs
+	load_fault nic_apart 'mlx5_$rail' behaviour apart
+}

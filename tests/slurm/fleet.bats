@@ -1,0 +1,81 @@
+#!/usr/bin/env bats
+# fleet check and fleet sweep, with the real srun, mpirun and MPI.
+# shellcheck disable=SC2154 # batch sets job
+load ../lib/load
+
+# PMIx keeps its sockets there, and the nodes share one machine.
+more_slurm_conf() { echo "TmpFS=$CLUSTER/spool/%n"; }
+
+fleet() { run --separate-stderr "$CLUSTER/bin/gpu-nhc" fleet -c "$CLUSTER/gpu-nhc.conf" --json "$@"; }
+remarks() { report '.findings[] | [.status, .check, .nodes // empty, .device // empty] | join(" ")'; }
+
+# Two rails are enough, and each MPI run takes a second.
+with_mpi() {
+	local node rail
+	hash mpicc mpirun 2>/dev/null || skip 'needs Open MPI'
+	srun --mpi=list 2>&1 | grep -q pmix || skip 'needs a Slurm with PMIx'
+	mpicc -o "$CLUSTER/nodes/n1/bin/gather" "$SRCDIR/tests/sim/tools/gather.c"
+	for node in "${NODES[@]}"; do
+		for rail in {2..7}; do simnode inject "$node" nic-missing "$rail"; done
+	done
+	with_tools "probe.path = $CLUSTER/nodes/n1/bin" "probe.environment = OMPI_MCA_pml=ob1 \
+		OMPI_MCA_btl=tcp,self OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl_tcp_if_include=lo \
+		OMPI_MCA_mpi_yield_when_idle=1" "$@"
+}
+
+@test "check folds like nodes, marks the odd one, and lists those that srun cannot reach" {
+	with_tools
+	fleet check 'n[1-3]'
+	same "$status $(report '.groups[].nodes')" '0 n[1-3]'
+	wait_until 30 no_jobs
+	for rail in {0..7}; do simnode inject n2 odd-nic-firmware "$rail"; done
+	fleet check 'n[1-3]'
+	same "$(report '.groups[] | [.nodes, .odd[]] | join(" ")')" $'n[1,3]\nn2 nic_firmware'
+	wait_until 30 no_jobs
+	scontrol update nodename=n3 state=drain reason=fan
+	fleet check 'n[1,3],n9'
+	same "$status $(remarks)" $'3 unknown fleet.reach n3\nunknown fleet.reach n9'
+	says 'drained, for: fan'
+}
+
+@test "sweep by srun names the slow node's HCA, and --drain drains that node alone" {
+	with_mpi
+	simnode inject n2 load-nic-slow 1
+	fleet sweep 'n[1-3]' --drain
+	same "$status $(remarks)" '1 fail probe.fleet n2 mlx5_1'
+	same "$(report '.rails | map("\(.nic) \(.nodes) \(.pairs)") | join(", ")')" 'mlx5_0 3 3, mlx5_1 3 3'
+	drained n2 'gpu-nhc: probe.fleet mlx5_1'
+	health_twice n2 && health n2
+	drained n2 'gpu-nhc: probe.fleet mlx5_1'
+	in_service n1 && in_service n3
+}
+
+@test "sweep by mpirun finds it too, and without --drain changes nothing" {
+	with_mpi
+	simnode inject n3 load-nic-errs 0
+	fleet sweep 'n[1-3]' --launcher mpirun
+	same "$status $(remarks)" '1 fail probe.fleet n3 mlx5_0'
+	wait_until 30 node_is 'n[0-9]*' idle
+	fleet sweep 'n[1-3]' --launcher mpirun --drain
+	drained n3 'gpu-nhc: probe.fleet mlx5_0'
+}
+
+@test "two nodes are a path, a busy node is left out, and nobody is drained" {
+	with_mpi 'probe.fleet_floor = 40'
+	simnode inject n2 load-nic-slow 1
+	start --nodelist=n3
+	fleet sweep 'n[1-3]' --drain
+	contains "$(remarks)" 'warn fleet.path mlx5_1'
+	contains "$(remarks)" 'unknown fleet.reach n3'
+	same "$(report '.drained | length') $(loads n3)" '0 0'
+}
+
+@test "a sweep that is killed gives its nodes back" {
+	with_mpi
+	load_takes n1 100
+	"$CLUSTER/bin/gpu-nhc" fleet sweep -c "$CLUSTER/gpu-nhc.conf" 'n[1-3]' >/dev/null 3>&- &
+	wait_until 60 is_loaded n1
+	kill -KILL $!
+	wait_until 60 no_jobs
+	wait_until 30 node_is 'n[0-9]*' idle
+}

@@ -1,0 +1,77 @@
+#!/usr/bin/env bats
+# The sweeps that the health program starts itself.
+load ../lib/load
+
+# sweeps NODE: one health run, and whatever it starts.
+sweeps() { health "$1" && wait_until 60 no_probe_runs; }
+
+@test "none unless it is enabled, and then one in each interval" {
+	with_tools
+	sweeps n1
+	same "$(loads n1)" 0
+	with_tools 'probe.interval = 1h'
+	sweeps n1 && sweeps n1
+	same "$(loads n1)" 1
+	in_service n1
+}
+
+@test "the sweep outlives the health program's process group, and drains on a failure" {
+	with_tools 'probe.interval = 1h'
+	simnode inject n1 load-gpu-slow 2 && load_takes n1 0.3
+	SLURMD_NODENAME=n1 setsid "$CLUSTER/bin/healthcheck" >/dev/null 3>&- &
+	wait $!
+	run ! kill -KILL -- "-$!"
+	wait_until 60 no_probe_runs
+	drained n1 'gpu-nhc: probe.sweep gpu2'
+}
+
+@test "not on a busy or a reserved node" {
+	with_tools 'probe.interval = 1h'
+	start --nodelist=n1
+	scontrol create reservation reservationname=mine nodes=n2 starttime=now duration=5 users="$(id -un)"
+	wait_until 20 node_is n2 reserved
+	sweeps n1 && sweeps n2
+	scontrol delete reservationname=mine
+	same "$(loads n1) $(loads n2)" '0 0'
+}
+
+@test "no more nodes at a time than probe.at_once" {
+	with_tools 'probe.interval = 1h' 'probe.at_once = 1'
+	for node in n1 n2 n3; do load_takes "$node" 6; done
+	for node in n1 n2 n3; do health "$node"; done
+	wait_until 60 no_probe_runs
+	same "$(($(loads n1) + $(loads n2) + $(loads n3)))" 1
+	wait_until 10 node_is 'n[0-9]*' idle
+}
+
+@test "a node that had a GPU fault returns only after a sweep" {
+	with_tools 'probe.before_resume = yes'
+	for node in n1 n2; do
+		simnode inject "$node" remap-pending 3 && health "$node"
+		simnode repair "$node" remap-pending 3
+	done
+	simnode inject n2 load-gpu-slow 3
+	for node in n1 n2 n1 n2 n1 n2; do sweeps "$node"; done
+	same "$(loads n1)" 1
+	in_service n1
+	drained n2 'gpu-nhc: probe.sweep gpu3'
+}
+
+@test "a missing tool keeps no node out of service" {
+	with_tools 'probe.before_resume = yes'
+	rm "$CLUSTER/nodes/n1/bin/all_reduce_perf"
+	simnode inject n1 remap-pending 3 && health n1 && simnode repair n1 remap-pending 3
+	sweeps n1 && sweeps n1 && sweeps n1
+	in_service n1
+}
+
+advice() { nhc doctor n1 --json && report '.findings[] | select(.check == "doctor.sweep").message'; }
+
+@test "doctor says when the sweep is off, or has no floor" {
+	with_tools
+	contains "$(advice)" probe.interval
+	with_tools 'probe.interval = 1d'
+	same "$(advice)" ''
+	simnode model n1 'NVIDIA L40S'
+	contains "$(advice)" floor
+}
