@@ -43,7 +43,7 @@ static const struct subcommand commands[] = {
 	{ "probe", command_probe, "snjSFgzympv", "sweep|rdma|train|cuda", 1, 1,
 	  "sweep, rdma, train or cuda", .uses_syslog = true,
 	  .summary = "Load an idle node's GPUs or NICs, and drain it if they fail." },
-	{ "fleet", command_fleet, "jbSld", "check|sweep NODELIST | report FILE...", 2, INT_MAX,
+	{ "fleet", command_fleet, "njbSld", "check|sweep NODELIST | report FILE...", 2, INT_MAX,
 	  "check or sweep with a list of nodes, or report with files", .uses_syslog = true,
 	  .summary = "Compare many nodes, and find the bad ones." },
 	{ "collect", command_collect, "rsnjw", "DIR", 1, 1, "a new folder",

@@ -150,6 +150,9 @@ void slurm_add_mpirun_variables(struct words *variables, int64_t job, const char
 	words_add(variables, "SLURM_JOBID=%lld", (long long)job);
 	words_add(variables, "SLURM_JOB_ID=%lld", (long long)job);
 	words_add(variables, "SLURM_NODELIST=%s", pair);
+	/* It takes the pair for the whole job, and would leave the choice of nodes to srun. */
+	words_add(variables, "OMPI_MCA_plm_slurm_args=--nodelist=%s", pair);
+	words_add(variables, "PRTE_MCA_plm_slurm_args=--nodelist=%s", pair);
 	words_split(variables,
 		    "SLURM_TASKS_PER_NODE=1(x2) SLURM_JOB_CPUS_PER_NODE=1(x2) SLURM_OVERLAP=1 "
 		    "SLURM_WHOLE=1",

@@ -90,6 +90,21 @@ static void prepare(struct tool *tool, const struct lane *lane, const struct mee
 	collective_add_short_sweep(tool, launcher->bytes, 1);
 }
 
+/* A launcher that has chosen other nodes gives a sound figure of the wrong ones. */
+static struct reading read_meeting(const struct lane *lane, const struct meeting *meeting,
+				   const struct tool *tool, const struct collective_output *output)
+{
+	LIST_EACH (run, &output->benchmarks.collectives)
+		LIST_EACH (host, &run->hosts)
+			for (size_t i = 0; i < lane->members.count; i++)
+				if (i != meeting->members[0] && i != meeting->members[1] &&
+				    strcmp(lane->members.items[i]->name, host->name) == 0)
+					return reading_without_figure(
+						SHOWS_NOTHING,
+						"was started on other nodes than those asked for");
+	return collective_read(tool, output, 2);
+}
+
 static void run_round(struct lane *lane, size_t planned, const struct fleet *fleet,
 		      const struct launcher *launcher)
 {
@@ -105,7 +120,8 @@ static void run_round(struct lane *lane, size_t planned, const struct fleet *fle
 		     lane->rail.nic.name, lane->search.rounds, planned);
 	tools_run_together(tools, planned, fleet->setup, fleet->setup->config.probe.deadline_s);
 	for (size_t i = 0; i < planned; i++) {
-		const struct reading reading = collective_read(&tools[i], &outputs[i], 2);
+		const struct reading reading =
+			read_meeting(lane, &meetings[i], &tools[i], &outputs[i]);
 		struct note *trouble = LIST_APPEND(&lane->troubles);
 
 		reading_to_meeting(&reading, &meetings[i]);

@@ -28,8 +28,7 @@ void fleet_remark(struct fleet *fleet, const char *node, const struct finding *f
 		found = LIST_APPEND(&fleet->remarks);
 		found->finding = *finding;
 	}
-	if (node &&
-	    (!found->nodes.count || strcmp(found->nodes.items[found->nodes.count - 1], node) != 0))
+	if (node && !words_have(&found->nodes, node))
 		words_add(&found->nodes, "%s", node);
 }
 

@@ -71,6 +71,7 @@ figures() { report '.runs[] | [.ranks, (.hosts | length), .rows, .busbw_gb_s] | 
 
 timeouts() {
 	local rank
+	echo "$1:99:99 [0] NCCL INFO Bootstrap : Using eth0:$3<0>"
 	for rank in 0 1; do
 		echo "$1:99:10$rank [$rank] transport/net_ib.cc:9 NCCL WARN NET/IB: Got completion from peer $2<4000> with status=12 opcode=0 len=0 vendor err 129 (Recv) localGid ::ffff:$3 remoteGids::ffff:$2 hca mlx5_$rank"
 	done

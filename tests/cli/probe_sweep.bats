@@ -63,7 +63,7 @@ load ../lib/probe
 	with_tools && rm -r "$STATE" && sim model 'NVIDIA L40S'
 probe sweep
 	finds 0
-	contains "$(report '.notes[].text')" 'no floor yet'
+	contains "$(report '.notes[]')" 'no floor yet'
 	probe sweep && probe sweep
 	sim inject load-gpu-slow 4 70
 	probe sweep

@@ -38,7 +38,7 @@ restart_controller() {
 	doctor
 	finds 0
 	same "$(report '.checks | keys | join(" ")' | sed 's/doctor\.//g')" \
-		'config gres health_interval health_program plugin prolog_flags slurm state_dir'
+		'config gres health_interval health_program plugin prolog_flags slurm state_dir sweep'
 	nhc doctor n1
 	contains "$output" 'ok       PrologFlags has Alloc and DeferBatch'
 	[[ ! -e $CLUSTER/state/n1 ]]

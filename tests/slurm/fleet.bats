@@ -6,7 +6,7 @@ load ../lib/load
 # PMIx keeps its sockets there, and the nodes share one machine.
 more_slurm_conf() { echo "TmpFS=$CLUSTER/spool/%n"; }
 
-fleet() { run --separate-stderr "$CLUSTER/bin/gpu-nhc" fleet -c "$CLUSTER/gpu-nhc.conf" --json "$@"; }
+fleet() { run --separate-stderr "$CLUSTER/bin/gpu-nhc" fleet -c "$CLUSTER/gpu-nhc.conf" --node n1 --json "$@"; }
 remarks() { report '.findings[] | [.status, .check, .nodes // empty, .device // empty] | join(" ")'; }
 
 # Two rails are enough, and each MPI run takes a second.
@@ -44,9 +44,9 @@ with_mpi() {
 	fleet sweep 'n[1-3]' --drain
 	same "$status $(remarks)" '1 fail probe.fleet n2 mlx5_1'
 	same "$(report '.rails | map("\(.nic) \(.nodes) \(.pairs)") | join(", ")')" 'mlx5_0 3 3, mlx5_1 3 3'
-	drained n2 'gpu-nhc: probe.fleet mlx5_1'
+	drained n2 'gpu-nhc: mlx5_1 is bad'
 	health_twice n2 && health n2
-	drained n2 'gpu-nhc: probe.fleet mlx5_1'
+	drained n2 'gpu-nhc: mlx5_1 is bad'
 	in_service n1 && in_service n3
 }
 
@@ -57,7 +57,7 @@ with_mpi() {
 	same "$status $(remarks)" '1 fail probe.fleet n3 mlx5_0'
 	wait_until 30 node_is 'n[0-9]*' idle
 	fleet sweep 'n[1-3]' --launcher mpirun --drain
-	drained n3 'gpu-nhc: probe.fleet mlx5_0'
+	drained n3 'gpu-nhc: mlx5_0 is bad'
 }
 
 @test "two nodes are a path, a busy node is left out, and nobody is drained" {
@@ -73,9 +73,19 @@ with_mpi() {
 @test "a sweep that is killed gives its nodes back" {
 	with_mpi
 	load_takes n1 100
-	"$CLUSTER/bin/gpu-nhc" fleet sweep -c "$CLUSTER/gpu-nhc.conf" 'n[1-3]' >/dev/null 3>&- &
+	"$CLUSTER/bin/gpu-nhc" fleet sweep -c "$CLUSTER/gpu-nhc.conf" --node n1 'n[1-3]' >/dev/null 3>&- &
 	wait_until 60 is_loaded n1
 	kill -KILL $!
 	wait_until 60 no_jobs
 	wait_until 30 node_is 'n[0-9]*' idle
+}
+
+@test "a launcher that picks other nodes clears and blames none of them" {
+	with_mpi '[nodes n1]' "probe.path = $CLUSTER/bin/wayward:$CLUSTER/nodes/n1/bin"
+	mkdir -p "$CLUSTER/bin/wayward"
+	script wayward/mpirun 'unset OMPI_MCA_plm_slurm_args PRTE_MCA_plm_slurm_args' \
+		"exec $(command -v mpirun) \"\$@\""
+	fleet sweep 'n[1-3]' --launcher mpirun
+	same "$status $(remarks)" '3 unknown probe.fleet n3'
+	says 'other nodes'
 }

@@ -8,11 +8,11 @@ load ../lib/load
 	simnode inject n1 load-gpu-slow 5
 	probe n1 sweep
 	finds 1 'fail probe.sweep gpu5'
-	drained n1 'gpu-nhc: probe.sweep gpu5'
+	drained n1 'gpu-nhc: gpu5 is slow'
 	simnode repair n1 load-gpu-slow 5
 	health_twice n1
 	rm -r "$CLUSTER/state/n1" && health_twice n1 && health n1
-	drained n1 'gpu-nhc: probe.sweep gpu5'
+	drained n1 'gpu-nhc: gpu5 is slow'
 	probe n1 sweep
 	finds 0
 	health_twice n1
@@ -25,8 +25,8 @@ load ../lib/load
 	drained n1 'gpu-nhc: probe sweep is running'
 	health_twice n1
 	drained n1 'gpu-nhc: probe sweep is running'
-	simnode inject n2 gpu-link-narrow && health_twice n2
-	drained n2 'gpu-nhc: pci'
+	simnode inject n2 remap-pending && health_twice n2
+	drained n2 'gpu-nhc: gpu0'
 	kill "$prober" && wait_until 20 no_probe_runs
 	in_service n1
 	same "$(history_of n1 | grep -c drain)" 0

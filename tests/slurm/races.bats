@@ -9,20 +9,20 @@ has_no_job() { no_jobs && node_is n1 idle; }
 	with_tools && : >"$CLUSTER/plugstack.conf"
 	load_takes n1 0.2
 	runs=$CLUSTER/nodes/n1/load/runs
-	delay=100 refusals=0
+		delay=300 refusals=0
 	for _ in {1..50}; do
-		(sleep "${delay}e-3" && sbatch --output=/dev/null --nodelist=n1 --gres=gpu:1 \
-			--wrap="echo start job >>$runs; sleep 0.2; echo end >>$runs") >/dev/null 3>&- &
+		sbatch --quiet --output=/dev/null --nodelist=n1 --gres=gpu:1 \
+			--wrap="echo start job >>$runs; sleep 0.2; echo end >>$runs"
+		sleep "${delay}e-3"
 		probe n1 sweep
-		wait $!
-		# The delay follows the moment at which the one wins or the other.
+		# The delay seeks the moment at which Slurm starts the job.
 		if ((status)); then
-			says 'refused'
-			delay=$((delay + 20)) refusals=$((refusals + 1))
+			says refused
+			delay=$((delay > 40 ? delay - 40 : 0)) refusals=$((refusals + 1))
 		else
-			delay=$((delay > 30 ? delay - 30 : 0))
+			delay=$((delay > 600 ? 0 : delay + 40))
 		fi
-		wait_until 30 has_no_job
+wait_until 30 has_no_job
 	done
 	echo "# the job won $refusals races" >&3
 	same "$(grep -c 'start job' "$runs") $(grep -c all_reduce "$runs")" "50 $((50 - refusals))"

@@ -22,7 +22,7 @@ sweeps() { health "$1" && wait_until 60 no_probe_runs; }
 	wait $!
 	run ! kill -KILL -- "-$!"
 	wait_until 60 no_probe_runs
-	drained n1 'gpu-nhc: probe.sweep gpu2'
+	drained n1 'gpu-nhc: gpu2 is slow'
 }
 
 @test "not on a busy or a reserved node" {
@@ -47,31 +47,31 @@ sweeps() { health "$1" && wait_until 60 no_probe_runs; }
 @test "a node that had a GPU fault returns only after a sweep" {
 	with_tools 'probe.before_resume = yes'
 	for node in n1 n2; do
-		simnode inject "$node" remap-pending 3 && health "$node"
+		simnode inject "$node" remap-pending 3 && health_twice "$node"
 		simnode repair "$node" remap-pending 3
 	done
 	simnode inject n2 load-gpu-slow 3
 	for node in n1 n2 n1 n2 n1 n2; do sweeps "$node"; done
 	same "$(loads n1)" 1
 	in_service n1
-	drained n2 'gpu-nhc: probe.sweep gpu3'
+	drained n2 'gpu-nhc: gpu3 is slow'
 }
 
 @test "a missing tool keeps no node out of service" {
 	with_tools 'probe.before_resume = yes'
 	rm "$CLUSTER/nodes/n1/bin/all_reduce_perf"
-	simnode inject n1 remap-pending 3 && health n1 && simnode repair n1 remap-pending 3
+	simnode inject n1 remap-pending 3 && health_twice n1 && simnode repair n1 remap-pending 3
 	sweeps n1 && sweeps n1 && sweeps n1
 	in_service n1
 }
 
-advice() { nhc doctor n1 --json && report '.findings[] | select(.check == "doctor.sweep").message'; }
+advice() { nhc doctor n1 && grep 'the sweep' <<<"$output"; }
 
 @test "doctor says when the sweep is off, or has no floor" {
 	with_tools
 	contains "$(advice)" probe.interval
 	with_tools 'probe.interval = 1d'
-	same "$(advice)" ''
+	contains "$(advice)" 'floor of 280 GB/s (platform)'
 	simnode model n1 'NVIDIA L40S'
-	contains "$(advice)" floor
+	contains "$(advice)" 'has no floor'
 }
