@@ -122,3 +122,12 @@ EXTRA_DIST += \
 .PHONY: demo
 demo: all tests/sim/nvml.so
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/lib/isolate $(srcdir)/tests/demo
+
+EXTRA_PROGRAMS = tests/bench/floor
+tests_bench_floor_LDADD = libcommon.a $(CORE_LIBS)
+EXTRA_DIST += tests/bench/logs.sh tests/bench/peers.sh tests/bench/run
+CLEANFILES += $(EXTRA_PROGRAMS)
+
+.PHONY: bench
+bench: all tests/sim/nvml.so tests/bench/floor
+	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/bench/run

@@ -73,6 +73,7 @@ with_torch() {
 }
 
 @test "cuda: bad memory, a link that stays slow under load, and a slow upload are each named" {
+	with_tools 'pci.gpu_speed = 32'
 	sim inject cuda-bad-memory 1 && sim inject gpu-link-slow 2 && sim set 6 upload_gb_s 10
 	probe cuda
 	finds 1 'fail probe.cuda gpu'{1,2,6}

@@ -141,7 +141,7 @@ probe sweep
 @test "a terminal gets a progress line, and a pipe none" {
 	write load/seconds 1
 	run script -qec "$BUILDDIR/gpu-nhc probe sweep -c $CONFIG --node n1" /dev/null
-	contains "$output" $'\r'"sweep: all-reduce over 8 GPUs"
+	contains "$output" 'sweep: all-reduce over 8 GPUs, first try (0 s)'
 	nhc probe sweep
 	same "$stderr" ''
 }

@@ -104,6 +104,25 @@ plug_nic() {
 		"$node/sys/class/infiniband/mlx5_$rail"
 }
 
+# add_bystanders COUNT: PCI functions that are no job's. One in six is a NIC's virtual function.
+add_bystanders() {
+	local index address path
+	select_rail 0
+	for ((index = 0; index < $1; index++)); do
+		printf -v address '0001:%02x:%02x.0' $((index / 32)) $((index % 32))
+		path=pci${address%:*}/$address
+		if ((index % 6)); then
+			pci_device "$path" 0x010802 0x144d 0xa80a
+			continue
+		fi
+		pci_device "$path" 0x020700 0x15b3 0x101e
+		ln -s "../../$nic_port_path/$nic" "$node/sys/devices/$path/physfn"
+		put "$node/sys/devices/$path/infiniband/mlx5_$((100 + index))/ports/1" 'state=1: DOWN'
+		ln -s "../../../$address" "$node/sys/devices/$path/infiniband/mlx5_$((100 + index))/device"
+		ln -s "../../devices/$path/infiniband/mlx5_$((100 + index))" "$node/sys/class/infiniband"
+	done
+}
+
 create_cpus() {
 	local system=$node/sys/devices/system cpu package
 	put "$system/cpu" online=0-3 possible=0-3

@@ -62,6 +62,8 @@ static unsigned int obey(const char *order, const char *path)
 		setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
 		raise(SIGSEGV);
 	}
+	if (strncmp(order, "sleep ", 6) == 0)
+		usleep((useconds_t)strtoul(order + 6, NULL, 10) * 1000);
 	if (strcmp(order, "exit") == 0)
 		_exit(0);
 	if (strcmp(order, "stuck") == 0)

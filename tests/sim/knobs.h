@@ -1,6 +1,7 @@
 /* The stand-in driver's answers. Each is a file under nvml/, beside the library: a number, or
  *   error N     return NVML error N
  *   once TEXT   answer TEXT once, and then remove the file
+ *   sleep MS    answer after so long
  *   hang        never return
  *   stuck       never return, and survive SIGKILL for as long as the file exists
  *   crash       die of SIGSEGV
