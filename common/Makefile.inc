@@ -32,6 +32,8 @@ libcommon_a_SOURCES = \
 	common/base/pattern.h \
 	common/base/pci_address.c \
 	common/base/pci_address.h \
+	common/base/sieve.c \
+	common/base/sieve.h \
 	common/base/size.c \
 	common/base/size.h \
 	common/base/sysroot.c \
@@ -128,6 +130,7 @@ libcommon_a_SOURCES = \
 	common/enforce/enforce.h \
 	common/enforce/fleet_drain.c \
 	common/enforce/fleet_drain.h \
+	common/enforce/glance.c \
 	common/enforce/inspect.c \
 	common/enforce/job_hooks.c \
 	common/enforce/job_hooks.h \
@@ -294,6 +297,8 @@ libcommon_a_SOURCES = \
 	common/report/report_text.h \
 	common/report/table.c \
 	common/report/table.h \
+	common/state/calm.c \
+	common/state/calm.h \
 	common/state/document.c \
 	common/state/document.h \
 	common/state/faults.c \

@@ -14,18 +14,18 @@ static int list(const struct catalog *catalog, const struct invocation *invocati
 	static const char *const keys[] = { "name", "tier", "purpose" };
 
 	if (invocation->json) {
-		output_json(json_pack("{sisO}", "schema", 1, "entries", catalog->entries));
+		output_json(json_pack("{sisO}", "schema", 1, "entries", catalog_entries(catalog)));
 		return EXIT_HEALTHY;
 	}
 
 	struct libscols_table *table = table_create(headings, "  ", false, stdout);
 
-	for (size_t i = 0; i < json_array_size(catalog->entries); i++) {
+	for (size_t i = 0; i < json_array_size(catalog_entries(catalog)); i++) {
 		struct libscols_line *line = table_add_line(table, NULL);
 
 		for (size_t column = 0; column < ARRAY_SIZE(keys); column++) {
-			const char *text =
-				data_file_string(json_array_get(catalog->entries, i), keys[column]);
+			const char *text = data_file_string(
+				json_array_get(catalog_entries(catalog), i), keys[column]);
 
 			table_set_text(line, column, text ? text : "");
 		}

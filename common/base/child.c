@@ -3,12 +3,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,7 +28,27 @@ void children_watch(bool (*keep_going)(void))
 	watch = keep_going;
 }
 
-static void close_all_but(int out_fd, const int keep[2])
+/* Needs Linux 5.9, and spares a listing of /proc. */
+static bool close_ranges(int out_fd UNUSED, const int keep[2] UNUSED)
+{
+#ifdef SYS_close_range
+	const int kept[] = { out_fd, keep[0], keep[1], INT_MAX };
+
+	for (int first = STDERR_FILENO + 1, next = 0; next != INT_MAX;
+	     first = next + (next != INT_MAX)) {
+		next = INT_MAX;
+		for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
+			next = kept[i] >= first && kept[i] < next ? kept[i] : next;
+		if (next > first && syscall(SYS_close_range, first, next - 1, 0) < 0)
+			return false;
+	}
+	return true;
+#else
+	return false;
+#endif
+}
+
+static void close_listed(int out_fd, const int keep[2])
 {
 	DIR *open_fds = opendir("/proc/self/fd");
 	int64_t fd = 0;
@@ -57,7 +79,8 @@ static void become_child(const struct child *child, int out_fd, pid_t parent)
 		_exit(EXIT_FAILURE);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		dup2(null_fd, fd);
-	close_all_but(out_fd, child->keep_fds);
+	if (!close_ranges(out_fd, child->keep_fds))
+		close_listed(out_fd, child->keep_fds);
 	for (int number = 1; number < SIGRTMIN; number++)
 		signal(number, SIG_DFL);
 	sigemptyset(&none);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -23,6 +24,34 @@ int file_open_regular(const char *path, struct error *err)
 		return error_set(err, "%s is not a regular file", path);
 	}
 	return fd;
+}
+
+static int read_up_to(int fd, struct file_text *text, size_t size)
+{
+	for (ssize_t got = 1; got && text->length<size; text->length += got> 0 ? (size_t)got : 0) {
+		got = read(fd, text->bytes + text->length, size - text->length);
+		if (got < 0 && errno != EINTR)
+			return -1;
+	}
+	return 0;
+}
+
+struct file_text file_read_and_close(int fd, const char *name, struct error *err)
+{
+	struct file_text text = { .bytes = NULL };
+	struct stat status = { .st_size = 0 };
+
+	if (fstat(fd, &status) == 0 && status.st_size > (off_t)FILE_LIMIT_MIB << 20) {
+		error_set(err, "%s is larger than %d MiB", name, FILE_LIMIT_MIB);
+		err->code = EFBIG;
+	} else if (!(text.bytes = malloc((size_t)status.st_size + 1)) ||
+		   read_up_to(fd, &text, (size_t)status.st_size) < 0) {
+		error_from_errno(err, "cannot read %s", name);
+		free(text.bytes);
+		text.bytes = NULL;
+	}
+	close(fd);
+	return text;
 }
 
 int file_make_folders(const char *path, struct error *err)

@@ -10,6 +10,16 @@
 /* Open a regular file for reading. Anything else, which might block, is refused. */
 int file_open_regular(const char *path, struct error *err);
 
+#define FILE_LIMIT_MIB 32
+
+struct file_text {
+	char *bytes; /* NULL after a failure; the caller frees them */
+	size_t length;
+};
+
+/* Read all of a regular file, and close `fd`. Past FILE_LIMIT_MIB, err->code is EFBIG. */
+struct file_text file_read_and_close(int fd, const char *name, struct error *err);
+
 /* Create a folder and its parents, readable by all whatever the umask. */
 int file_make_folders(const char *path, struct error *err);
 

@@ -6,6 +6,8 @@
 #include "base/list.h"
 #include "base/text.h"
 
+#define USES_THAT_REPAY_JIT 500
+
 int pattern_compile(struct pattern *pattern, struct error *err)
 {
 	static const uint32_t options[] = {
@@ -35,9 +37,18 @@ bool pattern_find(struct pattern *pattern, const char *subject, size_t length, s
 {
 	struct error ignored;
 
-	return pattern_compile(pattern, &ignored) == 0 &&
-	       pcre2_match(pattern->code, (PCRE2_SPTR)subject, length, from, 0, pattern->match,
-			   NULL) > 0;
+	if (pattern_compile(pattern, &ignored) < 0)
+		return false;
+	if (++pattern->uses == USES_THAT_REPAY_JIT)
+		pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
+
+	int found = pcre2_match(pattern->code, (PCRE2_SPTR)subject, length, from, 0, pattern->match,
+				NULL);
+
+	if (found == PCRE2_ERROR_JIT_STACKLIMIT)
+		found = pcre2_match(pattern->code, (PCRE2_SPTR)subject, length, from, PCRE2_NO_JIT,
+				    pattern->match, NULL);
+	return found > 0;
 }
 
 bool pattern_matches(struct pattern *pattern, const char *subject)

@@ -18,6 +18,7 @@ struct pattern {
 	enum pattern_anchor anchor;
 	void *code;
 	void *match;
+	size_t uses;
 };
 
 /* Compile now, to learn whether the source is valid. */

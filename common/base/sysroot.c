@@ -78,8 +78,49 @@ static int close_with(int fd, int result)
 	return result;
 }
 
+/* The folder of the last file. Most of the cost of a read is the way to its device. */
+static struct {
+	const struct sysroot *root;
+	char path[PATH_MAX];
+	int fd;
+} burst;
+
+void sysroot_begin_burst(const struct sysroot *root)
+{
+	burst.root = root;
+	burst.fd = -1;
+	burst.path[0] = '\0';
+}
+
+/* Returns false if the file is to be opened the long way. */
+static bool open_in_burst(const struct sysroot *root, const char *path, int *fd)
+{
+	const char *slash = strrchr(path, '/');
+	const size_t length = slash ? (size_t)(slash - path) : 0;
+	struct stat status;
+
+	if (burst.root != root || !length)
+		return false;
+	if (strncmp(burst.path, path, length) != 0 || burst.path[length]) {
+		if (burst.fd >= 0)
+			close(burst.fd);
+		*(char *)mempcpy(burst.path, path, length) = '\0';
+		burst.fd = open_inside(root, burst.path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	}
+	if (burst.fd < 0 ||
+	    (!root->live && (fstatat(burst.fd, slash + 1, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+			     !S_ISREG(status.st_mode))))
+		return false;
+	*fd = openat(burst.fd, slash + 1, READ_FLAGS | (root->live ? 0 : O_NOFOLLOW));
+	return true;
+}
+
 static int open_for_reading(const struct sysroot *root, const char *path)
 {
+	int fd = -1;
+
+	if (open_in_burst(root, path, &fd))
+		return fd;
 	if (!root->live) {
 		/* Merely opening a device can have an effect, so look first. */
 		const int place = open_inside(root, path, O_PATH | O_CLOEXEC);

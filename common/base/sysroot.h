@@ -29,6 +29,10 @@ struct file_names {
 int sysroot_open(struct sysroot *root, const char *path, struct error *err);
 void sysroot_close(struct sysroot *root);
 
+/* From now on keep a folder open between reads. Only for a short-lived child, which need not notice
+ * that a device has been replaced. */
+void sysroot_begin_burst(const struct sysroot *root);
+
 /* Open a file or folder for reading without blocking. In a snapshot nothing else opens: a
  * device node in one would be the live machine's hardware. The mirror gets nothing. */
 int sysroot_open_file(const struct sysroot *root, const char *format, ...) PRINTF_LIKE(2);

@@ -50,18 +50,28 @@ int catalog_load(struct catalog *catalog, const char *site_path, const char *sea
 		 struct error *err)
 {
 	*catalog = (struct catalog){
-		.entries = data_file_load(builtin_catalog, site_path, err),
+		.entries = site_path[0] ? data_file_load(builtin_catalog, site_path, err) : NULL,
 		.search_path = search_path,
 		.granted[TIER_FREE] = true,
 	};
-	for (size_t i = 0; site_path[0] && i < json_array_size(catalog->entries); i++) {
+	for (size_t i = 0; i < json_array_size(catalog->entries); i++) {
 		json_t *entry = json_array_get(catalog->entries, i);
 
 		if (validate_entry(entry, err) < 0)
 			return error_prefix(err, "%s: %s", site_path,
 					    data_file_string(entry, "name"));
 	}
-	return catalog->entries ? 0 : -1;
+	return catalog->entries || !site_path[0] ? 0 : -1;
+}
+
+json_t *catalog_entries(const struct catalog *catalog)
+{
+	static json_t *builtin;
+	struct error never;
+
+	if (!catalog->entries && !builtin)
+		builtin = data_file_load(builtin_catalog, "", &never);
+	return catalog->entries ? catalog->entries : builtin;
 }
 
 void catalog_free(struct catalog *catalog)
@@ -80,6 +90,8 @@ int catalog_add_script(struct catalog *catalog, const char *name, const char *co
 						form, "run", run, "on_request", true));
 	bool valid = true;
 
+	if (!catalog->entries)
+		catalog->entries = must_allocate(json_copy(catalog_entries(catalog)));
 	json_array_append_new(catalog->entries, entry);
 	for (const char *at = command_line; *at; at += strspn(at, " \t")) {
 		const size_t length = strcspn(at, " \t");
@@ -97,10 +109,10 @@ int catalog_add_script(struct catalog *catalog, const char *name, const char *co
 
 const json_t *catalog_find(const struct catalog *catalog, const char *name)
 {
-	for (size_t i = 0; i < json_array_size(catalog->entries); i++)
-		if (strcmp(data_file_string(json_array_get(catalog->entries, i), "name"), name) ==
-		    0)
-			return json_array_get(catalog->entries, i);
+	for (size_t i = 0; i < json_array_size(catalog_entries(catalog)); i++)
+		if (strcmp(data_file_string(json_array_get(catalog_entries(catalog), i), "name"),
+			   name) == 0)
+			return json_array_get(catalog_entries(catalog), i);
 	return NULL;
 }
 
@@ -116,9 +128,9 @@ static bool entry_matches(const json_t *entry, const char *const *argv)
 
 const json_t *catalog_match(const struct catalog *catalog, const char *const *argv)
 {
-	for (size_t i = 0; i < json_array_size(catalog->entries); i++)
-		if (entry_matches(json_array_get(catalog->entries, i), argv))
-			return json_array_get(catalog->entries, i);
+	for (size_t i = 0; i < json_array_size(catalog_entries(catalog)); i++)
+		if (entry_matches(json_array_get(catalog_entries(catalog), i), argv))
+			return json_array_get(catalog_entries(catalog), i);
 	return NULL;
 }
 

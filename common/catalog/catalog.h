@@ -16,7 +16,7 @@ enum tier {
 };
 
 struct catalog {
-	json_t *entries;
+	json_t *entries;              /* NULL if the site has none */
 	const char *search_path;      /* borrowed */
 	bool granted[TIER_PROBE + 1]; /* free commands need no grant */
 };
@@ -31,6 +31,9 @@ struct arguments {
 int catalog_load(struct catalog *catalog, const char *site_path, const char *search_path,
 		 struct error *err);
 void catalog_free(struct catalog *catalog);
+
+/* The built-in entries are parsed at their first use, as a healthy hook runs no program. */
+json_t *catalog_entries(const struct catalog *catalog);
 
 /* Add a free entry that allows exactly `command_line`, whose words are separated by spaces. */
 int catalog_add_script(struct catalog *catalog, const char *name, const char *command_line,

@@ -1,6 +1,5 @@
 #include "config/data_file.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -53,10 +52,14 @@ static json_t *load_site_entries(const char *path, struct error *err)
 	if (fd < 0)
 		return NULL;
 
-	FILE *file = must_allocate(fdopen(fd, "r"));
-	json_t *document = json_loadf(file, JSON_REJECT_DUPLICATES, &why);
+	const struct file_text text = file_read_and_close(fd, path, err);
 
-	fclose(file);
+	if (!text.bytes)
+		return NULL;
+
+	json_t *document = json_loadb(text.bytes, text.length, JSON_REJECT_DUPLICATES, &why);
+
+	free(text.bytes);
 	return take_entries(document, &why, path, err);
 }
 

@@ -74,6 +74,13 @@ void platforms_free(struct platforms *platforms)
 
 const struct platform *platforms_find(const struct platforms *platforms, const char *model)
 {
+	static struct platforms builtin;
+	struct error never;
+
+	if (!platforms->entries && !builtin.entries)
+		platforms_load(&builtin, "", &never);
+	if (!platforms->entries)
+		platforms = &builtin;
 	LIST_EACH (platform, platforms)
 		if (pattern_matches(&platform->model, model))
 			return platform;

@@ -23,7 +23,8 @@ struct platforms {
 int platforms_load(struct platforms *platforms, const char *site_path, struct error *err);
 void platforms_free(struct platforms *platforms);
 
-/* The first entry that matches a GPU's model name, or NULL. */
+/* The first entry that matches a GPU's model name, or NULL. Empty `platforms` stand for the
+ * built-in ones. */
 const struct platform *platforms_find(const struct platforms *platforms, const char *model);
 
 /* The bus bandwidth in GB/s that an all-reduce over so many GPUs of one node must reach at this

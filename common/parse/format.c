@@ -47,13 +47,14 @@ void parser_finish(struct parser *parser, struct parse_context *context)
 	*parser = (struct parser){ 0 };
 }
 
-void line_clean(char *line, size_t length)
+size_t line_clean(char *line, size_t length)
 {
 	const char *const end = line + length;
 	char *to = line;
 
-	if (strcspn(line, "\033\xc2") == length)
-		return;
+	if (strlen(line) == length && !memchr(line, ESCAPE, length) &&
+	    !memchr(line, '\xc2', length))
+		return length;
 	for (const char *from = line; from < end; from++) {
 		if (from[0] == ESCAPE && from[1] == '[') {
 			from += 2 + strspn(from + 2, "0123456789;?");
@@ -65,6 +66,7 @@ void line_clean(char *line, size_t length)
 		}
 	}
 	*to = '\0';
+	return (size_t)(to - line);
 }
 
 char *line_squeeze(char *line)

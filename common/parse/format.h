@@ -43,8 +43,8 @@ void parser_start(struct parser *parser, const struct format *format,
 		  struct parse_context *context);
 void parser_finish(struct parser *parser, struct parse_context *context);
 
-/* Drop colour codes, NULs and a web page's no-break spaces. */
-void line_clean(char *line, size_t length);
+/* Drop colour codes, NULs and a web page's no-break spaces. Returns the new length. */
+size_t line_clean(char *line, size_t length);
 
 /* Trim a line, and reduce its white space, in place. */
 char *line_squeeze(char *line);

@@ -18,6 +18,11 @@
 	"|\\d{4}-\\d\\d-\\d\\dT[\\d:]{8},\\d{6}[-+][\\d:]{4,5}" \
 	"|^\\s*kern *:\\w+ *:"
 
+/* dmesg -T, and syslog or journalctl with either form of date. */
+#define DATED_FRAME                                       \
+	"\\[\\w{3} \\w{3} [ \\d]\\d [\\d:]{8} \\d{4}\\] " \
+	"|(?:\\w{3} [ \\d]\\d [\\d:]{8}|\\d{4}-[-+.:\\dTZ]{14,30}) [\\w.-]{1,64} kernel: "
+
 /* What marks a line as some program's: another syslog tag, or another facility. */
 #define FOREIGN_FRAME                                                                            \
 	"\\d\\d:\\d\\d:\\d\\d[-+.\\d:Z]* \\S+ (?!kernel\\b|vmunix\\b)[\\w./-]+(?:\\[\\d+\\])?: " \
@@ -32,12 +37,14 @@
 void kernel_log_init(struct kernel_log *log, const struct kernel_rules *rules, struct facts *facts)
 {
 	*log = (struct kernel_log){
-		.rules = rules,
+		.rules = kernel_rules_in_use(rules),
 		.facts = facts,
 		.framed = { .source = KERNEL_FRAME },
 		.foreign = { .source = FOREIGN_FRAME },
 		.lead_in = { .source = LEAD_IN, .anchor = PATTERN_WHOLE },
 	};
+	for (size_t i = 0; i < log->rules->count; i++)
+		sieve_add(&log->starts, log->rules->items[i].starts, i);
 }
 
 /* Whether a kernel message may start after `prefix`. An unknown prefix, such as that of pdsh or
@@ -51,14 +58,16 @@ static bool frames_message(struct kernel_log *log, const char *prefix)
 }
 
 /* Where the first message that has the form of a rule's starts in `line`, or NULL. */
-static const char *find_message(struct kernel_log *log, const char *line)
+static const char *find_message(struct kernel_log *log, const char *line, uint64_t candidates)
 {
 	const char *first = NULL;
 	char prefix[LONGEST_FRAME];
 	struct log_event ignored;
 
 	LIST_EACH (message, log->rules) {
-		const char *at = strstr(line, message->starts);
+		const char *at = candidates & SIEVE_BIT(message - log->rules->items)
+					 ? strstr(line, message->starts)
+					 : NULL;
 
 		/* A host may be named like a driver. */
 		for (; at && at - line < LONGEST_FRAME; at = strstr(at + 1, message->starts)) {
@@ -78,22 +87,49 @@ static const char *find_message(struct kernel_log *log, const char *line)
 	return NULL;
 }
 
-static bool match(struct kernel_log *log, struct log_message *message, const char *text)
+enum match { MATCH_NONE, MATCH_IGNORED, MATCH_EVENT };
+
+static enum match match(struct kernel_log *log, struct log_message *message, const char *text)
 {
 	struct log_event event;
 
 	if (!kernel_rules_match(message, text, &event))
-		return false;
+		return MATCH_NONE;
 	log->recognised = true;
-	if (event.count)
-		facts_add_event(log->facts, &event);
-	return event.count;
+	if (!event.count)
+		return MATCH_IGNORED;
+	facts_add_event(log->facts, &event);
+	return MATCH_EVENT;
+}
+
+/* Returns whether `text` starts in the form of any message. */
+static bool judge(struct kernel_log *log, const char *text, uint64_t candidates)
+{
+	bool any = false;
+
+	LIST_EACH (message, log->rules) {
+		if (!(candidates & SIEVE_BIT(message - log->rules->items)))
+			continue;
+
+		const enum match found = match(log, message, text);
+
+		if (found == MATCH_EVENT)
+			return true;
+		any |= found == MATCH_IGNORED;
+		if (message->lines > 1 && text_after(text, message->starts)) {
+			log->unfinished = message;
+			log->lines_left = message->lines - 1;
+			TEXT_COPY(log->joined, text);
+			any = true;
+		}
+	}
+	return any;
 }
 
 static void continue_unfinished(struct kernel_log *log, const char *line)
 {
 	TEXT_APPEND(log->joined, "\n%s", line);
-	if (match(log, log->unfinished, log->joined) || --log->lines_left == 0)
+	if (match(log, log->unfinished, log->joined) == MATCH_EVENT || --log->lines_left == 0)
 		log->unfinished = NULL;
 }
 
@@ -104,6 +140,13 @@ static void look_for_frame(struct kernel_log *log, const char *line)
 	TEXT_COPY(head, line);
 	log->recognised =
 		pattern_matches(&log->framed, head) || text_after(text_trim(head), "NVRM: ");
+}
+
+static uint64_t candidates_in(const struct kernel_log *log, const char *text, size_t length)
+{
+	const size_t reach = LONGEST_FRAME + sizeof(uint64_t);
+
+	return sieve_search(&log->starts, text, length < reach ? length : reach);
 }
 
 void kernel_log_line(struct kernel_log *log, char *line)
@@ -120,21 +163,59 @@ void kernel_log_line(struct kernel_log *log, char *line)
 	} else {
 		if (!log->recognised)
 			look_for_frame(log, line);
-		text = find_message(log, line);
+		text = find_message(log, line, candidates_in(log, line, strlen(line)));
 	}
 	if (log->unfinished)
 		continue_unfinished(log, line);
+	if (text)
+		judge(log, text, candidates_in(log, text, strlen(text)));
+}
+
+/* What follows "[   12.345678] ", or NULL. A pattern would take as long as all the rest. */
+static const char *after_seconds(const char *at)
+{
+	if (*at++ != '[')
+		return NULL;
+	while (*at == ' ')
+		at++;
+
+	const char *const whole = at;
+
+	while (*at >= '0' && *at <= '9')
+		at++;
+	if (at == whole || *at++ != '.')
+		return NULL;
+	for (int digit = 0; digit < 6; digit++, at++)
+		if (*at < '0' || *at > '9')
+			return NULL;
+	return at[0] == ']' && at[1] == ' ' ? at + 2 : NULL;
+}
+
+static const char *after_usual_frame(const char *line, size_t length)
+{
+	static struct pattern dated = { DATED_FRAME, PATTERN_AT_START };
+	const char *text = after_seconds(line);
+
+	if (text || !pattern_find(&dated, line, length, 0))
+		return text;
+	text = line + pattern_match_end(&dated);
+	return after_seconds(text) ? after_seconds(text) : text;
+}
+
+bool kernel_log_take_framed(struct kernel_log *log, const char *line, size_t length)
+{
+	const char *text = log->unfinished ? NULL : after_usual_frame(line, length);
+
 	if (!text)
-		return;
-	LIST_EACH (message, log->rules) {
-		if (match(log, message, text))
-			return;
-		if (message->lines > 1 && text_after(text, message->starts)) {
-			log->unfinished = message;
-			log->lines_left = message->lines - 1;
-			TEXT_COPY(log->joined, text);
-		}
-	}
+		return false;
+	log->recognised = true;
+
+	const uint64_t candidates = candidates_in(log, text, length - (size_t)(text - line));
+
+	if (candidates && !judge(log, text, candidates) &&
+	    (text = find_message(log, line, candidates)))
+		judge(log, text, candidates);
+	return true;
 }
 
 void kernel_log_finish(struct kernel_log *log)

@@ -155,6 +155,17 @@ int kernel_rules_init(struct kernel_rules *rules, json_t *entries, bool compile,
 	return 0;
 }
 
+const struct kernel_rules *kernel_rules_in_use(const struct kernel_rules *site)
+{
+	static struct kernel_rules builtin;
+	struct error never;
+
+	if (!site->entries && !builtin.entries)
+		kernel_rules_init(&builtin, data_file_load(builtin_kernel_rules, "", &never), false,
+				  &never);
+	return site->entries ? site : &builtin;
+}
+
 void kernel_rules_free(struct kernel_rules *rules)
 {
 	LIST_EACH (message, rules) {
@@ -169,15 +180,36 @@ void kernel_rules_free(struct kernel_rules *rules)
 	rules->entries = NULL;
 }
 
-static const struct log_rule *find_rule(const struct log_message *message, struct fact code,
-					const char *rest)
+static struct log_rule *find_rule(const struct log_message *message, struct fact code,
+				  const char *rest)
 {
-	LIST_EACH (rule, &message->rules)
-		if ((!rule->codes ||
-		     (fact_measured(code) && codes_hold(rule->codes, code.value) == 1)) &&
+	LIST_EACH (rule, &message->rules) {
+		if (code.state != rule->last_code.state || code.value != rule->last_code.value) {
+			rule->last_code = code;
+			rule->holds_last_code = rule->codes && fact_measured(code) &&
+						codes_hold(rule->codes, code.value) == 1;
+			rule->last_wording[0] = '\0';
+		}
+		if ((!rule->codes || rule->holds_last_code) &&
 		    (!rule->match.source || pattern_matches(&rule->match, rest)))
 			return rule;
+	}
 	return NULL;
+}
+
+/* The wording is the rule's alone, so no user's text reaches the state or a drain reason. */
+static const char *word(const struct log_message *message, struct log_rule *rule, struct fact code)
+{
+	if (rule->last_wording[0])
+		return rule->last_wording;
+
+	char wording[MESSAGE_SIZE] = "";
+
+	if (message->label && fact_measured(code))
+		TEXT_APPEND(wording, "%s %lld, ", message->label, (long long)code.value);
+	TEXT_APPEND(wording, "%s", rule->text);
+	TEXT_COPY(rule->last_wording, wording);
+	return rule->last_wording;
 }
 
 const char *kernel_rules_locate(struct log_message *message, const char *line, const char *at)
@@ -226,7 +258,6 @@ bool kernel_rules_match(struct log_message *message, const char *text, struct lo
 {
 	struct finding *verdict = &event->verdict;
 	struct device device = { .kind = message->device };
-	char wording[MESSAGE_SIZE] = "";
 	char group[DEVICE_NAME_SIZE];
 
 	text = after_start(message, text, &device);
@@ -241,17 +272,12 @@ bool kernel_rules_match(struct log_message *message, const char *text, struct lo
 	const struct fact code = captured_number(&message->pattern, "code");
 	const struct fact count = fact_or(captured_number(&message->pattern, "count"), fact_of(1));
 
-	const struct log_rule *rule =
+	struct log_rule *rule =
 		find_rule(message, code, text + pattern_match_end(&message->pattern));
 
 	if (!rule || rule->status == STATUS_OK)
 		return true;
-	/* The wording is the rule's alone, so no user's text reaches the state or a drain reason.
-	 */
-	if (message->label && fact_measured(code))
-		TEXT_APPEND(wording, "%s %lld, ", message->label, (long long)code.value);
-	TEXT_APPEND(wording, "%s", rule->text);
-	TEXT_COPY(verdict->message, wording);
+	memcpy(verdict->message, word(message, rule, code), sizeof(verdict->message));
 	TEXT_COPY(verdict->check, message->check);
 	verdict->status = rule->status;
 	verdict->action = rule->action;

@@ -15,6 +15,11 @@ struct log_rule {
 	enum blame blame; /* for a job that fails after it */
 	bool needs_confirming;
 	bool on_bus;
+
+	/* A storm repeats one code. */
+	struct fact last_code;
+	bool holds_last_code;
+	char last_wording[MESSAGE_SIZE];
 };
 
 /* One form of message, and the rules that tell its cases apart. */
@@ -41,6 +46,10 @@ struct kernel_rules {
  * Call kernel_rules_free whatever the result. */
 int kernel_rules_init(struct kernel_rules *rules, json_t *entries, bool compile, struct error *err);
 void kernel_rules_free(struct kernel_rules *rules);
+
+/* `site`, unless that is empty. The built-in rules are parsed at their first use, as most runs find
+ * no new record. */
+const struct kernel_rules *kernel_rules_in_use(const struct kernel_rules *site);
 
 /* Where `message` would begin in `line`, if its `starts` is the one at `at`; else NULL. */
 const char *kernel_rules_locate(struct log_message *message, const char *line, const char *at);

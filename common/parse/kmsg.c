@@ -38,6 +38,7 @@ void kmsg_judge_record(const struct kmsg_record *record, const struct kernel_rul
 
 	if (!record->from_kernel)
 		return;
+	rules = kernel_rules_in_use(rules);
 	LIST_EACH (message, rules) {
 		if (kernel_rules_match(message, record->text, &event) && event.count) {
 			event.sequence = fact_of(record->sequence);

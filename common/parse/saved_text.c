@@ -1,5 +1,6 @@
 #include "parse/saved_text.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -95,7 +96,12 @@ int saved_text_line(void *context, char *line, size_t length, struct error *err)
 {
 	struct saved_text *text = context;
 
-	line_clean(line, length);
+	length = line_clean(line, length);
+	while (length && isspace((unsigned char)line[length - 1]))
+		line[--length] = '\0';
+	if (!text->xml.expat && !text->in_topology &&
+	    kernel_log_take_framed(&text->log, line, length))
+		return 0;
 
 	int in_xml = smi_xml_line(&text->xml, line, err);
 

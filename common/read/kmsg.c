@@ -13,13 +13,13 @@
 /* A smaller buffer than the record loses the record. */
 #define RECORD_SIZE 8192
 #define TAIL_RECORDS 200
-#define TAIL_SCAN_MS 500
+#define OWN_SCAN_MS 500
 /* A reader is killed sooner. */
 #define READER_SCAN_MS 60000
 
 struct scan {
 	const struct kernel_rules *rules; /* NULL to judge nothing */
-	struct facts part;
+	struct facts *part;
 	struct text_buffer *copy; /* for a snapshot, or NULL */
 	json_t *tail;             /* or NULL */
 	int64_t start;            /* the cursor */
@@ -53,7 +53,7 @@ static int take_line(void *context, char *line, size_t length UNUSED, struct err
 		scan->lost += record.sequence - scan->next;
 	scan->after_gap = false;
 	if (scan->rules && record.sequence >= scan->start)
-		kmsg_judge_record(&record, scan->rules, &scan->part);
+		kmsg_judge_record(&record, scan->rules, scan->part);
 	if (record.sequence >= scan->next)
 		scan->next = record.sequence + 1;
 	return 0;
@@ -86,17 +86,17 @@ static int scan_log(int fd, struct scan *scan, struct deadline deadline, struct 
 	return rc;
 }
 
-static void read_log(const struct reader *reader)
+static void read_log(const struct source *source, struct facts *part, struct deadline deadline)
 {
-	const struct source *source = reader->source;
 	const struct fact cursor = source->earlier->log_cursor;
 	struct text_buffer copy = { 0 };
 	struct scan scan = { .rules = source->rules,
+			     .part = part,
 			     .copy = source->root->mirror ? &copy : NULL,
 			     .start = cursor.value,
 			     .next = cursor.value,
 			     .after_gap = fact_true(cursor) };
-	struct host *host = &scan.part.host;
+	struct host *host = &part->host;
 	struct error err = { 0 };
 	const int fd = sysroot_open_file(source->root, "dev/kmsg");
 
@@ -104,12 +104,11 @@ static void read_log(const struct reader *reader)
 		host->log_next = attribute_failure();
 		error_from_errno(&err, "/dev/kmsg");
 		if (host->log_next.state == FACT_ABSENT && source->root->live)
-			facts_note(&scan.part, "the kernel log was skipped%s: %s",
+			facts_note(part, "the kernel log was skipped%s: %s",
 				   err.code == ENOENT ? "" : ", as it needs root", err.text);
 	} else {
-		host->log_next = scan_log(fd, &scan, deadline_in(READER_SCAN_MS), &err) < 0
-					 ? fact_unreadable()
-					 : fact_of(scan.next);
+		host->log_next = scan_log(fd, &scan, deadline, &err) < 0 ? fact_unreadable()
+									 : fact_of(scan.next);
 		host->log_lost = fact_of(scan.lost);
 		close(fd);
 	}
@@ -119,7 +118,19 @@ static void read_log(const struct reader *reader)
 		mirror_file(source->root->mirror, source->root->fd, "dev/kmsg", NULL, 0);
 	free(copy.text);
 	TEXT_COPY(host->log_trouble, err.text);
-	reader_send(reader, &scan.part);
+}
+
+static void read_in_child(const struct reader *reader)
+{
+	struct facts part = { 0 };
+
+	read_log(reader->source, &part, deadline_in(READER_SCAN_MS));
+	reader_send(reader, &part);
+}
+
+void read_log_here(const struct source *source, struct facts *facts)
+{
+	read_log(source, facts, deadline_in(OWN_SCAN_MS));
 }
 
 static void log_missed(const struct reader *reader, const struct reader_trouble *trouble)
@@ -132,7 +143,7 @@ static void log_missed(const struct reader *reader, const struct reader_trouble 
 
 struct reader kmsg_reader(void)
 {
-	return (struct reader){ .name = "kmsg", .read = read_log, .missed = log_missed };
+	return (struct reader){ .name = "kmsg", .read = read_in_child, .missed = log_missed };
 }
 
 struct fact read_log_end(const struct sysroot *root, json_t *tail)
@@ -144,7 +155,7 @@ struct fact read_log_end(const struct sysroot *root, json_t *tail)
 	if (fd < 0)
 		return fact_absent();
 
-	const int rc = scan_log(fd, &scan, deadline_in(TAIL_SCAN_MS), &ignored);
+	const int rc = scan_log(fd, &scan, deadline_in(OWN_SCAN_MS), &ignored);
 
 	close(fd);
 	return rc < 0 ? fact_absent() : fact_of(scan.next);

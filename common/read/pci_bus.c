@@ -7,6 +7,9 @@
 #include "read/kfd.h"
 #include "read/pci_sysfs.h"
 #include "read/readers.h"
+#include "state/store.h"
+
+#define BUS_CACHE "bus.json"
 
 static void add_gpu(const struct sysroot *root, struct pci_address pci, struct fact vendor,
 		    struct facts *part)
@@ -90,15 +93,50 @@ static void find_amdgpu(const struct sysroot *root, struct facts *part)
 	}
 }
 
+/* The kernel counts every device that comes or goes. NULL if no cache is to be used. */
+static json_t *cache_key(const struct source *source)
+{
+	const struct fact events =
+		source->depth == DEPTH_JOB && source_may_cache(source)
+			? attribute_count(source->root, "sys/kernel/uevent_seqnum")
+			: fact_absent();
+
+	return fact_measured(events) && source->facts->host.boot_id[0]
+		       ? json_pack("[sI]", source->facts->host.boot_id, (json_int_t)events.value)
+		       : NULL;
+}
+
+/* A node may have a thousand functions, and a hook needs only those that were GPUs. */
+static bool recall_names(const struct source *source, const json_t *key, struct file_names *names,
+			 struct facts *part)
+{
+	struct facts cached = { 0 };
+	const bool usable =
+		key && store_read_facts(source->config->state_dir, BUS_CACHE, key, &cached);
+
+	for (size_t i = 0; usable && i < cached.gpus.count; i++) {
+		struct file_name *name = LIST_APPEND(names);
+
+		TEXT_COPY(name->text, pci_format(cached.gpus.items[i].pci).text);
+	}
+	if (usable)
+		part->host.other_accelerators = cached.host.other_accelerators;
+	facts_free(&cached);
+	return usable;
+}
+
 static void read_bus(const struct reader *reader)
 {
 	const struct sysroot *root = reader->source->root;
+	json_t *key = cache_key(reader->source);
 	struct file_names names = { 0 };
 	struct pci_set radeons = { 0 };
 	struct facts part = { 0 };
+	const bool recalled = recall_names(reader->source, key, &names, &part);
 
-	part.host.bus_listed =
-		sysroot_list(root, &names, PCI_DEVICES) < 0 ? attribute_failure() : fact_of(true);
+	part.host.bus_listed = !recalled && sysroot_list(root, &names, PCI_DEVICES) < 0
+				       ? attribute_failure()
+				       : fact_of(true);
 	LIST_EACH (name, &names) {
 		struct pci_address pci;
 		const struct fact listed = pci_parse(name->text, &pci)
@@ -111,8 +149,11 @@ static void read_bus(const struct reader *reader)
 	/* Beside other GPUs, such a card is there for a screen. */
 	for (size_t i = 0, count = part.gpus.count ? 0 : radeons.count; i < count; i++)
 		add_gpu(root, radeons.members[i], fact_of(VENDOR_AMD), &part);
+	if (key && !recalled && fact_true(part.host.bus_listed))
+		store_write_facts(reader->source->config->state_dir, BUS_CACHE, key, &part);
 	find_amdgpu(root, &part);
 	reader_send(reader, &part);
+	json_decref(key);
 	LIST_FREE(&names);
 }
 

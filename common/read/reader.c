@@ -63,6 +63,7 @@ static void run_reader(void *context, int out_fd)
 	struct reader *reader = context;
 
 	reader->out_fd = out_fd;
+	sysroot_begin_burst(reader->source->root);
 	reader->read(reader);
 	/* A library that calls exit(0) must not pass for a reader that finished. */
 	_exit(READER_FINISHED);

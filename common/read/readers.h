@@ -23,6 +23,9 @@ struct reader rdma_devices_reader(void);
 /* The kernel's records from the state's cursor on. */
 struct reader kmsg_reader(void);
 
+/* The same without a child, into empty facts. The device never blocks, and the time is bounded. */
+void read_log_here(const struct source *source, struct facts *facts);
+
 /* The number that the kernel's next record will have. The latest records are appended to the array
  * `tail`, unless that is NULL. */
 struct fact read_log_end(const struct sysroot *root, json_t *tail);

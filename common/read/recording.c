@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/file.h"
+
 #define RECORDING_VERSION 1
 
 void recording_start(struct recording *recording, const struct sysroot *root, const char *node,
@@ -35,11 +37,13 @@ int recording_load(struct recording *recording, const struct sysroot *root, stru
 			       : error_from_errno(err, "cannot open %s/" RECORDING_FILE,
 						  root->path);
 
-	FILE *file = must_allocate(fdopen(fd, "r"));
+	const struct file_text text = file_read_and_close(fd, RECORDING_FILE, err);
 
-	recording->document = json_loadf(file, 0, &why);
+	if (!text.bytes)
+		return error_prefix(err, "%s", root->path);
+	recording->document = json_loadb(text.bytes, text.length, 0, &why);
 	recording->replaying = true;
-	fclose(file);
+	free(text.bytes);
 	if (!recording->document)
 		return error_set(err, "%s/" RECORDING_FILE ":%d: %s", root->path, why.line,
 				 why.text);

@@ -83,7 +83,6 @@ void topology_quieten_hwloc(void)
 /* Its x86 back end would look at the live machine under a snapshot. */
 static void steer_hwloc(const struct sysroot *root)
 {
-	topology_quieten_hwloc();
 	setenv("HWLOC_COMPONENTS", "linux,stop", 1);
 	/* hwloc follows absolute links, so as root shut it in. To hwloc, "/." is not the live root.
 	 */
@@ -94,9 +93,10 @@ static void steer_hwloc(const struct sysroot *root)
 
 static int load(hwloc_topology_t *topology, const struct sysroot *root)
 {
-	steer_hwloc(root);
+	topology_quieten_hwloc();
 	if (hwloc_topology_init(topology) < 0)
 		return -1;
+	steer_hwloc(root);
 	hwloc_topology_set_io_types_filter(*topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
 	hwloc_topology_set_type_filter(*topology, HWLOC_OBJ_OS_DEVICE, HWLOC_TYPE_FILTER_KEEP_NONE);
 	hwloc_topology_set_cache_types_filter(*topology, HWLOC_TYPE_FILTER_KEEP_NONE);

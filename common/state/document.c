@@ -17,26 +17,40 @@
 #define LOCK_FILE "lock"
 #define LOCK_WAIT_MS 2000
 
-json_t *document_read(const char *folder, const char *name, struct error *err)
+struct file_text document_read_text(const char *folder, const char *name, struct error *err)
 {
 	char path[PATH_MAX];
-	json_error_t why;
 
 	TEXT_FORMAT(path, "%s/%s", folder, name);
 
 	const int fd = trust_path(folder, err) < 0 ? -1 : file_open_regular(path, err);
+	const struct file_text text =
+		fd < 0 ? (struct file_text){ .bytes = NULL } : file_read_and_close(fd, path, err);
 
-	if (fd < 0)
-		return NULL;
+	if (!text.bytes && err->code == EFBIG)
+		err->code = EBADMSG;
+	return text;
+}
 
-	FILE *file = must_allocate(fdopen(fd, "r"));
-	json_t *document = json_loadf(file, 0, &why);
+static json_t *parse(const char *folder, const char *name, const struct file_text *text,
+		     struct error *err)
+{
+	json_error_t why;
+	json_t *document = json_loadb(text->bytes, text->length, 0, &why);
 
 	if (!document) {
-		error_set(err, "%s:%d: %s", path, why.line, why.text);
-		err->code = ferror(file) ? EIO : EBADMSG;
+		error_set(err, "%s/%s:%d: %s", folder, name, why.line, why.text);
+		err->code = EBADMSG;
 	}
-	fclose(file);
+	return document;
+}
+
+json_t *document_read(const char *folder, const char *name, struct error *err)
+{
+	const struct file_text text = document_read_text(folder, name, err);
+	json_t *document = text.bytes ? parse(folder, name, &text, err) : NULL;
+
+	free(text.bytes);
 	return document;
 }
 
@@ -90,17 +104,14 @@ int document_set_aside(const char *folder, const char *name, const char *what, s
 	return 0;
 }
 
-int document_load(const char *folder, const char *name,
-		  int (*decode)(void *context, const json_t *document, struct error *err),
-		  void *context, struct error *err)
+int document_decode(const char *folder, const char *name, const struct file_text *text,
+		    int (*decode)(void *context, const json_t *document, struct error *err),
+		    void *context, struct error *err)
 {
-	if (!folder[0])
-		return 0;
-
-	json_t *document = document_read(folder, name, err);
+	json_t *document = parse(folder, name, text, err);
 
 	if (!document)
-		return err->code == ENOENT ? 0 : -1;
+		return -1;
 
 	const int rc = decode(context, document, err);
 
@@ -109,6 +120,24 @@ int document_load(const char *folder, const char *name,
 		return 0;
 	err->code = err->code ? err->code : EBADMSG;
 	return error_prefix(err, "%s/%s", folder, name);
+}
+
+int document_load(const char *folder, const char *name,
+		  int (*decode)(void *context, const json_t *document, struct error *err),
+		  void *context, struct error *err)
+{
+	if (!folder[0])
+		return 0;
+
+	const struct file_text text = document_read_text(folder, name, err);
+
+	if (!text.bytes)
+		return err->code == ENOENT ? 0 : -1;
+
+	const int rc = document_decode(folder, name, &text, decode, context, err);
+
+	free(text.bytes);
+	return rc;
 }
 
 int document_check_version(const json_t *document, int latest, struct error *err)

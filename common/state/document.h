@@ -4,9 +4,12 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "base/error.h"
+#include "base/file.h"
 
-/* err->code is ENOENT for a missing file, and EBADMSG for one that is not JSON. */
+#define STATE_FILE "state.json"
+
+/* err->code is ENOENT for a missing file, and EBADMSG for one that is too large or not JSON. */
+struct file_text document_read_text(const char *folder, const char *name, struct error *err);
 json_t *document_read(const char *folder, const char *name, struct error *err);
 
 /* Read a file and hand it to `decode`. A missing file, or an empty `folder`, is no error.
@@ -14,6 +17,11 @@ json_t *document_read(const char *folder, const char *name, struct error *err);
 int document_load(const char *folder, const char *name,
 		  int (*decode)(void *context, const json_t *document, struct error *err),
 		  void *context, struct error *err);
+
+/* The same for a text that has been read already. */
+int document_decode(const char *folder, const char *name, const struct file_text *text,
+		    int (*decode)(void *context, const json_t *document, struct error *err),
+		    void *context, struct error *err);
 
 /* Fails with err->code ENOTSUP if the document's version is past `latest`. */
 int document_check_version(const json_t *document, int latest, struct error *err);

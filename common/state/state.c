@@ -8,16 +8,50 @@
 
 const char *const hold_names[] = { "none", "repeat_offender", "after_reboot", NULL };
 
+#define EACH_LIST(X) \
+	X(offences)  \
+	X(pauses) X(inventory) X(faults) X(blind_spots) X(counters) X(stuck) X(good_sweeps)
+
 void state_free(struct state *state)
 {
-	LIST_FREE(&state->offences);
-	LIST_FREE(&state->pauses);
-	LIST_FREE(&state->inventory);
-	LIST_FREE(&state->faults);
-	LIST_FREE(&state->blind_spots);
-	LIST_FREE(&state->counters);
-	LIST_FREE(&state->stuck);
-	LIST_FREE(&state->good_sweeps);
+#define FREE(list) LIST_FREE(&state->list);
+	EACH_LIST(FREE)
+}
+
+static void *copy_items(const void *items, size_t size)
+{
+	return size ? memcpy(must_allocate(malloc(size)), items, size) : NULL;
+}
+
+void state_copy(struct state *to, const struct state *from)
+{
+	memcpy(to, from, sizeof(*to));
+#define COPY(list)                                                                          \
+	to->list.items =                                                                    \
+		copy_items(from->list.items, from->list.count * sizeof(*from->list.items)); \
+	to->list.capacity = to->list.count;
+	EACH_LIST(COPY)
+}
+
+static bool same_bytes(const void *a, const void *b, size_t size)
+{
+	return !size || memcmp(a, b, size) == 0;
+}
+
+bool state_is_untouched(const struct state *copy, const struct state *original)
+{
+	struct state shell;
+	bool same = true;
+
+	memcpy(&shell, copy, sizeof(shell));
+#define COMPARE(list)                                                    \
+	same = same && copy->list.count == original->list.count &&       \
+	       same_bytes(copy->list.items, original->list.items,        \
+			  copy->list.count * sizeof(*copy->list.items)); \
+	shell.list.items = original->list.items;                         \
+	shell.list.capacity = original->list.capacity;
+	EACH_LIST(COMPARE)
+	return same && same_bytes(&shell, original, sizeof(shell));
 }
 
 static void leave_boot(struct state *state, const struct host *host)

@@ -98,6 +98,10 @@ struct state {
 extern const char *const hold_names[];
 
 void state_free(struct state *state);
+void state_copy(struct state *to, const struct state *from);
+
+/* Byte for byte, which is quick; so false does not prove that any value differs. */
+bool state_is_untouched(const struct state *copy, const struct state *original);
 
 /* Bring the state up to now: end the pauses whose time is up and, if the node has rebooted, forget
  * what held for the earlier boot only. */

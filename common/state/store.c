@@ -1,27 +1,60 @@
 #include "state/store.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "model/facts_json.h"
+#include "state/calm.h"
 #include "state/document.h"
 #include "state/state_json.h"
-
-#define STATE_FILE "state.json"
 
 static int decode_state(void *state, const json_t *document, struct error *err)
 {
 	return state_from_json(state, document, err);
 }
 
+/* A run reads the state before its survey and again under the lock, and parsing is most of that. */
+static struct {
+	struct file_text text;
+	struct state state;
+} last_read;
+
+static bool is_last_read(const struct file_text *text)
+{
+	return text->bytes && last_read.text.bytes && text->length == last_read.text.length &&
+	       memcmp(text->bytes, last_read.text.bytes, text->length) == 0;
+}
+
+static int decode_text(const char *folder, struct file_text text, struct error *err)
+{
+	free(last_read.text.bytes);
+	state_free(&last_read.state);
+	memset(&last_read, 0, sizeof(last_read));
+	if (document_decode(folder, STATE_FILE, &text, decode_state, &last_read.state, err) < 0) {
+		free(text.bytes);
+		return -1;
+	}
+	last_read.text = text;
+	return 0;
+}
+
 int store_read(const char *folder, struct state *state, struct error *err)
 {
 	*state = (struct state){ 0 };
-	if (document_load(folder, STATE_FILE, decode_state, state, err) == 0)
+	if (!folder[0])
 		return 0;
-	state_free(state);
-	*state = (struct state){ 0 };
-	return -1;
+
+	const struct file_text text = document_read_text(folder, STATE_FILE, err);
+
+	if (!text.bytes)
+		return err->code == ENOENT ? 0 : -1;
+	if (is_last_read(&text))
+		free(text.bytes);
+	else if (decode_text(folder, text, err) < 0)
+		return -1;
+	state_copy(state, &last_read.state);
+	return 0;
 }
 
 static bool same_member(const json_t *a, const json_t *b, const char *key)
@@ -39,30 +72,43 @@ static bool must_outlive_crash(const struct state *state, const json_t *before, 
 	       !same_member(before, after, "inventory") || !same_member(before, after, "pauses");
 }
 
+static int save_if_changed(const char *folder, const struct state *state,
+			   const struct state *loaded, struct error *err)
+{
+	json_t *before = state_to_json(loaded);
+	json_t *after = state_to_json(state);
+	int rc = 0;
+
+	if (!json_equal(before, after)) {
+		calm_withdraw(folder);
+		rc = document_write(folder, STATE_FILE, after,
+				    must_outlive_crash(state, before, after), err);
+		if (rc == 0)
+			calm_declare(folder, state);
+	}
+	json_decref(before);
+	json_decref(after);
+	return rc;
+}
+
 int store_update(const char *folder, struct state *state,
 		 void (*change)(struct state *state, void *context), void *context,
 		 struct error *err)
 {
 	const int lock_fd = document_lock(folder, err);
 	struct error ignored;
-	int rc = store_read(folder, state, lock_fd < 0 ? &ignored : err);
+	struct state loaded;
+	int rc = store_read(folder, &loaded, lock_fd < 0 ? &ignored : err);
 
 	if (lock_fd < 0)
 		rc = -1;
 	else if (rc < 0 && err->code == EBADMSG)
 		rc = document_set_aside(folder, STATE_FILE, "the state", err);
-
-	json_t *before = state_to_json(state);
-
+	state_copy(state, &loaded);
 	change(state, context);
-
-	json_t *after = state_to_json(state);
-
-	if (rc == 0 && !json_equal(before, after))
-		rc = document_write(folder, STATE_FILE, after,
-				    must_outlive_crash(state, before, after), err);
-	json_decref(before);
-	json_decref(after);
+	if (rc == 0 && !state_is_untouched(state, &loaded))
+		rc = save_if_changed(folder, state, &loaded, err);
+	state_free(&loaded);
 	if (lock_fd >= 0)
 		close(lock_fd);
 	return rc;
@@ -82,7 +128,7 @@ bool store_read_facts(const char *folder, const char *name, const json_t *key, s
 void store_write_facts(const char *folder, const char *name, json_t *key, const struct facts *facts)
 {
 	struct error ignored;
-	const int lock_fd = document_lock(folder, &ignored);
+	const int lock_fd = folder[0] ? document_lock(folder, &ignored) : -1;
 	json_t *cache =
 		must_allocate(json_pack("{sOso}", "key", key, "facts", facts_to_json(facts)));
 

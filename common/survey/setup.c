@@ -12,11 +12,15 @@
 static int load_rules(struct setup *setup, struct error *err)
 {
 	const char *site = setup->config.kernel_rules;
+
+	if (!site[0])
+		return 0;
+
 	json_t *entries = data_file_load(builtin_kernel_rules, site, err);
 
 	if (!entries)
 		return -1;
-	return kernel_rules_init(&setup->rules, entries, site[0], err) < 0
+	return kernel_rules_init(&setup->rules, entries, true, err) < 0
 		       ? error_prefix(err, "%s", site)
 		       : 0;
 }
@@ -117,7 +121,8 @@ static int load(struct setup *setup, const struct config_overrides *overrides, s
 	    trust_library(config->nvml_library, "gpu.nvml_library", err) < 0 ||
 	    trust_library(config->cuda_library, "gpu.cuda_library", err) < 0 ||
 	    load_catalog(setup, err) < 0 ||
-	    platforms_load(&setup->platforms, config->gpu_platforms, err) < 0 ||
+	    (config->gpu_platforms[0] &&
+	     platforms_load(&setup->platforms, config->gpu_platforms, err) < 0) ||
 	    load_rules(setup, err) < 0 || load_counter_rules(setup, err) < 0)
 		return -1;
 	return resolve_references(setup, err);

@@ -251,7 +251,7 @@ static void note_absent(const struct tools *tools, const struct source *source)
 
 void plan_save_the_rest(const struct source *source, struct deadline deadline)
 {
-	const json_t *entries = source->catalog->entries;
+	const json_t *entries = catalog_entries(source->catalog);
 	struct tools all = { 0 };
 	struct tools rest = { 0 };
 

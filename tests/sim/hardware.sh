@@ -71,6 +71,7 @@ pci_device() {
 	set_aer "$node/sys/devices/$1" fatal 0
 	config_space "$node/sys/devices/$1/config" "$3" "${@:5}"
 	ln -sfn "../../../devices/$1" "$devices/${1##*/}"
+	put "$node/sys/kernel" "uevent_seqnum=${EPOCHREALTIME//[^0-9]/}"
 }
 
 bind_gpu() {

@@ -1,0 +1,33 @@
+#include "base/sieve.h"
+
+#include <string.h>
+
+/* Four bytes are looked up at every second place, so a literal is entered at two offsets. */
+#define GRAM sizeof(uint32_t)
+#define STRIDE 2
+
+static size_t slot_of(const char *bytes)
+{
+	uint32_t gram = 0;
+
+	memcpy(&gram, bytes, GRAM);
+	return (uint32_t)(gram * 0x9e3779b1U) >> (32 - SIEVE_SLOT_BITS);
+}
+
+void sieve_add(struct sieve *sieve, const char *literal, size_t number)
+{
+	if (strlen(literal) < GRAM + STRIDE - 1)
+		sieve->always |= SIEVE_BIT(number);
+	else
+		for (size_t offset = 0; offset < STRIDE; offset++)
+			sieve->slots[slot_of(literal + offset)] |= SIEVE_BIT(number);
+}
+
+uint64_t sieve_search(const struct sieve *sieve, const char *text, size_t length)
+{
+	uint64_t found = sieve->always;
+
+	for (size_t at = 0; at + GRAM <= length; at += STRIDE)
+		found |= sieve->slots[slot_of(text + at)];
+	return found;
+}
