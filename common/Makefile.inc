@@ -26,6 +26,8 @@ libcommon_a_SOURCES = \
 	common/base/macros.h \
 	common/base/mirror.c \
 	common/base/mirror.h \
+	common/base/orphans.c \
+	common/base/orphans.h \
 	common/base/path_walk.c \
 	common/base/path_walk.h \
 	common/base/pattern.c \

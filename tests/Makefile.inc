@@ -33,6 +33,8 @@ BATS_TESTS = \
 	tests/slurm/mig.bats \
 	tests/slurm/install.bats \
 	tests/slurm/demo.bats \
+	tests/network/tools.bats \
+	tests/cli/sick_driver.bats \
 	tests/cli/amd.bats \
 	tests/cli/catalog.bats \
 	tests/cli/collect.bats \
@@ -53,8 +55,10 @@ BATS_TESTS = \
 	tests/cli/hangs.bats \
 	tests/cli/host.bats \
 	tests/cli/kernel.bats \
+	tests/cli/limits.bats \
 	tests/cli/links.bats \
 	tests/cli/live.bats \
+	tests/cli/mishaps.bats \
 	tests/cli/models.bats \
 	tests/cli/nvml_abi.bats \
 	tests/cli/pause.bats \
@@ -123,7 +127,7 @@ EXTRA_DIST += \
 demo: all tests/sim/nvml.so
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/lib/isolate $(srcdir)/tests/demo
 
-EXTRA_PROGRAMS = tests/bench/floor
+EXTRA_PROGRAMS = tests/bench/floor tests/fuzz/fuzzer
 tests_bench_floor_LDADD = libcommon.a $(CORE_LIBS)
 EXTRA_DIST += tests/bench/logs.sh tests/bench/peers.sh tests/bench/run
 CLEANFILES += $(EXTRA_PROGRAMS)
@@ -131,3 +135,30 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 .PHONY: bench
 bench: all tests/sim/nvml.so tests/bench/floor
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/bench/run
+
+EXTRA_DIST += tests/vm
+
+.PHONY: check-vm
+check-vm: all tests/sim/nvml.so
+	$(srcdir)/tests/vm/fetch-kernel "$${VM_KERNEL:-vm-kernel}"
+	@$(AM_TESTS_ENVIRONMENT) $(LOG_COMPILER) $(srcdir)/tests/vm/kernel.bats
+
+tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzz.h tests/fuzz/main.c tests/fuzz/targets.c \
+	nhc/fleet/members.c nhc/fleet/remarks.c nhc/fleet/reports.c nhc/fleet/summary.c
+tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
+tests_fuzz_fuzzer_LDADD = libcommon.a $(CORE_LIBS) $(CLI_LIBS)
+EXTRA_DIST += tests/fuzz/run tests/fuzz/seeds
+
+# libFuzzer needs clang, and so a build of its own.
+.PHONY: fuzz
+fuzz: all tests/sim/nvml.so
+	test -f fuzz/Makefile || { $(MKDIR_P) fuzz && cd fuzz && $(abs_top_srcdir)/configure --quiet \
+		--without-slurm --enable-sanitizers CC=clang CFLAGS='-O1 -g -fsanitize=fuzzer-no-link'; }
+	$(MAKE) -C fuzz install_paths.h && $(MAKE) -C fuzz tests/fuzz/fuzzer
+	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/fuzz/run fuzz/tests/fuzz/fuzzer
+
+EXTRA_DIST += tests/slurm/soak.bats
+
+.PHONY: soak
+soak: all tests/sim/nvml.so
+	@$(AM_TESTS_ENVIRONMENT) $(LOG_COMPILER) $(srcdir)/tests/slurm/soak.bats

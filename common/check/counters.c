@@ -8,6 +8,10 @@
 /* An unchanged counter's time is renewed only so often, to spare the state a write. */
 #define RENEW_AFTER_S 600
 
+/* Between two readings of a GPU. A link that bad has long gone down, so it is the driver's rubbish.
+ */
+#define INCREDIBLE_RISE 1000000000
+
 /* A counter's reading, set against its history. */
 struct step {
 	const struct counter_rule *rule;
@@ -15,6 +19,7 @@ struct step {
 	struct counter next; /* what to remember */
 	int64_t recent;      /* its rise within the window, this reading included */
 	bool over_limit;
+	bool incredible;
 	bool has_history;
 	bool logged; /* the reading is a number of kernel messages */
 };
@@ -79,7 +84,8 @@ static void advance(const struct evidence *evidence, struct step *step)
 
 	if (step->rule->from_zero)
 		rise = continues ? value - step->next.value : value;
-	add_rise(step, rise, took_s, uptime.value);
+	step->incredible = step->next.device.kind == DEVICE_GPU && rise >= INCREDIBLE_RISE;
+	add_rise(step, step->incredible ? 0 : rise, took_s, uptime.value);
 	if (!step->has_history || value != step->next.value || took_s >= RENEW_AFTER_S)
 		step->next.read_s = uptime.value;
 	step->next.value = value;
@@ -192,7 +198,7 @@ static void judge_step(const struct walk *walk, const struct step *step)
 	const int64_t value = step->reading.value;
 	const bool undated = !fact_measured(walk->evidence->facts->host.uptime_s);
 
-	if (!fact_measured(step->reading))
+	if (!fact_measured(step->reading) || step->incredible)
 		judge_unknown(&judge, "cannot read the count of %s", rule->text);
 	else if (step->over_limit)
 		report_over_limit(&judge, step);

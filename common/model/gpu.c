@@ -84,3 +84,12 @@ void gpu_set_distance(struct gpu *gpu, const char *nic, struct fact distance)
 	    (!fact_measured(gpu->affinity) || distance.value < gpu->affinity.value))
 		gpu->affinity = distance;
 }
+
+bool gpu_uuid_is_sound(const char *uuid)
+{
+	enum { LENGTH = 36 };
+	const char *digits = text_after(uuid, "GPU-");
+
+	return digits && strspn(digits, "0123456789abcdef-") == LENGTH && !digits[LENGTH] &&
+	       strspn(digits, "0-") != LENGTH && strspn(digits, "f-") != LENGTH;
+}

@@ -16,11 +16,16 @@ static const struct format *const formats[] = {
 	&queue_format,
 };
 
+const struct format *format_at(size_t index)
+{
+	return index < ARRAY_SIZE(formats) ? formats[index] : NULL;
+}
+
 const struct format *format_named(const char *name)
 {
-	for (size_t i = 0; name && i < ARRAY_SIZE(formats); i++)
-		if (strcmp(formats[i]->name, name) == 0)
-			return formats[i];
+	for (size_t i = 0; name && format_at(i); i++)
+		if (strcmp(format_at(i)->name, name) == 0)
+			return format_at(i);
 	return NULL;
 }
 

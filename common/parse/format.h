@@ -35,6 +35,8 @@ struct parser {
 	void *state;
 };
 
+/* Each is NULL if there is no such format. */
+const struct format *format_at(size_t index);
 const struct format *format_named(const char *name);
 const struct format *format_opened_by(const char *line);
 

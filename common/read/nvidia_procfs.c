@@ -21,7 +21,7 @@ static void read_field(struct gpu *gpu, char *line)
 
 	if (strcmp(line, "Model") == 0 && strcmp(value, "Unknown") != 0)
 		TEXT_COPY(gpu->model, value);
-	else if (strcmp(line, "GPU UUID") == 0 && !strchr(value, '?'))
+	else if (strcmp(line, "GPU UUID") == 0 && gpu_uuid_is_sound(value))
 		TEXT_COPY(gpu->uuid, value);
 	else if (strcmp(line, "Device Minor") == 0 && text_to_integer(value, &minor))
 		gpu->minor = fact_of(minor);

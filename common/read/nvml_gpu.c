@@ -19,7 +19,7 @@ static void read_identity(struct query *query, struct gpu *gpu)
 
 	if (ASK(query, nvmlDeviceGetName, text, sizeof(text) - 1))
 		TEXT_COPY(gpu->model, text);
-	if (ASK(query, nvmlDeviceGetUUID, text, sizeof(text) - 1))
+	if (ASK(query, nvmlDeviceGetUUID, text, sizeof(text) - 1) && gpu_uuid_is_sound(text))
 		TEXT_COPY(gpu->uuid, text);
 	if (ASK(query, nvmlDeviceGetSerial, text, sizeof(text) - 1))
 		TEXT_COPY(gpu->serial, text);
@@ -211,8 +211,10 @@ static void read_fabric(struct query *query)
 		query_outcome(query, fabric.state, FABRIC_NOT_STARTED, FABRIC_COMPLETED);
 	if (!fact_is(health->fabric_state, FABRIC_COMPLETED))
 		return;
-	health->fabric_error =
-		fact_of(fabric.status != NV_SUCCESS && fabric.status != NV_ERROR_NOT_SUPPORTED);
+	health->fabric_error = fabric.status > NV_ERROR_UNKNOWN
+				       ? fact_unreadable()
+				       : fact_of(fabric.status != NV_SUCCESS &&
+						 fabric.status != NV_ERROR_NOT_SUPPORTED);
 	health->fabric_health = fabric.summary ? fact_of(fabric.summary) : fact_absent();
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/orphans.h"
 #include "base/text.h"
 #include "config/data_file.h"
 
@@ -132,8 +133,12 @@ void tools_run(struct tools *tools, const struct source *source, struct deadline
 		else
 			read_saved(tool, source);
 	}
-	if (started)
+	if (started) {
+		struct pids earlier = orphans_adopt();
+
 		children_run(children, started, deadline);
+		orphans_end(&earlier);
+	}
 	for (size_t i = 0; i < started; i++) {
 		struct tool *tool = launches[i].tool;
 

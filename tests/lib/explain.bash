@@ -4,7 +4,12 @@ load ../lib/report
 setup() { cd "$BATS_TEST_TMPDIR" && touch empty.conf; }
 
 explain_files() { run --separate-stderr "$BUILDDIR/gpu-nhc" explain -c empty.conf --json "$@"; }
-explain() { explain_files - <<<"$1"; }
+
+# The fuzzer's seeds are gathered through KEEP_INPUTS.
+explain() {
+	[[ -z ${KEEP_INPUTS:-} ]] || echo "$1" >"$(mktemp -p "$KEEP_INPUTS")"
+	explain_files - <<<"$1"
+}
 
 # survives_pasting TEXT: the findings are the same in each way that people paste it.
 survives_pasting() {

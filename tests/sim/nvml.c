@@ -28,11 +28,17 @@ __attribute__((constructor)) static void on_load(void)
 	knobs_record("load");
 }
 
+static unsigned int result_of(const char *folder, const char *knob)
+{
+	long long ignored = 0;
+
+	return knob_number(folder, knob, &ignored);
+}
+
 /* The knob "every_call" overrides all the others. */
 static unsigned int ask(nv_device gpu, const char *name, long long *value)
 {
-	long long ignored = 0;
-	unsigned int result = knob_number(gpu->address, "every_call", &ignored);
+	unsigned int result = result_of(gpu->address, "every_call");
 
 	if (!result)
 		result = knob_number(gpu->address, name, value);
@@ -66,41 +72,41 @@ static unsigned int answer_text(nv_device gpu, const char *name, const char *hea
 unsigned int nvmlInit_v2(void)
 {
 	struct gpu_name names[MOST_GPUS];
-	long long ignored = 0;
 
 	gpu_count = knobs_list_gpus(names);
 	for (unsigned int i = 0; i < gpu_count; i++)
 		memcpy(gpus[i].address, names[i].address, sizeof(gpus[i].address));
-	return knob_number(".", "init", &ignored);
+	return result_of(".", "init");
 }
 
 unsigned int nvmlShutdown(void)
 {
 	gpu_count = 0;
-	return NV_SUCCESS;
+	return result_of(".", "shutdown");
 }
 
 unsigned int nvmlSystemGetDriverVersion(char *version, unsigned int size)
 {
 	snprintf(version, size, "580.105.08");
-	return NV_SUCCESS;
+	return knob_text(".", "version", version, size);
 }
 
 unsigned int nvmlDeviceGetCount_v2(unsigned int *count)
 {
-	*count = gpu_count;
-	return NV_SUCCESS;
+	long long value = gpu_count;
+	const unsigned int result = knob_number(".", "count", &value);
+
+	*count = (unsigned int)value;
+	return result;
 }
 
 unsigned int nvmlDeviceGetHandleByIndex_v2(unsigned int index, nv_device *gpu)
 {
-	long long ignored = 0;
-
 	if (index >= gpu_count)
 		return NV_ERROR_INVALID_ARGUMENT;
 	*gpu = &gpus[index];
 	knobs_record(gpus[index].address);
-	return knob_number(gpus[index].address, "handle", &ignored);
+	return result_of(gpus[index].address, "handle");
 }
 
 unsigned int nvmlDeviceGetHandleByPciBusId_v2(const char *address, nv_device *gpu)
@@ -266,9 +272,7 @@ unsigned int nvmlDeviceGetUnrepairableMemoryFlag_v1(nv_device gpu, nv_unrepairab
 /* The knob "new_calls" makes the driver one that has only the older of two calls. */
 static unsigned int is_too_new(nv_device gpu)
 {
-	long long ignored = 0;
-
-	return knob_number(gpu->address, "new_calls", &ignored);
+	return result_of(gpu->address, "new_calls");
 }
 
 unsigned int nvmlDeviceGetCurrentClocksThrottleReasons(nv_device gpu, unsigned long long *reasons)
@@ -360,13 +364,12 @@ unsigned int nvmlDeviceGetGpuFabricInfoV(nv_device gpu, nv_fabric *fabric)
 unsigned int nvmlSystemGetCudaDriverVersion(int *version)
 {
 	*version = 13000;
-	return NV_SUCCESS;
+	return result_of(".", "cuda_version");
 }
 
 unsigned int nvmlDeviceGetIndex(nv_device gpu, unsigned int *index)
 {
-	*index = (unsigned int)(gpu - gpus);
-	return NV_SUCCESS;
+	return answer(gpu, "index", gpu - gpus, index);
 }
 
 unsigned int nvmlDeviceGetModuleId(nv_device gpu, unsigned int *module)

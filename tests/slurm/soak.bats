@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# make soak: many short jobs, while GPUs of n1 and n2 break and are repaired at random. n3 stays
+# sound. SOAK_JOBS and SEED vary it.
+load ../lib/slurm
+
+FAULTS=(gpu-lost remap-failed needs-reset ecc fabric-failed needs-reboot)
+JOBS=${SOAK_JOBS:-500}
+
+more_slurm_conf() { printf '%s\n' "HealthCheckProgram=$CLUSTER/bin/healthcheck" HealthCheckInterval=3; }
+
+# The worker's wrapper notes when each prolog began, and a job when it ran and on which GPUs.
+# shellcheck disable=SC2016 # for those scripts
+watch_jobs() {
+	script timed-worker "[[ \$1 != prolog ]] || echo \$EPOCHREALTIME >$PWD/prolog.\$SLURM_JOB_ID" \
+		"exec $CLUSTER/bin/gpu-nhc-job \"\$@\""
+	sed -i 's|worker=[^ ]*|worker='"$CLUSTER"'/bin/timed-worker|' "$CLUSTER/plugstack.conf"
+	script job 'echo "$SLURM_JOB_ID $(<"prolog.$SLURM_JOB_ID") $SLURMD_NODENAME $SLURM_JOB_GPUS" >>ran'
+}
+
+# A line of "faults" has the node, the GPU's GRES index, and when it was surely broken.
+break_and_repair() {
+	local gpu fault from
+	RANDOM=$2
+	until [[ -e enough ]]; do
+		gpu=$((RANDOM % 8)) fault=${FAULTS[RANDOM % ${#FAULTS[@]}]}
+		wait_until 60 is_in_service "$1"
+		sleep $((2 + RANDOM % 8))
+		simnode inject "$1" "$fault" "$gpu" && from=$EPOCHREALTIME
+		sleep $((3 + RANDOM % 5))
+		echo "$1 $(cat "$CLUSTER/nodes/$1"/nvml/0*/minor | sed -n "$((gpu + 1))p") $from $EPOCHREALTIME" >>faults
+		simnode repair "$1" "$fault" "$gpu"
+	done
+}
+
+is_in_service() { [[ $(node_state "$1") != drain* ]]; }
+
+# Broken from before the prolog until well after it.
+jobs_on_broken_gpus() {
+	awk 'NR == FNR { node[NR] = $1; gpu[NR] = $2; from[NR] = $3; to[NR] = $4; next }
+		{ for (i in node) if ($3 == node[i] && index($4, gpu[i]) && from[i] < $2 && $2 + 2 < to[i]) print }' faults ran
+}
+
+@test "no job starts on a broken GPU, no sound node drains, and the state stays bounded" {
+	seed=${SEED:-1}
+	write_config 'resume.offence_limit = 0' 'job.keep = 30s'
+	watch_jobs
+	break_and_repair n1 "$seed" 3>&- &
+	first=$!
+	break_and_repair n2 $((seed + 1000)) 3>&- &
+	second=$!
+	RANDOM=$seed
+	for ((count = 0; count < JOBS; count++)); do
+		sbatch --quiet --output=/dev/null --gres=gpu:$((1 + RANDOM % 4)) "$CLUSTER/bin/job"
+		sleep 0.2
+	done
+	wait_until 900 no_jobs
+	touch enough && wait "$first" && wait "$second"
+	wait_until 60 node_is 'n[0-9]*' idle
+
+	requeues=$(cat "$CLUSTER"/log/n*.log | grep -ac 'is requeued away')
+	size=$(du --summarize --block-size=1K "$CLUSTER"/state/* | sort -n | tail -n 1 | cut -f1)
+	echo "# $(wc -l <faults) faults, $requeues requeues, at most $size KiB of state" >&3
+	same "$(cut -d' ' -f1 ran | sort -u | wc -l) $(wc -l <ran)" "$JOBS $JOBS"
+	same "$(jobs_on_broken_gpus)" ''
+	((requeues > 0 && size < 3000))
+	run ! grep 'node n3 state set to DRAIN' "$CLUSTER/log/slurmctld.log"
+	# The others have no more drains than faults.
+	for node in n1 n2; do
+		(($(history_of "$node" | grep -ow drain | wc -l) <= $(grep -c "^$node" faults)))
+	done
+	same "$(find "$CLUSTER"/state/*/jobs/running -type f)" ''
+}
