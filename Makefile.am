@@ -7,7 +7,7 @@ AM_DISTCHECK_CONFIGURE_FLAGS = --enable-werror
 
 BUILT_SOURCES = install_paths.h
 CLEANFILES = install_paths.h
-EXTRA_DIST = LICENSE README.md quickstart build-aux/dependencies.sh docs .clang-format .clang-tidy
+EXTRA_DIST = LICENSE quickstart build-aux/dependencies.sh .clang-format .clang-tidy
 
 # Made here and not by configure, so that `make prefix=...` reaches it. It is replaced only when
 # it changes, to spare a rebuild.
@@ -27,6 +27,8 @@ FORCE:
 
 include common/Makefile.inc
 include conf/Makefile.inc
+include docs/Makefile.inc
 include nhc/Makefile.inc
+include packaging/Makefile.inc
 include spank/Makefile.inc
 include tests/Makefile.inc

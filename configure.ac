@@ -67,6 +67,7 @@ AS_IF([test "$with_slurm" != no], [
     [slurm/spank.h was not found: install Slurm's headers, or give --with-slurm=PREFIX or --without-slurm])])
   CPPFLAGS=$saved_CPPFLAGS])
 AM_CONDITIONAL([HAVE_SLURM], [test "$with_slurm" != no])
+AC_SUBST([SLURM_PREFIX], [$with_slurm])
 AC_SUBST([SLURM_CPPFLAGS])
 AC_SUBST([SLURM_BIN_DIR])
 AC_SUBST([SLURM_CONF_DIR])
@@ -75,6 +76,12 @@ AC_ARG_WITH([spankdir],
   [AS_HELP_STRING([--with-spankdir=DIR], [where to install the plugin @<:@LIBDIR/slurm@:>@])],
   [spankdir=$withval], [spankdir='${libdir}/slurm'])
 AC_SUBST([spankdir])
+
+AC_ARG_WITH([systemdunitdir],
+  [AS_HELP_STRING([--with-systemdunitdir=DIR],
+    [where to install the timer @<:@PREFIX/lib/systemd/system@:>@])],
+  [systemdunitdir=$withval], [systemdunitdir='${prefix}/lib/systemd/system'])
+AC_SUBST([systemdunitdir])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -3,6 +3,9 @@
 
 PATH=$PATH:/usr/sbin:/sbin
 
+# It has a package of its own from Debian 13 on.
+promtool_package() { apt-cache show promtool 2>/dev/null | grep -q . && echo promtool || echo prometheus; }
+
 # PACKAGE=COMMAND, PACKAGE=@PKG_CONFIG_MODULE, PACKAGE=<HEADER or PACKAGE=/PATH. What is installed by
 # other means counts too.
 # shellcheck disable=SC2034 # for the scripts that include this one
@@ -16,7 +19,10 @@ DEMO_NEEDS=(munge=munged slurmctld=slurmctld slurmd=slurmd slurm-client=sbatch i
 # shellcheck disable=SC2034
 TEST_NEEDS=(bats=bats jq=jq libcmocka-dev=@cmocka binutils=readelf slurmdbd=slurmdbd
 	mariadb-server-core=mariadbd openmpi-bin=mpirun libopenmpi-dev=@ompi-c
-	python3-torch=/usr/lib/python3/dist-packages/torch)
+	python3-torch=/usr/lib/python3/dist-packages/torch strace=strace faketime=faketime
+	ibsim-utils=ibsim infiniband-diags=ibstat opensm=opensm ethtool=ethtool lldpd=lldpd curl=curl
+	prometheus-node-exporter=prometheus-node-exporter "$(promtool_package)=promtool" mandoc=mandoc
+	systemd=systemd-analyze)
 
 is_installed() {
 	case $1 in
@@ -49,7 +55,7 @@ disable_new_services() {
 	local package
 	[[ -d /run/systemd/system ]] || return 0
 	for package; do
-		if [[ $package =~ ^(munge|slurmd|slurmctld|slurmdbd)$ ]]; then
+		if [[ $package =~ ^(munge|slurm(ctl|db)?d|opensm|lldpd|prometheus.*)$ ]]; then
 			as_root systemctl disable --now "$package"
 		fi
 	done

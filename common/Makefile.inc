@@ -285,12 +285,16 @@ libcommon_a_SOURCES = \
 	common/read/topology_xml.h \
 	common/report/benchmarks_json.c \
 	common/report/benchmarks_json.h \
+	common/report/colour.c \
+	common/report/colour.h \
 	common/report/inventory_json.c \
 	common/report/inventory_json.h \
 	common/report/job_json.c \
 	common/report/job_json.h \
 	common/report/job_words.c \
 	common/report/job_words.h \
+	common/report/metrics.c \
+	common/report/metrics.h \
 	common/report/reason.c \
 	common/report/reason.h \
 	common/report/report.c \

@@ -8,7 +8,7 @@
 int amend_state(const struct config *config, void (*change)(struct state *state, void *amendment),
 		struct amendment *amendment, const char *if_nothing)
 {
-	const struct events *events = &amendment->events;
+	struct events *events = &amendment->events;
 	struct state state = { 0 };
 	struct error err;
 	int status = EXIT_USAGE;

@@ -1,6 +1,7 @@
 /* What the commands of gpu-nhc share. */
 #pragma once
 
+#include "report/colour.h"
 #include "report/report.h"
 #include "survey/survey.h"
 

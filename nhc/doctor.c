@@ -32,7 +32,8 @@ static json_t *advice_to_json(const struct advice_list *list, const char *node, 
 static void print_advice(const struct advice_list *list)
 {
 	LIST_EACH (advice, list) {
-		printf("%-8s %s\n", status_names[advice->status], advice->message.text);
+		printf("%s %s\n", colour_status(advice->status, 8, stdout).text,
+		       advice->message.text);
 		if (advice->fix.text[0])
 			printf("  fix:   %s\n", advice->fix.text);
 	}

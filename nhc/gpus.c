@@ -1,13 +1,29 @@
+#include <string.h>
+
 #include "base/text.h"
 #include "command.h"
 #include "enforce/enforce.h"
 #include "report/table.h"
 
+/* "NVIDIA H100 80GB HBM3" is "H100 80GB". */
+static struct note short_model(const char *model)
+{
+	const char *unbranded = text_after(model, "NVIDIA ");
+	struct note name;
+
+	TEXT_COPY(name.text, unbranded ? unbranded : model);
+
+	char *memory_kind = strstr(name.text, " HBM");
+
+	if (memory_kind)
+		*memory_kind = '\0';
+	return name;
+}
+
 static void add_line(struct libscols_table *table, const struct gpu *gpu,
 		     const struct report *report)
 {
 	struct libscols_line *line = table_add_line(table, NULL);
-	const char *short_model = text_after(gpu->model, "NVIDIA ");
 	const struct gpu_health *health = &gpu->health;
 	char memory[64] = "";
 	size_t column = 0;
@@ -21,7 +37,7 @@ static void add_line(struct libscols_table *table, const struct gpu *gpu,
 	table_set_number(line, column++, gpu->cuda_ordinal);
 	table_set_number(line, column++, gpu->minor);
 	table_set_text(line, column++, pci_format(gpu->pci).text);
-	table_set_text(line, column++, short_model ? short_model : gpu->model);
+	table_set_text(line, column++, short_model(gpu->model).text);
 	table_set_text(line, column++, gpu->compute_capability);
 	table_set_text(line, column++, memory);
 	table_set_number(line, column++, gpu->numa);

@@ -22,43 +22,70 @@ struct subcommand {
 	bool uses_syslog;
 	bool runs_without_setup;
 	const char *summary;
+	const char *examples;
 };
 
 static const struct subcommand commands[] = {
 	{ "check", command_check, "rsnjw",
-	  .summary = "Judge this node and print the result. Changes nothing." },
+	  .summary = "Judge this node and print the result. Changes nothing.",
+	  .examples = "  gpu-nhc check\n"
+		      "  gpu-nhc check --json --with ibnetdiscover\n" },
 	{ "enforce", command_enforce, "rsnjo", .uses_syslog = true,
-	  .summary = "Check, remember, and drain or undrain this node in Slurm." },
+	  .summary = "Check, remember, and drain or undrain this node in Slurm.",
+	  .examples = "  gpu-nhc enforce --observe\n" },
 	{ "baseline", command_baseline, "rsnj",
-	  .summary = "Print a config section that expects the present hardware." },
+	  .summary = "Print a config section that expects the present hardware.",
+	  .examples = "  gpu-nhc baseline >>/etc/gpu-nhc/gpu-nhc.conf\n" },
 	{ "explain", command_explain, "nj", "FILE...", 1, INT_MAX,
 	  "a file, or - for standard input",
-	  .summary = "Judge saved logs and output of tools as one node (- is stdin)." },
+	  .summary = "Judge saved logs and output of tools as one node (- is stdin).",
+	  .examples = "  gpu-nhc explain nvidia-bug-report.log.gz\n"
+		      "  dmesg | gpu-nhc explain -\n" },
 	{ "gpus", command_gpus, "rsnj",
-	  .summary = "List the GPUs, with every number that each goes by." },
+	  .summary = "List the GPUs, with every number that each goes by.",
+	  .examples = "  gpu-nhc gpus\n"
+		      "  CUDA_VISIBLE_DEVICES=2,3 gpu-nhc gpus\n" },
 	{ "topo", command_topo, "rsnj", "[FILE]...", 0, INT_MAX,
-	  .summary = "Show the PCIe tree and the GPU-to-NIC matrix, here or from files." },
+	  .summary = "Show the PCIe tree and the GPU-to-NIC matrix, here or from files.",
+	  .examples = "  gpu-nhc topo\n"
+		      "  lstopo --of xml | gpu-nhc topo -\n" },
 	{ "job", command_job, "rsnjt", "ID", 1, 1, "a job's id",
-	  .summary = "Show a job's GPUs and NICs, and what has happened to them." },
+	  .summary = "Show a job's GPUs and NICs, and what has happened to them.",
+	  .examples = "  gpu-nhc job 1234\n" },
 	{ "probe", command_probe, "snjSFgzympv", "sweep|rdma|train|cuda", 1, 1,
 	  "sweep, rdma, train or cuda", .uses_syslog = true,
-	  .summary = "Load an idle node's GPUs or NICs, and drain it if they fail." },
+	  .summary = "Load an idle node's GPUs or NICs, and drain it if they fail.",
+	  .examples = "  gpu-nhc probe sweep\n"
+		      "  gpu-nhc probe sweep --full --gpus 2,8 --manifest sweep.txt\n"
+		      "  gpu-nhc probe rdma --peer gpu02\n" },
 	{ "fleet", command_fleet, "njbSld", "check|sweep NODELIST | report FILE...", 2, INT_MAX,
 	  "check or sweep with a list of nodes, or report with files", .uses_syslog = true,
-	  .summary = "Compare many nodes, and find the bad ones." },
+	  .summary = "Compare many nodes, and find the bad ones.",
+	  .examples = "  gpu-nhc fleet check 'gpu[001-064]'\n"
+		      "  gpu-nhc fleet sweep 'gpu[001-064]' --drain\n"
+		      "  clush -a gpu-nhc check --json | gpu-nhc fleet report -\n" },
 	{ "collect", command_collect, "rsnjw", "DIR", 1, 1, "a new folder",
-	  .summary = "Check this node, and save a snapshot for --sysroot." },
+	  .summary = "Check this node, and save a snapshot for --sysroot.",
+	  .examples = "  gpu-nhc collect /root/ticket-123\n"
+		      "  gpu-nhc check --sysroot /root/ticket-123\n" },
 	{ "catalog", command_catalog, "nj", "list|run|verify [-- COMMAND...]", 1, INT_MAX,
-	  "list, run or verify",
-	  .summary = "List, run or test against the allowlist of commands." },
+	  "list, run or verify", .summary = "List, run or test against the allowlist of commands.",
+	  .examples = "  gpu-nhc catalog list\n"
+		      "  gpu-nhc catalog verify -- ethtool -m eth0\n" },
 	{ "status", command_status, "rsnj",
-	  .summary = "Show the open faults, who holds the drain, and what was done." },
+	  .summary = "Show the open faults, who holds the drain, and what was done.",
+	  .examples = "  gpu-nhc status\n" },
 	{ "clear", command_clear, "rsna", .uses_syslog = true,
-	  .summary = "Acknowledge the open faults, or accept a changed device." },
+	  .summary = "Acknowledge the open faults, or accept a changed device.",
+	  .examples = "  gpu-nhc clear\n"
+		      "  gpu-nhc clear --accept mlx5_3\n" },
 	{ "pause", command_pause, "rsnfke", .uses_syslog = true,
-	  .summary = "Stand back for planned work, for a set time." },
+	  .summary = "Stand back for planned work, for a set time.",
+	  .examples = "  gpu-nhc pause --for 2h --checks 'ib.*'\n"
+		      "  gpu-nhc pause --end\n" },
 	{ "doctor", command_doctor, "rsnj", .runs_without_setup = true,
-	  .summary = "Check the installation, the config and Slurm's settings." },
+	  .summary = "Check the installation, the config and Slurm's settings.",
+	  .examples = "  gpu-nhc doctor\n" },
 };
 
 static void print_overview(FILE *out)
@@ -69,7 +96,7 @@ static void print_overview(FILE *out)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
 	fputs("\nExit status: 0 ok or warn; 1 fail; 2 bad usage, config or input; 3 unknown.\n"
-	      "'gpu-nhc COMMAND --help' lists a command's options.\n",
+	      "'gpu-nhc COMMAND --help' has a command's options and examples.\n",
 	      out);
 }
 
@@ -79,6 +106,7 @@ static void print_help(const struct subcommand *command)
 	       command->operands ? " " : "", command->operands ? command->operands : "",
 	       command->summary);
 	options_print(command->options);
+	printf("\nExamples:\n%s", command->examples);
 }
 
 /* Returns 1 if help was asked for. */
@@ -128,6 +156,20 @@ static int run_command(const struct subcommand *command, int argc, char **argv)
 	return status;
 }
 
+static void refuse_command(const char *name)
+{
+	const char *nearest = commands[0].name;
+
+	for (size_t i = 1; i < ARRAY_SIZE(commands); i++)
+		if (text_distance(name, commands[i].name) < text_distance(name, nearest))
+			nearest = commands[i].name;
+	if (name[0] != '-' && text_distance(name, nearest) <= 2)
+		log_error("no command '%s'; did you mean '%s'?", name, nearest);
+	else
+		log_error("no command '%s'%s; try 'gpu-nhc --help'", name,
+			  name[0] == '-' ? " (options go after the command)" : "");
+}
+
 static int dispatch(int argc, char **argv)
 {
 	/* Slurm's HealthCheckProgram takes no arguments, so the name stands for the command. */
@@ -151,8 +193,7 @@ static int dispatch(int argc, char **argv)
 		print_overview(stdout);
 		return EXIT_HEALTHY;
 	}
-	log_error("no command '%s'%s; try 'gpu-nhc --help'", name,
-		  name[0] == '-' ? " (options go after the command)" : "");
+	refuse_command(name);
 	return EXIT_USAGE;
 }
 

@@ -78,16 +78,12 @@ static void add_branches(struct libscols_table *table, const struct report *repo
 	}
 }
 
-static void print_matrix(const struct facts *facts)
+static void print_distances(const struct facts *facts, const struct tally *nics, size_t count)
 {
 	const char *headings[MOST_TALLIES + 3] = { "GPU", "NUMA" };
-	struct tallies nics = { 0 };
 
-	LIST_EACH (gpu, &facts->gpus)
-		for (size_t i = 0; i < gpu->distances.count; i++)
-			tallies_set(&nics, gpu->distances.items[i].name, fact_of(true));
-	for (size_t i = 0; i < nics.count; i++)
-		headings[i + 2] = nics.items[i].name;
+	for (size_t i = 0; i < count; i++)
+		headings[i + 2] = nics[i].name;
 
 	struct libscols_table *table = table_create(headings, " ", false, stdout);
 
@@ -96,9 +92,8 @@ static void print_matrix(const struct facts *facts)
 
 		table_set_text(line, 0, gpu_device(gpu).name);
 		table_set_number(line, 1, gpu->numa);
-		for (size_t i = 0; i < nics.count; i++) {
-			const struct fact distance =
-				tallies_get(&gpu->distances, nics.items[i].name);
+		for (size_t i = 0; i < count; i++) {
+			const struct fact distance = tallies_get(&gpu->distances, nics[i].name);
 
 			table_set_text(line, i + 2,
 				       fact_measured(distance) ? affinity_names[distance.value]
@@ -106,6 +101,31 @@ static void print_matrix(const struct facts *facts)
 		}
 	}
 	table_finish(table);
+}
+
+/* In as many tables as it takes to fit the page. */
+static void print_matrix(const struct facts *facts)
+{
+	const size_t room = PAGE_WIDTH - strlen("gpu10 NUMA");
+	struct tallies nics = { 0 };
+	size_t first = 0;
+	size_t width = 0;
+
+	LIST_EACH (gpu, &facts->gpus)
+		for (size_t i = 0; i < gpu->distances.count; i++)
+			tallies_set(&nics, gpu->distances.items[i].name, fact_of(true));
+	for (size_t i = 0; i < nics.count; i++) {
+		const size_t needed = 1 + strlen(nics.items[i].name);
+
+		if (width + needed > room) {
+			print_distances(facts, nics.items + first, i - first);
+			putchar('\n');
+			first = i;
+			width = 0;
+		}
+		width += needed;
+	}
+	print_distances(facts, nics.items + first, nics.count - first);
 }
 
 static void print_topology(const struct report *report)

@@ -33,6 +33,8 @@ BATS_TESTS = \
 	tests/slurm/mig.bats \
 	tests/slurm/install.bats \
 	tests/slurm/demo.bats \
+	tests/slurm/lbnl_nhc.bats \
+	tests/network/metrics.bats \
 	tests/network/tools.bats \
 	tests/cli/sick_driver.bats \
 	tests/cli/amd.bats \
@@ -58,6 +60,7 @@ BATS_TESTS = \
 	tests/cli/limits.bats \
 	tests/cli/links.bats \
 	tests/cli/live.bats \
+	tests/cli/manners.bats \
 	tests/cli/mishaps.bats \
 	tests/cli/models.bats \
 	tests/cli/nvml_abi.bats \
@@ -113,6 +116,7 @@ EXTRA_DIST += \
 	tests/cli/state-v2.json \
 	tests/demo \
 	tests/lib \
+	tests/network/alerts.yml \
 	tests/sim/amd.sh \
 	tests/sim/faults.sh \
 	tests/sim/hardware.sh \
@@ -162,3 +166,10 @@ EXTRA_DIST += tests/slurm/soak.bats
 .PHONY: soak
 soak: all tests/sim/nvml.so
 	@$(AM_TESTS_ENVIRONMENT) $(LOG_COMPILER) $(srcdir)/tests/slurm/soak.bats
+
+EXTRA_DIST += tests/packages
+
+.PHONY: check-packages
+check-packages: all tests/sim/nvml.so deb rpm
+	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/packages/overlay \
+		$(LOG_COMPILER) $(srcdir)/tests/packages/install.bats

@@ -7,6 +7,7 @@ struct slurm_node {
 	bool known;         /* false if the state could not be read; nothing else is then set */
 	bool drained;       /* other than by a probe's hold */
 	bool probing;       /* held by a probe, which may have ended */
+	bool adopted;       /* the drain is LBNL NHC's, and the config makes those ours */
 	bool down;          /* or failed, or not yet properly registered */
 	bool in_transition; /* powering up or down, or rebooting */
 	bool reboot_pending;

@@ -44,6 +44,8 @@ int slurm_read_node(const struct slurm *slurm, struct slurm_node *node, struct e
 		*node = (struct slurm_node){ 0 };
 		return -1;
 	}
+	node->adopted =
+		slurm->config->adopt_nhc && node->drained && text_after(node->reason, "NHC: ");
 	return node->known ? 0
 			   : error_set(err, "scontrol shows no state for %s", slurm->config->node);
 }

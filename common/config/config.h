@@ -121,6 +121,7 @@ struct config {
 	int64_t degraded_runs;
 	struct portion drain_limit;
 	bool reboot;
+	bool adopt_nhc;
 	int64_t clean_runs;
 	int64_t offence_limit; /* 0 for none */
 	int64_t offence_window_s;

@@ -63,6 +63,7 @@ static const struct setting settings[] = {
 	{ "drain.boot_wait", parse_integer, AT(boot_wait_s), 0, 28 },
 	{ "drain.degraded_runs", parse_integer, AT(degraded_runs), 1, 1000 },
 	{ "drain.reboot", parse_yes_or_no, AT(reboot), 0, 0 },
+	{ "drain.adopt_nhc", parse_yes_or_no, AT(adopt_nhc), 0, 0 },
 	{ "resume.clean_runs", parse_integer, AT(clean_runs), 1, 1000 },
 	{ "resume.offence_limit", parse_integer, AT(offence_limit), 0, MOST_OFFENCES },
 	{ "resume.offence_window", parse_duration, AT(offence_window_s), 1, 365 * DAY_S },

@@ -93,6 +93,11 @@ void examine_health_program(struct exam *exam)
 	static const char fix[] = "in slurm.conf: HealthCheckProgram=" BIN_DIR "/" HEALTHCHECK_FILE;
 	const char *program = exam_setting(exam, "HealthCheckProgram");
 
+	if (sysroot_has(&exam->setup->root,
+			"etc/systemd/system/timers.target.wants/gpu-nhc.timer")) {
+		advise(exam->advice, check, STATUS_OK, "gpu-nhc.timer is enabled");
+		return;
+	}
 	if (!program[0]) {
 		advise_fix(advise(exam->advice, check, STATUS_FAIL,
 				  "HealthCheckProgram is unset, so no node is checked whole or "

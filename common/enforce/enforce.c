@@ -139,12 +139,27 @@ static void read_state(const struct config *config, struct state *state, struct 
 	events_add(&outcome->events, "state_lost", "%s", err.text);
 }
 
+static void write_metrics(const struct actor *actor, struct deadline began)
+{
+	const struct run_figures figures = {
+		.ended = time(NULL),
+		.took_ms = deadline_in(0).at_ms - began.at_ms,
+		.past_limit = faults_any_past_limit(&actor->state->faults) && !actor->node.drained,
+		.drained = actor->node.known
+				   ? fact_of(policy_drain_is_ours(actor->state, &actor->node))
+				   : fact_absent(),
+	};
+
+	journal_write_metrics(actor->slurm.config, actor->outcome, &figures);
+}
+
 int enforce_run(struct setup *setup, const struct run *run, struct outcome *outcome,
 		struct error *err)
 {
 	const struct config *config = &setup->config;
 	const bool health = !run->job;
 	const int64_t started = time(NULL);
+	const struct deadline began = deadline_in(0);
 	const struct deadline cuda_ends = deadline_in(CUDA_ENDS_AFTER_MS);
 	const struct deadline deadline =
 		deadline_in((health ? config->health_deadline_s : config->hook_deadline_s) * 1000);
@@ -204,5 +219,7 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 		health && saved && !actor.controller_silent &&
 		policy_sweep_is_due(&state, &actor.node, config, &outcome->survey.facts, started);
 	outcome->state = state;
+	if (health && saved)
+		write_metrics(&actor, began);
 	return 0;
 }

@@ -9,7 +9,9 @@
 #include "base/text_buffer.h"
 #include "catalog/command.h"
 #include "read/readers.h"
+#include "state/store.h"
 
+#define METRICS_FILE "gpu-nhc.prom"
 #define NOTIFY_MS 5000
 
 static void save_evidence(const struct setup *setup, const struct report *report,
@@ -89,6 +91,19 @@ void journal_publish(const struct setup *setup, const struct job *job, struct ou
 	}
 	if (history_append(config->state_dir, &outcome->events, &err) < 0)
 		log_error("cannot keep the history: %s", err.text);
-	if (config->notify_command[0] && notify(&setup->catalog, &report, &err) < 0)
+	if (outcome->events.count && config->notify_command[0] &&
+	    notify(&setup->catalog, &report, &err) < 0)
 		log_error("%s failed: %s", NOTIFY_KEY, err.text);
+}
+
+void journal_write_metrics(const struct config *config, const struct outcome *outcome,
+			   const struct run_figures *run)
+{
+	const struct report report = outcome_report(outcome, config);
+	char *text = metrics_format(&report, &outcome->state, run);
+	struct error err;
+
+	if (store_write_text(config->state_dir, METRICS_FILE, text, &err) < 0)
+		log_error("cannot write the metrics: %s", err.text);
+	free(text);
 }

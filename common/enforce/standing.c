@@ -71,10 +71,7 @@ const char *standing_holder(const struct standing *standing)
 
 bool standing_is_past_limit(const struct standing *standing)
 {
-	LIST_EACH (fault, &standing->state.faults)
-		if (!fault->dormant && fault->withheld == WITHHELD_BY_LIMIT)
-			return !standing->node.drained;
-	return false;
+	return faults_any_past_limit(&standing->state.faults) && !standing->node.drained;
 }
 
 const char *standing_phase(const struct fault *fault)

@@ -43,7 +43,7 @@ static size_t count_others(const struct faults *faults, const struct finding *le
 bool policy_drain_is_ours(const struct state *state, const struct slurm_node *node)
 {
 	return node->drained &&
-	       (reason_is_ours(node->reason) ||
+	       (reason_is_ours(node->reason) || node->adopted ||
 		(state->drain.adopt_prolog_error && slurm_node_has_prolog_error(node)));
 }
 

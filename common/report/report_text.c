@@ -4,10 +4,10 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "report/colour.h"
 #include "report/reason.h"
 #include "report/table.h"
 
-#define PAGE_WIDTH 80
 #define MOST_NICS_NAMED 2
 
 static const char *plural(size_t count)
@@ -27,7 +27,7 @@ static void print_headline(const struct report *report, FILE *out)
 		ports += !port->missing;
 	if (report->node)
 		fprintf(out, "%s: ", report->node);
-	fputs(status_names[findings_status(report->findings)], out);
+	fputs(colour_status(findings_status(report->findings), 0, out).text, out);
 	if (fact_measured(facts->host.bus_listed))
 		fprintf(out, " (%zu GPU%s, %zu RDMA port%s)", gpus, plural(gpus), ports,
 			plural(ports));
@@ -56,8 +56,8 @@ static void print_finding(const struct finding *finding, int check_width,
 	const bool lists =
 		finding->device.kind == DEVICE_SWITCH || strncmp(finding->check, "pci.", 4) == 0;
 
-	fprintf(out, "  %-4s  %-*s  %s", status_names[finding->status], check_width, finding->check,
-		reason_describe(finding).text);
+	fprintf(out, "  %s  %-*s  %s", colour_status(finding->status, 4, out).text, check_width,
+		finding->check, reason_describe(finding).text);
 	for (size_t i = 0;
 	     lists && strcmp(finding->check, SWITCH_CHECK) != 0 && i < finding->affects.count; i++)
 		fprintf(out, "%s %s", i ? "" : "; affects",

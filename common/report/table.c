@@ -1,6 +1,10 @@
 #include "report/table.h"
 
+#include <string.h>
+
 #include "base/text.h"
+
+#define NARROWEST_FOLD 8
 
 struct libscols_table *table_create(const char *const *headings, const char *separator, bool tree,
 				    FILE *out)
@@ -58,8 +62,78 @@ struct note table_nearest_nics(const struct gpu *gpu, size_t most)
 	return nics;
 }
 
+static struct libscols_cell *cell_at(struct libscols_table *table, size_t line, size_t column)
+{
+	return scols_line_get_cell(scols_table_get_line(table, line), column);
+}
+
+static size_t length_of(const struct libscols_cell *cell)
+{
+	return scols_cell_get_data(cell) ? strlen(scols_cell_get_data(cell)) : 0;
+}
+
+static size_t width_of(struct libscols_table *table, size_t column)
+{
+	size_t width = length_of(scols_column_get_header(scols_table_get_column(table, column)));
+
+	for (size_t line = 0; line < scols_table_get_nlines(table); line++)
+		if (length_of(cell_at(table, line, column)) > width)
+			width = length_of(cell_at(table, line, column));
+	return width;
+}
+
+/* After a space, a comma or a dash, where there is one. */
+static void fold_cell(struct libscols_cell *cell, size_t width)
+{
+	const char *rest = scols_cell_get_data(cell);
+	char *folded = must_allocate(calloc(2, strlen(rest) + 1));
+	char *to = folded;
+
+	for (size_t left = strlen(rest); left > width;) {
+		size_t cut = width;
+
+		while (cut && !strchr(" ,-", rest[cut - 1]))
+			cut--;
+		cut = cut ? cut : width;
+		to = mempcpy(to, rest, cut - (rest[cut - 1] == ' '));
+		*to++ = '\n';
+		rest += cut;
+		left -= cut;
+	}
+	memcpy(to, rest, strlen(rest) + 1);
+	scols_cell_refer_data(cell, folded);
+}
+
+static void fit(struct libscols_table *table)
+{
+	const size_t columns = scols_table_get_ncols(table);
+	size_t total = (columns - 1) * strlen(scols_table_get_column_separator(table));
+	size_t widest = 0;
+
+	for (size_t column = 0; column < columns; column++) {
+		total += width_of(table, column);
+		if (width_of(table, column) > width_of(table, widest))
+			widest = column;
+	}
+	if (total <= PAGE_WIDTH || scols_table_is_tree(table))
+		return;
+
+	const size_t others = total - width_of(table, widest);
+	const size_t room =
+		others + NARROWEST_FOLD < PAGE_WIDTH ? PAGE_WIDTH - others : NARROWEST_FOLD;
+	struct libscols_column *column = scols_table_get_column(table, widest);
+
+	for (size_t line = 0; line < scols_table_get_nlines(table); line++)
+		if (length_of(cell_at(table, line, widest)) > room)
+			fold_cell(cell_at(table, line, widest), room);
+	scols_column_set_flags(column, SCOLS_FL_WRAP);
+	scols_column_set_wrapfunc(column, scols_wrapnl_chunksize, scols_wrapnl_nextchunk, NULL);
+	scols_column_set_safechars(column, "\n");
+}
+
 void table_finish(struct libscols_table *table)
 {
+	fit(table);
 	scols_print_table(table);
 	scols_unref_table(table);
 }

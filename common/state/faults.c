@@ -166,3 +166,11 @@ bool faults_any_standing(const struct faults *faults)
 			return true;
 	return false;
 }
+
+bool faults_any_past_limit(const struct faults *faults)
+{
+	LIST_EACH (fault, faults)
+		if (!fault->dormant && fault->withheld == WITHHELD_BY_LIMIT)
+			return true;
+	return false;
+}

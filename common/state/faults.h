@@ -63,3 +63,6 @@ void faults_after_reboot(struct faults *faults);
 void faults_acknowledge(struct faults *faults);
 
 bool faults_any_standing(const struct faults *faults);
+
+/* Whether the cluster-wide limit has withheld a standing fault's drain. */
+bool faults_any_past_limit(const struct faults *faults);

@@ -14,6 +14,7 @@
 #include "base/trust.h"
 #include "state/document.h"
 
+#define ECHO_S 5
 #define HISTORY_FILE "history.json"
 #define HISTORY_VERSION 1
 #define EVIDENCE_FOLDER "evidence"
@@ -77,7 +78,20 @@ static int write_history(const char *folder, const struct events *history, struc
 	return rc;
 }
 
-int history_append(const char *folder, const struct events *events, struct error *err)
+/* The hooks of jobs that start together each find the fault, and each drain the node. */
+static bool is_echo(const struct events *history, const struct event *event)
+{
+	for (size_t i = history->count; strcmp(event->kind, "drain") == 0 && i-- > 0;) {
+		const struct event *earlier = &history->items[i];
+
+		if (!text_has_word("requeue refuse", " ", earlier->kind))
+			return strcmp(earlier->text, event->text) == 0 &&
+			       llabs(event->time - earlier->time) <= ECHO_S;
+	}
+	return false;
+}
+
+int history_append(const char *folder, struct events *events, struct error *err)
 {
 	const int lock_fd = document_lock(folder, err);
 	struct events history;
@@ -89,6 +103,8 @@ int history_append(const char *folder, const struct events *events, struct error
 
 	if (rc < 0 && err->code == EBADMSG)
 		rc = document_set_aside(folder, HISTORY_FILE, "the history", err);
+	if (events->count && is_echo(&history, &events->items[0]))
+		memmove(events->items, events->items + 1, --events->count * sizeof(*events->items));
 	LIST_EACH (event, events)
 		*LIST_APPEND(&history) = *event;
 	if (rc == 0)

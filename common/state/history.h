@@ -26,8 +26,9 @@ struct event *events_add(struct events *events, const char *kind, const char *fo
 int history_read(const char *folder, struct events *history, struct error *err);
 
 /* Add `events`, and drop the oldest past MOST_HISTORY. A corrupt file is set aside, and one in a
- * later format is left untouched. */
-int history_append(const char *folder, const struct events *events, struct error *err);
+ * later format is left untouched. A drain that another run has just recorded is taken out of
+ * `events`. */
+int history_append(const char *folder, struct events *events, struct error *err);
 
 /* Save `document` where only its owner can read it, name it in event->evidence, and drop the
  * oldest past MOST_EVIDENCE. */

@@ -138,3 +138,16 @@ void store_write_facts(const char *folder, const char *name, json_t *key, const 
 	}
 	json_decref(cache);
 }
+
+int store_write_text(const char *folder, const char *name, const char *text, struct error *err)
+{
+	const int lock_fd = document_lock(folder, err);
+
+	if (lock_fd < 0)
+		return -1;
+
+	const int rc = file_replace(folder, name, text, &(struct file_manner){ .mode = 0644 }, err);
+
+	close(lock_fd);
+	return rc;
+}

@@ -24,3 +24,6 @@ bool store_read_facts(const char *folder, const char *name, const json_t *key, s
 /* Best effort: a cache that was not written is worked out again. */
 void store_write_facts(const char *folder, const char *name, json_t *key,
 		       const struct facts *facts);
+
+/* Replace a file that all may read. */
+int store_write_text(const char *folder, const char *name, const char *text, struct error *err);

@@ -99,16 +99,16 @@ void fleet_print(struct fleet *fleet)
 
 	LIST_EACH (member, &fleet->members)
 		reported += member->reported;
-	printf("%s (%zu of %zu nodes)\n", status_names[fleet_status(fleet)], reported,
-	       fleet->members.count);
+	printf("%s (%zu of %zu nodes)\n", colour_status(fleet_status(fleet), 0, stdout).text,
+	       reported, fleet->members.count);
 	for (enum status status = STATUS_FAIL; status > STATUS_OK; status--) {
 		LIST_EACH (remark, &fleet->remarks) {
 			char *nodes = remark->finding.status == status ? hosts_fold(&remark->nodes)
 								       : NULL;
 
 			if (nodes)
-				printf("  %-4s  %s%s%s\n", status_names[status], nodes,
-				       nodes[0] ? ": " : "",
+				printf("  %s  %s%s%s\n", colour_status(status, 4, stdout).text,
+				       nodes, nodes[0] ? ": " : "",
 				       reason_describe(&remark->finding).text);
 			free(nodes);
 		}

@@ -177,7 +177,8 @@ static void print(const struct trial *trial, const struct outcome *after, const 
 		output_json(document);
 		return;
 	}
-	printf("%s: %s (probe %s)\n", config->node, status_names[findings_status(&trial->findings)],
+	printf("%s: %s (probe %s)\n", config->node,
+	       colour_status(findings_status(&trial->findings), 0, stdout).text,
 	       trial->probe->name);
 	report_print_findings(&report, stdout);
 	if (text[0])

@@ -17,7 +17,7 @@ column() { report "[.gpus[] | .$1 // \"-\"] | join(\" \")"; }
 	gpus
 	same "$status" 1
 	same "$(xargs <<<"${lines[0]}")" 'GPU GRES SMI CUDA MINOR PCI MODEL CC MEMORY NUMA NIC HEALTH'
-	same "$(xargs <<<"${lines[4]}")" 'gpu3 2 3 0 2 0000:5d:00.0 H100 80GB HBM3 9.0 20.0/80G 0 mlx5_3 fail'
+	same "$(xargs <<<"${lines[4]}")" 'gpu3 2 3 0 2 0000:5d:00.0 H100 80GB 9.0 20.0/80G 0 mlx5_3 fail'
 	contains "$output" 'row remap pending'
 	gpus --json
 	same "$(column gres_index)" '1 0 3 2 6 7 4 5'

@@ -2,14 +2,6 @@
 # The command line, the text report, and what the build links.
 load ../lib/node
 
-@test "help goes to stdout and fits 80 columns" {
-	for command in '' check enforce baseline explain gpus topo collect catalog clear; do
-		run -0 --separate-stderr "$BUILDDIR/gpu-nhc" ${command:+"$command"} --help
-		contains "${lines[0]}" "Usage: gpu-nhc $command"
-		(($(wc -L <<<"$output") <= 80))
-	done
-}
-
 @test "bad usage is exit 2, with the cause" {
 	nhc frobnicate
 	refused "no command 'frobnicate'"

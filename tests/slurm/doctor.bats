@@ -152,3 +152,9 @@ restart_controller() {
 	doctor
 	finds 3 'unknown doctor.slurm'
 }
+
+@test "an enabled timer stands in for HealthCheckProgram" {
+	install -D /dev/null "$CLUSTER/nodes/n1/etc/systemd/system/timers.target.wants/gpu-nhc.timer"
+	nhc doctor n1
+	contains "$output" 'ok       gpu-nhc.timer is enabled'
+}

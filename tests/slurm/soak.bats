@@ -66,7 +66,9 @@ jobs_on_broken_gpus() {
 	run ! grep 'node n3 state set to DRAIN' "$CLUSTER/log/slurmctld.log"
 	# The others have no more drains than faults.
 	for node in n1 n2; do
-		(($(history_of "$node" | grep -ow drain | wc -l) <= $(grep -c "^$node" faults)))
+		nhc status "$node" --json
+		report '.history[] | "\(.time) \(.event) \(.text)"'
+		(($(report '[.history[] | select(.event == "drain")] | length') <= $(grep -c "^$node" faults)))
 	done
 	same "$(find "$CLUSTER"/state/*/jobs/running -type f)" ''
 }

@@ -98,3 +98,13 @@ load ../lib/slurm
 	done
 	same "$(cat "$CLUSTER"/state/n{1,2}/state.json | uniq)" '{ "version": 99 }'
 }
+
+@test "runs that all drain for one fault record and tell it once" {
+	script tell "echo told >>$PWD/told"
+	write_config "$(with_system_tools)" "notify.command = $CLUSTER/bin/tell"
+	simnode inject n1 gpu-lost 1
+	for _ in {1..6}; do SLURMD_NODENAME=n1 "$CLUSTER/bin/healthcheck" &>/dev/null 3>&- & runs+=($!); done
+	wait "${runs[@]}" || true
+	same "$(history_of n1) $(<told)" 'drain told'
+	grep -qx 'gpu_nhc_drained 1' "$CLUSTER/state/n1/gpu-nhc.prom"
+}

@@ -21,6 +21,7 @@ hook() {
 aer() { guest "{ printf '\\x0$1\\0\\0\\0$2$3' && head -c 20 /dev/zero; } >/tmp/aer && cat /tmp/aer >/dev/aer_inject"; }
 
 setup() { configure && guest gpu-nhc clear -c /etc/nhc.conf >/dev/null; }
+teardown() { guest fsfreeze --unfreeze /driver 2>/dev/null || true; }
 
 @test "a healthy guest passes, and so do the prologs of jobs with and without a GPU" {
 	observe
@@ -37,16 +38,18 @@ setup() { configure && guest gpu-nhc clear -c /etc/nhc.conf >/dev/null; }
 }
 
 @test "a Soft-RoCE port that goes down fails, perftest's complaint is no verdict, and it returns" {
+	configure 'drain.degraded_runs = 1'
 	guest ip link set v1 down
 	await 'grep -q DOWN /sys/class/infiniband/rxe0/ports/1/state'
 	observe
-	finds 1 'fail ib.state rxe0'
+	finds 1 'fail ib.state rxe0' 'warn ib.flaps rxe0'
 	run guest 'ib_write_bw -d rxe0 2>&1 | gpu-nhc explain -c /etc/nhc.conf -'
 	same "$status" 3
 	guest ip link set v1 up
 	await 'grep -q ACTIVE /sys/class/infiniband/rxe0/ports/1/state'
 	observe
 	same "$status $(report '.checks["ib.state"]')" '0 ok'
+	guest rm -r /var/state && observe
 }
 
 @test "a reader in D state costs its deadline once, and is gone when the kernel lets go" {

@@ -42,7 +42,7 @@ boot() {
 # The guest's next line, unless it dies or stays silent.
 answer() {
 	local line
-	for _ in {1..90}; do
+	for _ in {1..45}; do
 		read -r -t 2 line <>"$VM/line.out" && echo "$line" && return
 		kill -0 "$(<"$VM/pid")" || break
 	done
