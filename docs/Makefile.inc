@@ -3,7 +3,7 @@ dist_doc_DATA = README.md \
 	docs/config.md docs/counters.md docs/draining.md docs/fleet.md docs/install.md docs/jobs.md \
 	docs/lbnl-nhc.md docs/metrics.md docs/performance.md docs/plugin.md docs/probes.md \
 	docs/roll-out.md docs/runbook.md docs/your-job.md
-man_MANS = gpu-nhc.8 gpu-nhc.conf.5 spank_gpu_nhc.8
+man_MANS = gpu-nhc.8 gpu-nhc-healthcheck.8 gpu-nhc.conf.5 spank_gpu_nhc.8
 EXTRA_DIST += build-aux/markdown-to-man.awk
 CLEANFILES += $(man_MANS)
 
@@ -14,6 +14,9 @@ $(man_MANS): build-aux/markdown-to-man.awk Makefile
 gpu-nhc.8: docs/commands.md
 	$(AM_V_GEN)$(TO_MAN) -v summary='keep Slurm jobs off broken GPU nodes' \
 		-v synopsis='`gpu-nhc` COMMAND [OPTION]...' $(srcdir)/docs/commands.md >$@
+
+gpu-nhc-healthcheck.8:
+	$(AM_V_GEN)echo '.so man8/gpu-nhc.8' >$@
 
 gpu-nhc.conf.5: docs/config.md
 	$(AM_V_GEN)$(TO_MAN) -v summary='what gpu-nhc expects of a node, and what it may do' \

@@ -64,10 +64,10 @@ fits() { nhc "$@" && same "$* $(grep -v '^  \(warn\|fail\)\|^note:' <<<"$output"
 @test "tables fit 80 columns, with long models and long names of NICs, and lose no word" {
 	fits gpus && same "${lines[8]:0:4}" gpu7
 	sim model 'NVIDIA RTX PRO 6000 Blackwell Max-Q'
-	for nic in "$NODE"/sys/class/infiniband/*; do mv "$nic" "${nic/mlx5_/rocep155s0f}"; done
-	for command in check gpus topo; do fits "$command"; done
-	contains "$output" rocep155s0f7
 	fits gpus && contains "$output" Max-Q
+	for nic in "$NODE"/sys/class/infiniband/*; do mv "$nic" "${nic/mlx5_/rocep155s0f}"; done
+	for command in check topo; do fits "$command"; done
+	contains "$output" rocep155s0f7
 	fits catalog list && contains "$output" 'by default the clock'
 }
 

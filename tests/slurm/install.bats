@@ -15,7 +15,7 @@ load ../lib/installed
 			libexec/gpu-nhc/gpu-nhc-job share/bash-completion/completions/gpu-nhc \
 			share/gpu-nhc/{alerts.yml,catalog.json,counters.json,gpu-nhc.{conf.example,nhc},kernel-rules.json} \
 			share/gpu-nhc/{platforms.json,{plugstack,slurm}.conf.example} \
-			share/man/{man5/gpu-nhc.conf.5,man8/{gpu-nhc,spank_gpu_nhc}.8})"
+			share/man/{man5/gpu-nhc.conf.5,man8/{gpu-nhc{-healthcheck,},spank_gpu_nhc}.8})"
 	same "$(cd "staged$prefix/share/doc/gpu-nhc" && echo [a-z]*.md | sed 's/ *README.md//')" "$(cd "$SRCDIR/docs" && echo *.md)"
 	mv "staged$prefix" "$prefix"
 	does_the_main_job "$prefix"/share/gpu-nhc{/plugstack.conf.example,} "$prefix/etc/gpu-nhc"

@@ -23,6 +23,7 @@ a_spared_node() { sinfo -h -N -o '%N %T' | awk '$2 ~ /^idle/ && $1 !~ /^n[12]$/ 
 	contains "$(<"$spared.out")" 'STAYS IN SERVICE: drain.limit is 2'
 	nhc status "$spared"
 	contains "$output" 'LIMIT:    STAYS IN SERVICE'
+	grep -qx 'gpu_nhc_drain_limit_reached 1' "$CLUSTER/state/$spared/gpu-nhc.prom"
 	same "$(history_of "$spared" | sed 's/^drain //')" limit
 	simnode inject "$spared" ecc 0
 	health "$spared"
