@@ -30,5 +30,6 @@ spank_gpu_nhc_so_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CPPFLAGS)
 spank_gpu_nhc_so_CFLAGS = $(COMMON_CFLAGS) -fPIC
 spank_gpu_nhc_so_LDFLAGS = $(LINKER_FLAGS) -shared -Wl,-z,now \
 	-Wl,--version-script=$(srcdir)/spank/plugin.map
+spank_gpu_nhc_so_LDADD =
 EXTRA_spank_gpu_nhc_so_DEPENDENCIES = spank/plugin.map
 endif

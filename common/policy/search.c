@@ -10,7 +10,7 @@ struct member_record {
 	bool good;
 };
 
-bool search_is_bad(const struct search *search, const struct meeting *meeting)
+static bool is_bad(const struct search *search, const struct meeting *meeting)
 {
 	return meeting->end == MEETING_FAILED ||
 	       (meeting->end == MEETING_MEASURED &&
@@ -62,7 +62,7 @@ static void take_stock(struct search *search)
 		record->good = false;
 		for (size_t i = 0; i < record->count; i++)
 			record->good |= meeting_of(search, member, i)->end == MEETING_MEASURED &&
-					!search_is_bad(search, meeting_of(search, member, i));
+					!is_bad(search, meeting_of(search, member, i));
 		search->good_members += record->good;
 	}
 }
@@ -74,7 +74,7 @@ size_t search_witnesses(const struct search *search, size_t member)
 	for (size_t i = 0; i < search->records[member].count; i++) {
 		const struct meeting *meeting = meeting_of(search, member, i);
 
-		witnesses += search_is_bad(search, meeting) &&
+		witnesses += is_bad(search, meeting) &&
 			     search->records[partner_in(meeting, member)].good;
 	}
 	return witnesses;
@@ -197,7 +197,7 @@ const struct meeting *search_best(const struct search *search, size_t member)
 
 bool search_is_bad_path(const struct search *search, const struct meeting *meeting)
 {
-	return search_is_bad(search, meeting) &&
+	return is_bad(search, meeting) &&
 	       search_verdict(search, meeting->members[0]) != MEMBER_BAD &&
 	       search_verdict(search, meeting->members[1]) != MEMBER_BAD;
 }

@@ -57,8 +57,6 @@ enum member_verdict search_verdict(const struct search *search, size_t member);
 /* How many good partners the member was bad with. */
 size_t search_witnesses(const struct search *search, size_t member);
 
-bool search_is_bad(const struct search *search, const struct meeting *meeting);
-
 /* The member's best figure, or else a meeting that failed, or else a void one; NULL if it had none.
  */
 const struct meeting *search_best(const struct search *search, size_t member);
