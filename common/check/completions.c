@@ -86,7 +86,7 @@ static bool is_mutual(const struct failures *failures)
 	const struct talker *a = failures->first[0];
 	const struct talker *b = failures->first[1];
 
-	return failures->hosts == 2 && a->peer[0] && strcmp(a->peer, b->address) == 0 &&
+	return failures->hosts == 2 && a && b && a->peer[0] && strcmp(a->peer, b->address) == 0 &&
 	       b->peer[0] && strcmp(b->peer, a->address) == 0;
 }
 

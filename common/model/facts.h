@@ -143,9 +143,6 @@ void facts_set_detail(struct facts *facts, const char *name, const char *value);
 /* Its value, or "". */
 const char *facts_detail(const struct facts *facts, const char *name);
 
-/* The first port of the NIC at `pci`, or NULL. */
-const struct port *facts_find_nic(const struct facts *facts, struct pci_address pci);
-
 /* Count `event` in with earlier ones of the same wording. Past MOST_LOG_EVENTS a failure takes
  * the place of a warning, so that noise cannot hide a fault. */
 void facts_add_event(struct facts *facts, const struct log_event *event);

@@ -22,7 +22,7 @@ static void set_text(json_t *object, const char *key, const char *text)
 		json_object_set_new(object, key, json_string(text));
 }
 
-json_t *collective_to_json(const struct collective_run *run)
+static json_t *collective_to_json(const struct collective_run *run)
 {
 	const struct cell largest = collective_largest(run);
 	json_t *object = must_allocate(json_object());

@@ -3,8 +3,6 @@
 
 #include "model/benchmarks.h"
 
-json_t *collective_to_json(const struct collective_run *run);
-
 /* Append every run to the document's "runs". */
 void benchmarks_add_to_json(json_t *document, const struct benchmarks *benchmarks);
 

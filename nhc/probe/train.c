@@ -191,7 +191,7 @@ static void report(const struct trainings *all)
 
 static void train_all(struct trainings *all)
 {
-	bool again[MOST_DEVICES];
+	bool again[MOST_DEVICES] = { false };
 
 	for (size_t i = 0; i < all->count; i++)
 		all->rates[i] = all->results[i].tokens_per_s;

@@ -5,7 +5,7 @@ load ../lib/node
 # gather NODE...: the reports of the node as it is now, under these names.
 gather() {
 	check
-	for name; do report --arg name "$name" '.node = $name' >"$BATS_TEST_TMPDIR/$name.json"; done
+	for name; do report ".node = \"$name\"" >"$BATS_TEST_TMPDIR/$name.json"; done
 }
 
 fleet() { run --separate-stderr "$BUILDDIR/gpu-nhc" fleet report -c "$CONFIG" "$@"; }

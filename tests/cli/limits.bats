@@ -46,9 +46,9 @@ cost() {
 	while IFS='|' read -r opening piece; do
 		for joined in '' '\n'; do
 			for count in 4000 32000; do
-				{ echo "$opening" && seq -f "$piece" "$count" | tr -d "$joined"; } >"$count"
+				{ echo "$opening" && seq -f "$piece" "$count" | tr -d "$joined"; } >"input.$count"
 			done
-			small=$(cost 4000) large=$(cost 32000)
+			small=$(cost input.4000) large=$(cost input.32000)
 			((large < 24 * small + 300)) || same "$piece: $small ms, then $large ms" linear
 		done
 	done <<-'END'

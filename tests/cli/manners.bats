@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Help, suggestions, completion, colour, the width of tables, the man pages and the timer.
+# shellcheck disable=SC2030,SC2031 # each test is a subshell
 load ../lib/node
 
 commands() { "$BUILDDIR/gpu-nhc" --help | sed -n 's/^  \([a-z]*\)  .*/\1/p'; }

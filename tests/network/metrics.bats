@@ -10,7 +10,7 @@ value() { awk -v series="$1" 'index($0, series " ") == 1 { print $NF }' <<<"$scr
 
 @test "node_exporter serves each health run's file through a link, hostile names and all" {
 	needs_prometheus
-	cp -a "$NODE"/sys/class/net/{eth0,$'e"\\\e\n\xff'}
+	cp -a "$NODE/sys/class/net/eth0" "$NODE/sys/class/net/"$'e"\\\e\n\xff'
 	mkdir "$BATS_TEST_TMPDIR/textfiles" && ln -sr "$STATE/gpu-nhc.prom" "$BATS_TEST_TMPDIR/textfiles"
 	port=$((20000 + RANDOM % 10000))
 	prometheus-node-exporter --web.listen-address="127.0.0.1:$port" --collector.disable-defaults \

@@ -6,7 +6,7 @@ PATH=$PATH:/usr/sbin:/sbin
 
 needs() {
 	needs_root
-	[[ -z $(ip -brief link | grep -v '^lo ' | grep -w UP) ]] || skip 'needs a network namespace of its own'
+	! ip -brief link | grep -v '^lo ' | grep -qw UP || skip 'needs a network namespace of its own'
 	hash "$@" 2>/dev/null || skip "needs $*"
 }
 

@@ -4,7 +4,7 @@
 
 install_tools() {
 	local name
-	mkdir -p "$node/bin" && mkdir -p -m 777 "$node/load"
+	mkdir -p "$node"/{bin,load}
 	install -m 666 /dev/null "$node/load/runs"
 	install -m 755 "$here"/tools/{collective,perftest,python3} "$node/bin"
 	for name in all_reduce all_gather reduce_scatter broadcast reduce alltoall; do

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Probes beside Slurm: the hold, its release, and the drain after a failure.
 # shellcheck disable=SC2154 # start_probe sets prober, and batch sets job
+# shellcheck disable=SC2030,SC2031 # each test is a subshell
 load ../lib/load
 
 @test "a slow GPU drains its node, which returns only by passing the sweep" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The sweeps that the health program starts itself.
+# shellcheck disable=SC2030,SC2031 # each test is a subshell
 load ../lib/load
 
 # sweeps NODE: one health run, and whatever it starts.
