@@ -3,9 +3,6 @@
 
 PATH=$PATH:/usr/sbin:/sbin
 
-# It has a package of its own from Debian 13 on.
-promtool_package() { apt-cache show promtool 2>/dev/null | grep -q . && echo promtool || echo prometheus; }
-
 # PACKAGE=COMMAND, PACKAGE=@PKG_CONFIG_MODULE, PACKAGE=<HEADER or PACKAGE=/PATH. What is installed by
 # other means counts too.
 # shellcheck disable=SC2034 # for the scripts that include this one
@@ -20,10 +17,7 @@ DEMO_NEEDS=(munge=munged slurmctld=slurmctld slurmd=slurmd slurm-client=sbatch i
 TEST_NEEDS=(bats=bats jq=jq libcmocka-dev=@cmocka binutils=readelf slurmdbd=slurmdbd
 	mariadb-server-core=mariadbd openmpi-bin=mpirun libopenmpi-dev=@ompi-c
 	python3-torch=/usr/lib/python3/dist-packages/torch strace=strace faketime=faketime
-	ibsim-utils=ibsim infiniband-diags=ibstat opensm=opensm ethtool=ethtool lldpd=lldpd curl=curl
-	prometheus-node-exporter=prometheus-node-exporter "$(promtool_package)=promtool" mandoc=mandoc
-	systemd=systemd-analyze)
-
+	ethtool=ethtool mandoc=mandoc)
 is_installed() {
 	case $1 in
 	@*) pkg-config --exists "${1#@}" 2>/dev/null ;;
