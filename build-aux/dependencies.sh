@@ -18,6 +18,7 @@ TEST_NEEDS=(bats=bats jq=jq libcmocka-dev=@cmocka binutils=readelf slurmdbd=slur
 	mariadb-server-core=mariadbd openmpi-bin=mpirun libopenmpi-dev=@ompi-c
 	python3-torch=/usr/lib/python3/dist-packages/torch strace=strace faketime=faketime
 	ethtool=ethtool mandoc=mandoc)
+
 is_installed() {
 	case $1 in
 	@*) pkg-config --exists "${1#@}" 2>/dev/null ;;

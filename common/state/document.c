@@ -65,9 +65,8 @@ int document_write(const char *folder, const char *name, const json_t *document,
 	return rc;
 }
 
-int document_lock(const char *folder, struct error *err)
+static int lock_by(struct deadline deadline, const char *folder, struct error *err)
 {
-	const struct deadline deadline = deadline_in(LOCK_WAIT_MS);
 	char path[PATH_MAX];
 
 	if (!TEXT_FORMAT(path, "%s/%s", folder, LOCK_FILE))
@@ -88,6 +87,16 @@ int document_lock(const char *folder, struct error *err)
 		deadline_sleep_until(deadline_in(2));
 	}
 	return fd;
+}
+
+int document_lock(const char *folder, struct error *err)
+{
+	return lock_by(deadline_in(LOCK_WAIT_MS), folder, err);
+}
+
+int document_try_lock(const char *folder, struct error *err)
+{
+	return lock_by(deadline_in(0), folder, err);
 }
 
 int document_set_aside(const char *folder, const char *name, const char *what, struct error *err)

@@ -28,6 +28,7 @@ int document_check_version(const json_t *document, int latest, struct error *err
 
 /* Returns a descriptor whose closing unlocks. No other user can open the file to hold it. */
 int document_lock(const char *folder, struct error *err);
+int document_try_lock(const char *folder, struct error *err);
 
 /* These two need the lock. `durable` also waits for the disk. */
 int document_write(const char *folder, const char *name, const json_t *document, bool durable,

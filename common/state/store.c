@@ -128,7 +128,7 @@ bool store_read_facts(const char *folder, const char *name, const json_t *key, s
 void store_write_facts(const char *folder, const char *name, json_t *key, const struct facts *facts)
 {
 	struct error ignored;
-	const int lock_fd = folder[0] ? document_lock(folder, &ignored) : -1;
+	const int lock_fd = folder[0] ? document_try_lock(folder, &ignored) : -1;
 	json_t *cache =
 		must_allocate(json_pack("{sOso}", "key", key, "facts", facts_to_json(facts)));
 

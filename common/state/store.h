@@ -21,7 +21,7 @@ int store_update(const char *folder, struct state *state,
 /* Add the facts of a cache in the same folder, if it was written under an equal `key`. */
 bool store_read_facts(const char *folder, const char *name, const json_t *key, struct facts *facts);
 
-/* Best effort: a cache that was not written is worked out again. */
+/* Best effort, with no wait for the lock: a cache that was not written is worked out again. */
 void store_write_facts(const char *folder, const char *name, json_t *key,
 		       const struct facts *facts);
 
