@@ -86,6 +86,6 @@ with_mpi() {
 	script wayward/mpirun 'unset OMPI_MCA_plm_slurm_args PRTE_MCA_plm_slurm_args' \
 		"exec $(command -v mpirun) \"\$@\""
 	fleet sweep 'n[1-3]' --launcher mpirun
-	same "$status $(remarks)" '3 unknown probe.fleet n3'
-	says 'other nodes'
+	same "$status $(report '.findings | map(.status) | unique[]')" '3 unknown'
+	contains "$(report '.findings[].message')" 'started on other nodes'
 }

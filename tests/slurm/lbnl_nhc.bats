@@ -9,8 +9,8 @@ with_nhc() {
 	install -D -m 755 -t helpers "$NHC"/helpers/*
 	sed "s|@bindir@|$CLUSTER/bin|" "$SRCDIR/conf/gpu-nhc.nhc.in" >scripts/gpu-nhc.nhc
 	echo "* || $2" >nhc.conf
-	script nhc "exec $PWD/nhc -c $PWD/nhc.conf \"\$@\" INCDIR=$PWD/scripts HELPERDIR=$PWD/helpers HOSTNAME=$1 \\
-		NHC_RM=slurm SLURM_SINFO=$(command -v sinfo) SLURM_SCONTROL=$(command -v scontrol)"
+	script nhc "export SLURM_SINFO=$(command -v sinfo) SLURM_SCONTROL=$(command -v scontrol)" \
+		"exec $PWD/nhc -c $PWD/nhc.conf \"\$@\" INCDIR=$PWD/scripts HELPERDIR=$PWD/helpers HOSTNAME=$1 NHC_RM=slurm"
 }
 
 @test "NHC as a site check: we drain for its verdict, and return the node" {
