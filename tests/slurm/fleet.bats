@@ -83,8 +83,8 @@ with_mpi() {
 @test "a launcher that picks other nodes clears and blames none of them" {
 	with_mpi '[nodes n1]' "probe.path = $CLUSTER/bin/wayward:$CLUSTER/nodes/n1/bin"
 	mkdir -p "$CLUSTER/bin/wayward"
-	script wayward/mpirun 'unset OMPI_MCA_plm_slurm_args PRTE_MCA_plm_slurm_args' \
-		"exec $(command -v mpirun) \"\$@\""
+	script wayward/mpirun 'export {OMPI,PRTE}_MCA_plm_slurm_args=--nodelist=n1,n2' \
+		"exec -a mpirun $(command -v mpirun) \"\$@\""
 	fleet sweep 'n[1-3]' --launcher mpirun
 	same "$status $(report '.findings | map(.status) | unique[]')" '3 unknown'
 	contains "$(report '.findings[].message')" 'started on other nodes'
