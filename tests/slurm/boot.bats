@@ -56,6 +56,7 @@ prolog_is_waiting() { [[ -e $CLUSTER/nodes/n1/nvml/calls ]] && (($(grep -c : "$C
 	simnode inject n1 fabric-not-ready 1
 	run -0 timeout 60 srun --gres=gpu:1 true
 	contains "$output" 'starts before all links are up on n1: gpu1 fabric not ready'
+	wait_until 30 no_jobs && in_service n1
 	submit --gres=gpu:1
 	was_requeued() { [[ $(history_of n1) == requeue* ]]; }
 	wait_until 30 was_requeued
