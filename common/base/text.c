@@ -18,6 +18,12 @@ void text_copy(char *to, size_t size, const char *from)
 	to[i] = '\0';
 }
 
+void text_copy_formatted(char *to, size_t size, const char *format, va_list args)
+{
+	vsnprintf(to, size, format, args);
+	text_copy(to, size, to);
+}
+
 bool text_append(char *to, size_t size, const char *format, ...)
 {
 	const size_t used = strlen(to);

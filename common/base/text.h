@@ -1,6 +1,7 @@
 /* Small string helpers. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -11,6 +12,10 @@
  * becomes '?', so the copy is safe in JSON, a drain reason, syslog and a terminal. */
 void text_copy(char *to, size_t size, const char *from);
 #define TEXT_COPY(array, from) text_copy(array, sizeof(array), from)
+
+/* The same for what a format gives. */
+void text_copy_formatted(char *to, size_t size, const char *format, va_list args)
+	__attribute__((format(printf, 3, 0)));
 
 /* Append to the string in `to`. Returns false if the result was cut to fit. */
 bool text_append(char *to, size_t size, const char *format, ...) PRINTF_LIKE(3);

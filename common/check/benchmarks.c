@@ -11,13 +11,11 @@
 struct reading reading_without_figure(enum showing shows, const char *format, ...)
 {
 	struct reading reading = { .shows = shows };
-	struct note raw;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(raw.text, sizeof(raw.text), format, args);
+	text_copy_formatted(reading.why, sizeof(reading.why), format, args);
 	va_end(args);
-	TEXT_COPY(reading.why, raw.text);
 	return reading;
 }
 

@@ -177,14 +177,12 @@ void facts_add_event(struct facts *facts, const struct log_event *event)
 
 void facts_note(struct facts *facts, const char *format, ...)
 {
-	struct note raw;
 	struct note note;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(raw.text, sizeof(raw.text), format, args);
+	text_copy_formatted(note.text, sizeof(note.text), format, args);
 	va_end(args);
-	TEXT_COPY(note.text, raw.text);
 	LIST_EACH (earlier, &facts->notes)
 		if (strcmp(earlier->text, note.text) == 0)
 			return;

@@ -35,16 +35,12 @@ void fleet_remark(struct fleet *fleet, const char *node, const struct finding *f
 struct finding fleet_finding(const char *check, enum status status, const char *format, ...)
 {
 	struct finding finding = { .status = status };
-	char *message = NULL;
 	va_list args;
 
 	va_start(args, format);
-	if (vasprintf(&message, format, args) < 0)
-		message = NULL;
+	text_copy_formatted(finding.message, sizeof(finding.message), format, args);
 	va_end(args);
 	TEXT_COPY(finding.check, check);
-	TEXT_COPY(finding.message, must_allocate(message));
-	free(message);
 	return finding;
 }
 

@@ -21,12 +21,8 @@ struct finding *trial_find(struct trial *trial, enum status status, const struct
 {
 	const struct check *check = check_find(trial->probe->check);
 	struct finding *finding = LIST_APPEND(&trial->findings);
-	struct note raw;
 	va_list args;
 
-	va_start(args, format);
-	vsnprintf(raw.text, sizeof(raw.text), format, args);
-	va_end(args);
 	*finding =
 		(struct finding){ .status = status,
 				  .severity = check->severity,
@@ -34,7 +30,9 @@ struct finding *trial_find(struct trial *trial, enum status status, const struct
 	if (device)
 		finding->device = *device;
 	TEXT_COPY(finding->check, check->name);
-	TEXT_COPY(finding->message, raw.text);
+	va_start(args, format);
+	text_copy_formatted(finding->message, sizeof(finding->message), format, args);
+	va_end(args);
 	return finding;
 }
 
