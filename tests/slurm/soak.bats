@@ -8,13 +8,15 @@ JOBS=${SOAK_JOBS:-500}
 
 more_slurm_conf() { printf '%s\n' "HealthCheckProgram=$CLUSTER/bin/healthcheck" HealthCheckInterval=3; }
 
-# The worker's wrapper notes when each prolog began, and a job when it ran and on which GPUs.
+# A line of "prologs" has a job, its try, the node, and when that prolog began and ended. A line of
+# "ran" has a job, its try, the node and its GPUs.
 # shellcheck disable=SC2016 # for those scripts
 watch_jobs() {
-	script timed-worker "[[ \$1 != prolog ]] || echo \$EPOCHREALTIME >$PWD/prolog.\$SLURM_JOB_ID" \
-		"exec $CLUSTER/bin/gpu-nhc-job \"\$@\""
+	script timed-worker 'began=$EPOCHREALTIME' "$CLUSTER/bin/gpu-nhc-job"' "$@"' 'status=$?' \
+		'try="$SLURM_JOB_ID ${SLURM_JOB_RESTART_COUNT:-0} $SLURMD_NODENAME"' \
+		'[[ $1 != prolog ]] || echo "$try $began $EPOCHREALTIME" >>'"$PWD/prologs" 'exit $status'
 	sed -i 's|worker=[^ ]*|worker='"$CLUSTER"'/bin/timed-worker|' "$CLUSTER/plugstack.conf"
-	script job 'echo "$SLURM_JOB_ID $(<"prolog.$SLURM_JOB_ID") $SLURMD_NODENAME $SLURM_JOB_GPUS" >>ran'
+	script job 'echo "$SLURM_JOB_ID ${SLURM_RESTART_COUNT:-0} $SLURMD_NODENAME $SLURM_JOB_GPUS" >>ran'
 }
 
 # A line of "faults" has the node, the GPU's GRES index, and when it was surely broken.
@@ -34,10 +36,27 @@ break_and_repair() {
 
 is_in_service() { [[ $(node_state "$1") != drain* ]]; }
 
-# Broken from before the prolog until well after it.
+# Broken all through the prolog: one that sees the repair is right to let the job run.
 jobs_on_broken_gpus() {
-	awk 'NR == FNR { node[NR] = $1; gpu[NR] = $2; from[NR] = $3; to[NR] = $4; next }
-		{ for (i in node) if ($3 == node[i] && index($4, gpu[i]) && from[i] < $2 && $2 + 2 < to[i]) print }' faults ran
+	awk '{ try = $1 " " $2 " " $3 }
+		FILENAME == "faults" { node[NR] = $1; gpu[NR] = $2; from[NR] = $3; to[NR] = $4 }
+		FILENAME == "prologs" { began[try] = $4; ended[try] = $5 }
+		FILENAME == "ran" && try in began {
+			for (i in node)
+				if ($3 == node[i] && index($4, gpu[i]) && from[i] < began[try] && ended[try] < to[i])
+					print "job", $0, "prolog", began[try], ended[try], "fault", from[i], to[i]
+		}' faults prologs ran
+}
+
+# But for those that slurmd 22.05 took for their earlier try; see docs/compatibility.md.
+jobs_without_prolog() {
+	local job try node
+	awk '{ try = $1 " " $2 " " $3 } NR == FNR { seen[try] } !(try in seen) { print try }' prologs ran |
+		while read -r job try node; do
+			[[ $(sinfo --version) == *\ 22.05.* ]] && ((try > 0)) &&
+				grep -aq "reissued job credential for job $job\$" "$CLUSTER/log/$node.log" && continue
+			echo "job $job, try $try, on $node"
+		done
 }
 
 @test "no job starts on a broken GPU, no sound node drains, and the state stays bounded" {
@@ -62,6 +81,7 @@ jobs_on_broken_gpus() {
 	echo "# $(wc -l <faults) faults, $requeues requeues, at most $size KiB of state" >&3
 	same "$(cut -d' ' -f1 ran | sort -u | wc -l) $(wc -l <ran)" "$JOBS $JOBS"
 	same "$(jobs_on_broken_gpus)" ''
+	same "$(jobs_without_prolog)" ''
 	((requeues > 0 && size < 3000))
 	run ! grep 'node n3 state set to DRAIN' "$CLUSTER/log/slurmctld.log"
 	# The others have no more drains than faults.
