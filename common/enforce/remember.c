@@ -1,6 +1,5 @@
 #include "enforce/remember.h"
 
-#include <string.h>
 #include <time.h>
 
 #include "base/text.h"
@@ -133,6 +132,8 @@ void remember_survey(struct state *state, void *observation)
 	survey_judge(survey, seen->setup, state, findings);
 	if (policy_work_is_planned(state, seen->node))
 		excuse_planned_work(findings);
+	/* Also beforehand, or a mended fault would absorb a new event and close with it. */
+	faults_close_mended(&state->faults, &survey->facts);
 	faults_record(&state->faults, findings, &run);
 	faults_close_mended(&state->faults, &survey->facts);
 	if (seen->probe)
@@ -142,7 +143,7 @@ void remember_survey(struct state *state, void *observation)
 	survey_remember_counters(survey, seen->setup, state);
 	state->log_cursor = fact_max(state->log_cursor, survey->facts.host.log_next);
 	LIST_REMOVE_IF(pause, &state->pauses,
-		       pause->ended && !strstr(survey->paused.globs, pause->checks) &&
+		       pause->ended && !pause_is_among(pause, &survey->paused) &&
 			       survey->facts.host.log_next.state != FACT_UNREADABLE);
 
 	if (seen->health_run)

@@ -108,7 +108,7 @@ int document_set_aside(const char *folder, const char *name, const char *what, s
 	TEXT_FORMAT(to, "%s.corrupt", from);
 	if (rename(from, to) < 0)
 		return error_from_errno(err, "cannot set the corrupt %s aside", from);
-	log_error("%s is corrupt (%s); it is now %s, and the node starts afresh", what, err->text,
+	log_error("%s is corrupt (%s); it is now %s, and a new one is started", what, err->text,
 		  to);
 	return 0;
 }

@@ -51,8 +51,8 @@ void faults_record(struct faults *faults, const struct findings *findings,
 void faults_count_health_run(struct faults *faults, struct findings *findings,
 			     const struct sighting *run);
 
-/* Close the events of parts that have been replaced and of GPUs that have been reset, and the
- * rates that have been quiet for long enough. */
+/* Close the events of GPUs that have been replaced or reset, and the rates that have been quiet
+ * for long enough. */
 void faults_close_mended(struct faults *faults, const struct facts *facts);
 
 /* Close the events that called for a reboot or a reset. The reboot may have mended a state too, so

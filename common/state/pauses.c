@@ -1,6 +1,7 @@
 #include "state/pauses.h"
 
 #include "base/text.h"
+#include "base/words.h"
 
 struct paused_checks pauses_in_force(const struct pauses *pauses)
 {
@@ -12,6 +13,18 @@ struct paused_checks pauses_in_force(const struct pauses *pauses)
 			TEXT_APPEND(paused.globs, "%s%s", paused.globs[0] ? " " : "",
 				    pause->checks);
 	return paused;
+}
+
+bool pause_is_among(const struct pause *pause, const struct paused_checks *paused)
+{
+	struct words patterns = { 0 };
+	bool all = true;
+
+	words_split(&patterns, pause->checks, " ");
+	LIST_EACH (pattern, &patterns)
+		all &= text_has_word(paused->globs, " ", *pattern);
+	words_free(&patterns);
+	return all;
 }
 
 void pauses_expire(struct pauses *pauses, int64_t now, struct fact uptime_s)

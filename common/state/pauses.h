@@ -29,6 +29,9 @@ struct paused_checks {
 
 struct paused_checks pauses_in_force(const struct pauses *pauses);
 
+/* Whether each of its patterns is one of those. */
+bool pause_is_among(const struct pause *pause, const struct paused_checks *paused);
+
 /* Mark those whose time is up. */
 void pauses_expire(struct pauses *pauses, int64_t now, struct fact uptime_s);
 

@@ -97,3 +97,12 @@ paused() { nhc status --json && report '[.pauses[].checks] | join("|")'; }
 	[[ ! -e $NODE/nvml/calls && ! -e $BATS_TEST_TMPDIR/ran ]]
 	run -1 grep inventory "$STATE/state.json"
 }
+
+@test "an ended pause of everything does not live on in a narrower one" {
+	learn
+	nhc pause --for 1h && nhc pause --end && nhc pause --for 1h --checks 'eth.*'
+	observe_twice
+	sim wait 600 && sim inject symbol-errors 3 30000
+	observe
+	finds 1 'fail ib.errors mlx5_3'
+}

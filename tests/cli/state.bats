@@ -87,6 +87,18 @@ load ../lib/node
 	finds 1 'fail gpu.xid gpu3'
 }
 
+@test "a new event does not close with the one that a reset or a new GPU has mended" {
+	sim inject xid 2 48 && sim inject ecc 2 && sim inject xid 3 64
+	observe
+	sim repair ecc 2 && sim inject xid 2 119
+	observe_twice
+	finds 1 'fail gpu.xid gpu3' 'fail gpu.xid gpu2'
+	sim inject gpu-replaced 3 && sim reboot && sim wait 900 && sim inject xid 3 119
+	observe_twice
+	finds 1 'fail gpu.xid gpu3'
+	says 'Xid 119'
+}
+
 @test "an ECC error counts once, and again when the count rises" {
 	sim inject ecc 2
 	observe
