@@ -37,6 +37,8 @@ static void judge_flags(const struct judge *judge, struct fact first, const char
 {
 	if (fact_true(first) || fact_true(second))
 		judge_fail(judge, "%s", fact_true(first) ? first_fault : second_fault);
+	else if (second.state == FACT_UNREADABLE && first.state != FACT_UNREADABLE)
+		judge_unknown(judge, "cannot read the memory's repair state");
 	else if (judge_has(judge, first, "the row remapping state"))
 		judge_pass(judge);
 }

@@ -61,4 +61,6 @@ void check_gpu_temperature(const struct judge *judge, const struct gpu *gpu)
 			   (long long)health->memory_operating_temperature.value);
 	else if (has_limit || has_margin || fact_measured(site_limit))
 		judge_pass(judge);
+	else
+		judge_has(judge, health->slowdown_temperature, "the temperature limit");
 }

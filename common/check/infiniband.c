@@ -71,13 +71,16 @@ static void name_nearest_gpus(const struct evidence *evidence, const struct port
 
 void check_ib_state(const struct judge *judge, const struct port *port)
 {
-	const char *listed = judge->evidence->config->ib_ports;
-	const bool expected = listed[0] ? text_has_word(listed, " ", judge->device.name)
-					: inventory_find(&judge->evidence->earlier->inventory,
-							 &judge->device) != NULL;
+	const struct config *config = judge->evidence->config;
+	const bool expected = config->ib_ports[0] ||
+			      inventory_find(&judge->evidence->earlier->inventory, &judge->device);
 	const bool unmanaged = fact_is(port->state, PORT_INIT) || fact_is(port->state, PORT_ARMED);
 	char fault[MESSAGE_SIZE] = "gone from the node";
 
+	if (!port_is_watched(config, port) || fact_is(port->state, PORT_ACTIVE)) {
+		judge_pass(judge);
+		return;
+	}
 	if (!port->missing && !judge_has(judge, port->state, "the port's state"))
 		return;
 	if (unmanaged)
@@ -85,11 +88,6 @@ void check_ib_state(const struct judge *judge, const struct port *port)
 	else if (!port->missing)
 		TEXT_FORMAT(fault, "down%s%s", port->physical_state[0] ? ", " : "",
 			    port->physical_state);
-
-	if (fact_is(port->state, PORT_ACTIVE) || (listed[0] && !expected)) {
-		judge_pass(judge);
-		return;
-	}
 
 	const struct hop *hop = facts_find_hop(judge->evidence->facts, port->pci);
 	struct finding *finding =

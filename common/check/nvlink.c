@@ -72,6 +72,8 @@ void check_gpu_fabric(const struct judge *judge, const struct gpu *gpu)
 		judge_fail(judge, "fabric unhealthy")->severity = SEVERITY_DEGRADED;
 	else if (fact_is(health->fabric_health, FABRIC_LIMITED))
 		judge_warn(judge, "fabric has limited capacity");
+	else if (health->fabric_error.state == FACT_UNREADABLE)
+		judge_unknown(judge, "cannot read the fabric status");
 	else
 		judge_pass(judge);
 }

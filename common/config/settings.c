@@ -151,7 +151,12 @@ static void *find_named(struct named_settings *all, const struct setting *settin
 		return NULL;
 	}
 	if (!names_a_rule && !parse_port_name(name, strlen(name), &fresh)) {
-		error_set(err, "expected a name or a port in the key, like %smlx5_0", setting->key);
+		if (setting->parse == parse_script)
+			error_set(err, "expected letters, digits, '.', '_' or '-' after '%s'",
+				  setting->key);
+		else
+			error_set(err, "expected a name or a port in the key, like %smlx5_0",
+				  setting->key);
 		return NULL;
 	}
 	LIST_REMOVE_IF(earlier, all, strcmp(earlier->name, fresh.name) == 0);

@@ -123,6 +123,7 @@ static void read_columns(struct nccl_text *text, const struct pattern *match)
 		}
 	}
 	text->layout = layout;
+	text->in_row = false;
 	if (run)
 		run->has_table = true;
 }

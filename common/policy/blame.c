@@ -29,7 +29,9 @@ static bool bears_on(const struct job_record *record, const struct finding *find
 	struct job with_nics = record->job;
 
 	with_nics.multi_node = true;
-	return policy_concerns_job(finding, &with_nics, &record->devices);
+	/* Our own trouble is the admin's business. */
+	return !text_after(finding->check, "nhc.") &&
+	       policy_concerns_job(finding, &with_nics, &record->devices);
 }
 
 static void walk_parts(const struct inquiry *inquiry)

@@ -188,10 +188,9 @@ static void read_one(const struct reader *reader)
 		health->utilization = read_count(&card, "gpu_busy_percent");
 	}
 	if (known->kfd_nodes.count &&
-	    (source->depth != DEPTH_JOB || source_wants_holders(source, gpu.pci))) {
-		kfd_list_processes(source->root, known, &health->processes);
-		health->processes_listed = fact_of(true);
-	}
+	    (source->depth != DEPTH_JOB || source_wants_holders(source, gpu.pci)))
+		health->processes_listed =
+			kfd_list_processes(source->root, known, &health->processes);
 	if (known->kfd_nodes.count && source->depth != DEPTH_JOB)
 		health->ended_processes = count_ended_processes(source->root, &health->processes);
 	if (fact_true(known->has_amdgpu) || health->counters.count)

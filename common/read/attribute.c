@@ -35,3 +35,8 @@ struct fact attribute_count(const struct sysroot *root, const char *format, ...)
 	va_end(args);
 	return attribute_number(sysroot_read(root, text, sizeof(text), "%s", path), text);
 }
+
+struct fact attribute_list(const struct sysroot *root, struct file_names *names, const char *path)
+{
+	return sysroot_list(root, names, "%s", path) < 0 ? attribute_failure() : fact_of(true);
+}

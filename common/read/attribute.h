@@ -13,3 +13,6 @@ struct fact attribute_number(int got, const char *text);
 
 /* Read such a number. */
 struct fact attribute_count(const struct sysroot *root, const char *format, ...) PRINTF_LIKE(2);
+
+/* Append a folder's entries. The fact is true if it could be listed. */
+struct fact attribute_list(const struct sysroot *root, struct file_names *names, const char *path);

@@ -54,9 +54,7 @@ static void read_controllers(const struct reader *reader)
 	struct file_names controllers = { 0 };
 	struct facts part = { 0 };
 
-	part.host.dimms_listed = sysroot_list(root, &controllers, CONTROLLERS) < 0
-					 ? attribute_failure()
-					 : fact_of(true);
+	part.host.dimms_listed = attribute_list(root, &controllers, CONTROLLERS);
 	LIST_EACH (controller, &controllers)
 		if (text_after(controller->text, "mc"))
 			read_controller(root, controller->text, &part);

@@ -125,9 +125,7 @@ static void read_interfaces(const struct reader *reader)
 {
 	struct file_names names = { 0 };
 	struct facts part = { 0 };
-	const struct fact listed = sysroot_list(reader->source->root, &names, CLASS) < 0
-					   ? attribute_failure()
-					   : fact_of(true);
+	const struct fact listed = attribute_list(reader->source->root, &names, CLASS);
 
 	LIST_EACH (name, &names) {
 		read_interface(reader->source, name->text, &part);

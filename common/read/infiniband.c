@@ -68,8 +68,7 @@ static void read_devices(const struct reader *reader)
 	struct file_names names = { 0 };
 	struct facts part = { 0 };
 
-	part.host.rdma_listed =
-		sysroot_list(root, &names, CLASS) < 0 ? attribute_failure() : fact_of(true);
+	part.host.rdma_listed = attribute_list(root, &names, CLASS);
 	/* The class vanishes with the RDMA modules: then there are no devices, which is an answer.
 	 */
 	if (part.host.rdma_listed.state == FACT_ABSENT && source_is_machine(reader->source))

@@ -92,12 +92,12 @@ struct fact kfd_count_peers(const struct sysroot *root, const struct facts *fact
 	return whole ? fact_of((int64_t)peers.count) : fact_absent();
 }
 
-void kfd_list_processes(const struct sysroot *root, const struct gpu *gpu,
-			struct tallies *processes)
+struct fact kfd_list_processes(const struct sysroot *root, const struct gpu *gpu,
+			       struct tallies *processes)
 {
 	struct file_names pids = { 0 };
+	const struct fact listed = attribute_list(root, &pids, KFD "/proc");
 
-	sysroot_list(root, &pids, KFD "/proc");
 	LIST_EACH (pid, &pids) {
 		for (size_t i = 0; i < gpu->kfd_nodes.count; i++) {
 			const struct fact bytes =
@@ -110,4 +110,5 @@ void kfd_list_processes(const struct sysroot *root, const struct gpu *gpu,
 		}
 	}
 	LIST_FREE(&pids);
+	return listed.state == FACT_UNREADABLE ? fact_of(false) : listed;
 }

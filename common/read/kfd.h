@@ -13,5 +13,6 @@ bool kfd_list_gpus(const struct sysroot *root, struct facts *facts);
 struct fact kfd_count_peers(const struct sysroot *root, const struct facts *facts,
 			    const struct gpu *gpu);
 
-void kfd_list_processes(const struct sysroot *root, const struct gpu *gpu,
-			struct tallies *processes);
+/* Returns whether they could be listed. */
+struct fact kfd_list_processes(const struct sysroot *root, const struct gpu *gpu,
+			       struct tallies *processes);

@@ -75,10 +75,13 @@ static void mount_missed(const struct reader *reader, const struct reader_troubl
 {
 	struct mount *mount = facts_add_mount(reader->source->facts, reader->path);
 
-	if (mount) {
+	if (!mount)
+		return;
+	if (trouble->broke_down)
+		fact_missed(&mount->mounted);
+	else
 		mount->answers = fact_of(false);
-		TEXT_COPY(mount->trouble, trouble->why.text);
-	}
+	TEXT_COPY(mount->trouble, trouble->why.text);
 }
 
 struct reader mount_reader(const char *path)

@@ -51,9 +51,7 @@ static void read_procfs(const struct reader *reader)
 	const struct sysroot *root = reader->source->root;
 	struct file_names names = { 0 };
 	struct facts part = { 0 };
-	const struct fact listed = sysroot_list(root, &names, DRIVER "/gpus") < 0
-					   ? attribute_failure()
-					   : fact_of(true);
+	const struct fact listed = attribute_list(root, &names, DRIVER "/gpus");
 
 	LIST_EACH (name, &names) {
 		struct gpu gpu = { 0 };

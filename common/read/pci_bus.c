@@ -134,9 +134,7 @@ static void read_bus(const struct reader *reader)
 	struct facts part = { 0 };
 	const bool recalled = recall_names(reader->source, key, &names, &part);
 
-	part.host.bus_listed = !recalled && sysroot_list(root, &names, PCI_DEVICES) < 0
-				       ? attribute_failure()
-				       : fact_of(true);
+	part.host.bus_listed = recalled ? fact_of(true) : attribute_list(root, &names, PCI_DEVICES);
 	LIST_EACH (name, &names) {
 		struct pci_address pci;
 		const struct fact listed = pci_parse(name->text, &pci)

@@ -111,6 +111,7 @@ bool reader_account_for(const struct source *source, const char *name, const str
 	error_set(&trouble->why, "the reader %s%s",
 		  child->end == CHILD_EXITED ? "ended early" : child->why.text,
 		  child->end == CHILD_STUCK ? " and cannot be killed" : "");
+	trouble->broke_down = child->end != CHILD_TIMED_OUT && child->end != CHILD_STUCK;
 	return child->end == CHILD_EXITED;
 }
 
@@ -121,6 +122,7 @@ void reader_keep_trouble(json_t *kept, const struct reader_trouble *trouble)
 	TEXT_COPY(why.text, trouble->why.text);
 	json_object_set_new(kept, "trouble", json_string(why.text));
 	json_object_set_new(kept, "stuck_for_long", json_boolean(trouble->stuck_for_long));
+	json_object_set_new(kept, "broke_down", json_boolean(trouble->broke_down));
 }
 
 bool reader_recall_trouble(const json_t *kept, struct reader_trouble *trouble)
@@ -130,6 +132,7 @@ bool reader_recall_trouble(const json_t *kept, struct reader_trouble *trouble)
 	if (why) {
 		TEXT_COPY(trouble->why.text, why);
 		trouble->stuck_for_long = json_is_true(json_object_get(kept, "stuck_for_long"));
+		trouble->broke_down = json_is_true(json_object_get(kept, "broke_down"));
 	}
 	return why != NULL;
 }

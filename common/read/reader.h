@@ -48,6 +48,7 @@ struct source {
 struct reader_trouble {
 	struct error why;
 	bool stuck_for_long; /* long enough to call its GPU broken */
+	bool broke_down;     /* it crashed or never started, as against getting no answer */
 };
 
 struct reader {
