@@ -283,6 +283,8 @@ libcommon_a_SOURCES = \
 	common/read/topology.h \
 	common/read/topology_xml.c \
 	common/read/topology_xml.h \
+	common/report/baseline_json.c \
+	common/report/baseline_json.h \
 	common/report/benchmarks_json.c \
 	common/report/benchmarks_json.h \
 	common/report/colour.c \

@@ -1,124 +1,10 @@
 #include <stdio.h>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "command.h"
 #include "enforce/enforce.h"
+#include "report/baseline_json.h"
 #include "report/reason.h"
-
-/* A value that every device of a kind has, if they agree. One key covers them all, so devices that
- * differ are left to the inventory, which knows each one's own. */
-struct consensus {
-	struct fact value;
-	bool broken;
-};
-
-static void vote(struct consensus *consensus, struct fact value)
-{
-	consensus->broken |= !fact_measured(value) || (fact_measured(consensus->value) &&
-						       consensus->value.value != value.value);
-	consensus->value = value;
-}
-
-static void set_number(json_t *settings, const char *key, int64_t value, int divisor)
-{
-	char text[32];
-
-	TEXT_FORMAT(text, "%g", (double)value / divisor);
-	json_object_set_new(settings, key, json_string(text));
-}
-
-static void set_consensus(json_t *settings, const char *key, struct consensus consensus,
-			  int divisor)
-{
-	if (!consensus.broken && fact_true(consensus.value))
-		set_number(settings, key, consensus.value.value, divisor);
-}
-
-static void describe_gpus(json_t *settings, const struct facts *facts)
-{
-	struct consensus nvlinks = { 0 };
-	int64_t present = 0;
-
-	LIST_EACH (gpu, &facts->gpus) {
-		present += gpu_is_present(gpu);
-		if (gpu_wants_driver(gpu) && !fact_true(gpu->health.mig))
-			vote(&nvlinks, gpu->health.nvlinks);
-	}
-	set_number(settings, "gpu.count", present, 1);
-	set_consensus(settings, "gpu.nvlink", nvlinks, 1);
-}
-
-/* An idle GPU's link says nothing of its speed under load, unless it is at its best already. */
-static struct fact settled_speed(const struct link *link)
-{
-	const bool at_best = fact_is(link->device_speed_mts, link->speed_mts.value) ||
-			     fact_is(link->port_speed_mts, link->speed_mts.value);
-
-	return link->kind == DEVICE_NIC || at_best ? link->speed_mts : fact_absent();
-}
-
-static void describe_links(json_t *settings, const struct facts *facts, enum device_kind kind,
-			   const char *width_key, const char *speed_key)
-{
-	struct consensus width = { 0 };
-	struct consensus speed = { 0 };
-
-	LIST_EACH (link, &facts->links) {
-		if (link->kind == kind) {
-			vote(&width, link->width);
-			vote(&speed, settled_speed(link));
-		}
-	}
-	set_consensus(settings, width_key, width, 1);
-	set_consensus(settings, speed_key, speed, 1000);
-}
-
-static void describe_ports(json_t *settings, const struct facts *facts)
-{
-	struct fact fastest = fact_absent();
-	char names[PATH_MAX] = "";
-	char key[sizeof("ib.rate.") + DEVICE_NAME_SIZE];
-
-	LIST_EACH (port, &facts->ports) {
-		if (fact_is(port->state, PORT_ACTIVE)) {
-			TEXT_APPEND(names, "%s%s", names[0] ? " " : "", port_device(port).name);
-			fastest = fact_max(fastest, port->rate_mbps);
-		}
-	}
-	if (names[0])
-		json_object_set_new(settings, "ib.ports", json_string(names));
-	if (fact_true(fastest))
-		set_number(settings, "ib.rate", fastest.value, 1000);
-	LIST_EACH (port, &facts->ports) {
-		if (fact_true(port->rate_mbps) && port->rate_mbps.value < fastest.value) {
-			TEXT_FORMAT(key, "ib.rate.%s", port_device(port).name);
-			set_number(settings, key, port->rate_mbps.value, 1000);
-		}
-	}
-}
-
-static void describe_host(json_t *settings, const struct facts *facts)
-{
-	char names[PATH_MAX] = "";
-	char text[sizeof("eth.speed.") + DEVICE_NAME_SIZE];
-
-	LIST_EACH (interface, &facts->interfaces)
-		if (fact_true(interface->carrier))
-			TEXT_APPEND(names, "%s%s", names[0] ? " " : "", interface->name);
-	if (names[0])
-		json_object_set_new(settings, "eth.ports", json_string(names));
-	LIST_EACH (interface, &facts->interfaces) {
-		TEXT_FORMAT(text, "eth.speed.%s", interface->name);
-		if (interface->speed_mbps.value >= 1000)
-			set_number(settings, text, interface->speed_mbps.value, 1000);
-	}
-	if (fact_measured(facts->host.cpus))
-		set_number(settings, "host.cpus", facts->host.cpus.value, 1);
-	TEXT_FORMAT(text, "%lldG", (long long)facts->host.memory_kib.value >> 20);
-	if (facts->host.memory_kib.value >> 20)
-		json_object_set_new(settings, "host.memory", json_string(text));
-}
 
 void baseline_print_section(json_t *settings, const char *nodes)
 {
@@ -131,19 +17,13 @@ void baseline_print_section(json_t *settings, const char *nodes)
 int command_baseline(struct setup *setup, const struct invocation *invocation)
 {
 	const char *node = setup->config.node;
-	json_t *settings = must_allocate(json_object());
 	struct outcome outcome;
 
 	enforce_inspect(setup, (struct survey_request){ 0 }, &outcome);
 
-	const struct facts *facts = &outcome.survey.facts;
+	json_t *settings = baseline_to_json(&outcome.survey.facts);
 	const enum status status = findings_status(&outcome.findings);
 
-	describe_gpus(settings, facts);
-	describe_links(settings, facts, DEVICE_GPU, "pci.gpu_width", "pci.gpu_speed");
-	describe_links(settings, facts, DEVICE_NIC, "pci.nic_width", "pci.nic_speed");
-	describe_ports(settings, facts);
-	describe_host(settings, facts);
 	if (invocation->json)
 		output_json(json_pack("{sissss sO}", "schema", 1, "node", node, "status",
 				      status_names[status], "settings", settings));

@@ -40,9 +40,10 @@ static int validate_all_asked(const struct setup *setup, const struct invocation
 static int report_and_free(const struct setup *setup, const struct invocation *invocation,
 			   struct outcome *outcome)
 {
-	const int status = output_report(
-		(struct report){ setup->config.node, &outcome->survey.facts, &outcome->findings },
-		invocation);
+	const int status =
+		output_report((struct report){ setup->config.node, &outcome->survey.facts,
+					       &outcome->findings, .with_settings = true },
+			      invocation);
 
 	outcome_free(outcome);
 	return status;

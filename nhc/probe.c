@@ -1,6 +1,8 @@
 /* gpu-nhc probe: its options. */
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "base/size.h"
@@ -86,6 +88,17 @@ static int prepare(struct trial *trial, struct error *err)
 	return parse_options(trial->invocation, &trial->options, err);
 }
 
+/* An empty one would be in the way of the next try. Returns whether all was written. */
+static bool close_manifest(FILE *manifest, const char *path)
+{
+	const bool flushed = fflush(manifest) == 0;
+	struct stat written;
+
+	if (flushed && fstat(fileno(manifest), &written) == 0 && !written.st_size)
+		unlink(path);
+	return fclose(manifest) == 0 && flushed;
+}
+
 int command_probe(struct setup *setup, const struct invocation *invocation)
 {
 	struct trial trial = { .setup = setup, .invocation = invocation };
@@ -98,7 +111,7 @@ int command_probe(struct setup *setup, const struct invocation *invocation)
 
 	const int status = trial_run(&trial);
 
-	if (!trial.options.manifest || fclose(trial.options.manifest) == 0)
+	if (!trial.options.manifest || close_manifest(trial.options.manifest, invocation->manifest))
 		return status;
 	log_error("cannot write %s: %s", invocation->manifest, strerror(errno));
 	return EXIT_USAGE;

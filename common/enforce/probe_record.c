@@ -15,7 +15,7 @@ static bool is_disproved(const struct fault *fault, const struct probe_result *p
 	const struct finding *verdict = findings_worst_like(probe->findings, &fault->finding);
 
 	return strcmp(fault->finding.check, probe->check) == 0 &&
-	       (has_passed(probe) || (verdict && verdict->status == STATUS_OK));
+	       (has_passed(probe) || (probe->complete && verdict && verdict->status == STATUS_OK));
 }
 
 void probe_record_result(struct state *state, const struct observation *seen)

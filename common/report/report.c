@@ -4,6 +4,7 @@
 
 #include "base/duration.h"
 #include "base/text.h"
+#include "report/baseline_json.h"
 #include "report/benchmarks_json.h"
 #include "report/inventory_json.h"
 
@@ -100,6 +101,8 @@ static json_t *gpu_to_json(const struct gpu *gpu, const struct report *report)
 
 	json_object_set_new(object, "vendor", json_string(gpu_is_nvidia(gpu) ? "nvidia" : "amd"));
 	json_object_set_new(object, "status", json_string(report_gpu_status(report, gpu)));
+	if (gpu->set_aside)
+		json_object_set_new(object, "set_aside", json_true());
 	for (size_t i = 0; i < gpu->distances.count; i++)
 		if (fact_is(gpu->distances.items[i].value, gpu->affinity.value))
 			codec_append(object, "nics",
@@ -189,6 +192,8 @@ json_t *report_to_json(const struct report *report)
 		set_text(checks, *check, status < 0 ? "skipped" : status_names[status]);
 	}
 	json_object_set_new(document, "checks", checks);
+	if (report->with_settings)
+		json_object_set_new(document, "settings", baseline_to_json(report->facts));
 	LIST_EACH (note, &report->facts->notes)
 		codec_append(document, "notes", json_string(note->text));
 	if (report->mode)

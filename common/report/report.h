@@ -9,6 +9,7 @@ struct report {
 	const struct facts *facts;
 	const struct findings *findings;
 	const char *const *checks; /* every check's name, NULL-terminated */
+	bool with_settings;        /* the JSON gets what `baseline` would print */
 
 	/* Of `enforce` only. */
 	const char *mode;

@@ -104,31 +104,55 @@ static void fold_cell(struct libscols_cell *cell, size_t width)
 	scols_cell_refer_data(cell, folded);
 }
 
+static void fold_column(struct libscols_table *table, size_t index, size_t width)
+{
+	struct libscols_column *column = scols_table_get_column(table, index);
+
+	for (size_t line = 0; line < scols_table_get_nlines(table); line++)
+		if (length_of(cell_at(table, line, index)) > width)
+			fold_cell(cell_at(table, line, index), width);
+	scols_column_set_flags(column, SCOLS_FL_WRAP);
+	scols_column_set_wrapfunc(column, scols_wrapnl_chunksize, scols_wrapnl_nextchunk, NULL);
+	scols_column_set_safechars(column, "\n");
+}
+
+/* An address is there to be copied. */
+static bool may_fold(struct libscols_table *table, size_t index)
+{
+	const struct libscols_column *column = scols_table_get_column(table, index);
+	const char *heading =
+		scols_cell_get_data(scols_column_get_header(scols_table_get_column(table, index)));
+
+	return !scols_column_is_wrap(column) && strcmp(heading, "PCI") != 0;
+}
+
 static void fit(struct libscols_table *table)
 {
 	const size_t columns = scols_table_get_ncols(table);
 	size_t total = (columns - 1) * strlen(scols_table_get_column_separator(table));
-	size_t widest = 0;
 
-	for (size_t column = 0; column < columns; column++) {
+	for (size_t column = 0; column < columns; column++)
 		total += width_of(table, column);
-		if (width_of(table, column) > width_of(table, widest))
-			widest = column;
+	while (total > PAGE_WIDTH && !scols_table_is_tree(table)) {
+		size_t widest = columns;
+		size_t width = NARROWEST_FOLD;
+
+		for (size_t column = 0; column < columns; column++) {
+			if (may_fold(table, column) && width_of(table, column) > width) {
+				widest = column;
+				width = width_of(table, column);
+			}
+		}
+		if (widest == columns)
+			return;
+
+		const size_t others = total - width;
+		const size_t room =
+			others + NARROWEST_FOLD < PAGE_WIDTH ? PAGE_WIDTH - others : NARROWEST_FOLD;
+
+		fold_column(table, widest, room);
+		total = others + room;
 	}
-	if (total <= PAGE_WIDTH || scols_table_is_tree(table))
-		return;
-
-	const size_t others = total - width_of(table, widest);
-	const size_t room =
-		others + NARROWEST_FOLD < PAGE_WIDTH ? PAGE_WIDTH - others : NARROWEST_FOLD;
-	struct libscols_column *column = scols_table_get_column(table, widest);
-
-	for (size_t line = 0; line < scols_table_get_nlines(table); line++)
-		if (length_of(cell_at(table, line, widest)) > room)
-			fold_cell(cell_at(table, line, widest), room);
-	scols_column_set_flags(column, SCOLS_FL_WRAP);
-	scols_column_set_wrapfunc(column, scols_wrapnl_chunksize, scols_wrapnl_nextchunk, NULL);
-	scols_column_set_safechars(column, "\n");
 }
 
 void table_finish(struct libscols_table *table)

@@ -23,5 +23,5 @@ void table_set_figure(struct libscols_line *line, size_t column, double figure);
 /* Up to `most` of a GPU's nearest NICs, and how many more there are. */
 struct note table_nearest_nics(const struct gpu *gpu, size_t most);
 
-/* Print the table, and free it. Its widest column is folded if that brings it nearer PAGE_WIDTH. */
+/* Print the table, and free it. Its widest columns are folded until it fits PAGE_WIDTH. */
 void table_finish(struct libscols_table *table);

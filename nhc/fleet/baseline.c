@@ -44,6 +44,10 @@ int fleet_print_baseline(struct fleet *fleet)
 				      json_string_value(json_object_iter_value(at)));
 		if (!member->reported)
 			log_error("%s was not reached, and is in no section", member->name);
+		else if (!json_object_size(own))
+			log_error("%s's report has no settings; gather it with 'gpu-nhc check "
+				  "--json'",
+				  member->name);
 	}
 	for (void *at = json_object_iter(votes); at; at = json_object_iter_next(votes, at)) {
 		const char *model = json_object_iter_key(at);

@@ -100,7 +100,9 @@ static json_t *make_groups(const struct fleet *fleet, json_t *votes)
 static json_t *foresee_drains(const struct fleet *fleet)
 {
 	const struct config *config = &fleet->setup->config;
-	int64_t room = policy_drain_limit(config->drain_limit, (int64_t)fleet->members.count);
+	const size_t nodes =
+		fleet->cluster ? json_object_size(fleet->cluster) : fleet->members.count;
+	int64_t room = policy_drain_limit(config->drain_limit, (int64_t)nodes);
 	json_t *drains = must_allocate(json_array());
 
 	LIST_EACH (member, &fleet->members) {

@@ -57,7 +57,8 @@ struct remark {
 struct fleet {
 	struct setup *setup;
 	const struct invocation *invocation;
-	int64_t job; /* the allocation that steps run in, or 0 */
+	int64_t job;     /* the allocation that steps run in, or 0 */
+	json_t *cluster; /* has a key for each node that Slurm has shown; or NULL */
 	struct {
 		LIST_OF(struct member);
 	} members;

@@ -27,6 +27,9 @@ static void take_seat(void *context, const struct slurm_seat *seat)
 	struct member *member =
 		json_object_get(fleet->places, seat->node) ? fleet_member(fleet, seat->node) : NULL;
 
+	if (!fleet->cluster)
+		fleet->cluster = must_allocate(json_object());
+	json_object_set_new(fleet->cluster, seat->node, json_null());
 	if (!member)
 		return;
 	TEXT_COPY(member->state, seat->state);

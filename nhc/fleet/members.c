@@ -73,4 +73,5 @@ void fleet_free(struct fleet *fleet)
 	LIST_FREE(&fleet->members);
 	LIST_FREE(&fleet->remarks);
 	json_decref(fleet->places);
+	json_decref(fleet->cluster);
 }

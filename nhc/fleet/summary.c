@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "config/data_file.h"
 #include "fleet.h"
+#include "report/baseline_json.h"
 
 static const char *text_of(const json_t *object, const char *key)
 {
@@ -42,24 +43,17 @@ static void set_trait(char trait[TRAIT_SIZE], struct words *values, bool counted
 	words_free(values);
 }
 
-static void set_setting(struct member *member, const char *key, const char *text)
+static void take_settings(struct member *member, json_t *settings)
 {
-	char clean_key[sizeof("ib.rate.") + DEVICE_NAME_SIZE];
-	char clean[PATH_MAX];
+	char key[sizeof("eth.speed.") + DEVICE_NAME_SIZE];
+	char value[PATH_MAX];
 
-	TEXT_COPY(clean_key, key);
-	TEXT_COPY(clean, text);
-	if (clean[0])
-		json_object_set_new(member->settings, clean_key, json_string(clean));
-}
-
-static void set_amount(struct member *member, const char *key, double amount, const char *unit)
-{
-	char text[32];
-
-	TEXT_FORMAT(text, "%g%s", amount, unit);
-	if (amount > 0)
-		set_setting(member, key, text);
+	for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
+		TEXT_COPY(key, json_object_iter_key(at));
+		TEXT_COPY(value, text_of(settings, json_object_iter_key(at)));
+		if (value[0] && text_matches_glob(BASELINE_KEYS, key))
+			json_object_set_new(member->settings, key, json_string(value));
+	}
 }
 
 static bool is_active(const json_t *nic)
@@ -86,17 +80,25 @@ static bool is_near(const json_t *gpu, const char *nic)
 	return false;
 }
 
+/* A GPU that is set aside is no job's, and so has no ordinal. */
 static void add_rail(struct member *member, const json_t *gpus, const json_t *nic)
 {
+	int64_t ordinal = 0;
+
 	for (size_t i = 0; i < json_array_size(gpus) && i < MOST_DEVICES; i++) {
-		if (is_near(json_array_get(gpus, i), text_of(nic, "name"))) {
+		const json_t *gpu = json_array_get(gpus, i);
+
+		if (json_is_true(json_object_get(gpu, "set_aside")))
+			continue;
+		if (is_near(gpu, text_of(nic, "name"))) {
 			struct rail *rail = LIST_APPEND(&member->rails);
 
-			*rail = (struct rail){ (int64_t)i, device_of(nic),
+			*rail = (struct rail){ ordinal, device_of(nic),
 					       .rate_mbps = number_of(nic, "rate_mbps") };
 			TEXT_COPY(rail->hca, text_of(nic, "name"));
 			return;
 		}
+		ordinal++;
 	}
 }
 
@@ -104,8 +106,6 @@ static void summarise_gpus(struct member *member, const json_t *gpus)
 {
 	struct words models = { 0 };
 	struct words firmware = { 0 };
-	struct words nvlinks = { 0 };
-	char links[TRAIT_SIZE];
 	int64_t present = 0;
 
 	for (size_t i = 0; i < json_array_size(gpus) && i < MOST_DEVICES; i++) {
@@ -117,25 +117,16 @@ static void summarise_gpus(struct member *member, const json_t *gpus)
 		present++;
 		words_add(&models, "%s", text_of(gpu, "model"));
 		words_add(&firmware, "%s", text_of(gpu, "firmware"));
-		words_add(&nvlinks, "%lld", (long long)number_of(gpu, "nvlinks"));
 	}
 	set_trait(member->model, &models, false);
 	set_trait(member->traits[TRAIT_GPU_FIRMWARE], &firmware, false);
-	set_trait(links, &nvlinks, false);
 	TEXT_FORMAT(member->traits[TRAIT_GPUS], "%lld", (long long)present);
-	set_setting(member, "gpu.count", member->traits[TRAIT_GPUS]);
-	if (!strchr(links, '/') && strcmp(links, "0") != 0)
-		set_setting(member, "gpu.nvlink", links);
 }
 
 static void summarise_nics(struct member *member, const json_t *nics, const json_t *gpus)
 {
 	struct words rates = { 0 };
 	struct words firmware = { 0 };
-	char names[PATH_MAX] = "";
-	char key[sizeof("ib.rate.") + DEVICE_NAME_SIZE];
-	int64_t fastest = 0;
-
 	for (size_t i = 0; i < json_array_size(nics) && i < MOST_DEVICES; i++) {
 		const json_t *nic = json_array_get(nics, i);
 
@@ -143,21 +134,10 @@ static void summarise_nics(struct member *member, const json_t *nics, const json
 		if (!is_active(nic))
 			continue;
 		words_add(&rates, "%g", (double)number_of(nic, "rate_mbps") / 1000);
-		TEXT_APPEND(names, "%s%s", names[0] ? " " : "", device_of(nic).name);
-		fastest = fact_max(fact_of(fastest), fact_of(number_of(nic, "rate_mbps"))).value;
 		add_rail(member, gpus, nic);
 	}
 	set_trait(member->traits[TRAIT_PORTS], &rates, true);
 	set_trait(member->traits[TRAIT_NIC_FIRMWARE], &firmware, false);
-	set_setting(member, "ib.ports", names);
-	set_amount(member, "ib.rate", (double)fastest / 1000, "");
-	for (size_t i = 0; i < json_array_size(nics) && i < MOST_DEVICES; i++) {
-		const json_t *nic = json_array_get(nics, i);
-
-		TEXT_FORMAT(key, "ib.rate.%s", device_of(nic).name);
-		if (is_active(nic) && number_of(nic, "rate_mbps") < fastest)
-			set_amount(member, key, (double)number_of(nic, "rate_mbps") / 1000, "");
-	}
 }
 
 static int index_or_zero(const char *const *names, const char *name)
@@ -183,7 +163,6 @@ static void take_finding(struct member *member, const json_t *object)
 void member_summarise(struct member *member, const json_t *report)
 {
 	const json_t *inventory = json_object_get(report, "inventory");
-	const json_t *host = json_object_get(inventory, "host");
 	const json_t *findings = json_object_get(report, "findings");
 	const json_t *gpus = json_object_get(report, "gpus");
 	const char *driver = text_of(report, "driver_version");
@@ -197,8 +176,7 @@ void member_summarise(struct member *member, const json_t *report)
 		  driver[0] ? driver : text_of(json_object_get(inventory, "versions"), "amdgpu"));
 	summarise_gpus(member, gpus);
 	summarise_nics(member, json_object_get(inventory, "nics"), gpus);
-	set_amount(member, "host.cpus", (double)number_of(host, "cpus"), "");
-	set_amount(member, "host.memory", (double)(number_of(host, "memory_kib") >> 20), "G");
+	take_settings(member, json_object_get(report, "settings"));
 	for (size_t i = 0; i < json_array_size(findings) && i < MOST_LOG_EVENTS; i++)
 		take_finding(member, json_array_get(findings, i));
 }

@@ -133,8 +133,13 @@ int guard_confirm(const struct guard *guard, struct error *err)
 
 	if (guard->ground == GROUND_NO_SLURM)
 		return 0;
-	if (guard->ground == GROUND_ALLOCATION)
-		return count_jobs(guard, &slurm, err) < 0 ? -1 : 0;
+	if (guard->ground == GROUND_ALLOCATION) {
+		const int own_jobs = count_jobs(guard, &slurm, err);
+
+		if (own_jobs == 0)
+			return error_set(err, "job %lld has ended", (long long)guard->job);
+		return own_jobs < 0 ? -1 : 0;
+	}
 	if (slurm_read_node(&slurm, &node, err) < 0)
 		return -1;
 	if (!node.down && (!node.without_jobs || (!node.drained && !node.probing)))

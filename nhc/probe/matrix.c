@@ -137,13 +137,22 @@ static struct reading run_once(const struct series *series, const int64_t *sizes
 		take_rows(output.benchmarks.collectives.items, sizes, count, all);
 		add_once(&series->matrix->versions, output.benchmarks.collectives.items->version);
 	}
-	if (tool.child.end == CHILD_STUCK)
-		error_set(&series->trial->stop, "%s hung, and cannot be killed", series->test);
+	series->trial->stuck = tool.child.end == CHILD_STUCK;
 	free(command);
 	words_free(&line);
 	benchmarks_free(&output.benchmarks);
 	tool_free(&tool);
 	return reading;
+}
+
+static void report_miss(const struct series *series, const struct reading *reading)
+{
+	struct finding *finding = trial_find(
+		series->trial, reading->shows == SHOWS_NOTHING ? STATUS_UNKNOWN : STATUS_FAIL, NULL,
+		"%s over %lld GPUs %s", series->test, (long long)series->gpus, reading->why);
+
+	if (series->trial->stuck && finding->status == STATUS_FAIL)
+		finding->action = ACTION_REBOOT;
 }
 
 /* Without -N, the cycles are runs of their own. Returns whether all went well. */
@@ -162,9 +171,7 @@ static bool run_sizes(const struct series *series, const int64_t *sizes, size_t 
 			reading = run_once(series, sizes, count, &all);
 	}
 	if (reading.shows != SHOWS_FIGURE)
-		trial_find(trial, reading.shows == SHOWS_NOTHING ? STATUS_UNKNOWN : STATUS_FAIL,
-			   NULL, "%s over %lld GPUs %s", series->test, (long long)series->gpus,
-			   reading.why);
+		report_miss(series, &reading);
 	for (size_t i = 0; i < count; i++)
 		if (collective_cell(&all, sizes[i]).samples)
 			*LIST_APPEND(series->matrix) =
@@ -204,7 +211,9 @@ static void run_series(struct series *series)
 /* Every count up to four, and after that the doubles. */
 static void choose_world_sizes(struct numbers *world_sizes, int64_t gpus)
 {
-	for (int64_t count = 2; count<gpus; count = gpus> 4 ? count * 2 : count + 1)
+	const bool doubles = gpus > 4;
+
+	for (int64_t count = 2; count < gpus; count += doubles ? count : 1)
 		world_sizes->items[world_sizes->count++] = count;
 	world_sizes->items[world_sizes->count++] = gpus;
 }

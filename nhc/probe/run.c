@@ -54,7 +54,8 @@ static void stamp_sweep(struct state *state, void *forgives)
 }
 
 /* Stamped before the load too, so that a sweep which crashes the node is not repeated at once. One
- * that cannot run `forgives` any debt: a missing tool keeps no node out of service. */
+ * that cannot run `forgives` any debt: neither a missing tool nor a daemon on a GPU keeps a node
+ * out of service. */
 static void note_scheduled_try(const struct trial *trial, bool forgives)
 {
 	struct state state;
@@ -86,12 +87,11 @@ static bool get_ready(struct trial *trial)
 	if (rc == 0) {
 		look(trial);
 		rc = require_free_gpus(trial, &err) < 0 ? -1 : trial->probe->prepare(trial, &err);
+		note_scheduled_try(trial, rc < 0);
 	}
 	if (rc < 0)
 		trial_find(trial, STATUS_UNKNOWN, NULL, "refused on %s: %s",
 			   trial->setup->config.node, err.text);
-	else
-		note_scheduled_try(trial, false);
 	return rc == 0;
 }
 
@@ -103,7 +103,7 @@ static bool load(struct trial *trial)
 		trial->probe->run(trial);
 	progress_end();
 	trial->setup->catalog.granted[TIER_PROBE] = false;
-	if (!trial_may_go_on(trial)) {
+	if (!trial_may_go_on(trial) && trial->stop.text[0]) {
 		trial->findings.count = 0;
 		trial_find(trial, STATUS_UNKNOWN, NULL, "not completed: %s", trial->stop.text);
 		return false;

@@ -17,7 +17,6 @@
 struct sweep {
 	struct trial *trial;
 	int64_t bytes;
-	bool stuck; /* a test has survived SIGKILL, so no other may start */
 };
 
 static int prepare(const struct trial *trial, struct error *err)
@@ -40,7 +39,7 @@ static int prepare(const struct trial *trial, struct error *err)
 static struct reading all_reduce(struct sweep *sweep, struct gpu *const *gpus, size_t count,
 				 struct benchmarks *kept)
 {
-	const struct trial *trial = sweep->trial;
+	struct trial *trial = sweep->trial;
 	struct tool tool = { .entry = PROGRAM };
 	struct collective_output output;
 
@@ -49,7 +48,7 @@ static struct reading all_reduce(struct sweep *sweep, struct gpu *const *gpus, s
 	collective_add_short_sweep(&tool, sweep->bytes, count);
 	trial_show_gpus(trial, gpus, count, &tool.variables);
 	tools_run_together(&tool, 1, trial->setup, trial->setup->config.probe.deadline_s);
-	sweep->stuck = tool.child.end == CHILD_STUCK;
+	trial->stuck = tool.child.end == CHILD_STUCK;
 
 	const struct reading reading = collective_read(&tool, &output, count);
 
@@ -163,7 +162,7 @@ static bool narrow_down(struct sweep *sweep, const struct reading *whole)
 	bool named = false;
 
 	for (size_t planned; (planned = search_plan_round(&search));) {
-		for (size_t i = 0; i < planned && !sweep->stuck && trial_may_go_on(trial); i++) {
+		for (size_t i = 0; i < planned && trial_may_go_on(trial); i++) {
 			struct meeting *meeting = &search_round(&search, planned)[i];
 			const bool wrong = sweep_pair(sweep, meeting);
 
@@ -184,13 +183,13 @@ static bool narrow_down(struct sweep *sweep, const struct reading *whole)
 static void judge_miss(struct sweep *sweep, const struct reading *reading)
 {
 	struct trial *trial = sweep->trial;
-	const bool narrows = !sweep->stuck && trial->gpus.count > 2;
+	const bool narrows = !trial->stuck && trial->gpus.count > 2;
 
 	if (narrows && narrow_down(sweep, reading))
 		return;
 	trial_find(trial, STATUS_FAIL, NULL, "%s%s", describe(trial, reading).text,
-		   narrows && !sweep->stuck ? "; no single GPU is at fault" : "")
-		->action = sweep->stuck ? ACTION_REBOOT : ACTION_REPAIR;
+		   narrows && !trial->stuck ? "; no single GPU is at fault" : "")
+		->action = trial->stuck ? ACTION_REBOOT : ACTION_REPAIR;
 }
 
 static void keep_figure(struct trial *trial, const struct reading *reading)
@@ -205,6 +204,8 @@ static void keep_figure(struct trial *trial, const struct reading *reading)
 	} else {
 		facts_note(&trial->look.survey.facts, "there is no floor yet, so only errors fail");
 	}
+	if (is_miss(trial, reading))
+		return;
 	trial->result.sweep = sweep_kind(&trial->look.survey.facts, reading->bytes);
 	trial->result.sweep.busbw_mb_s = (int64_t)(reading->figure * 1000);
 }
@@ -214,7 +215,7 @@ static void run(struct trial *trial)
 	const int64_t usual = trial->setup->config.probe.sweep_bytes;
 	struct sweep sweep = { trial, trial->options.bytes ? trial->options.bytes : usual };
 	const struct reading first = sweep_all(&sweep, "first try");
-	const bool again = is_miss(trial, &first) && !sweep.stuck && trial_may_go_on(trial);
+	const bool again = is_miss(trial, &first) && trial_may_go_on(trial);
 	const struct reading last = again ? sweep_all(&sweep, "second try") : first;
 
 	trial->result.complete &= sweep.bytes >= usual;
@@ -229,7 +230,7 @@ static void run(struct trial *trial)
 			   describe(trial, &first).text);
 	else
 		trial_find(trial, STATUS_OK, NULL, "%s", describe(trial, &last).text);
-	if (trial->options.full && last.shows == SHOWS_FIGURE)
+	if (trial->options.full && last.shows == SHOWS_FIGURE && !trial->stuck)
 		matrix_run(trial);
 }
 

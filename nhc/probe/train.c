@@ -9,10 +9,13 @@
 #include "train_run.h"
 
 #define LEAST_SHARE 0.8
+/* A miss counts only if it recurs. */
+#define STARTS_TO_JUDGE 2
 
 enum symptom {
 	SYMPTOM_NONE,
 	SYMPTOM_UNTESTED,
+	SYMPTOM_STUCK,
 	SYMPTOM_ERROR,
 	SYMPTOM_BAD_LOSS,
 	SYMPTOM_ODD_RESULT, /* unlike a majority that agrees */
@@ -25,6 +28,8 @@ struct trainings {
 	size_t count; /* 1 for the processor */
 	struct training_result results[MOST_DEVICES];
 	double rates[MOST_DEVICES];
+	int starts[MOST_DEVICES];
+	int retries[MOST_DEVICES];
 };
 
 static int prepare(const struct trial *trial, struct error *err)
@@ -71,6 +76,8 @@ static enum symptom symptom_of(const struct trainings *all, size_t gpu)
 	static struct pattern of_setup = { "out of memory|no kernel image|determinis|driver" };
 	const struct training_result *result = &all->results[gpu];
 
+	if (result->stuck)
+		return SYMPTOM_STUCK;
 	if (!result->done)
 		return result->started && !pattern_matches(&of_setup, result->error)
 			       ? SYMPTOM_ERROR
@@ -100,13 +107,23 @@ static void judge(const struct trainings *all, size_t gpu)
 	const struct device device =
 		trial->gpus.count ? gpu_device(trial->gpus.items[gpu]) : (struct device){ 0 };
 	const enum severity severity = fails_everywhere(all) ? SEVERITY_DEGRADED : SEVERITY_BROKEN;
+	const enum symptom symptom = symptom_of(all, gpu);
 
-	switch (symptom_of(all, gpu)) {
+	if (symptom > SYMPTOM_STUCK && all->starts[gpu] < STARTS_TO_JUDGE) {
+		trial_find(trial, STATUS_UNKNOWN, &device,
+			   "missed once, and could not be tried again");
+		return;
+	}
+	switch (symptom) {
 	case SYMPTOM_NONE:
 		trial_find(trial, STATUS_OK, &device, "trains");
 		break;
 	case SYMPTOM_UNTESTED:
 		trial_find(trial, STATUS_UNKNOWN, &device, "was not trained on: %s", result->error);
+		break;
+	case SYMPTOM_STUCK:
+		trial_find(trial, STATUS_FAIL, &device, "hung in training, and cannot be freed")
+			->action = ACTION_REBOOT;
 		break;
 	case SYMPTOM_ERROR:
 		trial_find(trial, fails_everywhere(all) ? STATUS_UNKNOWN : STATUS_FAIL, &device,
@@ -144,6 +161,26 @@ static void train_again(struct trainings *all, size_t gpu)
 			 trial->gpus.count > 0, result, &err) < 0)
 		TEXT_COPY(result->error, err.text);
 	all->rates[gpu] = result->tokens_per_s;
+	all->starts[gpu] += result->started;
+	all->retries[gpu]++;
+}
+
+/* Returns whether it tried any. A retry may be a GPU's first start, or make its peers look odd. */
+static bool retry_suspects(struct trainings *all)
+{
+	bool again[MOST_DEVICES] = { false };
+	bool any = false;
+
+	for (size_t i = 0; i < all->count; i++)
+		again[i] = symptom_of(all, i) != SYMPTOM_NONE && all->starts[i] < STARTS_TO_JUDGE &&
+			   all->retries[i] < STARTS_TO_JUDGE;
+	for (size_t i = 0; i < all->count; i++) {
+		if (again[i] && trial_may_go_on(all->trial)) {
+			train_again(all, i);
+			any = true;
+		}
+	}
+	return any;
 }
 
 static void report(const struct trainings *all)
@@ -191,18 +228,14 @@ static void report(const struct trainings *all)
 
 static void train_all(struct trainings *all)
 {
-	bool again[MOST_DEVICES] = { false };
-
-	for (size_t i = 0; i < all->count; i++)
-		all->rates[i] = all->results[i].tokens_per_s;
-	for (size_t i = 0; i < all->count; i++)
-		again[i] = symptom_of(all, i) != SYMPTOM_NONE;
-	for (size_t i = 0; i < all->count; i++)
-		if (again[i] && trial_may_go_on(all->trial))
-			train_again(all, i);
 	for (size_t i = 0; i < all->count; i++) {
-		const bool recovered = again[i] && symptom_of(all, i) == SYMPTOM_NONE;
-
+		all->rates[i] = all->results[i].tokens_per_s;
+		all->starts[i] = all->results[i].started;
+	}
+	while (retry_suspects(all))
+		continue;
+	for (size_t i = 0; i < all->count; i++) {
+		const bool recovered = all->starts[i] > 1 && symptom_of(all, i) == SYMPTOM_NONE;
 		judge(all, i);
 		if (recovered && all->trial->gpus.count)
 			facts_note(&all->trial->look.survey.facts, "%s passed at the second try",

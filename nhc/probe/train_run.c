@@ -80,11 +80,15 @@ int training_run(struct trial *trial, struct gpu *const *gpus, size_t count,
 	progress_say("train: loading PyTorch");
 	tools_run_together(&tool, 1, trial->setup, settings->deadline_s * (int64_t)(1 + count / 4));
 	close(tool.input_fd);
-	for (size_t i = 0; i < listener.count; i++)
-		if (results[i].started && !results[i].done && !results[i].error[0])
+	trial->stuck = tool.child.end == CHILD_STUCK;
+	for (size_t i = 0; i < listener.count; i++) {
+		if (results[i].started && !results[i].done && !results[i].error[0]) {
 			TEXT_COPY(results[i].error, tool_trouble(&tool).text);
-	if (tool.child.end == CHILD_STUCK)
-		error_set(&trial->stop, PYTHON " hung, and cannot be killed");
+			results[i].stuck = trial->stuck;
+		}
+		if (!results[i].started)
+			TEXT_COPY(results[i].error, "the run ended before its turn");
+	}
 	if (listener.unavailable.text[0])
 		error_set(err, "%.110s; " PYTORCH_SOURCE, listener.unavailable.text);
 	else

@@ -9,6 +9,7 @@
 struct training_result {
 	bool started;
 	bool done;
+	bool stuck; /* it hung on this device, and cannot be killed */
 	bool finite;
 	double first_loss;
 	double last_loss;

@@ -13,7 +13,7 @@ bool trial_may_go_on(struct trial *trial)
 		guard_confirm(&trial->guard, &trial->stop);
 	if (told_to_stop())
 		error_set(&trial->stop, "it was told to stop, by a signal or by a job's prolog");
-	return !trial->stop.text[0];
+	return !trial->stop.text[0] && !trial->stuck;
 }
 
 struct finding *trial_find(struct trial *trial, enum status status, const struct device *device,

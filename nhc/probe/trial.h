@@ -43,6 +43,7 @@ struct trial {
 	struct findings findings;
 	struct probe_result result;
 	struct error stop; /* why it was ended early; its findings are then void */
+	bool stuck;        /* a load has survived SIGKILL, so no other may start */
 	json_t *figures;   /* the JSON's "probe" */
 	FILE *text;        /* the same for people */
 };
