@@ -60,9 +60,10 @@ has_toolkit() {
 @test "no driver, no compiler for the kernel, a crash and a hang say nothing of the GPU" {
 	configure "gpu.cuda_library = $NODE/absent.so"
 	deep 0 'unknown: CUDA test not completed: the CUDA driver cannot be loaded'
-	with_cuda 'deadline.cuda = 2'
+	with_cuda
 	sim set 3 cuda_module 'error 221'
 	deep 0 'unknown: CUDA test not completed: error 221 in cuModuleLoadData'
+	with_cuda 'deadline.cuda = 2'
 	for trouble in crash hang; do
 		sim set 3 cuda_context "$trouble"
 		SECONDS=0

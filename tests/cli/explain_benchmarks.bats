@@ -61,6 +61,41 @@ figures() { report '.runs[] | [.ranks, (.hosts | length), .rows, .busbw_gb_s] | 
 	same "$status $(figures)" '0 16 2 2 470.25'
 }
 
+@test "a new header ends an unfinished row" {
+	explain "$(opening a && echo "${HEADER/\#wrong time/#wrong a b c d e f g h time}" &&
+		echo " 8 2 float sum -1 $(seq -s ' ' 12)" && echo "$HEADER" && seq -s ' ' 5000 && table 470.25)"
+	same "$status $(figures)" '0 8 1 2 470.25'
+}
+
+@test "rccl-tests' colons, longer addresses and marks on wrong figures are understood" {
+	rccl() {
+		echo '# nThreads: 1 nGpus: 8 nRanks: 1 minBytes: 8 maxBytes: 1073741824 step: 2(factor)'
+		echo 'rccl-tests: Version develop:0123abc'
+		ranks a | sed 's/ Group 0//; s/\[0x\(..\)\].*/[0000:\1:00.0] AMD Instinct MI300X/'
+	}
+	explain "$(rccl && table 318.50)"
+	same "$status $(figures) $(report '.runs[].model')" '0 8 1 2 318.5 AMD Instinct MI300X'
+	explain "$(rccl && table 318.50 '5*')"
+	finds 1 'fail probe.sweep'
+}
+
+@test "the JSON of nccl-tests is judged like its table" {
+	as_json() {
+		jq -n --argjson busbw "$1" --argjson wrong "$2" '{ alg_bw: 260, bus_bw: $busbw, nwrong: $wrong } as $half | {
+			nccl_version: 22800, args: ["./build/all_reduce_perf"],
+			config: { maximum_bytes: 1073741824, devices: [range(8) |
+				{ rank: ., hostname: "a", device_info: "NVIDIA H100 80GB HBM3" }] },
+			results: [{ size: 1073741824, out_of_place: $half, in_place: $half }],
+			out_of_bounds: { count: 0, okay: true } }'
+	}
+	explain "$(as_json 470.25 0)"
+	same "$status $(figures) $(report '.runs[].test')" '0 8 1 1 470.25 all_reduce'
+	for result in '140 0' '470 3'; do
+		explain "$(as_json "${result% *}" "${result#* }")"
+		finds 1 'fail probe.sweep'
+	done
+}
+
 @test "a run that is cut short, a launcher's error and a lack of memory are unknown" {
 	for text in "$(opening a b)" 'srun: error: Unable to create step for job 7: More processors requested than permitted' \
 		"$(opening a && echo "a: Test CUDA failure common.cu:9 'out of memory'")"; do

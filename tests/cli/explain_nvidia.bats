@@ -81,3 +81,11 @@ bug_report() {
 	bug_report '[   81.2] NVRM: Xid (PCI:0000:5d:00): 79, pid=1, GPU has fallen off the bus.' | gzip >report.log.gz
 	explain_files report.log.gz && finds 1 'fail gpu.xid gpu1'
 }
+
+@test "an error in the place of a repair flag or a temperature limit is unknown" {
+	explain "$(printf '%s\n' 'GPU 00000000:05:00.0' '    Product Name : NVIDIA H100' '    ECC Errors' \
+		'        '{'Channel Repair Pending','Unrepairable Memory'}' : Unknown Error' '    Remapped Rows' \
+		'        '{Pending,'Remapping Failure Occurred'}' : No' '    Temperature' \
+		'        GPU Current Temp : 99 C' '        GPU Slowdown Temp : Unknown Error')"
+	finds 3 'unknown gpu.'{remap_failed,remap_pending,temperature}' gpu'
+}

@@ -48,6 +48,15 @@ mixed_fleet() {
 	same "$status" 1
 }
 
+@test "--baseline has the settings of the nodes' own baseline, and none other that a report names" {
+	cd "$BATS_TEST_TMPDIR" && gather g01
+	jq '.settings."gpu.nvml_library" = "/tmp/x.so"' g01.json >forged
+	nhc baseline --json
+	own=$(report -S .settings)
+	fleet --baseline --json forged
+	same "$(report -S '.sections[0].settings')" "$own"
+}
+
 @test "other JSON, a cut report and an empty file are refused" {
 	cd "$BATS_TEST_TMPDIR" && gather g01
 	echo '{"a": 1}' >other && head -n 20 g01.json >short && : >empty

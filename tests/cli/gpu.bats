@@ -333,3 +333,9 @@ load ../lib/node
 	check
 	same "$(report '.gpus[0].model')" 'H100?[2J?'
 }
+
+@test "an answer that cannot be read is no pass, and so closes no fault" {
+	sim set 3 fabric_status 54321
+	check
+	finds 3 'unknown gpu.fabric gpu3'
+}

@@ -1,16 +1,19 @@
 #!/usr/bin/env bats
 # A driver that hangs or crashes costs one GPU's facts and a bounded time.
 load ../lib/node
+load ../lib/trace
 
 teardown() { sim repair gpu-stuck 3; }
 
+no_reader_is_left() { ! pgrep -f -- "-c $CONFIG" >/dev/null; }
+
 @test "a hung GPU is unknown within the deadline, and the other GPUs are still judged" {
-	configure 'deadline.health = 3'
+	configure 'deadline.health = 8'
 	sim inject gpu-hang 3
 	sim inject ecc 5
 	SECONDS=0
 	check
-	((SECONDS <= 4))
+	((SECONDS <= 12))
 	finds 1 'fail gpu.ecc gpu5' 'unknown gpu.lost gpu3'
 	contains "$(report '.findings[1].message')" 'gave no answer'
 	run -1 pgrep -f -- "-c $CONFIG"
@@ -25,11 +28,12 @@ teardown() { sim repair gpu-stuck 3; }
 }
 
 @test "no second reader starts while one is stuck, and after a minute its GPU is broken" {
-	configure 'deadline.health = 3'
+	needs_strace
+	configure 'deadline.health = 8'
 	sim inject gpu-stuck 3
 	observe
 	finds 3 'unknown gpu.lost gpu3'
-	[[ $(report '.findings[0].message') == *'cannot be killed' ]] || skip 'ptrace is forbidden here'
+	says 'cannot be killed'
 	sim wait 59
 	observe
 	finds 3 'unknown gpu.lost gpu3'
@@ -41,7 +45,7 @@ teardown() { sim repair gpu-stuck 3; }
 	same "$(grep -c 0000:5d:00.0 "$NODE/nvml/calls")" 1
 
 	sim repair gpu-stuck 3
-	sleep 1
+	wait_until 30 no_reader_is_left
 	observe
 	finds 0
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The host's processors, memory, mounts and kernel messages, and a site's scripts.
 load ../lib/node
+load ../lib/trace
 load ../lib/live
 
 @test "fewer CPUs than were seen or configured fail, and switching SMT off does not" {
@@ -67,7 +68,15 @@ load ../lib/live
 	((SECONDS < 10))
 }
 
-script() { tool "$1" "$2" && configure "site.script.$1 = $TOOLS/$1 one two" 'deadline.health = 3'; }
+@test "a mount's reader that crashes says nothing of the mount" {
+	needs_strace
+	configure 'host.mounts = /home'
+	run --separate-stderr traced --follow-forks -o /dev/null -P "$NODE/proc/mounts" -e inject=read:signal=KILL \
+		"$BUILDDIR/gpu-nhc" check -c "$CONFIG" --node n1 --json
+	finds 3 'unknown host.mounts /home'
+}
+
+script() { tool "$1" "$2" && configure "site.script.$1 = $TOOLS/$1 one two" "${@:3}"; }
 
 @test "a script's exit status is its verdict, and its first line the message" {
 	# shellcheck disable=SC2016 # for the script's own shell
@@ -83,7 +92,7 @@ script() { tool "$1" "$2" && configure "site.script.$1 = $TOOLS/$1 one two" 'dea
 
 @test "a script that hangs, crashes, cannot run or says so is unknown" {
 	for code in 'sleep 60' 'kill -SEGV $$' no-such-program 'exit 3'; do
-		script disks "$code"
+		script disks "$code" 'deadline.health = 8'
 		check && finds 3 'unknown site.script disks'
 	done
 	rm "$TOOLS/disks"

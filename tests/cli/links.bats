@@ -162,3 +162,10 @@ DEVICES=$NODE/sys/bus/pci/devices
 	check
 	finds 3 'unknown ib.state mlx5_6'
 }
+
+@test "a port that ib.ports leaves out need not be readable" {
+	configure 'ib.ports = mlx5_0'
+	write sys/class/infiniband/mlx5_1/ports/1/state rubbish
+	check
+	finds 0
+}

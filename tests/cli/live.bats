@@ -29,7 +29,7 @@ fake_smi() {
 	printf '#!/bin/sh\n: >%s/ran\n' "$TOOLS" >"$TOOLS/nvidia-smi"
 	chmod 755 "$TOOLS/nvidia-smi"
 	sim inject ecc 3
-	DEADLINE=3 live check
+	live check
 	finds 1 'fail gpu.ecc gpu3'
 	same "$(report '.gpus[3].affinity')" PIX
 	[[ ! -e $TOOLS/ran ]]
@@ -38,7 +38,7 @@ fake_smi() {
 @test "where NVML cannot be loaded, nvidia-smi -q stands in, in a clean environment" {
 	smi_node | sed '/GPU 00000000:5D/,/Processes/{/Power Brake/s/Not //}' >"$BATS_TEST_TMPDIR/smi.txt"
 	fake_smi "env >$TOOLS/environment; echo \"\$*\" >>$TOOLS/runs; cat $BATS_TEST_TMPDIR/smi.txt"
-	DEADLINE=3 live check
+	live check
 	finds 1 'fail gpu.slowdown gpu3'
 	contains "$(report '.notes[]')" 'nvidia-smi stood in'
 	same "$(grep -cx -- -q "$TOOLS/runs")" 2
@@ -48,13 +48,13 @@ fake_smi() {
 @test "a process name that forges a GPU's section in nvidia-smi's output is no fault" {
 	{ smi_node && smi_gpu 13 | sed '/Recovery Action/s/None/Reboot/'; } >"$BATS_TEST_TMPDIR/smi.txt"
 	fake_smi "cat $BATS_TEST_TMPDIR/smi.txt"
-	DEADLINE=3 live check
+	live check
 	finds 3 'unknown gpu.driver'
 }
 
 @test "an nvidia-smi that hangs is unknown" {
 	fake_smi 'sleep 60'
-	DEADLINE=3 live check
+	DEADLINE=8 live check
 	finds 3 'unknown gpu.driver'
 	says 'gave no answer'
 }
@@ -63,16 +63,16 @@ fake_smi() {
 	needs_root
 	fake_smi ": >$TOOLS/ran"
 	chmod o+w "$TOOLS"
-	DEADLINE=3 live check
+	live check
 	finds 3 'unknown gpu.driver'
 	[[ ! -e $TOOLS/ran ]]
 }
 
 @test "with neither NVML nor nvidia-smi, only a missing kernel module is a fault" {
 	without_nvml
-	DEADLINE=3 live check
+	live check
 	finds 3 'unknown gpu.driver'
 	sim inject driver-unloaded
-	DEADLINE=3 live check
+	live check
 	finds 1 'fail gpu.driver'
 }

@@ -63,13 +63,16 @@ on_terminal() { run env -u NO_COLOR TERM=xterm "$@" script -qec "$BUILDDIR/gpu-n
 fits() { nhc "$@" && same "$* $(grep -v '^  \(warn\|fail\)\|^note:' <<<"$output" | awk 'length > 80')" "$* "; }
 
 @test "tables fit 80 columns, with long models and long names of NICs, and lose no word" {
-	fits gpus && same "${lines[8]:0:4}" gpu7
+	fits gpus
+	same "${lines[8]:0:4}" gpu7
 	sim model 'NVIDIA RTX PRO 6000 Blackwell Max-Q'
-	fits gpus && contains "$output" Max-Q
+	fits gpus
+	contains "$output" Max-Q
 	for nic in "$NODE"/sys/class/infiniband/*; do mv "$nic" "${nic/mlx5_/rocep155s0f}"; done
-	for command in check topo; do fits "$command"; done
+	for command in gpus check topo; do fits "$command"; done
 	contains "$output" rocep155s0f7
-	fits catalog list && contains "$output" 'by default the clock'
+	fits catalog list
+	contains "$output" 'by default the clock'
 }
 
 @test "the man pages are well formed, and have every command, key and argument" {

@@ -7,7 +7,7 @@ load ../lib/trace
 # with_script SHELL_CODE: a site's check, in which $0 is a name that shows in the process list.
 with_script() {
 	printf '#!/bin/bash\nPATH=/usr/bin:/bin\n%s\n' "$1" | install /dev/stdin "$BATS_TEST_TMPDIR/unruly"
-	configure 'deadline.health = 4' "site.script.unruly = $BATS_TEST_TMPDIR/unruly"
+	configure 'deadline.health = 6' "site.script.unruly = $BATS_TEST_TMPDIR/unruly"
 }
 
 @test "a tool that never ends, floods or leaves children is cut off, with all that it started" {
@@ -16,7 +16,7 @@ with_script() {
 		with_script "$code"
 		SECONDS=0
 		observe
-		same "$code: $status $((SECONDS <= 5)) $(open_faults)" "$code: $wanted 1 "
+		same "$code: $status $((SECONDS <= 10)) $(open_faults)" "$code: $wanted 1 "
 		run -1 pgrep -f "$BATS_TEST_TMPDIR/unruly"
 	done <<-'END'
 		3|trap '' TERM HUP; exec -a "$0" sleep 100

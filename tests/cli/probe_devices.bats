@@ -19,6 +19,14 @@ with_torch() {
 	says 'reaches 195 of 400 Gb/s with each of 3 good ports'
 }
 
+@test "rdma: messages too small to show a port's rate clear no fault" {
+	sim inject load-nic-slow 2
+	probe rdma
+	probe rdma --size 64K
+	finds 0 'warn probe.rdma'
+	same "$(open_faults)" probe.rdma
+}
+
 @test "rdma: a port on a rail of its own is not blamed, nor one that its slot holds back by design" {
 	sim inject load-nic-apart 3
 	sim inject load-nic-slow 6
@@ -56,6 +64,14 @@ with_torch() {
 		'fails to train: CUDA error: an illegal memory access was encountered' \
 		'is a straggler: 12800 tokens/s, and its peers 25600')"
 	same "$(report .probe.slowest)" gpu7
+}
+
+@test "train: one miss does not count, also on a GPU that the first process never reached" {
+	with_torch
+	sim inject load-gpu-errs 5 'once crashes' && sim inject load-gpu-slow 7 'once 50'
+	probe train
+	finds 0
+	same "$(report '.notes[]' | grep -c 'second try')" 2
 }
 
 @test "train: a PyTorch that sees no GPU is no fault" {

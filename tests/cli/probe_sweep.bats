@@ -2,6 +2,7 @@
 # probe sweep on a node without Slurm, against the stand-in nccl-tests.
 # shellcheck disable=SC2154 # bats sets stderr
 load ../lib/probe
+load ../lib/trace
 
 @test "a healthy node passes in one run, against its platform's floor" {
 	probe sweep
@@ -44,8 +45,8 @@ load ../lib/probe
 }
 
 @test "wrong values, an error and a hang are each traced to their GPU" {
-	with_tools 'deadline.probe = 2'
 	for case in miscalculates:broken errs:degraded hangs:degraded; do
+		[[ $case != hangs:* ]] || with_tools 'deadline.probe = 4'
 		sim inject "load-gpu-${case%:*}" 6
 		probe sweep
 		finds 1 'fail probe.sweep gpu6'
@@ -61,7 +62,7 @@ load ../lib/probe
 	says 'floor 500 (config)'
 
 	with_tools && rm -r "$STATE" && sim model 'NVIDIA L40S'
-probe sweep
+	probe sweep
 	finds 0
 	contains "$(report '.notes[]')" 'no floor yet'
 	probe sweep && probe sweep
@@ -69,6 +70,17 @@ probe sweep
 	probe sweep
 	finds 1 'fail probe.sweep gpu4'
 	says '(history)'
+}
+
+@test "a miss that only warns is not kept as a good run" {
+	with_tools 'check.probe.sweep = warn'
+	sim inject load-gpu-slow 5
+	probe sweep
+	finds 0 'warn probe.sweep gpu5'
+	same "$(jq '.good_sweeps | length' "$STATE/state.json")" 0
+	sim repair load-gpu-slow 5
+	probe sweep
+	same "$(jq '.good_sweeps | length' "$STATE/state.json")" 1
 }
 
 @test "exit status 0 is no proof, and a missing tool is no fault" {
@@ -94,10 +106,12 @@ probe sweep
 	rm "$NODE"/nvml/*/process
 	write load/seconds 60
 	"$BUILDDIR/gpu-nhc" probe sweep -c "$CONFIG" --node n1 >"$BATS_TEST_TMPDIR/first" 3>&- &
-	until [[ $(loads) == 1 ]]; do sleep 0.05; done
+	wait_until 30 grep -q ^start "$NODE/load/runs"
 	probe sweep
 	says 'another probe is running'
-	kill $! && wait $! || same $? 3
+	kill $!
+	wait $! && ended=0 || ended=$?
+	same "$ended" 3
 	contains "$(<"$BATS_TEST_TMPDIR/first")" 'told to stop'
 }
 
@@ -125,6 +139,34 @@ probe sweep
 	probe sweep --full --gpus 2 --sizes 1M --cycles 2
 	finds 0 'warn probe.sweep'
 	same "$(report '.probe | "\(.manifest.flags_left_out) \(.cells | map(.samples))"')" '-N,-I [2,2,2,2,2]'
+}
+
+@test "--full: a test that survives SIGKILL is a fault, and the last to be started" {
+	needs_strace
+	cd "$BATS_TEST_TMPDIR"
+	with_tools 'deadline.probe = 6'
+	rm "$NODE/bin/all_gather_perf"
+	install -m 755 /dev/stdin "$NODE/bin/all_gather_perf" <<-END
+		#!/bin/sh
+		case "\$*" in *-b*) ;; *) exec $NODE/bin/reduce_perf "\$@" ;; esac
+		$NODE/bin/reduce_perf "\$@" | grep -v ' float '
+		echo \$\$ >$PWD/hung
+		exec $BUILDDIR/tests/sim/hold
+	END
+	is_waiting() { [[ -s hung && $(ps -o comm= -p "$(<hung)") == hold ]]; }
+	{ wait_until 60 is_waiting && sleep 0.2 && exec "$BUILDDIR/tests/sim/hold" "$(<hung)" >/dev/null; } 3>&- &
+	probe sweep --full --gpus 2 --sizes 1M --cycles 1
+	kill $!
+	finds 1 'fail probe.sweep'
+	says 'all_gather over 2 GPUs hung, and cannot be killed' reboot
+	same "$(open_faults) $(loads)" 'probe.sweep 3'
+}
+
+@test "a sweep that is refused leaves no empty manifest in the way of the next" {
+	sim set 3 process "$$ 1"
+	probe sweep --full --manifest "$BATS_TEST_TMPDIR/manifest"
+	finds 3 'unknown probe.sweep'
+	[[ ! -e $BATS_TEST_TMPDIR/manifest ]]
 }
 
 @test "bad options are refused before anything is loaded" {

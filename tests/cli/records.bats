@@ -62,3 +62,11 @@ shelve() {
 	show 7
 	same "$status $(report -c '[.gpus[].device, .findings[], .records[].ended]')" '0 ["gpu4",null]'
 }
+
+@test "our own trouble with Slurm is not among a job's findings" {
+	sim inject remap-failed 3
+	hook prolog 7 3
+	contains "$stderr" "cannot read the node's state"
+	show 7
+	same "$(report '[.findings[].check] | join(" ")')" gpu.remap_failed
+}

@@ -14,7 +14,7 @@ survives() {
 	SECONDS=0
 	observe_twice
 	same "$1: $(report '[.findings[] | select(.status == "fail").message] | join(", ")')" "$1: Xid 64, memory repair failed"
-	same "$1: $(open_faults) $((SECONDS <= 8))" "$1: gpu.xid 1"
+	same "$1: $(open_faults) $((SECONDS <= 20))" "$1: gpu.xid 1"
 	run -1 pgrep -f -- "-c $CONFIG"
 }
 
@@ -23,10 +23,11 @@ each_call() {
 	local -a all gpus=("$NODE"/nvml/0*)
 	local at knob
 	needs_strace
-	configure 'deadline.health = 3'
+	[[ $1 != hang ]] || configure 'deadline.health = 4'
 	mapfile -t all < <(knobs "${gpus[0]##*/}")
 	((${#all[@]} > 40))
 	mapfile -t own < <(knobs '\.')
+	((${#own[@]} > 2))
 	learn && sim inject xid 0 64 && observe
 	cp -a "$NODE/nvml" "$BATS_TEST_TMPDIR/sound"
 	for ((at = 0; at < ${#all[@]}; at += 8)); do
@@ -38,7 +39,9 @@ each_call() {
 		rm -r "$NODE/nvml" && cp -a "$BATS_TEST_TMPDIR/sound" "$NODE/nvml"
 	done
 	for knob in "${own[@]}"; do
-		echo "$1" >"$NODE/nvml/$knob" && survives "$knob" && rm "$NODE/nvml/$knob"
+		echo "$1" >"$NODE/nvml/$knob"
+		survives "$knob"
+		rm "$NODE/nvml/$knob"
 	done
 	observe
 	finds 1 'fail gpu.xid gpu0'

@@ -3,7 +3,6 @@
 load ../lib/node
 
 @test "every fault shows when it is injected, and not after its repair" {
-	configure 'deadline.health = 3'
 	learn
 	sim set 3 utilization 100
 	# A replaced GPU is no fault, and the others that are left out have files of their own.

@@ -11,10 +11,8 @@ check_snapshot() {
 	nhc check --json --sysroot "$NODE"
 }
 
-save() { mkdir -p "$NODE/commands" && cat >"$SAVED"; }
-
 @test "saved nvidia-smi -q is judged together with sysfs, and NVML is not loaded" {
-	smi_node | sed '/GPU 00000000:5D/,/Processes/s/Occurred : No/Occurred : Yes/' | save
+	smi_node | sed '/GPU 00000000:5D/,/Processes/s/Occurred : No/Occurred : Yes/' | saved nvidia_smi_q
 	check_snapshot
 	finds 1 'fail gpu.remap_failed gpu3'
 	same "$(report '.gpus[3].nics[0].name')" mlx5_3
@@ -22,7 +20,7 @@ save() { mkdir -p "$NODE/commands" && cat >"$SAVED"; }
 }
 
 @test "a GPU on the bus that nvidia-smi does not list fails" {
-	smi_node | sed '/GPU 00000000:5D/,/Processes/d; /Attached/s/8/7/' | save
+	smi_node | sed '/GPU 00000000:5D/,/Processes/d; /Attached/s/8/7/' | saved nvidia_smi_q
 	check_snapshot
 	finds 1 'fail gpu.count gpu3'
 }
@@ -33,7 +31,7 @@ save() { mkdir -p "$NODE/commands" && cat >"$SAVED"; }
 	finds 0
 	same "$(report '.checks | [."gpu.ecc", ."gpu.xid", ."pci.width"] | join(" ")')" 'skipped skipped ok'
 	rm -r "${NODE:?}/sys"
-	smi_node | save
+	smi_node | saved nvidia_smi_q
 	check_snapshot
 	same "$status $(report '.gpus | length')" '0 8'
 }
@@ -46,7 +44,7 @@ save() { mkdir -p "$NODE/commands" && cat >"$SAVED"; }
 }
 
 @test "saved output that is not nvidia-smi's is unknown" {
-	echo 'command not found' | save
+	echo 'command not found' | saved nvidia_smi_q
 	check_snapshot
 	finds 3 'unknown gpu.driver'
 }

@@ -2,9 +2,8 @@
 # Which devices the worker takes for a job's. No controller answers here, so only its exit
 # status and what it opened are seen; tests/slurm has the rest.
 # shellcheck disable=SC2154 # bats sets stderr
-load ../lib/node
+load ../lib/hooks
 
-REFUSED=10
 ALL='0000:13:00.0 0000:23:00.0 0000:4d:00.0 0000:5d:00.0 0000:93:00.0 0000:a3:00.0 0000:cd:00.0 0000:dd:00.0'
 
 gres() { printf '%s\n' "$@" >"$BATS_TEST_TMPDIR/gres.conf"; }
@@ -157,7 +156,7 @@ opens() { prolog "$1" && same "$status $stderr" '0 ' && same "$(opened_gpus)" "$
 	gres AutoDetect=nvml
 	sim inject gpu-hang 3
 	SLURM_JOB_ID=7 SLURM_JOB_GPUS=3 "$BUILDDIR/gpu-nhc-job" prolog -c "$CONFIG" 2>"$BATS_TEST_TMPDIR/log" &
-	until grep -qs 5d "$NODE/nvml/calls"; do sleep 0.05; done
+	wait_until 30 grep -qs 5d "$NODE/nvml/calls"
 	kill -SEGV $!
 	wait $!
 	contains "$(<"$BATS_TEST_TMPDIR/log")" 'the worker crashed'

@@ -6,7 +6,9 @@ listens() { [[ -n $(ss -Htln "sport = :$1") ]]; }
 
 start_accounting() {
 	local port user
-	port=$(unused_ports) user=$(id -un)
+	user=$(id -un)
+	# Nothing listens on Slurm's yet.
+	until port=$(unused_ports) && ! grep -qE "Port=($port|$((port + 1)))\b" "$SLURM_CONF"; do :; done
 	mkdir "$CLUSTER/database"
 	start_daemon mariadbd mariadbd --no-defaults --datadir="$CLUSTER/database" --user="$user" \
 		--innodb-log-file-size=8M --skip-grant-tables --bind-address=127.0.0.1 \

@@ -3,22 +3,13 @@
 # slurmd, with their own key, ports and folders. Run it under `isolate`. Needs SRCDIR and BUILDDIR,
 # and sets CLUSTER. Jobs go to the lowest node that will take them.
 
+# shellcheck source=tests/lib/wait.sh
+. "$SRCDIR/tests/lib/wait.sh"
+
 mapfile -t NODES < <(seq -f n%g "${NODE_COUNT:-3}")
 PATH=$PATH:/usr/sbin:/sbin
 
 simnode() { "$SRCDIR/tests/sim/simnode" "$1" "$CLUSTER/nodes/$2" "${@:3}"; }
-
-# wait_until SECONDS COMMAND...
-wait_until() {
-	local end=$((SECONDS + $1))
-	until "${@:2}"; do
-		if ((SECONDS > end)); then
-			echo "timed out waiting for: ${*:2}" >&2
-			return 1
-		fi
-		sleep 0.1
-	done
-}
 
 # Asked about one node alone, the controller can answer "mixed" long after its job has ended.
 node_state() { sinfo --noheader --Node --format='%N %T' | sed -n "s/^$1 //p" | sort -u; }

@@ -59,3 +59,9 @@ opened_gpus() { grep '^0000:' "$CLUSTER/nodes/$1/nvml/calls" | sort -u | xargs; 
 # set_gres NODE GRES: in slurm.conf, before the cluster starts.
 set_gres() { sed -i "/^NodeName=$1 /s/Gres=[^ ]*/Gres=$2/" "$SLURM_CONF"; }
 allow_sharing() { sed -i 's/^GresTypes=.*/GresTypes=gpu,shard,mps/' "$SLURM_CONF"; }
+
+shard_n3() {
+	allow_sharing
+	set_gres n3 gpu:8,shard:16
+	echo 'NodeName=n3 Name=shard Count=16' >>"$CLUSTER/gres.conf"
+}

@@ -16,7 +16,7 @@ live() {
 	local how=(--mount)
 	((EUID == 0)) || how+=(--user --map-current-user --keep-caps)
 	unshare "${how[@]}" test -d /proc/driver || skip 'no mount namespace can be made here'
-	printf '%s\n' "state_dir = $STATE" "catalog.path = $TOOLS" "deadline.health = ${DEADLINE:-10}" \
+	printf '%s\n' "state_dir = $STATE" "catalog.path = $TOOLS" "deadline.health = ${DEADLINE:-30}" \
 		'kernel.taint_fail = none' 'kernel.taint_warn = none' 'host.free_space = 0%' \
 		"slurm_conf = $BATS_TEST_TMPDIR/slurm.conf" '[nodes n1]' "${SETTING:-}" >"$CONFIG"
 	mkdir -p "$NODE/proc/driver"

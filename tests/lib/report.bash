@@ -1,6 +1,8 @@
 # Assertions on the last `run`. Those on findings want a --json report in $output.
 # shellcheck disable=SC2154 # bats sets output, status and stderr
 bats_require_minimum_version 1.5.0
+# shellcheck source=tests/lib/wait.sh
+. "$SRCDIR/tests/lib/wait.sh"
 
 report() { jq -r "$@" <<<"$output"; }
 

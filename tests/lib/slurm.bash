@@ -105,7 +105,15 @@ ran_on() {
 }
 
 # A node shows as not responding for a moment after it has been undrained.
-in_service() { wait_until 10 node_is "$1" idle; }
+in_service() { wait_until 30 node_is "$1" idle; }
+
+# slurmd looks for prolog hooks only when it starts.
+restart_slurmd() {
+	stop_daemon "$1"
+	start_daemon "$1" slurmd -D -N "$1"
+	wait_until 30 timeout 10 srun --nodelist="$1" true
+	in_service "$1"
+}
 
 # drained NODE REASON_START
 drained() { wait_until 30 node_is "$1" drained && contains "^$(node_reason "$1")" "^$2"; }

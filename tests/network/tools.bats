@@ -12,7 +12,6 @@ needs() {
 
 background() { "$@" &>>daemons.log 3>&- & echo $! >>pids; }
 teardown() { [[ ! -e pids ]] || xargs kill <pids; }
-eventually() { for _ in {1..100}; do "$@" &>/dev/null && return; sleep 0.1; done; return 1; }
 
 # Four hosts on a switch; the last one's cable has one lane.
 start_fabric() {
@@ -26,7 +25,7 @@ start_fabric() {
 	} >fabric
 	background ibsim --start --no-console fabric
 	export SIM_HOST=gpu1
-	eventually grep -q 'simulator ready' daemons.log
+	wait_until 30 grep -q 'simulator ready' daemons.log
 }
 
 @test "ibstat shows a port that waits for a subnet manager, and then one that is active" {
@@ -68,7 +67,7 @@ neighbours() { (($(lldpctl -u "$SOCKET" -f keyvalue | grep -c port.descr) == $1)
 	ip link add b0 type veth peer name b1 && ip link set b0 up && ip link set b1 up
 	# shellcheck disable=SC2016 # for the inner shell
 	background unshare --mount sh -c 'mount -t tmpfs none /run && mkdir /run/lldpd && exec lldpd -d -u "$0" -O /dev/null' "$SOCKET"
-	eventually neighbours 2
+	wait_until 30 neighbours 2
 	explain "$(lldpctl -u "$SOCKET" -f json)"
 	same "$(report '.inventory.interfaces | map("\(.name)-\(.switch_port)") | sort | join(" ")')" 'b0-b1 b1-b0'
 	explain "$(lldpctl -u "$SOCKET" -f json b0)"

@@ -11,13 +11,13 @@ write_metrics() {
 	binary_file "$devices/$gpu/gpu_metrics" 280 "${fields[@]}"
 }
 
-# link_peers [RAIL_LEFT_OUT]. Nodes 0 and 1 are the CPUs.
+# Nodes 0 and 1 are the CPUs.
 link_peers() {
 	local peer links=$node/$KFD/topology/nodes/$((9 - rail))/io_links
 	rm -rf "$links"
 	put "$links/0" $'properties=type 2\nnode_to 0'
 	for peer in 0 1 2 3 4 5 6 7; do
-		[[ $peer == "$rail" || $peer == "${1:-}" ]] ||
+		[[ $peer == "$rail" ]] ||
 			put "$links/$((peer + 1))" $'properties=type 11\nnode_to '$((9 - peer))
 	done
 }

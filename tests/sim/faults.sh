@@ -117,7 +117,6 @@ knob_fault persistence_off persistence 0
 knob_fault odd_firmware firmware 96.00.10.00.09
 knob_fault braked_for_a_while brake_ns 90000000000
 knob_fault unowned_memory memory_used $((20 << 30))
-knob_fault cuda_error cuda_context 'error 214'
 knob_fault cuda_bad_memory cuda_flips 1
 knob_fault cuda_wrong_answer cuda_miscalculates 1
 

@@ -3,11 +3,7 @@
 # shellcheck disable=SC2030,SC2031,SC2154 # batch sets job in each test
 load ../lib/jobs
 
-before_start() {
-	allow_sharing
-	set_gres n3 gpu:8,shard:16
-	echo 'NodeName=n3 Name=shard Count=16' >>"$CLUSTER/gres.conf"
-}
+before_start() { shard_n3; }
 
 # fails_after FAULT...: a job whose task fails once its GPU has had the fault.
 fails_after() { start -w n1 --gres=gpu:1 && simnode inject n1 "$1" 1 "${@:2}" && release 1; }
@@ -150,8 +146,10 @@ fails_after() { start -w n1 --gres=gpu:1 && simnode inject n1 "$1" 1 "${@:2}" &&
 
 @test "a hung driver delays a failed task only until the deadline" {
 	write_config 'deadline.hook = 2'
+	start -w n1 --gres=gpu:1
+	simnode inject n1 gpu-hang 1
 	SECONDS=0
-	fails_after gpu-hang
+	release 1
 	((SECONDS < 15))
 	same "$(<"err.$job")" ''
 	in_service n1

@@ -56,7 +56,8 @@ prolog_is_waiting() { [[ -e $CLUSTER/nodes/n1/nvml/calls ]] && (($(grep -c : "$C
 	simnode inject n1 fabric-not-ready 1
 	run -0 timeout 60 srun --gres=gpu:1 true
 	contains "$output" 'starts before all links are up on n1: gpu1 fabric not ready'
-	wait_until 30 no_jobs && in_service n1
+	wait_until 30 no_jobs
+	in_service n1
 	submit --gres=gpu:1
 	was_requeued() { [[ $(history_of n1) == requeue* ]]; }
 	wait_until 30 was_requeued
@@ -69,10 +70,10 @@ prolog_is_waiting() { [[ -e $CLUSTER/nodes/n1/nvml/calls ]] && (($(grep -c : "$C
 @test "only a job that needs a port waits for it, also where the state is wiped" {
 	simnode reboot n1
 	simnode inject n1 no-subnet-manager 1
-	SECONDS=0
 	submit --gres=gpu:1
 	ran_on n1
-	((SECONDS < 15))
+	# A prolog that waits opens the GPU again each second.
+	same "$(grep -c : "$CLUSTER/nodes/n1/nvml/calls")" 2
 	rm "$CLUSTER/nodes/n1/nvml/calls"
 	submit --gres=gpu:1 --nodes=2
 	wait_until 30 prolog_is_waiting

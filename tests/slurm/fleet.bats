@@ -60,6 +60,26 @@ with_mpi() {
 	drained n3 'gpu-nhc: mlx5_0 is bad'
 }
 
+@test "in the user's own allocation it leaves the job alone, and --drain keeps to drain.limit" {
+	with_mpi 'drain.limit = 0'
+	simnode inject n2 load-nic-slow 1
+		# shellcheck disable=SC2016 # for the allocation's shell
+	run --separate-stderr salloc --nodes=3 --exclusive --gres=gpu:8 sh -c \
+		'"$@"; swept=$?; srun --ntasks=1 --nodes=1 touch still_ours; exit $swept' sh \
+		"$CLUSTER/bin/gpu-nhc" fleet sweep -c "$CLUSTER/gpu-nhc.conf" --node n1 --json 'n[1-3]' --drain
+	echo "$output"
+	same "$status $(remarks)" $'1 fail probe.fleet n2 mlx5_1\nwarn fleet.drain n2'
+	contains "$(report '.findings[1].message')" 'drain.limit is 0'
+	[[ -e still_ours ]]
+in_service n2
+}
+
+@test "a GPU that is set aside takes no ordinal from the others" {
+	with_mpi 'gpu.ignore = 0000:13:00.0'
+	fleet sweep 'n[1-3]'
+	same "$(report '.rails[] | select(.nic == "mlx5_1").gpu')" 0
+}
+
 @test "two nodes are a path, a busy node is left out, and nobody is drained" {
 	with_mpi 'probe.fleet_floor = 40'
 	simnode inject n2 load-nic-slow 1

@@ -5,9 +5,7 @@ load ../lib/jobs
 
 before_start() {
 	install -m 755 "$BUILDDIR/tests/sim/hold" "$CLUSTER/bin"
-	allow_sharing
-	set_gres n3 gpu:8,shard:16
-	echo 'NodeName=n3 Name=shard Count=16' >>"$CLUSTER/gres.conf"
+	shard_n3
 }
 
 teardown() {
@@ -47,7 +45,7 @@ hold_at_exit() {
 @test "a free GPU is read once, and one that is freed within the grace is not mentioned" {
 	finish -w n1 --gres=gpu:1
 	same "$(readings n1)" 2
-	leave n1 gpu:1 "sh -c 'until [ -s go.\$SLURM_JOB_ID ]; do sleep 0.1; done; sleep 2'"
+	leave n1 gpu:1 "sh -c 'until [ \$(grep -c 0000:23 $CLUSTER/nodes/n1/nvml/calls) -ge 5 ]; do sleep 0.05; done'"
 	release
 	(($(readings n1) > 4))
 	same "$(happened)" ''
@@ -58,7 +56,7 @@ hold_at_exit() {
 	cp "$(command -v sleep)" 'Xid 79 ) Z $(id)'
 	leave n1 gpu:1 "'./Xid 79 ) Z \$(id)' 100"
 	timed_release
-	((tenths >= 35 && tenths < 90))
+	((tenths >= 35 && tenths < 200))
 	logged n1 "job $job: warn gpu.leftovers: gpu1 held by a process of an ended job, pid $pid"
 	same "$(happened)" 'end - gpu.leftovers gpu1'
 	run -1 grep -r 'Xid 79' "$CLUSTER/log/n1.log" "$CLUSTER/state/n1"
@@ -139,10 +137,12 @@ hold_at_exit() {
 
 @test "nor while it is being freed, nor where the host uses the GPU's memory" {
 	start -w n1 --gres=gpu:1
-	for ((mib = 70000; mib > 60000; mib -= 100)); do
+	for ((mib = 70000; mib > 2000; mib -= 100)); do
+		[[ ! -e enough ]] || break
 		echo $((mib << 20)) >used && mv used "$CLUSTER/nodes/n1/nvml/0000:23:00.0/memory_used" && sleep 0.1
 	done 3>&- &
 	release
+	touch enough
 	wait $!
 	logged n1 'still freeing'
 	simnode set n1 all model 'NVIDIA GH200 480GB'

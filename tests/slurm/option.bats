@@ -3,11 +3,7 @@
 # shellcheck disable=SC2154 # batch sets job
 load ../lib/jobs
 
-before_start() {
-	allow_sharing
-	set_gres n3 gpu:8,shard:16
-	echo 'NodeName=n3 Name=shard Count=16' >>"$CLUSTER/gres.conf"
-}
+before_start() { shard_n3; }
 
 with_cuda() { write_config "gpu.cuda_library = $CLUSTER/nodes/%n/libnvidia-ml.so.1" "$@"; }
 contexts() { sed -n 's/^context //p' "$CLUSTER/nodes/$1/nvml/calls" | sort | xargs; }
@@ -23,6 +19,13 @@ contexts() { sed -n 's/^context //p' "$CLUSTER/nodes/$1/nvml/calls" | sort | xar
 	no_jobs
 	[[ ! -e owned && ! -e $CLUSTER/state/n1 ]]
 	contains "$(sbatch --help)" '--gpu-check=basic|deep|off'
+}
+
+@test "it is also taken from an #SBATCH line" {
+	with_cuda
+	job=$(printf '%s\n' '#!/bin/sh' '#SBATCH --gpu-check=deep --gres=gpu:1 -w n1' true | as_user sbatch --parsable -o /dev/null)
+	wait_until 60 job_is "$job" COMPLETED
+	same "$(contexts n1)" 0000:23:00.0
 }
 
 @test "off needs the site's leave, and then opens no GPU" {

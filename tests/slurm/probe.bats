@@ -64,7 +64,9 @@ load ../lib/load
 	drained n1 'new cable'
 	start_probe n2
 	scontrol update nodename=n2 state=drain reason='bios'
-	kill "$prober" && wait_until 20 no_probe_runs && health_twice n2
+	kill "$prober"
+	wait_until 20 no_probe_runs
+	health_twice n2
 	drained n2 bios
 }
 
@@ -83,6 +85,18 @@ load ../lib/load
 		[[ $status == 0 && $(report .probe.ground) == allocation ]] || same "$status" "${gpus#*:}"
 	done
 	same "$(report .probe.ground)" allocation
+}
+
+@test "a probe that outlives its allocation stops before its next load" {
+	with_tools
+	start --nodelist=n1 --exclusive --gres=gpu:8
+	simnode inject n1 load-gpu-slow 2
+	SLURM_JOB_ID=$job start_probe n1
+	release
+	kill "$(pgrep -x sleep -P "$(pgrep -of "$CLUSTER/nodes/n1/bin/all_reduce_perf")")"
+	wait_until 30 no_probe_runs
+	contains "$(<probe.out)" "job $job has ended"
+	same "$(loads n1)" 1
 }
 
 @test "if an admin resumes the node, the next job's prolog ends the load first" {

@@ -2,13 +2,13 @@
 # The plugin in a real Slurm. A job of one GPU gets GRES index 0: minor 0, which is gpu1.
 load ../lib/slurm
 
-opened_gpus() { grep : "$CLUSTER/nodes/$1/nvml/calls" | xargs; }
+gpu_opens() { grep : "$CLUSTER/nodes/$1/nvml/calls" | xargs; }
 
 @test "a healthy job runs; prolog and epilog open its GPU alone, log nothing and call nobody" {
 	write_config '[nodes n1]' 'catalog.path = /nonexistent'
 	submit --gres=gpu:1
 	ran_on n1
-	same "$(opened_gpus n1)" '0000:23:00.0 0000:23:00.0'
+	same "$(gpu_opens n1)" '0000:23:00.0 0000:23:00.0'
 	run -1 grep -a gpu-nhc: "$CLUSTER/log/n1.log"
 	in_service n1
 }
@@ -159,7 +159,7 @@ opened_gpus() { grep : "$CLUSTER/nodes/$1/nvml/calls" | xargs; }
 	simnode inject n1 gpu-lost 0
 	SPANK_SLURM_JOB_GPUS=1 SLURM_JOB_GPUS=1 SLURMD_NODENAME=n2 submit --gres=gpu:1
 	ran_on n1
-	same "$(opened_gpus n1)" '0000:23:00.0 0000:23:00.0'
+	same "$(gpu_opens n1)" '0000:23:00.0 0000:23:00.0'
 }
 
 @test "a prolog that could not reach the controller adopts the Prolog error" {
@@ -178,7 +178,7 @@ opened_gpus() { grep : "$CLUSTER/nodes/$1/nvml/calls" | xargs; }
 		"$CLUSTER/bin/prolog"
 	echo "Prolog=$CLUSTER/bin/prolog" >>"$SLURM_CONF"
 	scontrol reconfigure
-	sleep 2
+	restart_slurmd n1
 	simnode inject n1 gpu-lost 1
 	submit --gres=gpu:1
 	ran_on n2

@@ -9,7 +9,7 @@ has_no_job() { no_jobs && node_is n1 idle; }
 	with_tools && : >"$CLUSTER/plugstack.conf"
 	load_takes n1 0.2
 	runs=$CLUSTER/nodes/n1/load/runs
-		delay=300 refusals=0
+	delay=300 refusals=0
 	for _ in {1..50}; do
 		sbatch --quiet --output=/dev/null --nodelist=n1 --gres=gpu:1 \
 			--wrap="echo start job >>$runs; sleep 0.2; echo end >>$runs"
@@ -22,7 +22,7 @@ has_no_job() { no_jobs && node_is n1 idle; }
 		else
 			delay=$((delay > 600 ? 0 : delay + 40))
 		fi
-wait_until 30 has_no_job
+		wait_until 30 has_no_job
 	done
 	echo "# the job won $refusals races" >&3
 	same "$(grep -c 'start job' "$runs") $(grep -c all_reduce "$runs")" "50 $((50 - refusals))"

@@ -11,7 +11,8 @@ sweeps() { health "$1" && wait_until 60 no_probe_runs; }
 	sweeps n1
 	same "$(loads n1)" 0
 	with_tools 'probe.interval = 1h'
-	sweeps n1 && sweeps n1
+	sweeps n1
+	sweeps n1
 	same "$(loads n1)" 1
 	in_service n1
 }
@@ -31,7 +32,8 @@ sweeps() { health "$1" && wait_until 60 no_probe_runs; }
 	start --nodelist=n1
 	scontrol create reservation reservationname=mine nodes=n2 starttime=now duration=5 users="$(id -un)"
 	wait_until 20 node_is n2 reserved
-	sweeps n1 && sweeps n2
+	sweeps n1
+	sweeps n2
 	scontrol delete reservationname=mine
 	same "$(loads n1) $(loads n2)" '0 0'
 }
@@ -62,7 +64,21 @@ sweeps() { health "$1" && wait_until 60 no_probe_runs; }
 	with_tools 'probe.before_resume = yes'
 	rm "$CLUSTER/nodes/n1/bin/all_reduce_perf"
 	simnode inject n1 remap-pending 3 && health_twice n1 && simnode repair n1 remap-pending 3
-	sweeps n1 && sweeps n1 && sweeps n1
+	sweeps n1
+	sweeps n1
+	sweeps n1
+	in_service n1
+}
+
+@test "a process that lives on a GPU costs one try in each interval, and keeps no node out of service" {
+	with_tools 'probe.interval = 1h' 'probe.before_resume = yes'
+	simnode set n1 1 process "$$ 1"
+	holds_so_far() { grep -ac 'node n1 reason set to: .*probing' "$CLUSTER/log/slurmctld.log" || true; }
+	before=$(holds_so_far)
+	for _ in 1 2 3; do sweeps n1; done
+	same "$(($(holds_so_far) - before)) $(loads n1)" '1 0'
+	simnode inject n1 remap-pending 3 && health_twice n1 && simnode repair n1 remap-pending 3
+	for _ in 1 2 3 4; do sweeps n1; done
 	in_service n1
 }
 

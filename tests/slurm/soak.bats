@@ -73,7 +73,9 @@ jobs_without_prolog() {
 		sleep 0.2
 	done
 	wait_until 900 no_jobs
-	touch enough && wait "$first" && wait "$second"
+	touch enough
+	wait "$first"
+	wait "$second"
 	wait_until 60 node_is 'n[0-9]*' idle
 
 	requeues=$(cat "$CLUSTER"/log/n*.log | grep -ac 'is requeued away')

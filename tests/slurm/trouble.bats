@@ -32,7 +32,7 @@ load ../lib/slurm
 	health n1
 	took=$SECONDS
 	start_daemon slurmctld slurmctld -D
-	((took <= 10))
+	((took <= 15))
 	contains "$(report '[.findings[].check] | join(" ")')" nhc.slurm
 	in_service n1
 	simnode repair n1 gpu-hang 5

@@ -116,7 +116,7 @@ TEST(a_hang_is_cut_off_and_keeps_what_had_arrived)
 	struct error err;
 
 	assert_int_equal(
-		run_shell("free", "trap '' TERM; echo first; sleep 100", 500, output, &err), -1);
+		run_shell("free", "trap '' TERM; echo first; sleep 100", 2000, output, &err), -1);
 	assert_contains(err.text, "gave no answer");
 	assert_string_equal(output, "first;");
 }

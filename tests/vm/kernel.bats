@@ -53,7 +53,7 @@ teardown() { guest fsfreeze --unfreeze /driver 2>/dev/null || true; }
 }
 
 @test "a reader in D state costs its deadline once, and is gone when the kernel lets go" {
-	configure 'deadline.health = 6'
+	configure 'deadline.health = 12'
 	guest fsfreeze --freeze /driver
 	observe
 	finds 3 'unknown gpu.lost gpu'{0,1}

@@ -49,14 +49,14 @@ answer() {
 	return 1
 }
 
-show_console() { grep -v TCG "$VM/qemu.log" && tail -n 60 "$VM/console"; }
+show_console() { grep -v TCG "$VM/qemu.log" || true; tail -n 60 "$VM/console"; }
 
 # guest SHELL_CODE: with its output and exit status.
 guest() {
 	local name=${EPOCHREALTIME//[^0-9]/} code
 	echo "$*" >"$VM/share/$name"
 	echo "$name" 1<>"$VM/line.in"
-	code=$(answer) || { show_console >&2 && return 1; }
+	code=$(answer) || { show_console >&2; return 1; }
 	cat "$VM/share/$name.out" && cat "$VM/share/$name.err" >&2
 	return "$code"
 }
