@@ -34,6 +34,8 @@ libcommon_a_SOURCES = \
 	common/base/pattern.h \
 	common/base/pci_address.c \
 	common/base/pci_address.h \
+	common/base/proc_stat.c \
+	common/base/proc_stat.h \
 	common/base/sieve.c \
 	common/base/sieve.h \
 	common/base/size.c \
@@ -61,6 +63,7 @@ libcommon_a_SOURCES = \
 	common/check/control.c \
 	common/check/counters.c \
 	common/check/ethernet.c \
+	common/check/firmware.c \
 	common/check/floor.c \
 	common/check/floor.h \
 	common/check/gpu_amd.c \
@@ -76,6 +79,7 @@ libcommon_a_SOURCES = \
 	common/check/nvlink.c \
 	common/check/pci.c \
 	common/check/pci_switch.c \
+	common/check/run.c \
 	common/check/table.c \
 	common/check/tuning.c \
 	common/cluster/call.c \
@@ -200,6 +204,8 @@ libcommon_a_SOURCES = \
 	common/parse/json_text.h \
 	common/parse/kernel_log.c \
 	common/parse/kernel_log.h \
+	common/parse/kernel_match.c \
+	common/parse/kernel_match.h \
 	common/parse/kernel_rules.c \
 	common/parse/kernel_rules.h \
 	common/parse/kmsg.c \
@@ -275,6 +281,8 @@ libcommon_a_SOURCES = \
 	common/read/recording.h \
 	common/read/smi.c \
 	common/read/software.c \
+	common/read/source.c \
+	common/read/source.h \
 	common/read/tool.c \
 	common/read/tool.h \
 	common/read/tool_facts.c \
@@ -297,6 +305,8 @@ libcommon_a_SOURCES = \
 	common/report/job_words.h \
 	common/report/metrics.c \
 	common/report/metrics.h \
+	common/report/public_json.c \
+	common/report/public_json.h \
 	common/report/reason.c \
 	common/report/reason.h \
 	common/report/report.c \

@@ -58,6 +58,7 @@ gpu_nhc_SOURCES = \
 	nhc/probe/transfer.h \
 	nhc/probe/trial.c \
 	nhc/probe/trial.h \
+	nhc/self.c \
 	nhc/status.c \
 	nhc/topo.c
 nodist_gpu_nhc_SOURCES = nhc/train_step.c

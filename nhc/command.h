@@ -60,6 +60,14 @@ int options_require_among(const struct invocation *invocation, const char *lette
 /* Start the health program's sweep. It returns at once, and again in the process that ran it. */
 void probe_sweep_in_background(struct setup *setup);
 
+/* The absolute paths with which a step starts this program on another node. */
+struct self {
+	char program[PATH_MAX];
+	char config[PATH_MAX]; /* empty for the default one */
+};
+
+int self_locate(struct self *self, const char *config_file, struct error *err);
+
 struct amendment {
 	const void *input;
 	struct events events; /* what was changed */

@@ -103,17 +103,12 @@ static void take_step_line(void *document, char *text)
 static void add_live_view(json_t *document, const struct slurm *slurm, const struct slurm_job *job,
 			  const char *config_file)
 {
-	char program[PATH_MAX];
-	char config[PATH_MAX];
+	struct self self;
 	struct error err;
-	int rc = 0;
 
-	if (!realpath("/proc/self/exe", program) || (config_file && !realpath(config_file, config)))
-		rc = error_from_errno(&err, "cannot find this program or its config");
-	else
-		rc = slurm_look_into_job(slurm, job, program, config_file ? config : NULL,
-					 take_step_line, document, &err);
-	if (rc < 0) {
+	if (self_locate(&self, config_file, &err) < 0 ||
+	    slurm_look_into_job(slurm, job, self.program, config_file ? self.config : NULL,
+				take_step_line, document, &err) < 0) {
 		error_prefix(&err, "cannot look into the running job");
 		job_json_add_note(document, NULL, err.text);
 	}

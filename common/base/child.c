@@ -259,29 +259,3 @@ void children_run(struct child *children, size_t count, struct deadline deadline
 		close(signal_fd);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 }
-
-int64_t process_start_time(pid_t pid)
-{
-	enum { STATE_FIELD = 3, START_TIME_FIELD = 22 };
-	char path[64];
-	char stat_line[1024] = "";
-	int64_t start_time = -1;
-
-	TEXT_FORMAT(path, "/proc/%d/stat", (int)pid);
-
-	const int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return -1;
-
-	const ssize_t got = read(fd, stat_line, sizeof(stat_line) - 1);
-	/* The name before it may hold anything, so fields count from the last parenthesis. */
-	const char *field = got > 0 ? strrchr(stat_line, ')') : NULL;
-
-	close(fd);
-	if (!field || text_after(field, ") Z") || text_after(field, ") X"))
-		return -1;
-	for (int number = STATE_FIELD; field && number <= START_TIME_FIELD; number++)
-		field = strchr(field + 1, ' ');
-	return field && text_leading_integer(field + 1, &start_time) ? start_time : -1;
-}

@@ -48,7 +48,3 @@ void children_run(struct child *children, size_t count, struct deadline deadline
 /* From now on, ask `keep_going` a few times a second while children run; false is taken like the
  * deadline. NULL ends that. It is the process's own, as are the signals that it looks for. */
 void children_watch(bool (*keep_going)(void));
-
-/* When the live process `pid` started, in clock ticks since boot; -1 if it has ended.
- * Unlike the pid alone, the pair never names a later process. */
-int64_t process_start_time(pid_t pid);

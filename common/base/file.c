@@ -28,10 +28,15 @@ int file_open_regular(const char *path, struct error *err)
 
 static int read_up_to(int fd, struct file_text *text, size_t size)
 {
-	for (ssize_t got = 1; got && text->length<size; text->length += got> 0 ? (size_t)got : 0) {
-		got = read(fd, text->bytes + text->length, size - text->length);
+	while (text->length < size) {
+		const ssize_t got = read(fd, text->bytes + text->length, size - text->length);
+
+		if (got == 0)
+			break;
 		if (got < 0 && errno != EINTR)
 			return -1;
+		if (got > 0)
+			text->length += (size_t)got;
 	}
 	return 0;
 }
@@ -146,4 +151,13 @@ int file_in_memory(const char *text, struct error *err)
 	if (fd >= 0)
 		close(fd);
 	return -1;
+}
+
+int file_open_input(const char *path, const char **name, struct error *err)
+{
+	const bool from_stdin = strcmp(path, "-") == 0;
+	const int fd = from_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+
+	*name = from_stdin ? "standard input" : path;
+	return fd < 0 ? error_from_errno(err, "cannot open %s", *name) : fd;
 }

@@ -44,3 +44,7 @@ int file_write_all(int fd, const char *bytes, size_t size);
 /* Open /dev/null on whichever of descriptors 0 to 2 are closed, as 0 is in a Slurm hook, so that
  * no file of ours is mistaken for one of them. */
 void file_reserve_standard_fds(void);
+
+/* Open what a user has named, where "-" is standard input. Sets `name` to what a message calls it.
+ */
+int file_open_input(const char *path, const char **name, struct error *err);

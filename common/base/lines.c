@@ -27,7 +27,7 @@ static int hold(struct lines *lines, const char *bytes, size_t size, struct erro
 
 static int hand_over(struct lines *lines, struct error *err)
 {
-	static const char utf8_mark[] = "\xef\xbb\xbf";
+	static const char utf8_mark[] = BYTE_ORDER_MARK;
 	char *line = lines->held;
 	const size_t length = lines->held_length;
 

@@ -18,11 +18,9 @@ void log_to_syslog(void)
 __attribute__((format(printf, 2, 0))) static void log_line(int priority, const char *format,
 							   va_list args)
 {
-	char raw[1024];
-	char line[sizeof(raw)];
+	char line[1024];
 
-	vsnprintf(raw, sizeof(raw), format, args);
-	TEXT_COPY(line, raw);
+	text_copy_formatted(line, sizeof(line), format, args);
 	fprintf(stderr, "gpu-nhc: %s\n", line);
 	if (syslog_wanted)
 		syslog(priority, "%s", line);

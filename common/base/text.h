@@ -8,6 +8,8 @@
 
 #include "base/macros.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Copy text from a device, log or tool, cut to fit. Every byte that is not printable ASCII
  * becomes '?', so the copy is safe in JSON, a drain reason, syslog and a terminal. */
 void text_copy(char *to, size_t size, const char *from);

@@ -151,7 +151,7 @@ static void walk_counters(const struct walk *walk)
 			walk_event(walk, event);
 }
 
-/* Like "3 uncorrectable errors in umc". */
+/* Like "uncorrectable errors in umc: 3". */
 static struct note describe(const struct step *step, int64_t count)
 {
 	const char *part = strchr(step->next.name, '.');

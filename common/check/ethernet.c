@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "check/judge.h"
 
 static const struct known_device *find_known(const struct judge *judge)
@@ -31,14 +32,16 @@ static void judge_missing(struct judge *judge)
 {
 	const struct evidence *evidence = judge->evidence;
 	const char *listed = evidence->config->eth_ports;
+	struct words names = { 0 };
 
-	for (const char *at = listed; *at; at += *at == ' ') {
+	words_split(&names, listed, " ");
+	LIST_EACH (name, &names) {
 		judge->device = (struct device){ .kind = DEVICE_INTERFACE };
-		TEXT_FORMAT(judge->device.name, "%.*s", (int)strcspn(at, " "), at);
-		at += strcspn(at, " ");
+		TEXT_FORMAT(judge->device.name, "%s", *name);
 		if (!is_present(evidence->facts, &judge->device, true))
 			judge_fail(judge, "missing, but listed in eth.ports");
 	}
+	words_free(&names);
 	LIST_EACH (known, &evidence->earlier->inventory) {
 		judge->device = known->device;
 		if (!listed[0] && known->device.kind == DEVICE_INTERFACE &&

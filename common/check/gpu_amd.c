@@ -32,13 +32,13 @@ void check_gpu_xgmi(const struct judge *judge, const struct gpu *gpu)
 	if (!fact_measured(gpu->health.xgmi_links) && !fact_measured(gpu->health.xgmi_peers))
 		return;
 
-	const struct platform *platform = platforms_find(evidence->platforms, gpu->model);
+	const bool on_board = platforms_is_board(evidence->platforms, gpu->model);
 
 	LIST_EACH (peer, &evidence->facts->gpus) {
 		/* Every GPU has then lost a link, and none of them is at fault. */
 		if (!gpu_is_nvidia(peer) && !is_sound(peer))
 			return;
-		if (platform && platform->nvlink_board && strcmp(peer->model, gpu->model) == 0) {
+		if (on_board && strcmp(peer->model, gpu->model) == 0) {
 			links = fact_max(links, peer->health.xgmi_links);
 			peers = fact_max(peers, peer->health.xgmi_peers);
 		}

@@ -131,16 +131,6 @@ void check_gpu_lost(const struct judge *judge, const struct gpu *gpu)
 		judge_pass(judge);
 }
 
-/* Running processes are a job's own business, and the driver takes a moment to forget one. */
-void check_gpu_processes(const struct judge *judge, const struct gpu *gpu)
-{
-	if (fact_true(gpu->health.ended_processes))
-		judge_warn(judge, "holds memory for processes that have ended: %lld",
-			   (long long)gpu->health.ended_processes.value);
-	else if (fact_measured(gpu->health.ended_processes))
-		judge_pass(judge);
-}
-
 void check_gpu_recovery(const struct judge *judge, const struct gpu *gpu)
 {
 	const struct fact recovery = fact_is(gpu->health.access, ACCESS_NEEDS_RESET)

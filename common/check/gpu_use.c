@@ -120,3 +120,13 @@ void checks_judge_loaded_gpu(const struct evidence *evidence, const struct gpu *
 			check_pci_speed(&judge, link);
 	}
 }
+
+/* Running processes are a job's own business, and the driver takes a moment to forget one. */
+void check_gpu_processes(const struct judge *judge, const struct gpu *gpu)
+{
+	if (fact_true(gpu->health.ended_processes))
+		judge_warn(judge, "holds memory for processes that have ended: %lld",
+			   (long long)gpu->health.ended_processes.value);
+	else if (fact_measured(gpu->health.ended_processes))
+		judge_pass(judge);
+}

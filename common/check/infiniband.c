@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "check/judge.h"
 
 #define MOST_CABLES_NAMED 20
@@ -24,17 +25,16 @@ void check_ib_ports(const struct judge *judge)
 {
 	const struct evidence *evidence = judge->evidence;
 	char missing[MESSAGE_SIZE / 2] = "";
-	char name[DEVICE_NAME_SIZE];
+	struct words listed = { 0 };
 
 	if (!evidence->whole_node ||
 	    !judge_has(judge, evidence->facts->host.rdma_listed, "the list of RDMA devices"))
 		return;
-	for (const char *at = evidence->config->ib_ports; *at; at += *at == ' ') {
-		TEXT_FORMAT(name, "%.*s", (int)strcspn(at, " "), at);
-		at += strlen(name);
-		if (!has_port_named(evidence->facts, name))
-			TEXT_APPEND(missing, "%s ", name);
-	}
+	words_split(&listed, evidence->config->ib_ports, " ");
+	LIST_EACH (name, &listed)
+		if (!has_port_named(evidence->facts, *name))
+			TEXT_APPEND(missing, "%s ", *name);
+	words_free(&listed);
 	if (missing[0])
 		judge_fail(judge, "%smissing, but listed in ib.ports", missing);
 	else if (evidence->facts->ports.count)
@@ -51,8 +51,7 @@ static bool is_nearest(const struct evidence *evidence, const struct gpu *gpu,
 
 	if (port->missing)
 		return known && pci_set_has(&known->nics, port->pci);
-	return fact_measured(gpu->affinity) &&
-	       fact_is(tallies_get(&gpu->distances, port->nic), gpu->affinity.value);
+	return gpu_is_nearest_to(gpu, port->nic);
 }
 
 static void name_nearest_gpus(const struct evidence *evidence, const struct port *port,

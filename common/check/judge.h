@@ -34,7 +34,6 @@ void check_gpu_driver(const struct judge *judge);
 void check_gpu_count(const struct judge *judge);
 void check_gpu_listed(const struct judge *judge, const struct gpu *gpu);
 void check_gpu_lost(const struct judge *judge, const struct gpu *gpu);
-void check_gpu_processes(const struct judge *judge, const struct gpu *gpu);
 void check_gpu_recovery(const struct judge *judge, const struct gpu *gpu);
 
 /* gpu_memory.c */
@@ -46,6 +45,7 @@ void check_gpu_retired_pages(const struct judge *judge, const struct gpu *gpu);
 void check_gpu_sram(const struct judge *judge, const struct gpu *gpu);
 
 /* gpu_use.c */
+void check_gpu_processes(const struct judge *judge, const struct gpu *gpu);
 void check_gpu_leftovers(const struct judge *judge, const struct gpu *gpu);
 void check_gpu_cuda(const struct judge *judge, const struct gpu *gpu);
 
@@ -107,5 +107,7 @@ void check_pci_acs(const struct judge *judge, const struct gpu *gpu);
 void check_pci_iommu(const struct judge *judge);
 void check_gpu_persistence(const struct judge *judge);
 void check_host_numa_balancing(const struct judge *judge);
+
+/* firmware.c */
 void check_gpu_firmware(const struct judge *judge, const struct gpu *gpu);
 void check_ib_firmware(const struct judge *judge, const struct port *port);

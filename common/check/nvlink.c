@@ -13,10 +13,7 @@ static struct fact most_among_peers(const struct evidence *evidence, const struc
 			most = fact_max(most, peer->health.nvlinks);
 	if (!fact_measured(most) || most.value <= gpu->health.nvlinks.value)
 		return fact_absent();
-
-	const struct platform *platform = platforms_find(evidence->platforms, gpu->model);
-
-	return platform && platform->nvlink_board ? most : fact_absent();
+	return platforms_is_board(evidence->platforms, gpu->model) ? most : fact_absent();
 }
 
 /* A virtual machine may be given GPUs of a board without their links. */
@@ -24,10 +21,7 @@ static bool is_unlinked_board(const struct evidence *evidence, const struct gpu 
 {
 	if (gpu->health.nvlinks.value || evidence->facts->gpus.count < 2)
 		return false;
-
-	const struct platform *platform = platforms_find(evidence->platforms, gpu->model);
-
-	return platform && platform->nvlink_board;
+	return platforms_is_board(evidence->platforms, gpu->model);
 }
 
 void check_gpu_nvlink(const struct judge *judge, const struct gpu *gpu)

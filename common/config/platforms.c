@@ -100,3 +100,10 @@ double platforms_floor(const struct platforms *platforms, const char *model, int
 			best = floor;
 	return best.busbw;
 }
+
+bool platforms_is_board(const struct platforms *platforms, const char *model)
+{
+	const struct platform *platform = platforms_find(platforms, model);
+
+	return platform && platform->nvlink_board;
+}

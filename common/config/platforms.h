@@ -31,3 +31,6 @@ const struct platform *platforms_find(const struct platforms *platforms, const c
  * size: that of the largest listed size that is not above it. 0 if there is none. */
 double platforms_floor(const struct platforms *platforms, const char *model, int64_t gpus,
 		       int64_t bytes);
+
+/* Whether the model's entry has `nvlink_board`. */
+bool platforms_is_board(const struct platforms *platforms, const char *model);

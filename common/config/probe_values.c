@@ -53,10 +53,7 @@ int parse_bandwidth(const struct assignment *a, struct error *err)
 
 int parse_percentage(const struct assignment *a, struct error *err)
 {
-	int64_t *percent = a->member;
-
-	if (strcmp(a->text + strspn(a->text, "0123456789"), "%") != 0 ||
-	    !text_leading_integer(a->text, percent) || *percent > 100)
+	if (!read_percent(a->text, a->member))
 		return error_set(err, "expected a share from 0%% to 100%%");
 	return 0;
 }

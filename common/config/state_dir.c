@@ -12,8 +12,6 @@
 #include "config/syntax.h"
 #include "config/usual_paths.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 /* Returns the text, which the caller frees; or NULL. */
 static char *read_whole(const char *file)
 {

@@ -88,7 +88,7 @@ int parse_width(const struct assignment *a, struct error *err)
 	int64_t lanes = 0;
 
 	if (!text_to_integer(a->text + (tolower((unsigned char)a->text[0]) == 'x'), &lanes) ||
-	    lanes < 1 || lanes > 32 || ((lanes & (lanes - 1)) && lanes != 12))
+	    lanes < 1 || lanes > PCIE_WIDEST_LINK || ((lanes & (lanes - 1)) && lanes != 12))
 		return error_set(err, "expected a number of lanes: 1, 2, 4, 8, 12, 16 or 32");
 	*(struct fact *)a->member = fact_of(lanes);
 	return 0;
@@ -191,14 +191,20 @@ int parse_ports(const struct assignment *a, struct error *err)
 	return 0;
 }
 
+bool read_percent(const char *text, int64_t *percent)
+{
+	return strcmp(text + strspn(text, "0123456789"), "%") == 0 &&
+	       text_leading_integer(text, percent) && *percent <= 100;
+}
+
 int parse_drain_limit(const struct assignment *a, struct error *err)
 {
 	struct portion *limit = a->member;
-	const char *unit = a->text + strspn(a->text, "0123456789");
 
-	limit->percent = strcmp(unit, "%") == 0;
-	if ((*unit && !limit->percent) || !text_leading_integer(a->text, &limit->amount) ||
-	    (limit->percent && (limit->amount < 1 || limit->amount > 100)))
+	limit->percent = read_percent(a->text, &limit->amount);
+	if (limit->percent ? limit->amount < 1
+			   : !isdigit((unsigned char)a->text[0]) ||
+				     !text_to_integer(a->text, &limit->amount))
 		return error_set(err, "expected a number of nodes, or a share from 1%% to 100%%");
 	return 0;
 }
@@ -271,9 +277,8 @@ int parse_free_space(const struct assignment *a, struct error *err)
 {
 	struct portion *least = a->member;
 
-	least->percent = strcmp(a->text + strspn(a->text, "0123456789"), "%") == 0;
-	if (least->percent ? !text_leading_integer(a->text, &least->amount) || least->amount > 100
-			   : !read_size_kib(a->text, &least->amount))
+	least->percent = read_percent(a->text, &least->amount);
+	if (!least->percent && !read_size_kib(a->text, &least->amount))
 		return error_set(err, "expected a share like 2%%, or a size in M, G or T");
 	return 0;
 }

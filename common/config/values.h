@@ -48,3 +48,6 @@ int parse_interval(const struct assignment *a, struct error *err);
 
 /* Parse "NIC" or "NIC:PORT" into the name that findings use, where port 1 goes unsaid. */
 bool parse_port_name(const char *text, size_t length, struct named_setting *port);
+
+/* From "0%" to "100%". */
+bool read_percent(const char *text, int64_t *percent);

@@ -12,26 +12,22 @@ struct advice *advise(struct advice_list *list, const char *check, enum status s
 		      const char *format, ...)
 {
 	struct advice *advice = LIST_APPEND(list);
-	struct note raw;
 	va_list args;
 
-	va_start(args, format);
-	vsnprintf(raw.text, sizeof(raw.text), format, args);
-	va_end(args);
 	*advice = (struct advice){ .check = check, .status = status };
-	TEXT_COPY(advice->message.text, raw.text);
+	va_start(args, format);
+	text_copy_formatted(advice->message.text, sizeof(advice->message.text), format, args);
+	va_end(args);
 	return advice;
 }
 
 void advise_fix(struct advice *advice, const char *format, ...)
 {
-	struct note raw;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(raw.text, sizeof(raw.text), format, args);
+	text_copy_formatted(advice->fix.text, sizeof(advice->fix.text), format, args);
 	va_end(args);
-	TEXT_COPY(advice->fix.text, raw.text);
 }
 
 bool exam_trusts(struct advice_list *list, const char *check, const char *path)

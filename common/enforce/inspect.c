@@ -1,5 +1,4 @@
-/* A run that only looks: check, collect, baseline, gpus, topo and job, and a task that has failed.
- */
+/* A run that only looks, and changes nothing. */
 #include "enforce/enforce.h"
 #include "enforce/remember.h"
 #include "state/state_json.h"

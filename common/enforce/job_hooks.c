@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/proc_stat.h"
 #include "base/text.h"
 #include "cluster/job.h"
 #include "policy/blame.h"
@@ -54,7 +55,7 @@ static void open_record(struct job_record *record, const struct look *look, enum
 
 	blame_take_stock(record, &evidence, &look->outcome->findings, when);
 	LIST_EACH (note, &survey->facts.notes)
-		job_record_note(record, note->text);
+		notes_add(&record->notes, note->text);
 }
 
 static void assign_blame(struct job_record *record, const struct look *look)
@@ -109,10 +110,10 @@ static void end_record(struct job_record *record, void *context)
 	if (!record->started || record->job.uid != look->job->uid) {
 		job_record_free(record);
 		open_record(record, look, MOMENT_END);
-		job_record_note(record,
-				"no prolog left a record, so nothing is put down to the job");
+		notes_add(&record->notes,
+			  "no prolog left a record, so nothing is put down to the job");
 	} else if (!fact_measured(look->job->start_ticks)) {
-		job_record_note(record, "the node rebooted before the job's epilog");
+		notes_add(&record->notes, "the node rebooted before the job's epilog");
 	} else if (record->job.level != LEVEL_OFF) {
 		assign_blame(record, look);
 	}
@@ -294,5 +295,5 @@ void job_watch(const struct setup *setup, struct job_record *record, struct outc
 	look_at(setup, record, JOB_WATCHED, outcome);
 	assign_blame(record, &(struct look){ .setup = setup, .outcome = outcome });
 	LIST_EACH (note, &outcome->survey.facts.notes)
-		job_record_note(record, note->text);
+		notes_add(&record->notes, note->text);
 }

@@ -22,11 +22,11 @@ struct run_host {
 
 /* One table of nccl-tests or rccl-tests. */
 struct collective_run {
-	char test[32];    /* like "all_reduce"; empty if the text does not tell */
-	char model[96];   /* of the first rank's GPU */
-	char version[64]; /* of the tests and the library */
-	int64_t ranks;    /* 0 without the list of devices */
-	int64_t leaders;  /* how many call themselves rank 0 */
+	char test[32];          /* like "all_reduce"; empty if the text does not tell */
+	char model[MODEL_SIZE]; /* of the first rank's GPU */
+	char version[64];       /* of the tests and the library */
+	int64_t ranks;          /* 0 without the list of devices */
+	int64_t leaders;        /* how many call themselves rank 0 */
 	struct {
 		LIST_OF(struct run_host);
 	} hosts;

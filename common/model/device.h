@@ -9,6 +9,7 @@
 #include "model/fact.h"
 
 #define DEVICE_NAME_SIZE 72
+#define MODEL_SIZE 96
 #define PART_ID_SIZE 48
 #define SERIAL_SIZE 32
 #define SLOT_SIZE 64

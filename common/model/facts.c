@@ -119,13 +119,15 @@ struct hop *facts_add_hop(struct facts *facts, struct pci_address pci)
 		return &facts->list.items[facts->list.count - 1];            \
 	}
 
+// clang-format off
 DEFINE_ADDER(interface, interfaces)
 DEFINE_ADDER(dimm, dimms)
 DEFINE_ADDER(mount, mounts)
 DEFINE_ADDER(script, scripts)
 static DEFINE_ADDER(detail, details)
 
-	void facts_set_detail(struct facts *facts, const char *name, const char *value)
+void facts_set_detail(struct facts *facts, const char *name, const char *value)
+// clang-format on
 {
 	struct detail *detail =
 		value[0] && strcmp(value, "N/A") != 0 ? facts_add_detail(facts, name) : NULL;
@@ -152,7 +154,7 @@ static const struct port *facts_find_nic(const struct facts *facts, struct pci_a
 
 void facts_add_event(struct facts *facts, const struct log_event *event)
 {
-	struct log_event *mildest = NULL;
+	struct log_event *milder = NULL;
 
 	LIST_EACH (earlier, &facts->events) {
 		if (finding_same_subject(&earlier->verdict, &event->verdict) &&
@@ -164,15 +166,26 @@ void facts_add_event(struct facts *facts, const struct log_event *event)
 			return;
 		}
 		if (earlier->verdict.status < event->verdict.status)
-			mildest = earlier;
+			milder = earlier;
 	}
 	if (facts->events.count < MOST_LOG_EVENTS) {
 		*LIST_APPEND(&facts->events) = *event;
 		return;
 	}
 	facts_note(facts, "only %d different kernel messages are listed", MOST_LOG_EVENTS);
-	if (mildest)
-		*mildest = *event;
+	if (milder)
+		*milder = *event;
+}
+
+void notes_add(struct notes *notes, const char *text)
+{
+	struct note note;
+
+	TEXT_COPY(note.text, text);
+	LIST_EACH (earlier, notes)
+		if (strcmp(earlier->text, note.text) == 0)
+			return;
+	*LIST_APPEND(notes) = note;
 }
 
 void facts_note(struct facts *facts, const char *format, ...)
@@ -183,10 +196,7 @@ void facts_note(struct facts *facts, const char *format, ...)
 	va_start(args, format);
 	text_copy_formatted(note.text, sizeof(note.text), format, args);
 	va_end(args);
-	LIST_EACH (earlier, &facts->notes)
-		if (strcmp(earlier->text, note.text) == 0)
-			return;
-	*LIST_APPEND(&facts->notes) = note;
+	notes_add(&facts->notes, note.text);
 }
 
 static int by_address(const void *a, const void *b)

@@ -75,6 +75,13 @@ struct note {
 	char text[MESSAGE_SIZE * 2];
 };
 
+struct notes {
+	LIST_OF(struct note);
+};
+
+/* Add a clean copy of `text`, unless it is there already. */
+void notes_add(struct notes *notes, const char *text);
+
 struct facts {
 	struct host host;
 	struct {
@@ -114,9 +121,7 @@ struct facts {
 		LIST_OF(struct log_event);
 	} events;
 	struct benchmarks benchmarks; /* of saved text or a probe; no reader sends them */
-	struct {
-		LIST_OF(struct note);
-	} notes; /* what was left out, and why */
+	struct notes notes;           /* what was left out, and why */
 };
 
 void facts_free(struct facts *facts);

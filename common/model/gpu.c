@@ -93,3 +93,14 @@ bool gpu_uuid_is_sound(const char *uuid)
 	return digits && strspn(digits, "0123456789abcdef-") == LENGTH && !digits[LENGTH] &&
 	       strspn(digits, "0-") != LENGTH && strspn(digits, "f-") != LENGTH;
 }
+
+const char *gpu_vendor_name(const struct gpu *gpu)
+{
+	return gpu_is_nvidia(gpu) ? "nvidia" : "amd";
+}
+
+bool gpu_is_nearest_to(const struct gpu *gpu, const char *nic)
+{
+	return fact_measured(gpu->affinity) &&
+	       fact_is(tallies_get(&gpu->distances, nic), gpu->affinity.value);
+}

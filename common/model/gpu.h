@@ -107,7 +107,7 @@ struct gpu_health {
 struct gpu {
 	struct pci_address pci; /* unknown only in saved text that does not show it */
 	struct fact vendor;     /* enum gpu_vendor; NVIDIA unless the bus says otherwise */
-	char model[96];
+	char model[MODEL_SIZE];
 	char uuid[PART_ID_SIZE];
 	char serial[SERIAL_SIZE];
 	char slot[SLOT_SIZE];
@@ -171,3 +171,9 @@ void gpu_set_distance(struct gpu *gpu, const char *nic, struct fact distance);
 /* Whether it has the form of NVIDIA's, and is not all zeroes or ones. Rubbish from a sick driver
  * must not pass for a GPU that has been replaced. */
 bool gpu_uuid_is_sound(const char *uuid);
+
+/* "nvidia" or "amd". */
+const char *gpu_vendor_name(const struct gpu *gpu);
+
+/* Whether no NIC is nearer to it than this one. */
+bool gpu_is_nearest_to(const struct gpu *gpu, const char *nic);

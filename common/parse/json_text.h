@@ -1,4 +1,5 @@
-/* JSON from lldpctl, amd-smi, rocm-smi and CUDA's version file, told apart by its shape. */
+/* JSON from lldpctl, amd-smi, rocm-smi, nccl-tests and CUDA's version file, told apart by its
+ * shape. */
 #pragma once
 
 #include "parse/format.h"

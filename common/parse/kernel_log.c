@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "parse/format.h"
+#include "parse/kernel_match.h"
 #include "parse/kmsg.h"
 
 /* Framing is short; looking no further keeps a huge line cheap. */

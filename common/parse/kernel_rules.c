@@ -8,10 +8,8 @@
 #include "config/data_file.h"
 
 #define MOST_LINES 16
-#define LONGEST_LEAD 400
 
-/* Returns -1 if `codes` is malformed, else whether it holds `code`. */
-static int codes_hold(const char *codes, int64_t code)
+int kernel_codes_hold(const char *codes, int64_t code)
 {
 	int found = 0;
 
@@ -92,7 +90,7 @@ static int read_rule(struct log_rule *rule, json_t *object, bool compile, struct
 		return -1;
 	if (rule->status != STATUS_OK && (!rule->text || !rule->text[0]))
 		return error_set(err, "\"text\" is missing");
-	if (rule->codes && codes_hold(rule->codes, 0) < 0)
+	if (rule->codes && kernel_codes_hold(rule->codes, 0) < 0)
 		return error_set(err, "\"codes\" is not like \"8 11 39-41\"");
 	return compile && rule->match.source ? pattern_compile(&rule->match, err) : 0;
 }
@@ -178,114 +176,4 @@ void kernel_rules_free(struct kernel_rules *rules)
 	LIST_FREE(rules);
 	json_decref(rules->entries);
 	rules->entries = NULL;
-}
-
-static struct log_rule *find_rule(const struct log_message *message, struct fact code,
-				  const char *rest)
-{
-	LIST_EACH (rule, &message->rules) {
-		if (code.state != rule->last_code.state || code.value != rule->last_code.value) {
-			rule->last_code = code;
-			rule->holds_last_code = rule->codes && fact_measured(code) &&
-						codes_hold(rule->codes, code.value) == 1;
-			rule->last_wording[0] = '\0';
-		}
-		if ((!rule->codes || rule->holds_last_code) &&
-		    (!rule->match.source || pattern_matches(&rule->match, rest)))
-			return rule;
-	}
-	return NULL;
-}
-
-/* The wording is the rule's alone, so no user's text reaches the state or a drain reason. */
-static const char *word(const struct log_message *message, struct log_rule *rule, struct fact code)
-{
-	if (rule->last_wording[0])
-		return rule->last_wording;
-
-	char wording[MESSAGE_SIZE] = "";
-
-	if (message->label && fact_measured(code))
-		TEXT_APPEND(wording, "%s %lld, ", message->label, (long long)code.value);
-	TEXT_APPEND(wording, "%s", rule->text);
-	TEXT_COPY(rule->last_wording, wording);
-	return rule->last_wording;
-}
-
-const char *kernel_rules_locate(struct log_message *message, const char *line, const char *at)
-{
-	char before[LONGEST_LEAD];
-
-	if (!message->lead.source)
-		return at;
-	if (at - line >= LONGEST_LEAD)
-		return NULL;
-	TEXT_FORMAT(before, "%.*s", (int)(at - line), line);
-	return pattern_matches(&message->lead, before) ? line + pattern_match_start(&message->lead)
-						       : NULL;
-}
-
-/* What follows `starts`, if `text` begins as the message does. */
-static const char *after_start(struct log_message *message, const char *text, struct device *device)
-{
-	if (!message->lead.source)
-		return text_after(text, message->starts);
-
-	const char *at = strstr(text, message->starts);
-
-	if (!at || kernel_rules_locate(message, text, at) != text)
-		return NULL;
-
-	/* The lead was matched on a copy, so its address is looked for again. */
-	for (const char *space = text; space < at && !device->pci.known; space++)
-		if (*space == ' ')
-			pci_parse_prefix(space + 1, &device->pci);
-	return at + strlen(message->starts);
-}
-
-static struct fact captured_number(const struct pattern *pattern, const char *name)
-{
-	char digits[32];
-	int64_t number = 0;
-
-	return pattern_group(pattern, name, digits, sizeof(digits)) &&
-			       text_to_integer(digits, &number)
-		       ? fact_of(number)
-		       : fact_absent();
-}
-
-bool kernel_rules_match(struct log_message *message, const char *text, struct log_event *event)
-{
-	struct finding *verdict = &event->verdict;
-	struct device device = { .kind = message->device };
-	char group[DEVICE_NAME_SIZE];
-
-	text = after_start(message, text, &device);
-	if (!text || !pattern_matches(&message->pattern, text))
-		return false;
-	if (pattern_group(&message->pattern, "pci", group, sizeof(group)))
-		pci_parse_prefix(group, &device.pci);
-	if (pattern_group(&message->pattern, "name", group, sizeof(group)))
-		TEXT_COPY(device.name, group);
-	*event = (struct log_event){ .verdict.device = device };
-
-	const struct fact code = captured_number(&message->pattern, "code");
-	const struct fact count = fact_or(captured_number(&message->pattern, "count"), fact_of(1));
-
-	struct log_rule *rule =
-		find_rule(message, code, text + pattern_match_end(&message->pattern));
-
-	if (!rule || rule->status == STATUS_OK)
-		return true;
-	memcpy(verdict->message, word(message, rule, code), sizeof(verdict->message));
-	TEXT_COPY(verdict->check, message->check);
-	verdict->status = rule->status;
-	verdict->action = rule->action;
-	verdict->severity = rule->severity;
-	event->blame = rule->blame;
-	event->needs_confirming = rule->needs_confirming;
-	verdict->on_bus = rule->on_bus;
-	TEXT_COPY(event->counter, rule->counter ? rule->counter : "");
-	event->count = count.value < 0 || count.value > INT32_MAX ? INT32_MAX : count.value;
-	return true;
 }

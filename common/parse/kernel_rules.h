@@ -51,10 +51,5 @@ void kernel_rules_free(struct kernel_rules *rules);
  * no new record. */
 const struct kernel_rules *kernel_rules_in_use(const struct kernel_rules *site);
 
-/* Where `message` would begin in `line`, if its `starts` is the one at `at`; else NULL. */
-const char *kernel_rules_locate(struct log_message *message, const char *line, const char *at);
-
-/* Judge `text`, which must begin with the message itself: the kernel quotes names that users
- * choose, so a match further in would let them forge a fault. Returns whether it has the form of
- * `message`; event->count is then 0 if no rule makes anything of it. */
-bool kernel_rules_match(struct log_message *message, const char *text, struct log_event *event);
+/* Returns -1 if a rule's `codes` are malformed, else whether they hold `code`. */
+int kernel_codes_hold(const char *codes, int64_t code);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "parse/kernel_match.h"
 
 #define LEVELS 8
 

@@ -12,7 +12,7 @@
 struct function {
 	struct pci_address pci;
 	struct pci_identity identity;
-	char model[96];
+	char model[MODEL_SIZE];
 	char slot[SLOT_SIZE];
 	char driver[32];
 	bool dead;

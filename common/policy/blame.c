@@ -239,7 +239,7 @@ static void judge_finding(const struct inquiry *inquiry, const struct finding *f
 		if (finding->status != STATUS_OK && bears_on(inquiry->record, finding))
 			enter(inquiry->record, &left);
 	} else if (finding->status == STATUS_UNKNOWN) {
-		job_record_note(inquiry->record, reason_describe(finding).text);
+		notes_add(&inquiry->record->notes, reason_describe(finding).text);
 	} else if ((finding->status == STATUS_FAIL ||
 		    (finding->status == STATUS_WARN && is_link)) &&
 		   !is_known(inquiry->record, &incident)) {
@@ -255,7 +255,7 @@ void blame_assign(struct job_record *record, const struct evidence *evidence,
 	LIST_EACH (event, &log->events)
 		judge_record(&inquiry, event);
 	if (fact_true(log->host.log_lost))
-		job_record_note(record, "some kernel records of the job's time were overwritten");
+		notes_add(&record->notes, "some kernel records of the job's time were overwritten");
 	walk_parts(&inquiry);
 	LIST_EACH (finding, findings)
 		judge_finding(&inquiry, finding);

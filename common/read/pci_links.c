@@ -11,11 +11,8 @@
 /* Virtual and dead devices give widths of 0, 63 or 255, and the speed "Unknown". */
 static struct fact read_width(const struct sysroot *root, struct pci_address pci, const char *file)
 {
-	char text[32];
 	const struct fact width =
-		attribute_number(sysroot_read(root, text, sizeof(text), PCI_DEVICE "/%s",
-					      pci_format(pci).text, file),
-				 text);
+		attribute_count(root, PCI_DEVICE "/%s", pci_format(pci).text, file);
 
 	return fact_measured(width) && (width.value < 1 || width.value > PCIE_WIDEST_LINK)
 		       ? fact_absent()

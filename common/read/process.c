@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/proc_stat.h"
 #include "base/text.h"
 
 #define PF_EXITING 0x4
@@ -38,16 +39,6 @@ static bool read_file(pid_t pid, pid_t thread, const char *name, char *text, siz
 	return got > 0;
 }
 
-/* `fields` starts at the state, which is the third. */
-static int64_t stat_field(const char *fields, int number)
-{
-	int64_t value = 0;
-
-	for (int at = 3; fields && at < number; at++)
-		fields = strchr(fields + 1, ' ');
-	return fields && text_leading_integer(fields + 1, &value) ? value : 0;
-}
-
 /* The kernel escapes a newline in the name, so no line of the status can be forged. */
 static uint64_t status_field(const char *status, const char *key, int base)
 {
@@ -58,7 +49,6 @@ static uint64_t status_field(const char *status, const char *key, int base)
 
 static bool read_thread(pid_t pid, pid_t id, struct thread *thread)
 {
-	enum { FLAGS = 9, START_TIME = 22 };
 	char text[16384];
 
 	if (!read_file(pid, id, "stat", text, sizeof(text)))
@@ -72,8 +62,8 @@ static bool read_thread(pid_t pid, pid_t id, struct thread *thread)
 		return false;
 	*end = '\0';
 	*thread = (struct thread){ .state = end[2],
-				   .exiting = stat_field(end + 1, FLAGS) & PF_EXITING,
-				   .start_ticks = stat_field(end + 1, START_TIME) };
+				   .exiting = process_stat_field(end + 1, STAT_FLAGS) & PF_EXITING,
+				   .start_ticks = process_stat_field(end + 1, STAT_START_TIME) };
 	TEXT_COPY(thread->name, name + 1);
 	if (!read_file(pid, id, "status", text, sizeof(text)))
 		return false;

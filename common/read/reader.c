@@ -4,44 +4,13 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/proc_stat.h"
 #include "base/text.h"
 #include "model/facts_json.h"
 #include "read/readers.h"
 
 #define STUCK_TOO_LONG_S 60
 #define READER_FINISHED 64
-
-bool source_asks_driver(const struct source *source)
-{
-	return source->root->live || source->config->nvml_library[0];
-}
-
-bool source_has_driver_facts(const struct source *source)
-{
-	return source_asks_driver(source) ||
-	       json_is_true(recording_replayed(source->recording, "driver_asked"));
-}
-
-bool source_is_machine(const struct source *source)
-{
-	return source->root->live || json_is_true(recording_replayed(source->recording, "live"));
-}
-
-bool source_may_cache(const struct source *source)
-{
-	return !source->recording->document;
-}
-
-bool source_wants_holders(const struct source *source, struct pci_address gpu)
-{
-	const struct job *job = source->job;
-	const struct finding open = { .check = LEFTOVERS_CHECK,
-				      .device = { .kind = DEVICE_GPU, .pci = gpu } };
-
-	if (job && job->stage != JOB_STARTING)
-		return job->stage != JOB_FAILING;
-	return (job && job->level == LEVEL_DEEP) || faults_find(&source->earlier->faults, &open);
-}
 
 void reader_send(const struct reader *reader, struct facts *part)
 {

@@ -3,46 +3,7 @@
 #pragma once
 
 #include "base/child.h"
-#include "base/sysroot.h"
-#include "catalog/catalog.h"
-#include "config/config.h"
-#include "config/counter_rules.h"
-#include "model/job.h"
-#include "parse/kernel_rules.h"
-#include "read/recording.h"
-#include "state/state.h"
-
-enum depth {
-	DEPTH_NODE,    /* everything */
-	DEPTH_DEVICES, /* the GPUs and NICs, and no tool that can be done without */
-	DEPTH_JOB,     /* of those, only what is quick to read */
-};
-
-/* What no check would judge, and so is left untouched. */
-struct idle {
-	bool gpus;
-	bool ports;
-	bool interfaces;
-	bool mounts;
-	bool scripts;
-};
-
-/* What every reader of one survey shares. */
-struct source {
-	const struct sysroot *root;
-	const struct config *config;
-	const struct catalog *catalog;
-	const struct kernel_rules *rules;
-	const struct counter_rules *counter_rules;
-	const struct recording *recording;
-	const struct job *job; /* NULL for the whole node */
-	enum depth depth;
-	struct idle idle;
-	bool has_slurm;
-	const char *tool_variables[2]; /* for the environment of tools; NULL-terminated */
-	struct state *earlier;         /* a reader that gets stuck is added to it */
-	struct facts *facts;           /* a reader sees them as they were when it started */
-};
+#include "read/source.h"
 
 /* Why a reader gave no complete answer. */
 struct reader_trouble {
@@ -70,22 +31,6 @@ struct reader {
 struct readers {
 	LIST_OF(struct reader);
 };
-
-/* Whether GPU facts come from a driver, as against a snapshot's recording. */
-bool source_asks_driver(const struct source *source);
-
-/* Whether NVML's answers can be had: from a driver, or from a snapshot's recording of one. */
-bool source_has_driver_facts(const struct source *source);
-
-/* Whether the root shows a machine, or all that was read of one, so that no file is merely left
- * out. */
-bool source_is_machine(const struct source *source);
-
-/* A run that records or replays must read everything itself. */
-bool source_may_cache(const struct source *source);
-
-/* Whether it matters whose processes are on this GPU. */
-bool source_wants_holders(const struct source *source, struct pci_address gpu);
 
 /* Run the readers side by side, merging what they send into source->facts. Empties the list. */
 void readers_run(struct readers *readers, const struct source *source, struct deadline deadline);

@@ -1,14 +1,7 @@
 #include "report/benchmarks_json.h"
 
 #include "base/text.h"
-
-json_t *figure_to_json(double figure)
-{
-	char text[64];
-
-	TEXT_FORMAT(text, "%.2f", figure);
-	return json_real(strtod(text, NULL));
-}
+#include "report/public_json.h"
 
 static void set_count(json_t *object, const char *key, struct fact count)
 {
@@ -16,18 +9,12 @@ static void set_count(json_t *object, const char *key, struct fact count)
 		json_object_set_new(object, key, json_integer(count.value));
 }
 
-static void set_text(json_t *object, const char *key, const char *text)
-{
-	if (text[0])
-		json_object_set_new(object, key, json_string(text));
-}
-
 static json_t *collective_to_json(const struct collective_run *run)
 {
 	const struct cell largest = collective_largest(run);
 	json_t *object = must_allocate(json_object());
 
-	set_text(object, "test", collective_test(run));
+	public_set_text(object, "test", collective_test(run));
 	if (run->ranks) {
 		set_count(object, "ranks", fact_of(run->ranks));
 		set_count(object, "hosts", fact_of((int64_t)run->hosts.count));
@@ -40,8 +27,8 @@ static json_t *collective_to_json(const struct collective_run *run)
 		json_object_set_new(object, "busbw_gb_s", figure_to_json(largest.median));
 	}
 	set_count(object, "wrong", run->wrong);
-	set_text(object, "model", run->model);
-	set_text(object, "version", run->version);
+	public_set_text(object, "model", run->model);
+	public_set_text(object, "version", run->version);
 	LIST_EACH (host, &run->hosts)
 		codec_append(object, "host_names", json_string(host->name));
 	return object;
@@ -53,7 +40,7 @@ static json_t *transfer_to_json(const struct rdma_run *run)
 		"{so sI}", "test", json_sprintf("rdma%s%s", run->test[0] ? "_" : "", run->test),
 		"rows", (json_int_t)run->rows));
 
-	set_text(object, "device", run->device);
+	public_set_text(object, "device", run->device);
 	if (run->rows) {
 		set_count(object, "largest_bytes", fact_of(run->bytes));
 		json_object_set_new(object, "gbit_s", figure_to_json(run->gbps));

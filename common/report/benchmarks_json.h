@@ -5,6 +5,3 @@
 
 /* Append every run to the document's "runs". */
 void benchmarks_add_to_json(json_t *document, const struct benchmarks *benchmarks);
-
-/* A measured figure, to two decimals. */
-json_t *figure_to_json(double figure);

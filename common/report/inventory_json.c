@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "report/public_json.h"
 
 /* These tables are the public JSON: keys may be added, but never changed or taken away. */
 static const struct field host_fields[] = {
@@ -46,24 +47,6 @@ static const struct field interface_fields[] = {
 	FIELD(struct interface, counters, "counters", FIELD_TALLIES),
 	{ 0 },
 };
-
-static json_t *without_nulls(json_t *object)
-{
-	for (void *at = json_object_iter(object), *next; at; at = next) {
-		next = json_object_iter_next(object, at);
-		if (json_is_null(json_object_iter_value(at)))
-			json_object_del(object, json_object_iter_key(at));
-	}
-	return object;
-}
-
-json_t *public_object(const struct field *fields, const void *record)
-{
-	json_t *object = without_nulls(codec_encode(json_object(), fields, record));
-
-	without_nulls(json_object_get(object, "counters"));
-	return object;
-}
 
 static json_t *port_to_json(const struct port *port)
 {

@@ -2,7 +2,7 @@
 
 #include "base/duration.h"
 #include "base/text.h"
-#include "report/inventory_json.h"
+#include "report/public_json.h"
 #include "report/report.h"
 
 const char *const job_json_lists[] = { "records",  "gpus",      "nics",  "findings",

@@ -7,6 +7,7 @@
 #include "report/baseline_json.h"
 #include "report/benchmarks_json.h"
 #include "report/inventory_json.h"
+#include "report/public_json.h"
 
 int report_check_status(const struct report *report, const char *check)
 {
@@ -99,12 +100,12 @@ static json_t *gpu_to_json(const struct gpu *gpu, const struct report *report)
 	const struct tallies *processes = &gpu->health.processes;
 	json_t *object = public_object(public_gpu_fields, gpu);
 
-	json_object_set_new(object, "vendor", json_string(gpu_is_nvidia(gpu) ? "nvidia" : "amd"));
+	json_object_set_new(object, "vendor", json_string(gpu_vendor_name(gpu)));
 	json_object_set_new(object, "status", json_string(report_gpu_status(report, gpu)));
 	if (gpu->set_aside)
 		json_object_set_new(object, "set_aside", json_true());
 	for (size_t i = 0; i < gpu->distances.count; i++)
-		if (fact_is(gpu->distances.items[i].value, gpu->affinity.value))
+		if (gpu_is_nearest_to(gpu, gpu->distances.items[i].name))
 			codec_append(object, "nics",
 				     nic_to_json(gpu->distances.items[i].name, report->facts));
 	for (size_t i = 0; i < processes->count; i++)
@@ -134,12 +135,6 @@ static void add_finding(json_t *document, const struct finding *finding, const s
 	codec_append(document, "findings", object);
 }
 
-static void set_text(json_t *object, const char *key, const char *text)
-{
-	if (text && text[0])
-		json_object_set_new(object, key, json_string(text));
-}
-
 json_t *report_event_to_json(const struct event *event, const char *state_dir)
 {
 	json_t *object =
@@ -156,10 +151,10 @@ static json_t *enforcement_to_json(const struct report *report)
 {
 	json_t *object = json_object();
 
-	set_text(object, "mode", report->mode);
-	set_text(object, "action", report->action);
-	set_text(object, "reason", report->reason);
-	set_text(object, "detail", report->detail);
+	public_set_text(object, "mode", report->mode);
+	public_set_text(object, "action", report->action);
+	public_set_text(object, "reason", report->reason);
+	public_set_text(object, "detail", report->detail);
 	if (fact_measured(report->job))
 		json_object_set_new(object, "job", json_integer(report->job.value));
 	LIST_EACH (event, report->events)
@@ -172,8 +167,8 @@ json_t *report_to_json(const struct report *report)
 	json_t *document = must_allocate(json_pack("{si}", "schema", 1));
 	json_t *checks = json_object();
 
-	set_text(document, "node", report->node);
-	set_text(document, "status", status_names[findings_status(report->findings)]);
+	public_set_text(document, "node", report->node);
+	public_set_text(document, "status", status_names[findings_status(report->findings)]);
 	json_object_set_new(document, "findings", json_array());
 	for (enum status status = STATUS_FAIL; status > STATUS_OK; status--)
 		LIST_EACH (finding, report->findings)
@@ -185,11 +180,11 @@ json_t *report_to_json(const struct report *report)
 		codec_append(document, "gpus", gpu_to_json(gpu, report));
 	benchmarks_add_to_json(document, &report->facts->benchmarks);
 	json_object_set_new(document, "inventory", inventory_to_json(report->facts));
-	set_text(document, "driver_version", report->facts->host.driver_version);
+	public_set_text(document, "driver_version", report->facts->host.driver_version);
 	for (const char *const *check = report->checks; *check; check++) {
 		const int status = report_check_status(report, *check);
 
-		set_text(checks, *check, status < 0 ? "skipped" : status_names[status]);
+		public_set_text(checks, *check, status < 0 ? "skipped" : status_names[status]);
 	}
 	json_object_set_new(document, "checks", checks);
 	if (report->with_settings)

@@ -54,7 +54,7 @@ struct note table_nearest_nics(const struct gpu *gpu, size_t most)
 	size_t count = 0;
 
 	for (size_t i = 0; i < gpu->distances.count; i++)
-		if (fact_is(gpu->distances.items[i].value, gpu->affinity.value) && count++ < most)
+		if (gpu_is_nearest_to(gpu, gpu->distances.items[i].name) && count++ < most)
 			TEXT_APPEND(nics.text, "%s%s", count > 1 ? " " : "",
 				    gpu->distances.items[i].name);
 	if (count > most)

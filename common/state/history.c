@@ -30,15 +30,13 @@ static const struct field event_fields[] = {
 struct event *events_add(struct events *events, const char *kind, const char *format, ...)
 {
 	struct event *event = LIST_APPEND(events);
-	char raw[sizeof(event->text)];
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(raw, sizeof(raw), format, args);
+	text_copy_formatted(event->text, sizeof(event->text), format, args);
 	va_end(args);
 	event->time = time(NULL);
 	TEXT_COPY(event->kind, kind);
-	TEXT_COPY(event->text, raw);
 	return event;
 }
 

@@ -73,17 +73,6 @@ struct job_part *job_record_part(struct job_record *record, const struct device 
 	return part;
 }
 
-void job_record_note(struct job_record *record, const char *text)
-{
-	struct note note;
-
-	TEXT_COPY(note.text, text);
-	LIST_EACH (earlier, &record->notes)
-		if (strcmp(earlier->text, note.text) == 0)
-			return;
-	*LIST_APPEND(&record->notes) = note;
-}
-
 json_t *job_record_to_json(const struct job_record *record)
 {
 	json_t *document =
@@ -125,7 +114,7 @@ static int decode_note(void *record, const json_t *text, struct error *err)
 {
 	if (!json_is_string(text))
 		return error_set(err, "expected a string");
-	job_record_note(record, json_string_value(text));
+	notes_add(&((struct job_record *)record)->notes, json_string_value(text));
 	return 0;
 }
 

@@ -26,7 +26,7 @@ struct incident {
 /* A GPU, a NIC, or a PCIe function on the way to one. */
 struct job_part {
 	struct device device;
-	char model[96];
+	char model[MODEL_SIZE];
 	struct tallies start; /* its counters in the prolog */
 	struct tallies rises;
 };
@@ -49,18 +49,13 @@ struct job_record {
 	struct {
 		LIST_OF(struct incident);
 	} incidents;
-	struct {
-		LIST_OF(struct note);
-	} notes;
+	struct notes notes;
 };
 
 void job_record_free(struct job_record *record);
 
 /* The part in that place, which is added if need be. Adding invalidates pointers to others. */
 struct job_part *job_record_part(struct job_record *record, const struct device *device);
-
-/* Once for each text. */
-void job_record_note(struct job_record *record, const char *text);
 
 json_t *job_record_to_json(const struct job_record *record);
 

@@ -260,7 +260,7 @@ static void close_record(struct job_record *record, void *context)
 	if (record->started != closing->started)
 		return;
 	record->ended = time(NULL);
-	job_record_note(record, closing->why);
+	notes_add(&record->notes, closing->why);
 }
 
 void job_store_close_abandoned(const char *state_dir, const char *boot_id, int64_t idle_at)

@@ -11,6 +11,7 @@
 
 #include "base/child.h"
 #include "base/file.h"
+#include "base/proc_stat.h"
 #include "base/text.h"
 #include "base/trust.h"
 

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/child.h"
+#include "base/proc_stat.h"
 #include "base/text.h"
 
 const char *const hold_names[] = { "none", "repeat_offender", "after_reboot", NULL };

@@ -13,7 +13,7 @@
 /* The last reading of a counter in this boot. */
 struct counter {
 	struct device device;
-	char name[CHECK_NAME_SIZE];
+	char name[TALLY_NAME_SIZE];
 	int64_t value;
 	int64_t read_s;   /* the uptime of that reading, or of an equal one shortly before it */
 	int64_t recent;   /* how much it has risen since `window_s` */

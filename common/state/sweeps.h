@@ -2,10 +2,11 @@
 #pragma once
 
 #include "base/list.h"
+#include "model/device.h"
 #include "model/fact.h"
 
 struct good_sweep {
-	char model[96];
+	char model[MODEL_SIZE];
 	int64_t gpus;
 	int64_t bytes;
 	int64_t busbw_mb_s;

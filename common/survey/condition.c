@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "model/routes.h"
 #include "read/readers.h"
 #include "survey/tool_plan.h"
@@ -99,15 +100,13 @@ void condition_read_mounts(const struct source *source, struct deadline deadline
 {
 	static const char *const usual[] = { "/", "/tmp", "/var" };
 	struct readers readers = { 0 };
-	char path[DEVICE_NAME_SIZE];
+	struct words required = { 0 };
 
 	source->facts->mounts.count = 0;
-	for (const char *at = source->idle.mounts ? "" : source->config->mounts; *at;
-	     at += *at == ' ') {
-		TEXT_FORMAT(path, "%.*s", (int)strcspn(at, " "), at);
-		at += strcspn(at, " ");
-		add_mount(&readers, source->facts, path, true);
-	}
+	words_split(&required, source->idle.mounts ? "" : source->config->mounts, " ");
+	LIST_EACH (path, &required)
+		add_mount(&readers, source->facts, *path, true);
+	words_free(&required);
 	for (size_t i = 0; source_is_machine(source) && i < ARRAY_SIZE(usual); i++)
 		add_mount(&readers, source->facts, usual[i], false);
 	readers_run(&readers, source,

@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/file.h"
 #include "base/lines.h"
 #include "base/text.h"
 #include "check/benchmarks.h"
@@ -55,19 +56,17 @@ static void take_argument(struct parse_context *context, const char *path)
 		TEXT_FORMAT(context->argument, "%.*s", (int)(last - first - 1), first + 1);
 }
 
-static int read_file(const char *name, const struct setup *setup, struct facts *facts,
+static int read_file(const char *path, const struct setup *setup, struct facts *facts,
 		     struct error *err)
 {
-	const bool from_stdin = strcmp(name, "-") == 0;
-	const int fd = from_stdin ? dup(STDIN_FILENO) : open(name, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+	const char *name = NULL;
+	const int fd = file_open_input(path, &name, err);
 	struct parse_context context = { facts, &setup->rules, &setup->counter_rules };
 	struct saved_text text;
 
 	if (fd < 0)
-		return error_from_errno(err, "cannot open %s", name);
-	take_argument(&context, name);
-	if (from_stdin)
-		name = "standard input";
+		return -1;
+	take_argument(&context, path);
 	saved_text_init(&text, &context);
 
 	int rc = read_lines(fd, name, &text, err);

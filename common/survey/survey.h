@@ -50,7 +50,7 @@ void survey_read(struct survey *survey, const struct setup *setup, struct state 
 void survey_test_cuda(struct survey *survey, const struct setup *setup, struct state *earlier,
 		      struct deadline deadline);
 
-/* What a survey's readers share, as far as no request changes it. Private to survey/. */
+/* What a survey's readers share, as far as no request changes it. */
 struct source survey_source(struct survey *survey, const struct setup *setup,
 			    struct state *earlier);
 

@@ -12,6 +12,40 @@
 
 #define VERSIONS_CACHE "versions.json"
 
+/* Whether the node has what the entry's "needs" names. */
+static bool tool_applies(const struct source *source, const json_t *entry)
+{
+	const struct facts *facts = source->facts;
+	const char *needs = data_file_string(entry, "needs");
+
+	if (!needs)
+		return true;
+	LIST_EACH (gpu, &facts->gpus)
+		if (!source->idle.gpus && strcmp(needs, gpu_vendor_name(gpu)) == 0)
+			return true;
+	return (strcmp(needs, "rdma") == 0 && facts->ports.count && !source->idle.ports) ||
+	       (strcmp(needs, "ethernet") == 0 && facts->interfaces.count) ||
+	       (strcmp(needs, "slurm") == 0 && source->has_slurm);
+}
+
+/* Add the runs of an entry: one, or one for each device that its "each" names. */
+static void tools_add_each(struct tools *tools, const struct source *source, const json_t *entry)
+{
+	const char *name = data_file_string(entry, "name");
+	const char *each = data_file_string(entry, "each");
+
+	if (!each && !catalog_takes_argument(entry))
+		tools_add(tools, source, name, "");
+	if (each && strcmp(each, "node") == 0)
+		tools_add(tools, source, name, source->config->node);
+	LIST_EACH (interface, &source->facts->interfaces)
+		if (each && strcmp(each, "interface") == 0)
+			tools_add(tools, source, name, interface->name);
+	LIST_EACH (port, &source->facts->ports)
+		if (each && strcmp(each, "rdma") == 0 && !port->missing && !port->out_of_scope)
+			tools_add(tools, source, name, port->nic);
+}
+
 static void add_all(struct tools *tools, const struct source *source, const char *const *names)
 {
 	for (; *names; names++) {

@@ -99,21 +99,20 @@ static int take_line(void *context, char *line, size_t length UNUSED, struct err
 }
 
 struct launch {
-	char program[PATH_MAX];
-	char config[PATH_MAX]; /* empty for the default one */
-	bool confined;         /* a job sees only the GPUs that it has asked for */
+	struct self self;
+	bool confined; /* a job sees only the GPUs that it has asked for */
 };
 
 static void prepare_visit(const struct fleet *fleet, const struct launch *launch,
-			  struct visit *visit, struct tool *tool)
+			  struct visit *visit, struct tool_run *tool)
 {
 	const struct member *member = visit->member;
 	const bool asks_for_gpus = launch->confined && strcmp(member->state, "idle") == 0;
 
-	*tool = (struct tool){ .entry = "srun_fleet_check",
-			       .on_line = take_line,
-			       .context = visit,
-			       .is_launcher = true };
+	*tool = (struct tool_run){ .entry = "srun_fleet_check",
+				   .on_line = take_line,
+				   .context = visit,
+				   .is_launcher = true };
 	if (fleet->job)
 		slurm_add_step(&tool->argv, fleet->job, member->name, 1);
 	else
@@ -121,14 +120,14 @@ static void prepare_visit(const struct fleet *fleet, const struct launch *launch
 				&(struct slurm_request){ "gpu-nhc-check",
 							 member->partitions.items[0], member->name,
 							 asks_for_gpus ? member->slurm_gpus : 0 });
-	words_add(&tool->argv, "%s", launch->program);
+	words_add(&tool->argv, "%s", launch->self.program);
 	words_split(&tool->argv, "check --json", " ");
-	if (launch->config[0])
-		words_add(&tool->argv, "--config=%s", launch->config);
+	if (launch->self.config[0])
+		words_add(&tool->argv, "--config=%s", launch->self.config);
 	words_add(&tool->variables, "SLURM_MPI_TYPE=none");
 }
 
-static void finish_visit(struct fleet *fleet, struct visit *visit, struct tool *tool)
+static void finish_visit(struct fleet *fleet, struct visit *visit, struct tool_run *tool)
 {
 	struct error err;
 	const int reports = fleet_read_reports(fleet, visit->output.text ? visit->output.text : "",
@@ -149,20 +148,17 @@ static int plan_launch(const struct fleet *fleet, struct launch *launch, struct 
 	const struct slurm slurm = fleet_slurm(fleet);
 	const char *config = fleet->invocation->overrides.file;
 	json_t *settings = must_allocate(json_object());
-	int rc = slurm_read_settings(&slurm, settings, err);
+	const int rc = slurm_read_settings(&slurm, settings, err);
 	const char *confined = json_string_value(json_object_get(settings, "ConstrainDevices"));
 
 	launch->confined = confined && strcmp(confined, "yes") == 0;
 	json_decref(settings);
-	if (!realpath("/proc/self/exe", launch->program) ||
-	    (config && !realpath(config, launch->config)))
-		rc = error_from_errno(err, "cannot find this program or its config");
-	return rc;
+	return rc < 0 ? -1 : self_locate(&launch->self, config, err);
 }
 
 void fleet_gather(struct fleet *fleet)
 {
-	struct tool *tools = must_allocate(calloc(AT_ONCE, sizeof(*tools)));
+	struct tool_run *tools = must_allocate(calloc(AT_ONCE, sizeof(*tools)));
 	struct visit visits[AT_ONCE];
 	struct launch launch = { .confined = false };
 	struct error err;

@@ -41,7 +41,8 @@ void lanes_plan(struct lanes *lanes, const struct fleet *fleet)
 	}
 }
 
-static void add_mpirun(struct tool *tool, const struct fleet *fleet, const char *a, const char *b)
+static void add_mpirun(struct tool_run *tool, const struct fleet *fleet, const char *a,
+		       const char *b)
 {
 	char pair[2 * HOST_NAME_SIZE];
 	struct words exported = { 0 };
@@ -63,7 +64,7 @@ static void add_mpirun(struct tool *tool, const struct fleet *fleet, const char 
 }
 
 /* Slurm sets CUDA_VISIBLE_DEVICES itself, so nccl-tests' own variable chooses the GPU. */
-static void prepare(struct tool *tool, const struct lane *lane, const struct meeting *meeting,
+static void prepare(struct tool_run *tool, const struct lane *lane, const struct meeting *meeting,
 		    const struct fleet *fleet, const struct launcher *launcher)
 {
 	const char *a = lane->members.items[meeting->members[0]]->name;
@@ -92,7 +93,8 @@ static void prepare(struct tool *tool, const struct lane *lane, const struct mee
 
 /* A launcher that has chosen other nodes gives a sound figure of the wrong ones. */
 static struct reading read_meeting(const struct lane *lane, const struct meeting *meeting,
-				   const struct tool *tool, const struct collective_output *output)
+				   const struct tool_run *tool,
+				   const struct collective_output *output)
 {
 	LIST_EACH (run, &output->benchmarks.collectives)
 		LIST_EACH (host, &run->hosts)
@@ -109,7 +111,7 @@ static void run_round(struct lane *lane, size_t planned, const struct fleet *fle
 		      const struct launcher *launcher)
 {
 	struct meeting *meetings = search_round(&lane->search, planned);
-	struct tool *tools = must_allocate(calloc(planned, sizeof(*tools)));
+	struct tool_run *tools = must_allocate(calloc(planned, sizeof(*tools)));
 	struct collective_output *outputs = must_allocate(calloc(planned, sizeof(*outputs)));
 
 	for (size_t i = 0; i < planned; i++) {

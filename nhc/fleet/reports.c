@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "base/text_buffer.h"
@@ -140,12 +141,11 @@ static int take_line(void *context, char *line, size_t length UNUSED, struct err
 
 int fleet_read_file(struct fleet *fleet, const char *path, struct error *err)
 {
-	const bool from_stdin = strcmp(path, "-") == 0;
-	const int fd = from_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
-	const char *name = from_stdin ? "standard input" : path;
+	const char *name = NULL;
+	const int fd = file_open_input(path, &name, err);
 
 	if (fd < 0)
-		return error_from_errno(err, "cannot open %s", path);
+		return -1;
 
 	struct streams streams = { .places = must_allocate(json_object()), .fleet = fleet };
 	int rc = lines_read(fd, name, take_line, &streams, err);
@@ -162,7 +162,7 @@ int fleet_read_file(struct fleet *fleet, const char *path, struct error *err)
 		free(stream->text.text);
 	}
 	/* With a file for each node, the one that was not reached leaves an empty one. */
-	if (rc == 0 && !streams.reports && !streams.count && !from_stdin) {
+	if (rc == 0 && !streams.reports && !streams.count && strcmp(path, "-") != 0) {
 		const struct finding empty =
 			fleet_finding("fleet.reports", STATUS_UNKNOWN, "%s is empty", name);
 

@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "enforce/fleet_drain.h"
 #include "lane.h"
-#include "report/benchmarks_json.h"
+#include "report/public_json.h"
 #include "report/table.h"
 
 #define USUAL_BYTES (256 * MIB)

@@ -2,7 +2,7 @@
 
 #define SMALLEST_SHARE 4
 
-void collective_expect(struct tool *tool, struct collective_output *output)
+void collective_expect(struct tool_run *tool, struct collective_output *output)
 {
 	*output = (struct collective_output){ .text.benchmarks = &output->benchmarks };
 	tool->on_line = nccl_text_line;
@@ -12,7 +12,7 @@ void collective_expect(struct tool *tool, struct collective_output *output)
 }
 
 /* Only flags that every release has: one that a build does not know makes it exit with 0. */
-void collective_add_short_sweep(struct tool *tool, int64_t bytes, size_t gpus)
+void collective_add_short_sweep(struct tool_run *tool, int64_t bytes, size_t gpus)
 {
 	words_add(&tool->argv, "-b");
 	words_add(&tool->argv, "%lld", (long long)(bytes / SMALLEST_SHARE));
@@ -23,7 +23,7 @@ void collective_add_short_sweep(struct tool *tool, int64_t bytes, size_t gpus)
 	words_split(&tool->argv, "-n 20 -w 5 -c 1", " ");
 }
 
-struct reading collective_read(const struct tool *tool, const struct collective_output *output,
+struct reading collective_read(const struct tool_run *tool, const struct collective_output *output,
 			       size_t ranks)
 {
 	const struct benchmarks *all = &output->benchmarks;

@@ -17,13 +17,13 @@ struct collective_output {
 };
 
 /* Have the tool's output parsed into `output`, which must stay where it is. */
-void collective_expect(struct tool *tool, struct collective_output *output);
+void collective_expect(struct tool_run *tool, struct collective_output *output);
 
 /* Append the arguments of a short all-reduce over so many GPUs, with data checking. */
-void collective_add_short_sweep(struct tool *tool, int64_t bytes, size_t gpus);
+void collective_add_short_sweep(struct tool_run *tool, int64_t bytes, size_t gpus);
 
 /* A figure only if the run ended well, checked its data, and had the ranks that were asked for. */
-struct reading collective_read(const struct tool *tool, const struct collective_output *output,
+struct reading collective_read(const struct tool_run *tool, const struct collective_output *output,
 			       size_t ranks);
 
 /* For the search; a void meeting if the reading shows nothing. */

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "progress.h"
 #include "read/readers.h"
-#include "report/benchmarks_json.h"
+#include "report/public_json.h"
 #include "report/table.h"
 #include "trial.h"
 

@@ -42,7 +42,7 @@ static int take_usage_line(void *context, char *line, size_t length UNUSED,
 
 static void read_flags(struct series *series)
 {
-	struct tool tool = { .entry = ENTRY, .on_line = take_usage_line, .context = series };
+	struct tool_run tool = { .entry = ENTRY, .on_line = take_usage_line, .context = series };
 
 	words_add(&tool.argv, "%s", series->program);
 	words_add(&tool.argv, "-h");
@@ -51,14 +51,14 @@ static void read_flags(struct series *series)
 	tool_free(&tool);
 }
 
-static void add_flag(struct tool *tool, char letter, int64_t value)
+static void add_flag(struct tool_run *tool, char letter, int64_t value)
 {
 	words_add(&tool->argv, "-%c", letter);
 	words_add(&tool->argv, "%lld", (long long)value);
 }
 
 /* Returns whether the build has it. */
-static bool add_if_known(const struct series *series, struct tool *tool, char letter,
+static bool add_if_known(const struct series *series, struct tool_run *tool, char letter,
 			 const char *value)
 {
 	const char flag[] = { '-', letter, '\0' };
@@ -73,7 +73,7 @@ static bool add_if_known(const struct series *series, struct tool *tool, char le
 	return known;
 }
 
-static void build(const struct series *series, struct tool *tool, const int64_t *sizes,
+static void build(const struct series *series, struct tool_run *tool, const int64_t *sizes,
 		  size_t count)
 {
 	char cycles[24];
@@ -114,7 +114,7 @@ static struct reading run_once(const struct series *series, const int64_t *sizes
 			       struct collective_run *all)
 {
 	const struct setup *setup = series->trial->setup;
-	struct tool tool = { .entry = ENTRY };
+	struct tool_run tool = { .entry = ENTRY };
 	struct collective_output output;
 	struct words line = { 0 };
 

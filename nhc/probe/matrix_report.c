@@ -6,7 +6,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "matrix.h"
-#include "report/benchmarks_json.h"
+#include "report/public_json.h"
 #include "report/table.h"
 
 static const char full_bar[] = "############################";

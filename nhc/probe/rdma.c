@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "collective.h"
 #include "progress.h"
-#include "report/benchmarks_json.h"
+#include "report/public_json.h"
 #include "transfer.h"
 #include "trial.h"
 
@@ -249,7 +249,7 @@ static struct reading call_peer(struct trial *trial, const struct port *port,
 {
 	for (;;) {
 		struct transfer_side side = side_for_peer(trial, port, operation);
-		struct tool tool;
+		struct tool_run tool;
 
 		transfer_prepare(&side, &tool);
 		tools_run_together(&tool, 1, trial->setup, trial->setup->config.probe.deadline_s);
@@ -294,7 +294,8 @@ static void serve(struct trial *trial)
 	const struct facts *facts = &trial->look.survey.facts;
 	struct transfer_side *sides =
 		must_allocate(calloc(facts->ports.count * OPERATIONS, sizeof(*sides)));
-	struct tool *tools = must_allocate(calloc(facts->ports.count * OPERATIONS, sizeof(*tools)));
+	struct tool_run *tools =
+		must_allocate(calloc(facts->ports.count * OPERATIONS, sizeof(*tools)));
 	size_t count = 0;
 	size_t served = 0;
 

@@ -5,7 +5,7 @@
 #include "check/floor.h"
 #include "collective.h"
 #include "progress.h"
-#include "report/benchmarks_json.h"
+#include "report/public_json.h"
 #include "trial.h"
 
 #define PROGRAM "all_reduce_perf"
@@ -40,7 +40,7 @@ static struct reading all_reduce(struct sweep *sweep, struct gpu *const *gpus, s
 				 struct benchmarks *kept)
 {
 	struct trial *trial = sweep->trial;
-	struct tool tool = { .entry = PROGRAM };
+	struct tool_run tool = { .entry = PROGRAM };
 	struct collective_output output;
 
 	collective_expect(&tool, &output);

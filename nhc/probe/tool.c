@@ -54,7 +54,7 @@ static void add_unless_set(struct words *variables, const struct words *more)
 	}
 }
 
-static void complete_environment(struct tool *tool, const struct config *config)
+static void complete_environment(struct tool_run *tool, const struct config *config)
 {
 	const struct passwd *account = getpwuid(geteuid());
 	struct words site = { 0 };
@@ -71,7 +71,7 @@ static void complete_environment(struct tool *tool, const struct config *config)
 
 static int take_line(void *context, char *line, size_t length, struct error *err)
 {
-	struct tool *tool = context;
+	struct tool_run *tool = context;
 
 	if (line[strspn(line, " \t#-*")])
 		TEXT_COPY(tool->last_line, line + strspn(line, " \t"));
@@ -80,19 +80,19 @@ static int take_line(void *context, char *line, size_t length, struct error *err
 
 static void before_start(void *context)
 {
-	const struct tool *tool = context;
+	const struct tool_run *tool = context;
 
 	if (tool->before_start)
 		tool->before_start(tool);
 }
 
-void tools_run_together(struct tool *tools, size_t count, const struct setup *setup,
+void tools_run_together(struct tool_run *tools, size_t count, const struct setup *setup,
 			int64_t seconds)
 {
 	struct child *children = must_allocate(calloc(count + 1, sizeof(*children)));
 	size_t ready = 0;
 
-	for (struct tool *tool = tools; tool < tools + count; tool++) {
+	for (struct tool_run *tool = tools; tool < tools + count; tool++) {
 		complete_environment(tool, &setup->config);
 		tool->command = (struct command){ .entry = tool->entry,
 						  .argv = words_vector(&tool->argv),
@@ -115,12 +115,12 @@ void tools_run_together(struct tool *tools, size_t count, const struct setup *se
 	free(children);
 }
 
-bool tool_succeeded(const struct tool *tool)
+bool tool_succeeded(const struct tool_run *tool)
 {
 	return tool->child.end == CHILD_EXITED && tool->child.exit_status == 0;
 }
 
-struct note tool_trouble(const struct tool *tool)
+struct note tool_trouble(const struct tool_run *tool)
 {
 	struct note trouble;
 
@@ -136,7 +136,7 @@ struct note tool_trouble(const struct tool *tool)
 	return trouble;
 }
 
-void tool_free(struct tool *tool)
+void tool_free(struct tool_run *tool)
 {
 	words_free(&tool->argv);
 	words_free(&tool->variables);

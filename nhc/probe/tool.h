@@ -5,7 +5,7 @@
 #include "catalog/command.h"
 #include "survey/setup.h"
 
-struct tool {
+struct tool_run {
 	const char *entry;
 	struct words argv;
 	struct words variables; /* these win over probe.environment */
@@ -13,7 +13,7 @@ struct tool {
 	line_handler *on_line;  /* may be NULL */
 	void *context;
 	int input_fd;
-	void (*before_start)(const struct tool *tool); /* runs in the child; may be NULL */
+	void (*before_start)(const struct tool_run *tool); /* runs in the child; may be NULL */
 	bool leads;
 	bool is_launcher;
 
@@ -28,12 +28,12 @@ int tool_find(const struct setup *setup, const char *name, const char *source, c
 	      struct error *err);
 
 /* Run the tools side by side. */
-void tools_run_together(struct tool *tools, size_t count, const struct setup *setup,
+void tools_run_together(struct tool_run *tools, size_t count, const struct setup *setup,
 			int64_t seconds);
 
-bool tool_succeeded(const struct tool *tool);
+bool tool_succeeded(const struct tool_run *tool);
 
 /* How a tool that did not succeed ended, like "exited with 3: out of memory". */
-struct note tool_trouble(const struct tool *tool);
+struct note tool_trouble(const struct tool_run *tool);
 
-void tool_free(struct tool *tool);
+void tool_free(struct tool_run *tool);

@@ -3,7 +3,7 @@
 
 #include "base/pattern.h"
 #include "base/text.h"
-#include "report/benchmarks_json.h"
+#include "report/public_json.h"
 #include "report/table.h"
 #include "tool.h"
 #include "train_run.h"

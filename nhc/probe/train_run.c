@@ -63,10 +63,10 @@ int training_run(struct trial *trial, struct gpu *const *gpus, size_t count,
 {
 	const struct probe_settings *settings = &trial->setup->config.probe;
 	struct listener listener = { trial, results, count ? count : 1 };
-	struct tool tool = { .entry = "python_stdin",
-			     .on_line = take_line,
-			     .context = &listener,
-			     .input_fd = file_in_memory(builtin_train_step, err) };
+	struct tool_run tool = { .entry = "python_stdin",
+				 .on_line = take_line,
+				 .context = &listener,
+				 .input_fd = file_in_memory(builtin_train_step, err) };
 
 	if (tool.input_fd < 0)
 		return -1;

@@ -13,14 +13,14 @@
 
 const char *const operation_programs[OPERATIONS] = { "ib_write_bw", "ib_read_bw" };
 
-void transfer_prepare(struct transfer_side *side, struct tool *tool)
+void transfer_prepare(struct transfer_side *side, struct tool_run *tool)
 {
 	char arguments[256];
 
 	side->text = (struct perftest_text){ .benchmarks = &side->benchmarks };
-	*tool = (struct tool){ .entry = operation_programs[side->operation],
-			       .on_line = perftest_line,
-			       .context = &side->text };
+	*tool = (struct tool_run){ .entry = operation_programs[side->operation],
+				   .on_line = perftest_line,
+				   .context = &side->text };
 	TEXT_FORMAT(arguments, "%s -d %s -i %lld -s %lld -n %d -p %d -F --report_gbits",
 		    tool->entry, side->port->nic, (long long)side->port->number,
 		    (long long)side->bytes, ITERATIONS, side->tcp_port);
@@ -29,7 +29,7 @@ void transfer_prepare(struct transfer_side *side, struct tool *tool)
 		words_add(&tool->argv, "%s", side->server);
 }
 
-struct reading transfer_finish(struct transfer_side *side, struct tool *tool)
+struct reading transfer_finish(struct transfer_side *side, struct tool_run *tool)
 {
 	const struct benchmarks *all = &side->benchmarks;
 	const struct rdma_run *run = all->transfers.count ? all->transfers.items : NULL;
@@ -74,7 +74,7 @@ static bool lists_listener(const char *table, int tcp_port)
 }
 
 /* The server takes one connection only, so trying one is no way to learn that it is ready. */
-static void await_server(const struct tool *client)
+static void await_server(const struct tool_run *client)
 {
 	const struct deadline deadline = deadline_in(LISTEN_MS);
 	int tcp_port = 0;
@@ -93,7 +93,7 @@ struct reading transfer_within_node(const struct setup *setup, const struct port
 	const int tcp_port = unused_tcp_port();
 	struct transfer_side server = { to, operation, bytes, tcp_port, NULL };
 	struct transfer_side client = { from, operation, bytes, tcp_port, "127.0.0.1" };
-	struct tool tools[2];
+	struct tool_run tools[2];
 
 	transfer_prepare(&server, &tools[0]);
 	transfer_prepare(&client, &tools[1]);

@@ -24,10 +24,10 @@ struct transfer_side {
 };
 
 /* `side` must stay where it is until transfer_finish. */
-void transfer_prepare(struct transfer_side *side, struct tool *tool);
+void transfer_prepare(struct transfer_side *side, struct tool_run *tool);
 
 /* What the side's run shows. Frees both. */
-struct reading transfer_finish(struct transfer_side *side, struct tool *tool);
+struct reading transfer_finish(struct transfer_side *side, struct tool_run *tool);
 
 /* From one port of this node to another, or to itself. */
 struct reading transfer_within_node(const struct setup *setup, const struct port *from,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/proc_stat.h"
 #include "base/text.h"
 #include "unit.h"
 
