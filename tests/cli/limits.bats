@@ -88,3 +88,24 @@ is_plain() { ! LC_ALL=C grep -a '[^ -~]' <<<"$1"; }
 	explain "$BATS_TEST_TMPDIR/$hostile"
 	is_plain "$stderr"
 }
+
+@test "so it does in syslog" {
+	needs_root
+	unshare --mount true || skip 'no mount namespace can be made here'
+	cd "$BATS_TEST_TMPDIR"
+	printf '#!/bin/bash\necho %q; exit 1\n' $'A\e[2J\aforged\xff %s%n' | install /dev/stdin script
+	configure "site.script.own = $PWD/script" 'drain.degraded_runs = 1'
+	# A /dev of its own, with a socket in the place of the machine's syslog.
+	mkdir dev && touch dev/null
+	unshare --mount sh -ec 'mount --bind /dev/null dev/null; mount --rbind dev /dev; exec "$@"' sh \
+		/usr/bin/python3 - "$BUILDDIR/gpu-nhc" enforce --observe -c "$CONFIG" --node n1 <<-'END'
+		import socket, subprocess, sys
+		log = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+		log.bind("/dev/log")
+		subprocess.run(sys.argv[1:], timeout=60)
+		log.sendto(b"end", "/dev/log")
+		open("syslog", "wb").write(b"\n".join(iter(lambda: log.recv(4096), b"end")))
+	END
+	is_plain "$(<syslog)"
+	contains "$(<syslog)" 'A?[2J?forged? %s%n'
+}

@@ -3,8 +3,6 @@
 load ../lib/node
 load ../lib/smi
 
-SAVED=$NODE/commands/nvidia_smi_q.txt
-
 check_snapshot() {
 	mkdir -p "$NODE/commands"
 	: >"$CONFIG"

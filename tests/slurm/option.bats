@@ -23,8 +23,8 @@ contexts() { sed -n 's/^context //p' "$CLUSTER/nodes/$1/nvml/calls" | sort | xar
 
 @test "it is also taken from an #SBATCH line" {
 	with_cuda
-	job=$(printf '%s\n' '#!/bin/sh' '#SBATCH --gpu-check=deep --gres=gpu:1 -w n1' true | as_user sbatch --parsable -o /dev/null)
-	wait_until 60 job_is "$job" COMPLETED
+	id=$(printf '%s\n' '#!/bin/sh' '#SBATCH --gpu-check=deep --gres=gpu:1 -w n1' true | as_user sbatch --parsable -o /dev/null)
+	wait_until 60 job_is "$id" COMPLETED
 	same "$(contexts n1)" 0000:23:00.0
 }
 

@@ -2,6 +2,7 @@
 #include "policy/policy.h"
 
 #include "base/text.h"
+#include "policy/schedule.h"
 #include "unit.h"
 
 #define OURS "gpu-nhc: gpu3 lost (0000:5d:00.0); reboot"
@@ -94,7 +95,26 @@ TEST(a_share_of_the_cluster_is_at_least_two_nodes)
 	assert_int_equal(policy_drain_limit((struct portion){ 1, false }, 1009), 1);
 }
 
-RUN_TESTS(cmocka_unit_test(a_node_in_service_or_under_our_drain_is_acted_on),
+static bool sweep_is_due(const char *flags)
+{
+	const struct state state = { .sweep_owed = true, .drain.reason = OURS };
+	const struct config config = { .mode = MODE_ENFORCE };
+	const struct slurm_node node = node_from("gpu:8", flags, OURS);
+
+	return policy_sweep_is_due(&state, &node, &config, &(struct facts){ 0 }, 0);
+}
+
+TEST(no_sweep_starts_on_a_node_that_is_spoken_for)
+{
+	assert_true(sweep_is_due("IDLE+DRAIN"));
+	assert_false(sweep_is_due("IDLE+DRAIN+PLANNED"));
+	assert_false(sweep_is_due("IDLE+DRAIN+RESERVED"));
+	assert_false(sweep_is_due("IDLE+DRAIN+COMPLETING"));
+	assert_false(sweep_is_due("IDLE+DRAIN+POWERING_DOWN"));
+}
+
+RUN_TESTS(cmocka_unit_test(no_sweep_starts_on_a_node_that_is_spoken_for),
+	  cmocka_unit_test(a_node_in_service_or_under_our_drain_is_acted_on),
 	  cmocka_unit_test(a_node_that_is_down_or_changing_state_is_never_touched),
 	  cmocka_unit_test(a_pending_reboot_and_a_foreign_reason_stay),
 	  cmocka_unit_test(gres_counts_gpus_of_every_type_and_nothing_else),
