@@ -23,13 +23,13 @@ each_call() {
 	local -a all gpus=("$NODE"/nvml/0*)
 	local at knob
 	needs_strace
-	[[ $1 != hang ]] || configure 'deadline.health = 4'
 	mapfile -t all < <(knobs "${gpus[0]##*/}")
 	((${#all[@]} > 40))
 	mapfile -t own < <(knobs '\.')
 	((${#own[@]} > 2))
 	learn && sim inject xid 0 64 && observe
 	cp -a "$NODE/nvml" "$BATS_TEST_TMPDIR/sound"
+	[[ $1 != hang ]] || configure 'deadline.health = 4'
 	for ((at = 0; at < ${#all[@]}; at += 8)); do
 		for gpu in {0..7}; do
 			knob=${all[at + gpu]:-unused}
@@ -43,6 +43,7 @@ each_call() {
 		survives "$knob"
 		rm "$NODE/nvml/$knob"
 	done
+	configure
 	observe
 	finds 1 'fail gpu.xid gpu0'
 }

@@ -133,7 +133,7 @@ start_daemon() {
 	echo $! >"$CLUSTER/pids/$1"
 }
 
-has_ended() { [[ ! -e /proc/$1 || $(ps -o stat= -p "$1") == Z* ]]; }
+has_ended() { [[ $(ps -o stat= -p "$1") != [^ZX]* ]]; }
 
 stop_daemon() {
 	local pid

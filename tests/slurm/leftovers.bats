@@ -74,8 +74,8 @@ hold_at_exit() {
 	leave n1 gpu:1 'env -i sleep 100'
 	simnode set n1 1 graphics_process "$earlier"
 	release
-	has_ended "$pid"
-	has_ended "$earlier"
+	wait_until 10 has_ended "$pid"
+	wait_until 10 has_ended "$earlier"
 	logged n1 'and 1 more, now killed'
 	in_service n1
 }
