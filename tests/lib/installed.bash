@@ -6,8 +6,9 @@ does_the_main_job() {
 	cp "$CLUSTER/gpu-nhc.conf" "$3"
 	mkdir -p "$CLUSTER/plugstack.conf.d" && ln -sf "$1" "$CLUSTER/plugstack.conf.d/gpu-nhc.conf"
 	echo "include $CLUSTER/plugstack.conf.d/*.conf" >"$CLUSTER/plugstack.conf"
-		restart_slurmd n1
-simnode inject n1 gpu-lost 1
+	restart_slurmd n1
+
+	simnode inject n1 gpu-lost 1
 	submit --gres=gpu:1
 	ran_on n2
 	drained n1 'gpu-nhc: gpu1 lost'

@@ -63,7 +63,7 @@ with_mpi() {
 @test "in the user's own allocation it leaves the job alone, and --drain keeps to drain.limit" {
 	with_mpi 'drain.limit = 0'
 	simnode inject n2 load-nic-slow 1
-		# shellcheck disable=SC2016 # for the allocation's shell
+	# shellcheck disable=SC2016 # for the allocation's shell
 	run --separate-stderr salloc --nodes=3 --exclusive --gres=gpu:8 sh -c \
 		'"$@"; swept=$?; srun --ntasks=1 --nodes=1 touch still_ours; exit $swept' sh \
 		"$CLUSTER/bin/gpu-nhc" fleet sweep -c "$CLUSTER/gpu-nhc.conf" --node n1 --json 'n[1-3]' --drain
@@ -71,7 +71,7 @@ with_mpi() {
 	same "$status $(remarks)" $'1 fail probe.fleet n2 mlx5_1\nwarn fleet.drain n2'
 	contains "$(report '.findings[1].message')" 'drain.limit is 0'
 	[[ -e still_ours ]]
-in_service n2
+	in_service n2
 }
 
 @test "a GPU that is set aside takes no ordinal from the others" {
