@@ -9,31 +9,7 @@ tests_sim_nvml_so_LDADD =
 
 # The slow ones first, so that a parallel run ends sooner.
 BATS_TESTS = \
-	tests/slurm/races.bats \
-	tests/slurm/prolog.bats \
-	tests/slurm/fleet.bats \
-	tests/slurm/probe.bats \
-	tests/slurm/schedule.bats \
-	tests/slurm/devices.bats \
-	tests/slurm/job.bats \
-	tests/slurm/leftovers.bats \
-	tests/slurm/notices.bats \
-	tests/slurm/blame.bats \
-	tests/slurm/option.bats \
-	tests/slurm/reboot.bats \
-	tests/slurm/boot.bats \
-	tests/slurm/limit.bats \
-	tests/slurm/health.bats \
-	tests/slurm/trouble.bats \
-	tests/slurm/status.bats \
-	tests/slurm/offences.bats \
-	tests/slurm/planned.bats \
-	tests/slurm/doctor.bats \
-	tests/slurm/refusal.bats \
-	tests/slurm/mig.bats \
-	tests/slurm/install.bats \
-	tests/slurm/demo.bats \
-	tests/slurm/lbnl_nhc.bats \
+	$(SLURM_TESTS) \
 	tests/network/metrics.bats \
 	tests/network/tools.bats \
 	tests/cli/sick_driver.bats \
@@ -140,13 +116,6 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 bench: all tests/sim/nvml.so tests/bench/floor
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/bench/run
 
-EXTRA_DIST += tests/vm
-
-.PHONY: check-vm
-check-vm: all tests/sim/nvml.so
-	$(srcdir)/tests/vm/fetch-kernel "$${VM_KERNEL:-vm-kernel}"
-	@$(AM_TESTS_ENVIRONMENT) $(LOG_COMPILER) $(srcdir)/tests/vm/kernel.bats
-
 tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzz.h tests/fuzz/main.c tests/fuzz/targets.c \
 	nhc/fleet/members.c nhc/fleet/remarks.c nhc/fleet/reports.c nhc/fleet/summary.c
 tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
@@ -173,3 +142,6 @@ EXTRA_DIST += tests/packages
 check-packages: all tests/sim/nvml.so deb rpm
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/packages/overlay \
 		$(LOG_COMPILER) $(srcdir)/tests/packages/install.bats
+
+include tests/slurm/Makefile.inc
+include tests/vm/Makefile.inc
