@@ -32,3 +32,7 @@ include nhc/Makefile.inc
 include packaging/Makefile.inc
 include spank/Makefile.inc
 include tests/Makefile.inc
+include pending-a.inc
+include pending-b.inc
+include pending-c.inc
+include pending-lead.inc
