@@ -1,5 +1,5 @@
 pkglibexec_PROGRAMS = gpu-nhc-job
-gpu_nhc_job_SOURCES = spank/late_hwloc.c spank/worker.c spank/worker.h
+gpu_nhc_job_SOURCES = spank/worker.c spank/worker.h
 gpu_nhc_job_LDADD = libcommon.a $(CORE_LIBS)
 
 EXTRA_DIST += spank/plugin.map

@@ -92,8 +92,7 @@ void hook_prolog(struct setup *setup, struct run run, struct outcome *outcome)
 	run.job = &job;
 	if (probe_lock_evict(setup->config.state_dir, job.id))
 		log_notice("job %lld: stopped a probe, to make way for it", (long long)job.id);
-	if ((job.has_gpus || job.level == LEVEL_OFF || !enforce_glance(setup, outcome)) &&
-	    !check(setup, &run, outcome))
+	if (!check(setup, &run, outcome))
 		return;
 	open_record(&record, &(struct look){ setup, &job, outcome }, MOMENT_START);
 	record.started = time(NULL);
