@@ -4,11 +4,7 @@ gpu_nhc_job_LDADD = libcommon.a $(CORE_LIBS)
 
 EXTRA_DIST += spank/plugin.map
 
-# Built as a program, so that one loadable file needs no libtool. Slurm's own processes load it,
-# so it gets no sanitizers.
-if HAVE_SLURM
-spank_PROGRAMS = spank_gpu_nhc.so
-spank_gpu_nhc_so_SOURCES = \
+plugin_sources = \
 	spank/hooks.h \
 	spank/job.c \
 	spank/launch.c \
@@ -26,10 +22,17 @@ spank_gpu_nhc_so_SOURCES = \
 	common/config/state_dir.c \
 	common/config/syntax.c \
 	common/model/check_level.c
+# Slurm's own processes load it, so it gets no sanitizers.
+plugin_cflags = $(COMMON_CFLAGS) -fPIC
+plugin_ldflags = $(LINKER_FLAGS) -shared -Wl,-z,now -Wl,--version-script=$(srcdir)/spank/plugin.map
+
+# Built as a program, so that one loadable file needs no libtool.
+if HAVE_SLURM
+spank_PROGRAMS = spank_gpu_nhc.so
+spank_gpu_nhc_so_SOURCES = $(plugin_sources)
 spank_gpu_nhc_so_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CPPFLAGS)
-spank_gpu_nhc_so_CFLAGS = $(COMMON_CFLAGS) -fPIC
-spank_gpu_nhc_so_LDFLAGS = $(LINKER_FLAGS) -shared -Wl,-z,now \
-	-Wl,--version-script=$(srcdir)/spank/plugin.map
+spank_gpu_nhc_so_CFLAGS = $(plugin_cflags)
+spank_gpu_nhc_so_LDFLAGS = $(plugin_ldflags)
 spank_gpu_nhc_so_LDADD =
 EXTRA_spank_gpu_nhc_so_DEPENDENCIES = spank/plugin.map
 endif

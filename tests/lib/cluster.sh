@@ -8,6 +8,7 @@
 
 mapfile -t NODES < <(seq -f n%g "${NODE_COUNT:-3}")
 PATH=$PATH:/usr/sbin:/sbin
+: "${PLUGIN:=$BUILDDIR/spank_gpu_nhc.so}"
 
 simnode() { "$SRCDIR/tests/sim/simnode" "$1" "$CLUSTER/nodes/$2" "${@:3}"; }
 
@@ -18,6 +19,9 @@ node_is() { [[ $(node_state "$1" 2>/dev/null) == "$2" ]]; }
 job_field() { squeue --noheader --states=all --jobs="$1" --format="$2"; }
 job_is() { [[ $(job_field "$1" %T) == "$2" ]]; }
 no_jobs() { [[ -z $(squeue --noheader 2>/dev/null) ]]; }
+
+# slurm_since RELEASE: as in 2405.
+slurm_since() { (($(sinfo --version | tr -dc 0-9 | cut -c1-4) >= $1)); }
 
 # The first of a row of ports, for the controller and each node, that nothing listens on.
 unused_ports() {
@@ -70,7 +74,7 @@ write_slurm_conf() {
 	# With File=, GRES index N is minor N, which on these nodes is not GPU N.
 	echo "Name=gpu File=$CLUSTER/dev/nvidia[0-7]" >"$CLUSTER/gres.conf"
 	# From 24.05 on, slurmd would otherwise want cgroups that are not ours to take.
-	if (($(sinfo --version | tr -dc 0-9 | cut -c1-4) >= 2405)); then
+	if slurm_since 2405; then
 		echo CgroupPlugin=disabled >"$CLUSTER/cgroup.conf"
 	fi
 }
@@ -90,7 +94,7 @@ write_plugstack() {
 
 # Copies, because root refuses to run what lies in another user's checkout.
 stage_programs() {
-	install -m 755 "$BUILDDIR"/{gpu-nhc,gpu-nhc-job,spank_gpu_nhc.so} "$CLUSTER/bin"
+	install -m 755 "$BUILDDIR"/{gpu-nhc,gpu-nhc-job} "$PLUGIN" "$CLUSTER/bin"
 	ln -s gpu-nhc "$CLUSTER/bin/gpu-nhc-healthcheck"
 	# Only because this config is not in the installed place.
 	printf '#!/bin/sh\nexec %s -c %s\n' "$CLUSTER/bin/gpu-nhc-healthcheck" \

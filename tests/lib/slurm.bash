@@ -4,7 +4,7 @@ load ../lib/report
 # shellcheck source=tests/lib/cluster.sh
 . "$SRCDIR/tests/lib/cluster.sh"
 
-has_slurm() { [[ -f $BUILDDIR/spank_gpu_nhc.so ]] && hash munged slurmctld slurmd sbatch 2>/dev/null; }
+has_slurm() { [[ -f $PLUGIN ]] && hash munged slurmctld slurmd sbatch 2>/dev/null; }
 
 setup_file() {
 	has_slurm || return 0

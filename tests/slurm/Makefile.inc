@@ -25,3 +25,36 @@ SLURM_TESTS = \
 	tests/slurm/install.bats \
 	tests/slurm/demo.bats \
 	tests/slurm/lbnl_nhc.bats
+
+# The same tests on the Slurm of a Debian suite: trixie has 24.11. SLURM_ROOTS holds a folder for
+# each suite, and may be shared between builds.
+SLURM_SUITE = trixie
+SLURM_ROOTS = $(abs_top_builddir)/slurm-suites/roots
+SLURM_FILES = $(SLURM_TESTS)
+SLURM_AT_ONCE = 4
+suite_root = $(SLURM_ROOTS)/$(SLURM_SUITE)
+suite_build = $(abs_top_builddir)/slurm-suites/$(SLURM_SUITE)
+suite_environment = $(AM_TESTS_ENVIRONMENT) \
+	export SUITE_ROOT='$(suite_root)' PLUGIN='$(suite_build)/spank_gpu_nhc.so';
+
+EXTRA_DIST += build-aux/debian-archive.sh tests/slurm/fetch-root tests/slurm/with-root
+
+# Only the plugin depends on Slurm's release. It gets the suite's Slurm headers, and no others.
+.PHONY: suite-plugin check-slurm
+suite-plugin: all tests/sim/nvml.so tests/sim/hold
+	$(AM_V_at)$(srcdir)/tests/slurm/fetch-root '$(SLURM_SUITE)' '$(suite_root)'
+	$(AM_V_at)$(MKDIR_P) '$(suite_build)' && ln -sfn '$(suite_root)/usr/include/slurm' '$(suite_build)/slurm'
+	$(AM_V_GEN)sources=; for file in $(plugin_sources); do \
+		case $$file in *.c) sources="$$sources $(srcdir)/$$file" ;; esac; done; \
+	$(CC) $(DEFS) -isystem '$(suite_build)' $(AM_CPPFLAGS) $(CPPFLAGS) $(plugin_cflags) $(CFLAGS) \
+		$(plugin_ldflags) $(LDFLAGS) -o '$(suite_build)/new.so' $$sources && \
+	mv '$(suite_build)/new.so' '$(suite_build)/spank_gpu_nhc.so'
+
+check-slurm: suite-plugin
+	@$(suite_environment) cd $(srcdir) && tests/slurm/with-root "$$SUITE_ROOT" \
+		sh -c 'echo "# $$(slurmd -V)" && exec "$$@"' sh tests/lib/run-tests $(SLURM_AT_ONCE) $(SLURM_FILES)
+
+.PHONY: clean-suites
+distclean-local: clean-suites
+clean-suites:
+	rm -rf slurm-suites

@@ -2,7 +2,7 @@
 load ../lib/report
 
 @test "the demo shows the main job, and cleans up after itself" {
-	PATH=$PATH:/usr/sbin hash munged slurmctld slurmd && [[ -f $BUILDDIR/spank_gpu_nhc.so ]] ||
+	PATH=$PATH:/usr/sbin hash munged slurmctld slurmd && [[ -f ${PLUGIN:-$BUILDDIR/spank_gpu_nhc.so} ]] ||
 		skip 'needs the plugin, munge and Slurm'
 	run "$SRCDIR/tests/demo"
 	echo "$output"
