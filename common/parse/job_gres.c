@@ -66,6 +66,19 @@ static void drop_null_types(char *items)
 		memmove(at, at + strlen(null_type), strlen(at + strlen(null_type)) + 1);
 }
 
+void job_gres_parse(struct job_gres *gres, char *items)
+{
+	drop_null_types(items);
+	for (char *item; (item = strsep(&items, ")"));) {
+		char *where = strchr(item, '(');
+
+		if (!where)
+			break;
+		*where++ = '\0';
+		add_item(gres, strrchr(item, ',') ? strrchr(item, ',') + 1 : item, where);
+	}
+}
+
 /* Like "     Nodes=n[1-2] CPU_IDs=0-1 Mem=0 GRES=gpu:a100:1(IDX:0),gpu:h100:2(IDX:2-3)". */
 void job_gres_line(struct job_gres *gres, char *line)
 {
@@ -81,13 +94,5 @@ void job_gres_line(struct job_gres *gres, char *line)
 	if (hostlist_validate(nodes, &ignored) < 0 || !hostlist_has(nodes, gres->node))
 		return;
 	gres->lines++;
-	drop_null_types(items);
-	for (char *item; (item = strsep(&items, ")"));) {
-		char *where = strchr(item, '(');
-
-		if (!where)
-			break;
-		*where++ = '\0';
-		add_item(gres, strrchr(item, ',') ? strrchr(item, ',') + 1 : item, where);
-	}
+	job_gres_parse(gres, items);
 }

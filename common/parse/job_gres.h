@@ -21,4 +21,7 @@ struct job_gres {
 	LIST_OF(struct job_gpu);
 };
 
+/* Add the GPUs of a list like "gpu:a100:1(IDX:0),gpu:h100:0(IDX:N/A)". */
+void job_gres_parse(struct job_gres *gres, char *items);
+
 void job_gres_line(struct job_gres *gres, char *line);
