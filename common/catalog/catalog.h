@@ -18,6 +18,7 @@ enum tier {
 struct catalog {
 	json_t *entries;              /* NULL if the site has none */
 	const char *search_path;      /* borrowed */
+	const char *slurm_conf;       /* borrowed, or NULL: its SlurmUser may own Slurm's clients */
 	bool granted[TIER_PROBE + 1]; /* free commands need no grant */
 };
 
