@@ -136,7 +136,6 @@ libcommon_a_SOURCES = \
 	common/enforce/enforce.h \
 	common/enforce/fleet_drain.c \
 	common/enforce/fleet_drain.h \
-	common/enforce/glance.c \
 	common/enforce/inspect.c \
 	common/enforce/job_hooks.c \
 	common/enforce/job_hooks.h \
@@ -315,8 +314,6 @@ libcommon_a_SOURCES = \
 	common/report/report_text.h \
 	common/report/table.c \
 	common/report/table.h \
-	common/state/calm.c \
-	common/state/calm.h \
 	common/state/document.c \
 	common/state/document.h \
 	common/state/faults.c \

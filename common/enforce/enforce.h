@@ -28,9 +28,6 @@ struct run {
 void enforce_inspect(const struct setup *setup, struct survey_request request,
 		     struct outcome *outcome);
 
-/* For a job without GPUs. If it returns true, enforce_run would have had nothing to do. */
-bool enforce_glance(const struct setup *setup, struct outcome *outcome);
-
 /* Returns -1, having done nothing, only if the setup has no state directory. All other trouble of
  * our own is logged and becomes an `unknown` finding. Call outcome_free whatever the result. */
 int enforce_run(struct setup *setup, const struct run *run, struct outcome *outcome,

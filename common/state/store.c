@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "model/facts_json.h"
-#include "state/calm.h"
 #include "state/document.h"
 #include "state/state_json.h"
 
@@ -79,13 +78,9 @@ static int save_if_changed(const char *folder, const struct state *state,
 	json_t *after = state_to_json(state);
 	int rc = 0;
 
-	if (!json_equal(before, after)) {
-		calm_withdraw(folder);
+	if (!json_equal(before, after))
 		rc = document_write(folder, STATE_FILE, after,
 				    must_outlive_crash(state, before, after), err);
-		if (rc == 0)
-			calm_declare(folder, state);
-	}
 	json_decref(before);
 	json_decref(after);
 	return rc;
