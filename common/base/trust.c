@@ -17,6 +17,7 @@ static int refuse_writable(const char *path, const struct stat *status, struct e
 struct inspection {
 	uid_t *owner;  /* NULL unless a set-user-ID program may be another user's */
 	char *culprit; /* PATH_MAX bytes for the last path inspected, or NULL */
+	uid_t user;    /* who is trusted as root is */
 };
 
 static void blame(const struct inspection *inspection, const char *path)
@@ -32,7 +33,7 @@ static int inspect(void *context, const char *path, const struct stat *status, s
 	blame(inspection, path);
 	if (inspection->owner && S_ISREG(status->st_mode) && (status->st_mode & S_ISUID))
 		*inspection->owner = status->st_uid;
-	else if (status->st_uid != 0)
+	else if (status->st_uid != 0 && status->st_uid != inspection->user)
 		return error_set(err, "%s belongs to uid %u, not to root", path, status->st_uid);
 	if (S_ISLNK(status->st_mode) || (S_ISDIR(status->st_mode) && (status->st_mode & S_ISVTX)))
 		return 0;
@@ -71,6 +72,11 @@ static int trust(const char *path, bool for_root, struct inspection *inspection,
 int trust_path(const char *path, struct error *err)
 {
 	return trust(path, geteuid() == 0, &(struct inspection){ .owner = NULL }, err);
+}
+
+int trust_path_of_user(const char *path, uid_t user, struct error *err)
+{
+	return trust(path, geteuid() == 0, &(struct inspection){ .user = user }, err);
 }
 
 int trust_path_for_root(const char *path, char culprit[PATH_MAX], struct error *err)

@@ -12,6 +12,9 @@
  * err->code is ENOENT for a missing path. */
 int trust_path(const char *path, struct error *err);
 
+/* Like trust_path, for a `user` who has root's powers anyway, and so may own any of them too. */
+int trust_path_of_user(const char *path, uid_t user, struct error *err);
+
 /* What trust_path would say to root, whoever asks. `culprit` gets the file or folder at fault. */
 int trust_path_for_root(const char *path, char culprit[PATH_MAX], struct error *err);
 

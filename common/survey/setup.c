@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/trust.h"
+#include "cluster/slurm.h"
 #include "config/data_file.h"
 #include "parse/format.h"
 
@@ -61,6 +62,7 @@ static int load_catalog(struct setup *setup, struct error *err)
 		    config->probe.path[0] ? ":" : "", config->catalog_path);
 	if (catalog_load(catalog, config->catalog_file, config->catalog_path, err) < 0)
 		return -1;
+	catalog->slurm_conf = slurm_conf_path(config);
 	for (size_t i = 0; config->catalog_file[0] && i < json_array_size(catalog->entries); i++) {
 		const char *format =
 			data_file_string(json_array_get(catalog->entries, i), "format");
