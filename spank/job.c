@@ -15,7 +15,8 @@ static void select_environment(const char *selected[MOST_VARIABLES + 1])
 
 	for (char **variable = environ; variable && *variable && count < MOST_VARIABLES; variable++)
 		if (text_after(*variable, "SLURM_") || text_after(*variable, "SLURMD_") ||
-		    text_after(*variable, "CUDA_VISIBLE_DEVICES="))
+		    text_after(*variable, "CUDA_VISIBLE_DEVICES=") ||
+		    text_after(*variable, "ROCR_VISIBLE_DEVICES="))
 			selected[count++] = *variable;
 	selected[count] = NULL;
 }

@@ -99,7 +99,8 @@ static int read_job(struct job *job, struct error *err)
 	job->id = number_in("SLURM_JOB_ID", -1);
 	job->uid = number_in("SLURM_JOB_UID", 0);
 	job->restarts = number_in("SLURM_JOB_RESTART_COUNT", 0);
-	job->multi_node = number_in("SLURM_JOB_NUM_NODES", 1) > 1;
+	/* A component of a heterogeneous job is told only the count of its own nodes. */
+	job->multi_node = number_in("SLURM_JOB_NUM_NODES", 1) > 1 || getenv("SLURM_HET_JOB_ID");
 	job->gres_indexes = getenv("SLURM_JOB_GPUS");
 	job->gpu_uuids = getenv("CUDA_VISIBLE_DEVICES");
 	job->has_gpus = job->gres_indexes && job->gres_indexes[0];

@@ -12,7 +12,7 @@ gres() { printf '%s\n' "$@" >"$BATS_TEST_TMPDIR/gres.conf"; }
 prolog() {
 	: >"$NODE/nvml/calls"
 	run --separate-stderr env -i SLURMD_NODENAME=n1 SLURM_JOB_ID=7 ${1:+SLURM_JOB_GPUS="$1"} \
-		"$BUILDDIR/gpu-nhc-job" prolog -c "$CONFIG" <&-
+		${1:+CUDA_VISIBLE_DEVICES="$1"} "$BUILDDIR/gpu-nhc-job" prolog -c "$CONFIG" <&-
 }
 
 # opens GRES_INDEXES ADDRESSES
