@@ -10,6 +10,9 @@
 #include "base/text.h"
 #include "base/trust.h"
 #include "base/words.h"
+#include "config/slurm_files.h"
+
+#define SLURM_CLIENTS "sacct salloc scancel scontrol sinfo squeue srun"
 
 static bool find_program(struct command *command)
 {
@@ -66,13 +69,26 @@ static int forward_line(void *context, char *line, size_t length, struct error *
 	return command->on_line(command->context, line, length, err);
 }
 
-static int trust_programs(struct command *command, const json_t *entry, struct error *err)
+/* SlurmUser can make slurmd run anything as root, so gains nothing by replacing a client. */
+static int trust_program(const struct command *command, const struct catalog *catalog,
+			 struct error *err)
 {
+	if (trust_path(command->program, err) == 0)
+		return 0;
+	if (!catalog->slurm_conf || !text_has_word(SLURM_CLIENTS, " ", command->argv[0]))
+		return -1;
+	return trust_path_of_user(command->program, slurm_file_user(catalog->slurm_conf), err);
+}
+
+static int trust_programs(struct command *command, const struct catalog *catalog, struct error *err)
+{
+	const json_t *entry = catalog_find(catalog, command->entry);
+
 	/* Debian's lldpctl belongs to its daemon's user, so it is run as that user and not as root.
 	 */
 	if (json_is_true(json_object_get(entry, "as_owner")))
 		return trust_setuid_program(command->program, &command->run_as, err);
-	if (trust_path(command->program, err) < 0)
+	if (trust_program(command, catalog, err) < 0)
 		return -1;
 	if (catalog_tier(entry) != TIER_PROBE && !json_is_true(json_object_get(entry, "launcher")))
 		return 0;
@@ -108,7 +124,7 @@ int command_prepare(struct command *command, const struct catalog *catalog, stru
 	if (catalog_allow(catalog, command->entry, command->argv, err) < 0 ||
 	    command_find(command, catalog, err) < 0)
 		return -1;
-	if (trust_programs(command, catalog_find(catalog, command->entry), err) < 0)
+	if (trust_programs(command, catalog, err) < 0)
 		return -1;
 	*child = (struct child){ .run = execute,
 				 .on_line = forward_line,

@@ -102,40 +102,6 @@ int slurm_recall_job(const struct slurm *slurm, const char *name, struct slurm_j
 	return look_up(slurm, "sacct_job", argv, (struct lookup){ name, false, job, false }, err);
 }
 
-static void take_gres_line(void *gres, char *line)
-{
-	job_gres_line(gres, line);
-}
-
-static int show_job(const struct slurm *slurm, const char *name, struct job_gres *gres,
-		    struct error *err)
-{
-	const char *const argv[] = { "scontrol", "--details", "show", "job", name, NULL };
-
-	gres->node = slurm->config->node;
-	gres->count = gres->lines = 0;
-	return slurm_call(slurm, "scontrol_show_job", argv,
-			  (struct call){ .on_line = take_gres_line, .context = gres }, err);
-}
-
-int slurm_read_job_gres(const struct slurm *slurm, int64_t id, struct job_gres *gres,
-			struct error *err)
-{
-	struct slurm_job job;
-	char name[24];
-
-	TEXT_FORMAT(name, "%lld", (long long)id);
-	if (show_job(slurm, name, gres, err) < 0)
-		return -1;
-	if (gres->lines > 1 &&
-	    (slurm_read_job(slurm, name, &job, err) < 0 ||
-	     (strcmp(job.address, name) != 0 && show_job(slurm, job.address, gres, err) < 0)))
-		return -1;
-	if (gres->lines != 1 || !gres->count)
-		return error_set(err, "scontrol does not show one list of the job's GPUs here");
-	return 0;
-}
-
 int slurm_requeue(const struct slurm *slurm, const struct slurm_job *job, struct error *err)
 {
 	const char *const argv[] = { "scontrol", "requeue", job->address, NULL };

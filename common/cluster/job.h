@@ -32,7 +32,8 @@ int slurm_read_job_by_id(const struct slurm *slurm, int64_t id, struct slurm_job
 int slurm_recall_job(const struct slurm *slurm, const char *name, struct slurm_job *job,
 		     struct error *err);
 
-/* The GPUs that a running job has on this node. The caller frees `gres` whatever the result. */
+/* The GPUs that a running job has on this node; or, from a Slurm that cannot print JSON, those of
+ * all the node's jobs. The caller frees `gres` whatever the result. */
 int slurm_read_job_gres(const struct slurm *slurm, int64_t id, struct job_gres *gres,
 			struct error *err);
 

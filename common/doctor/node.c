@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include "doctor/exam.h"
+#include "state/job_store.h"
 #include "state/store.h"
+#include "survey/gres_order.h"
 #include "survey/survey.h"
 
 #define CONFIG "doctor.config"
@@ -187,8 +189,25 @@ void examine_state_dir(const struct exam *exam)
 		examine_state_file(exam, folder);
 }
 
-static const char *gres_fix(const struct facts *facts)
+/* Only a hook sees what slurmd has detected, so the records of running jobs have the last word. */
+static void recall_unknown_order(const char *state_dir, const char *boot_id, struct error *trouble)
 {
+	struct job_records running = { 0 };
+
+	job_store_list_running(state_dir, boot_id, &running);
+	LIST_EACH (record, &running)
+		if (text_after(record->devices.doubt, GRES_ORDER_UNKNOWN))
+			error_set(trouble, "for job %lld, %s", (long long)record->job.id,
+				  record->devices.doubt);
+	job_records_free(&running);
+}
+
+static const char *gres_fix(const struct facts *facts, const char *trouble)
+{
+	if (strstr(trouble, GRES_ORDER_UNKNOWN))
+		return "in gres.conf: AutoDetect=off, which makes the order that of File=; or mend "
+		       "what 'slurmd -G' reports, and leave the *_env Flags out; then restart "
+		       "slurmd";
 	LIST_EACH (gpu, &facts->gpus)
 		if (!gpu_is_nvidia(gpu))
 			return "in gres.conf, for each GPU: AutoDetect=off Name=gpu "
@@ -210,12 +229,15 @@ void examine_gres(const struct exam *exam)
 
 	store_read(config->state_dir, &state, &ignored);
 	survey_read(&survey, exam->setup, &state, &request);
+	if (!survey.gres_trouble.text[0])
+		recall_unknown_order(config->state_dir, survey.facts.host.boot_id,
+				     &survey.gres_trouble);
 	if (survey.gres_trouble.text[0])
 		advise_fix(advise(exam->advice, check, STATUS_WARN,
 				  "GRES indexes cannot be mapped, so one bad GPU stops every GPU "
 				  "job: %s",
 				  survey.gres_trouble.text),
-			   "%s", gres_fix(&survey.facts));
+			   "%s", gres_fix(&survey.facts, survey.gres_trouble.text));
 	else if (survey.facts.gpus.count && slurm_conf_path(config))
 		advise(exam->advice, check, STATUS_OK, "GRES indexes can be mapped to GPUs");
 	survey_free(&survey);

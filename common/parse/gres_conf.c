@@ -5,6 +5,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "config/slurm_files.h"
 #include "model/facts.h"
 
 struct gres_line {
@@ -14,28 +15,14 @@ struct gres_line {
 	const char *file;
 	const char *multiple_files;
 	const char *auto_detect;
+	const char *flags;
 };
-
-/* Cut the next word off `rest`. Slurm allows space around '=', and quotes around a value. */
-static const char *take_word(char **rest, const char *enders)
-{
-	char *word = *rest + strspn(*rest, " \t=");
-	const bool quoted = *word == '"';
-	char *end = word + quoted + strcspn(word + quoted, quoted ? "\"" : enders);
-
-	*rest = end + (*end != '\0');
-	*end = '\0';
-	return word + quoted;
-}
 
 static struct gres_line split(char *rest)
 {
-	struct gres_line line = { .type = "" };
+	struct gres_line line = { .type = "", .flags = "" };
 
-	while (*rest) {
-		const char *key = take_word(&rest, " \t=");
-		const char *value = take_word(&rest, " \t");
-
+	for (const char *key, *value; slurm_file_next_pair(&rest, &key, &value);) {
 		if (strcasecmp(key, "NodeName") == 0)
 			line.node_name = value;
 		else if (strcasecmp(key, "Name") == 0)
@@ -46,7 +33,10 @@ static struct gres_line split(char *rest)
 			line.file = value;
 		else if (strcasecmp(key, "MultipleFiles") == 0)
 			line.multiple_files = value;
-		else if (strcasecmp(key, "AutoDetect") == 0)
+		else if (strcasecmp(key, "Flags") == 0)
+			line.flags = value;
+		/* Slurm ignores it after Name, unless the line is for certain nodes. */
+		else if (strcasecmp(key, "AutoDetect") == 0 && (line.node_name || !line.name))
 			line.auto_detect = value;
 	}
 	return line;
@@ -54,9 +44,12 @@ static struct gres_line split(char *rest)
 
 static enum gres_detection read_detection(const char *value)
 {
-	if (strcasecmp(value, "off") == 0)
-		return GRES_DETECT_OFF;
-	return strcasecmp(value, "nvidia") == 0 ? GRES_DETECT_BY_FILE : GRES_DETECT_BY_ADDRESS;
+	static const char *const names[] = { "full", "nvml", "rsmi", "oneapi", "nrt", "nvidia" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (strcasestr(value, names[i]))
+			return (enum gres_detection)(GRES_DETECT_FULL + i);
+	return strcasecmp(value, "off") == 0 ? GRES_DETECT_OFF : GRES_DETECT_UNSET;
 }
 
 static bool name_device(struct gres_file *file, const char *path)
@@ -128,6 +121,7 @@ void gres_conf_line(struct gres_conf *conf, char *text)
 	if (line.auto_detect)
 		*(line.node_name ? &conf->for_node : &conf->for_all) =
 			read_detection(line.auto_detect);
+	conf->chooses_variables |= strcasestr(line.flags, "_env") != NULL;
 	if (!line.name || strcasecmp(line.name, "gpu") != 0)
 		return;
 	conf->several_types |= conf->has_gpu_line && strcasecmp(conf->type, line.type) != 0;

@@ -7,11 +7,16 @@
 
 #define GRES_TYPE_SIZE 64
 
+/* The values of AutoDetect, in the order in which Slurm looks for them. */
 enum gres_detection {
 	GRES_DETECT_UNSET,
 	GRES_DETECT_OFF,
-	GRES_DETECT_BY_ADDRESS, /* through a vendor's library, which lists GPUs in PCI order */
-	GRES_DETECT_BY_FILE, /* AutoDetect=nvidia, which leaves them in the order of their files */
+	GRES_DETECT_FULL,
+	GRES_DETECT_NVML,
+	GRES_DETECT_RSMI,
+	GRES_DETECT_ONEAPI,
+	GRES_DETECT_NRT,
+	GRES_DETECT_NVIDIA,
 };
 
 /* One GPU of Slurm's, which may be a MIG instance or a partition. */
@@ -31,10 +36,12 @@ struct gres_conf {
 	char type[GRES_TYPE_SIZE]; /* of the latest line */
 	bool has_gpu_line;
 	bool several_types;
+	bool chooses_variables; /* Flags says which of CUDA_VISIBLE_DEVICES and its like are set */
 	const char *unmappable; /* why the indexes cannot be told, or NULL */
 };
 
 /* Take in one logical line, without continuations or "Include". */
 void gres_conf_line(struct gres_conf *conf, char *text);
 
+/* As written, whether or not this Slurm can do it. Never GRES_DETECT_UNSET. */
 enum gres_detection gres_conf_detection(const struct gres_conf *conf);

@@ -1,5 +1,6 @@
 #include "parse/job_gres.h"
 
+#include <jansson.h>
 #include <string.h>
 
 #include "base/hostlist.h"
@@ -79,20 +80,48 @@ void job_gres_parse(struct job_gres *gres, char *items)
 	}
 }
 
-/* Like "     Nodes=n[1-2] CPU_IDs=0-1 Mem=0 GRES=gpu:a100:1(IDX:0),gpu:h100:2(IDX:2-3)". */
-void job_gres_line(struct job_gres *gres, char *line)
+struct place {
+	const char *node;
+	size_t position;
+};
+
+static bool count_until_node(void *context, const char *name)
 {
-	char *nodes = line + strspn(line, " ");
-	char *items = strstr(nodes, " GRES=");
+	struct place *place = context;
+
+	return strcmp(name, place->node) != 0 && ++place->position;
+}
+
+/* "gres_detail" has a list for each of "nodes". */
+static void add_job(struct job_gres *gres, const json_t *job, const char *node)
+{
+	const char *nodes = json_string_value(json_object_get(job, "nodes"));
+	struct place place = { .node = node };
 	struct error ignored;
 
-	if (!text_after(nodes, "Nodes=") || !items)
+	if (!nodes || hostlist_validate(nodes, &ignored) < 0 || !hostlist_has(nodes, node))
 		return;
-	nodes += strlen("Nodes=");
-	items += strlen(" GRES=");
-	nodes[strcspn(nodes, " ")] = '\0';
-	if (hostlist_validate(nodes, &ignored) < 0 || !hostlist_has(nodes, gres->node))
-		return;
-	gres->lines++;
-	job_gres_parse(gres, items);
+	hostlist_each(nodes, count_until_node, &place);
+
+	const char *items = json_string_value(
+		json_array_get(json_object_get(job, "gres_detail"), place.position));
+	char *copy = must_allocate(strdup(items ? items : ""));
+
+	job_gres_parse(gres, copy);
+	free(copy);
+}
+
+/* An array's id brings all its tasks. */
+void job_gres_parse_json(struct job_gres *gres, const char *text, int64_t id, const char *node)
+{
+	json_t *document = json_loads(text, JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, NULL);
+	const json_t *jobs = json_object_get(document, "jobs");
+
+	for (size_t i = 0; i < json_array_size(jobs); i++) {
+		const json_t *job = json_array_get(jobs, i);
+
+		if (json_number_value(json_object_get(job, "job_id")) == (double)id)
+			add_job(gres, job, node);
+	}
+	json_decref(document);
 }

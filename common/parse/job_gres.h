@@ -1,4 +1,4 @@
-/* The GPUs that a job has on one node, from `scontrol --details show job`. */
+/* The GPUs that a job has on one node, as the controller tells them. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,14 +14,13 @@ struct job_gpu {
 };
 
 struct job_gres {
-	const char *node;
-	/* How many lines claim to be the node's. A job's name or comment can add such lines, but
-	 * cannot take Slurm's own away: so a single one is true. */
-	size_t lines;
+	bool of_all_jobs;   /* on the node, of which the job is one */
+	int64_t whole_gpus; /* their number, which is told even where their indexes are not */
 	LIST_OF(struct job_gpu);
 };
 
 /* Add the GPUs of a list like "gpu:a100:1(IDX:0),gpu:h100:0(IDX:N/A)". */
 void job_gres_parse(struct job_gres *gres, char *items);
 
-void job_gres_line(struct job_gres *gres, char *line);
+/* Add those that `scontrol --json --details show job` lists for job `id` on `node`, if any. */
+void job_gres_parse_json(struct job_gres *gres, const char *text, int64_t id, const char *node);

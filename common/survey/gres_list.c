@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "read/gres.h"
+#include "survey/gres_order.h"
 
 static bool has_file(const struct gpu *gpu, const struct gres_file *file)
 {
@@ -66,7 +67,7 @@ static struct fact count_implied_gpus(const struct gres_conf *conf)
 	return count ? fact_of(count) : fact_absent();
 }
 
-static int list_files(struct gres_list *list, const struct gres_conf *conf,
+static int list_files(struct gres_list *list, const struct gres_conf *conf, enum gres_order order,
 		      const struct facts *facts, struct error *err)
 {
 	LIST_EACH (file, &conf->files) {
@@ -79,7 +80,7 @@ static int list_files(struct gres_list *list, const struct gres_conf *conf,
 		struct gres_slot *slot = LIST_APPEND(list);
 
 		*slot = (struct gres_slot){ .gpu = gpu->pci, .minor = file->minor };
-		if (gres_conf_detection(conf) == GRES_DETECT_OFF)
+		if (order == GRES_AS_WRITTEN)
 			TEXT_COPY(slot->type, file->type);
 	}
 	return 0;
@@ -118,10 +119,10 @@ static bool has_several_models(const struct gres_list *list, const struct facts 
 }
 
 /* AMD's library has listed GPUs by address in some releases, and by their files in others. */
-static int order_as_detected(struct gres_list *list, enum gres_detection detection,
+static int order_as_detected(struct gres_list *list, enum gres_order order,
 			     const struct facts *facts, struct error *err)
 {
-	LIST_SORT(list, detection == GRES_DETECT_BY_FILE ? by_minor : by_address);
+	LIST_SORT(list, order == GRES_BY_FILE ? by_minor : by_address);
 	for (size_t i = 1; i < list->count; i++)
 		if (!gpu_is_nvidia(facts_find_gpu(facts, list->items[i].gpu)) &&
 		    list->items[i].minor <= list->items[i - 1].minor)
@@ -164,41 +165,80 @@ static int order_by_type(struct gres_list *list, const struct slurm *slurm, stru
 	return 0;
 }
 
+static const struct gpu *find_by_uuid(const struct facts *facts, const char *uuid, size_t length)
+{
+	LIST_EACH (gpu, &facts->gpus)
+		if (length && strlen(gpu->uuid) == length && strncmp(gpu->uuid, uuid, length) == 0)
+			return gpu;
+	return NULL;
+}
+
+/* Later releases give a hook the UUID of each GPU that they have detected, which needs no order.
+ * That does not do for several types, of which a hook hears of one. */
+static bool list_uuids(struct gres_list *list, const struct source *source,
+		       const struct job_gres *named)
+{
+	const char *uuid = source->job->gpu_uuids ? source->job->gpu_uuids : "";
+	bool usable = named->count && !list->several_types;
+
+	list_detected(list, source->facts);
+	usable &= !has_several_models(list, source->facts);
+	list->count = 0;
+	for (size_t i = 0; usable && i < named->count; i++) {
+		const size_t length = strcspn(uuid, ",");
+		const size_t index = (size_t)named->items[i].index;
+		const struct gpu *gpu = find_by_uuid(source->facts, uuid, length);
+
+		while (list->count <= index)
+			*LIST_APPEND(list) = (struct gres_slot){ .minor = 0 };
+		if (gpu)
+			list->items[index].gpu = gpu->pci;
+		usable = gpu != NULL;
+		uuid += length + (uuid[length] == ',');
+	}
+	if (!usable)
+		list->count = 0;
+	return usable;
+}
+
 static int fill(struct gres_list *list, const struct gres_conf *conf, const struct source *source,
-		const struct slurm *slurm, struct error *err)
+		const struct job_gres *named, const struct slurm *slurm, struct error *err)
 {
 	const enum gres_detection detection = gres_conf_detection(conf);
 	const struct fact counted = source->earlier->slurm_gpus;
 	const struct facts *facts = source->facts;
+	enum gres_order order;
 
 	list->several_types = conf->several_types;
 	list->fewest_gpus = count_implied_gpus(conf);
 	LIST_EACH (gpu, &facts->gpus)
 		list->by_uuid |= fact_true(gpu->mig_instances) && detection != GRES_DETECT_OFF;
-	if (list->by_uuid)
+	if (list->by_uuid || (named && list_uuids(list, source, named)))
 		return 0;
 	if (conf->unmappable)
 		return error_set(err, "%s", conf->unmappable);
-	if (!conf->files.count && detection == GRES_DETECT_OFF)
+	if (gres_order_find(&order, conf, facts, named != NULL, slurm, err) < 0)
+		return -1;
+	if (!conf->files.count && order == GRES_AS_WRITTEN)
 		return error_set(
 			err, "gres.conf has neither AutoDetect nor a File for this node's GPUs");
 	if (!conf->files.count)
 		list_detected(list, facts);
-	if (list_files(list, conf, facts, err) < 0)
+	if (list_files(list, conf, order, facts, err) < 0)
 		return -1;
 	/* With a GPU gone that we never saw, the ones after it have moved up in our list alone. */
 	if (fact_measured(counted) && (int64_t)list->count < counted.value)
 		return error_set(err, "Slurm counts more GPUs than the node shows");
 	if (fact_measured(counted) && (int64_t)list->count > counted.value &&
-	    (!conf->files.count || conf->several_types))
+	    (order != GRES_AS_WRITTEN || conf->several_types))
 		return error_set(err, "Slurm hands out only some of the node's GPUs");
-	if (detection != GRES_DETECT_OFF)
-		return order_as_detected(list, detection, facts, err);
+	if (order != GRES_AS_WRITTEN)
+		return order_as_detected(list, order, facts, err);
 	return conf->several_types ? order_by_type(list, slurm, err) : 0;
 }
 
-int gres_list_make(struct gres_list *list, const struct source *source, const struct slurm *slurm,
-		   struct error *err)
+int gres_list_make(struct gres_list *list, const struct source *source,
+		   const struct job_gres *named, const struct slurm *slurm, struct error *err)
 {
 	const char *slurm_conf = slurm_conf_path(source->config);
 	struct gres_conf conf = { .node = source->config->node };
@@ -207,7 +247,7 @@ int gres_list_make(struct gres_list *list, const struct source *source, const st
 
 	*list = (struct gres_list){ .by_uuid = false };
 	if (rc == 0)
-		rc = fill(list, &conf, source, slurm, err);
+		rc = fill(list, &conf, source, named, slurm, err);
 	LIST_FREE(&conf.files);
 	return rc;
 }

@@ -3,6 +3,7 @@
 
 #include "cluster/slurm.h"
 #include "parse/gres_conf.h"
+#include "parse/job_gres.h"
 #include "read/reader.h"
 
 /* A GPU, or a MIG instance or a partition of one. */
@@ -20,6 +21,7 @@ struct gres_list {
 	struct fact fewest_gpus; /* that gres.conf implies */
 };
 
-/* The caller frees the list whatever the result. It is empty if it goes by UUID. */
-int gres_list_make(struct gres_list *list, const struct source *source, const struct slurm *slurm,
-		   struct error *err);
+/* The caller frees the list whatever the result. It is empty if it goes by UUID. In a hook, `named`
+ * has the job's indexes, and only their slots are sure to be filled; elsewhere it is NULL. */
+int gres_list_make(struct gres_list *list, const struct source *source,
+		   const struct job_gres *named, const struct slurm *slurm, struct error *err);

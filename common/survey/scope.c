@@ -33,17 +33,31 @@ static int read_indexes(struct job_gres *gres, const char *indexes, struct error
 	return 0;
 }
 
+static const struct job_gpu *find_index(const struct job_gres *gres, int64_t index)
+{
+	LIST_EACH (gpu, gres)
+		if (gpu->index == index)
+			return gpu;
+	return NULL;
+}
+
 static bool includes(const struct job_gres *all, const struct job_gres *some)
 {
-	LIST_EACH (wanted, some) {
-		bool found = false;
-
-		LIST_EACH (gpu, all)
-			found |= gpu->index == wanted->index;
-		if (!found)
+	LIST_EACH (wanted, some)
+		if (!find_index(all, wanted->index))
 			return false;
-	}
 	return true;
+}
+
+/* The environment names all that the job has of one type, and no job has both GPUs and shares. What
+ * else is in use may be the job's, or another's. */
+static void keep_possible(struct job_gres *used, const struct job_gres *named)
+{
+	const struct job_gpu first = *find_index(used, named->items[0].index);
+
+	LIST_REMOVE_IF(gpu, used,
+		       !find_index(named, gpu->index) &&
+			       (!first.whole || !gpu->whole || strcmp(gpu->type, first.type) == 0));
 }
 
 /* `why` says what the environment alone does not do for. */
@@ -55,8 +69,10 @@ static int ask_controller(struct mapping *mapping, const char *why, struct error
 		return error_set(err, "%s, and no prolog has recorded the job's", why);
 	if (slurm_read_job_gres(&mapping->slurm, job->id, &mapping->shown, err) < 0)
 		return error_prefix(err, "%s", why);
-	if (!includes(&mapping->shown, &mapping->named))
-		return error_set(err, "scontrol and SLURM_JOB_GPUS disagree");
+	if (!mapping->named.count || !includes(&mapping->shown, &mapping->named))
+		return error_set(err, "the controller and SLURM_JOB_GPUS disagree");
+	if (mapping->shown.of_all_jobs)
+		keep_possible(&mapping->shown, &mapping->named);
 	return 0;
 }
 
@@ -97,7 +113,9 @@ static int pick_uuids(struct mapping *mapping, struct error *err)
 	if (ask_controller(mapping, "the node has MIG instances", err) < 0)
 		return -1;
 	if (!includes(&mapping->named, &mapping->shown))
-		return error_set(err, "the node has MIG instances, and the job has several types");
+		return error_set(err, "the node has MIG instances, and %s",
+				 mapping->shown.of_all_jobs ? "several types are in use"
+							    : "the job has several types");
 	if (strstr(uuids, MIG_PREFIX) && !source->idle.gpus) {
 		*LIST_APPEND(&readers) = nvml_instances_reader(uuids);
 		readers_run(&readers, source, mapping->slurm.deadline);
@@ -121,12 +139,15 @@ static int map_gpus(struct mapping *mapping, struct error *err)
 {
 	const struct job *job = mapping->source->job;
 	struct gres_list *list = &mapping->list;
-	const int listed = gres_list_make(list, mapping->source, &mapping->slurm, err);
 	struct error ignored;
 
-	mapping->survey->gres_gpus = list->fewest_gpus;
 	if (read_indexes(&mapping->named, job->gres_indexes, err) < 0)
 		return -1;
+
+	const int listed =
+		gres_list_make(list, mapping->source, &mapping->named, &mapping->slurm, err);
+
+	mapping->survey->gres_gpus = list->fewest_gpus;
 	if (list->by_uuid || (job->gpu_uuids && strstr(job->gpu_uuids, MIG_PREFIX)))
 		return pick_uuids(mapping, err);
 	if (listed < 0 || (list->several_types &&
@@ -137,6 +158,9 @@ static int map_gpus(struct mapping *mapping, struct error *err)
 	const bool asked = list->several_types ||
 			   (job->level == LEVEL_DEEP && ask_controller(mapping, "", &ignored) == 0);
 
+	if (asked && mapping->shown.of_all_jobs && !includes(&mapping->named, &mapping->shown))
+		TEXT_COPY(mapping->survey->job_devices.doubt,
+			  "several types are in use, and this Slurm does not say by which job");
 	return pick_indexes(mapping, asked ? &mapping->shown : &mapping->named, err);
 }
 
@@ -145,8 +169,10 @@ static void find_gpus(struct survey *survey, const struct source *source, struct
 	struct mapping mapping = { survey, source, { source->catalog, source->config, deadline } };
 	struct error why;
 
-	if (map_gpus(&mapping, &why) < 0)
+	if (map_gpus(&mapping, &why) < 0) {
+		survey->job_devices.gpus = (struct pci_set){ 0 };
 		TEXT_COPY(survey->job_devices.doubt, why.text);
+	}
 	LIST_FREE(&mapping.list);
 	LIST_FREE(&mapping.named);
 	LIST_FREE(&mapping.shown);
@@ -159,7 +185,7 @@ void scope_number_gres(const struct source *source, struct deadline deadline, st
 
 	if (!slurm_conf_path(source->config))
 		return;
-	if (gres_list_make(&list, source, &slurm, why) < 0) {
+	if (gres_list_make(&list, source, NULL, &slurm, why) < 0) {
 		facts_note(source->facts, "Slurm's GRES indexes cannot be told: %s", why->text);
 		list.count = 0;
 	} else if (list.by_uuid) {
@@ -193,6 +219,22 @@ static void add_nearest_nics(struct pci_set *nics, const struct source *source,
 			pci_set_add(nics, port->pci);
 }
 
+/* A job whose GPUs are in doubt holds all that they could be: with none picked, every one. */
+static void widen(struct survey *survey, struct facts *facts)
+{
+	struct job_devices *devices = &survey->job_devices;
+	const bool none_picked = !devices->gpus.count;
+
+	survey->whole_node = true;
+	LIST_EACH (gpu, &facts->gpus) {
+		if (none_picked)
+			pci_set_add(&devices->gpus, gpu->pci);
+		survey->whole_node &= pci_set_has(&devices->gpus, gpu->pci);
+	}
+	facts_note(facts, "every GPU %swas checked, as the job's cannot be told: %s",
+		   survey->whole_node ? "" : "that may be the job's ", devices->doubt);
+}
+
 void scope_to_job(struct survey *survey, const struct source *source,
 		  const struct job_record *record, struct deadline deadline)
 {
@@ -203,13 +245,8 @@ void scope_to_job(struct survey *survey, const struct source *source,
 		*devices = record->devices;
 	else if (source->job->has_gpus)
 		find_gpus(survey, source, deadline);
-	if (devices->doubt[0]) {
-		facts_note(facts, "every GPU was checked, as the job's cannot be told: %s",
-			   devices->doubt);
-		survey->whole_node = true;
-		LIST_EACH (gpu, &facts->gpus)
-			pci_set_add(&devices->gpus, gpu->pci);
-	}
+	if (devices->doubt[0])
+		widen(survey, facts);
 	LIST_EACH (gpu, &facts->gpus) {
 		gpu->out_of_scope |= !pci_set_has(&devices->gpus, gpu->pci);
 		if (!gpu->out_of_scope)

@@ -46,17 +46,14 @@ static int require_all_gpus(const struct guard *guard, const struct slurm *slurm
 			    const struct slurm_node *node, struct error *err)
 {
 	struct job_gres gres = { 0 };
-	int64_t whole = 0;
 	int rc = node->gpus.value ? slurm_read_job_gres(slurm, guard->job, &gres, err) : 0;
 
-	LIST_EACH (gpu, &gres)
-		whole += gpu->whole;
-	if (rc == 0 && whole < node->gpus.value)
+	if (rc == 0 && gres.whole_gpus < node->gpus.value)
 		rc = error_set(
 			err,
 			"job %lld has %lld of its %lld GPUs; ask for --exclusive --gres=gpu:%lld",
-			(long long)guard->job, (long long)whole, (long long)node->gpus.value,
-			(long long)node->gpus.value);
+			(long long)guard->job, (long long)gres.whole_gpus,
+			(long long)node->gpus.value, (long long)node->gpus.value);
 	LIST_FREE(&gres);
 	return rc;
 }

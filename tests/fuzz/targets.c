@@ -153,7 +153,7 @@ static int take_slurm_line(void *context, char *line, size_t length UNUSED,
 	char *copies[] = { must_allocate(strdup(line)), must_allocate(strdup(line)) };
 
 	gres_conf_line(&texts->conf, copies[0]);
-	job_gres_line(&texts->gres, copies[1]);
+	job_gres_parse(&texts->gres, copies[1]);
 	slurm_node_parse_line(&texts->node, line);
 	reason_mark(texts->node.reason, reason_read_marks(texts->node.reason));
 	reason_device(texts->node.reason);
@@ -164,9 +164,10 @@ static int take_slurm_line(void *context, char *line, size_t length UNUSED,
 
 static void slurm(const struct input *input)
 {
-	struct slurm_texts texts = { .conf.node = "n1", .gres.node = "n1" };
+	struct slurm_texts texts = { .conf.node = "n1" };
 
 	feed(input, take_slurm_line, &texts);
+	job_gres_parse_json(&texts.gres, input->text, 7, "n1");
 	LIST_FREE(&texts.conf.files);
 	LIST_FREE(&texts.gres);
 }

@@ -26,6 +26,18 @@ before_start() {
 	END
 }
 
+# has_several_types NODE GPU...: these were checked. Without JSON, it is not known whose they are.
+has_several_types() {
+	if slurm_since 2302; then
+		holds "$@"
+	else
+		show "$1" --json
+		same "$(report '[.gpus[].device, .records[].exact] | join(" ")')" "${*:2} false"
+	fi
+}
+
+node_table_fetches() { sdiag | sed -n 's/.*REQUEST_NODE_INFO  *(.*) count:\([0-9]*\).*/\1/p'; }
+
 @test "--gres, --gpus, --gpus-per-task and --exclusive, with no call to the controller" {
 	count_calls
 	finish -w n1 --gres=gpu:2
@@ -47,11 +59,21 @@ before_start() {
 
 @test "typed GPUs go in the order of Gres=, and the epilog has them from the prolog" {
 	finish -w n2 --gres=gpu:new:1,gpu:old:2
-	holds n2 gpu0 gpu1 gpu6
+	has_several_types n2 gpu0 gpu1 gpu6
 	same "$(grep -c '^0000:' "$CLUSTER/nodes/n2/nvml/calls") $(opened_gpus n2)" \
 		'6 0000:13:00.0 0000:23:00.0 0000:cd:00.0'
 	finish -w n2 --exclusive
-	holds n2 gpu{0..7}
+	has_several_types n2 gpu{0..7}
+}
+
+@test "beside a job of another type, and with no fetch of the node table" {
+	start -w n2 --gres=gpu:new:1
+	holds n2 gpu6
+	before=$(node_table_fetches)
+	((before > 0))
+	start -w n2 --gres=gpu:old:1 --gpu-check=deep
+	same "$(node_table_fetches)" "$before"
+	if slurm_since 2302; then holds n2 gpu1; else has_several_types n2 gpu1 gpu6; fi
 }
 
 @test "a broken GPU of the type that the environment leaves out moves the job" {
@@ -64,7 +86,8 @@ before_start() {
 @test "without the controller's list, every GPU of a typed node is checked" {
 	write_config '[nodes n2]' 'catalog.path = /nonexistent'
 	finish -w n2 --gres=gpu:old:1
-	holds_all n2 'the node has several GPU types: scontrol is not in catalog.path'
+	holds_all n2 'the node has several GPU types: s'
+	holds_all n2 'is not in catalog.path'
 }
 
 @test "a job's name cannot claim another GPU, or disown its own" {

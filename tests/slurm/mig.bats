@@ -40,6 +40,6 @@ lay() { simnode set n1 "$1" mig 1 && simnode set n1 "$1" instances "${*:2}"; }
 	holds_all n1 'the driver does not know every device that Slurm names'
 	lay 2 MIG-cc
 	finish --gres=gpu:1g:1,gpu:3g:1
-	holds_all n1 'the job has several types'
+	if slurm_since 2302; then holds_all n1 'the job has several types'; else holds_all n1 'several types are in use'; fi
 	in_service n1
 }
