@@ -91,6 +91,7 @@ void doctor_examine(const struct setup *setup, struct advice_list *advice)
 		examine_plugin(&exam);
 		examine_health_program(&exam);
 		examine_prolog_settings(&exam);
+		examine_requeue(&exam);
 		examine_reboot(&exam);
 	}
 	examine_config(&exam);

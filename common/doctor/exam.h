@@ -37,6 +37,7 @@ bool exam_program_runs(const char *program, const char *name, struct config_use 
 void examine_plugin(struct exam *exam);
 void examine_health_program(struct exam *exam);
 void examine_prolog_settings(const struct exam *exam);
+void examine_requeue(const struct exam *exam);
 void examine_reboot(const struct exam *exam);
 void examine_config(const struct exam *exam);
 void examine_state_dir(const struct exam *exam);

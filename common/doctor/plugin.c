@@ -173,22 +173,61 @@ static void examine_line(struct exam *exam, struct stack *stack)
 		       path);
 }
 
-/* Later releases list each of several scripts. */
-static bool prolog_runs_worker(struct exam *exam)
+static bool pattern_runs_worker(const char *pattern, struct config_use *use)
 {
-	char key[32] = "Prolog";
+	glob_t matches;
+	bool runs = false;
 
+	if (!pattern[0] || glob(pattern, 0, NULL, &matches) != 0)
+		return false;
+	for (size_t i = 0; !runs && i < matches.gl_pathc; i++)
+		runs = access(matches.gl_pathv[i], X_OK) == 0 &&
+		       exam_program_runs(matches.gl_pathv[i], WORKER_FILE, use);
+	globfree(&matches);
+	return runs;
+}
+
+/* `setting` is Prolog or Epilog. Later releases list each of several patterns. */
+static bool runs_worker(const struct exam *exam, const char *setting, struct config_use *use)
+{
+	char key[32];
+
+	TEXT_FORMAT(key, "%s", setting);
 	for (int i = 0; i == 0 || i == 1 || exam_setting(exam, key)[0]; i++) {
-		if (exam_program_runs(exam_setting(exam, key), WORKER_FILE, &exam->hooks))
+		if (pattern_runs_worker(exam_setting(exam, key), use))
 			return true;
-		TEXT_FORMAT(key, "Prolog[%d]", i);
+		TEXT_FORMAT(key, "%s[%d]", setting, i);
 	}
 	return false;
+}
+
+/* Slurm then calls no plugin's prolog or epilog. */
+static void examine_run_in_job(struct exam *exam)
+{
+	static const char *const settings[] = { "Epilog", "Prolog" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
+		struct config_use use = { .user = i ? "the prolog" : "the epilog" };
+
+		if (!runs_worker(exam, settings[i], &use)) {
+			advise_fix(
+				advise(exam->advice, CHECK, STATUS_FAIL,
+				       "PrologFlags has RunInJob, and %s= does not run " WORKER_FILE
+				       ", so no GPU is checked %s a job",
+				       settings[i], i ? "before" : "after"),
+				"in slurm.conf: %s=" LIBEXEC_DIR "/" WORKER_FILE, settings[i]);
+			continue;
+		}
+		exam->hooks = use;
+		advise(exam->advice, CHECK, STATUS_OK,
+		       "%s= runs " WORKER_FILE ", as RunInJob needs", settings[i]);
+	}
 }
 
 void examine_plugin(struct exam *exam)
 {
 	const char *named = exam_setting(exam, "PlugStackConfig");
+	const bool run_in_job = text_has_word(exam_setting(exam, "PrologFlags"), ",", "RunInJob");
 	struct stack stack = { .mentions = 0 };
 	char path[PATH_MAX];
 
@@ -196,7 +235,13 @@ void examine_plugin(struct exam *exam)
 	read_stack(&stack, path);
 	if (stack.mentions) {
 		examine_line(exam, &stack);
-	} else if (prolog_runs_worker(exam)) {
+	} else if (run_in_job) {
+		advise_fix(advise(exam->advice, CHECK, STATUS_WARN,
+				  "%s does not list the plugin, so no user hears why a task "
+				  "failed, and the epilog may find no room in a job's memory",
+				  path),
+			   "in %s: required " SPANK_DIR "/" PLUGIN_FILE, path);
+	} else if (runs_worker(exam, "Prolog", &exam->hooks)) {
 		exam->hooks.user = "the prolog";
 		advise(exam->advice, CHECK, STATUS_OK, "Prolog= runs " WORKER_FILE " in its place");
 	} else {
@@ -205,4 +250,6 @@ void examine_plugin(struct exam *exam)
 				  path),
 			   "in %s: required " SPANK_DIR "/" PLUGIN_FILE, path);
 	}
+	if (run_in_job)
+		examine_run_in_job(exam);
 }

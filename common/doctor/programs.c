@@ -9,6 +9,8 @@
 #include "install_paths.h"
 
 #define SEPARATORS " \t\"';"
+/* What a health run may add to deadline.health, for notify.command. */
+#define AFTER_DEADLINE_S 5
 #define LONGEST_SCRIPT_LINES 1000
 
 struct search {
@@ -87,6 +89,22 @@ static void examine_health_schedule(const struct exam *exam)
 		       (long long)interval);
 }
 
+/* Before 26.05 Slurm has no such setting, and allows a minute. Unset, it may be shown as 0. */
+static void examine_health_timeout(const struct exam *exam)
+{
+	const int64_t needed = exam->setup->config.health_deadline_s + AFTER_DEADLINE_S;
+	int64_t seconds = 0;
+
+	if (text_leading_integer(exam_setting(exam, "HealthCheckTimeout"), &seconds) && seconds &&
+	    seconds < needed)
+		advise_fix(
+			advise(exam->advice, "doctor.health_timeout", STATUS_FAIL,
+			       "HealthCheckTimeout is %lld s, and a run that meets a hung device "
+			       "may take %lld s, so Slurm may kill it before it drains the node",
+			       (long long)seconds, (long long)needed),
+			"in slurm.conf: HealthCheckTimeout=60");
+}
+
 void examine_health_program(struct exam *exam)
 {
 	static const char check[] = "doctor.health_program";
@@ -117,4 +135,5 @@ void examine_health_program(struct exam *exam)
 		advise(exam->advice, check, STATUS_OK, "HealthCheckProgram is %s", program);
 	}
 	examine_health_schedule(exam);
+	examine_health_timeout(exam);
 }

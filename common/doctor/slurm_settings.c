@@ -1,4 +1,6 @@
 /* The settings of slurm.conf that the hooks and a reboot rely on. */
+#include <string.h>
+
 #include "config/plugin_arguments.h"
 #include "doctor/exam.h"
 
@@ -43,6 +45,29 @@ void examine_prolog_settings(const struct exam *exam)
 			"in slurm.conf: PrologFlags=%s%s%s%s%s", flags, flags[0] ? "," : "",
 			alloc ? "" : "Alloc", alloc || defer ? "" : ",", defer ? "" : "DeferBatch");
 	examine_timeouts(exam);
+}
+
+/* Neither is a mistake, but each turns a move into something that the job's user must undo. */
+void examine_requeue(const struct exam *exam)
+{
+	static const char check[] = "doctor.requeue";
+	const size_t before = exam->advice->count;
+
+	if (strcmp(exam_setting(exam, "JobRequeue"), "0") == 0)
+		advise_fix(
+			advise(exam->advice, check, STATUS_WARN,
+			       "JobRequeue is 0, so a batch job that is given a broken GPU fails "
+			       "with no output, and is not moved, unless it has --requeue"),
+			"in slurm.conf: JobRequeue=1");
+	if (text_has_word(exam_setting(exam, "PrologFlags"), ",", "ForceRequeueOnFail") &&
+	    !strcasestr(exam_setting(exam, "SchedulerParameters"), "nohold_on_prolog_fail"))
+		advise_fix(advise(exam->advice, check, STATUS_WARN,
+				  "PrologFlags has ForceRequeueOnFail, so a --no-requeue job that "
+				  "is given a broken GPU is held until someone releases it"),
+			   "in slurm.conf: add nohold_on_prolog_fail to SchedulerParameters, or "
+			   "take ForceRequeueOnFail out");
+	if (exam->advice->count == before)
+		advise(exam->advice, check, STATUS_OK, "a batch job can be moved off a broken GPU");
 }
 
 void examine_reboot(const struct exam *exam)

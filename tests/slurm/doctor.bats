@@ -38,7 +38,7 @@ restart_controller() {
 	doctor
 	finds 0
 	same "$(report '.checks | keys | join(" ")' | sed 's/doctor\.//g')" \
-		'config gres health_interval health_program plugin prolog_flags slurm state_dir sweep'
+		'config gres health_interval health_program plugin prolog_flags requeue slurm state_dir sweep'
 	nhc doctor n1
 	contains "$output" 'ok       PrologFlags has Alloc and DeferBatch'
 	[[ ! -e $CLUSTER/state/n1 ]]
@@ -95,6 +95,81 @@ restart_controller() {
 		'HealthCheckNodeState *= ALLOC'
 	same "$(report '[.findings[].check] | unique | join(" ")')" \
 		"$(echo doctor.{health_interval,health_program,prolog_timeout,reboot})"
+}
+
+@test "under RunInJob the plugin is not enough: Prolog= and Epilog= must run the worker" {
+	slurm_since 2405 || skip 'RunInJob came with Slurm 24.05'
+	mkdir -p "$CLUSTER/bin/hooks.d"
+	script hooks.d/50-gpus "exec $CLUSTER/bin/gpu-nhc-job -c $CLUSTER/gpu-nhc.conf"
+	flags='s|^ProctrackType.*|ProctrackType=proctrack/cgroup|; s|^PrologFlags.*|&,RunInJob'
+	prolog="\\nProlog=/bin/true\\nProlog=$CLUSTER/bin/hooks.d/*" epilog="\\nEpilog=$CLUSTER/bin/hooks.d/50-gpus"
+	with_slurm_conf "$flags|" RunInJob
+	finds 1 'fail doctor.plugin' 'fail doctor.plugin'
+	contains "$(report '.findings[].fix')" 'in slurm.conf: Prolog=/'
+	with_slurm_conf "$flags$prolog|" RunInJob
+	finds 1 'fail doctor.plugin'
+	says 'no GPU is checked after a job'
+	with_slurm_conf "$flags$prolog$epilog|" RunInJob
+	finds 0
+	: >"$CLUSTER/plugstack.conf"
+	with_slurm_conf "$flags$prolog$epilog|" RunInJob
+	finds 0 'warn doctor.plugin'
+}
+
+@test "with JobRequeue=0 no job is moved" {
+	with_slurm_conf 's/^PrologFlags.*/&\nJobRequeue=0/' 'JobRequeue *= 0'
+	finds 0 'warn doctor.requeue'
+	fix JobRequeue=1
+}
+
+@test "ForceRequeueOnFail holds a job that is refused, unless Slurm is told not to" {
+	slurm_since 2302 || skip 'ForceRequeueOnFail came with Slurm 23.02'
+	with_slurm_conf 's/^PrologFlags.*/&,ForceRequeueOnFail/' ForceRequeueOnFail
+	finds 0 'warn doctor.requeue'
+	says 'a --no-requeue job that is given a broken GPU is held'
+	with_slurm_conf 's/^PrologFlags.*/&,ForceRequeueOnFail/; s/^SchedulerParameters.*/&,nohold_on_prolog_fail/' nohold_on
+	finds 0
+}
+
+@test "a HealthCheckTimeout that is shorter than a run" {
+	slurm_since 2605 || skip 'HealthCheckTimeout came with Slurm 26.05'
+	with_slurm_conf 's/^HealthCheckInterval.*/&\nHealthCheckTimeout=30/' 'HealthCheckTimeout *= 30'
+	finds 1 'fail doctor.health_timeout'
+	says 'is 30 s, and a run that meets a hung device may take 50 s'
+	write_config 'deadline.health = 25'
+	with_slurm_conf 's/^HealthCheckInterval.*/&\nHealthCheckTimeout=30/' 'HealthCheckTimeout *= 30'
+	finds 0
+}
+
+@test "Slurm's clients may be SlurmUser's, and nobody else's" {
+	needs_root
+	local own=$CLUSTER/own
+	local tool
+	mkdir -p "$own"
+	# The daemons run as root, so the real clients get their slurm.conf.
+	for tool in scontrol sinfo; do
+		script "../own/$tool" "SLURM_CONF=$SLURM_CONF exec $(command -v $tool) \"\$@\""
+	done
+	chown -R daemon "$own"
+	sed 's/^SlurmUser=.*/Include user.conf/' "$SLURM_CONF" >"$own/slurm.conf"
+	reaches_slurm() {
+		echo "SlurmUser=$1" >"$own/user.conf"
+		write_config '[nodes n1]' "catalog.path = $own:/usr/bin:/bin" "slurm_conf = $own/slurm.conf"
+		doctor
+		[[ $(report '.checks["doctor.slurm"]') == ok ]]
+	}
+	refuses() { ! reaches_slurm "$1" && says "$own belongs to uid $(id -u daemon), not to root"; }
+	reaches_slurm daemon
+	refuses root
+	refuses nobody
+	chmod o+w "$own/user.conf"
+	refuses daemon
+	chmod o-w "$own/user.conf" && chown nobody "$own/user.conf"
+	refuses daemon
+	chown daemon "$own/user.conf" && install -o daemon /bin/true "$own/mine"
+	write_config "site.script.mine = $own/mine" '[nodes n1]' "slurm_conf = $own/slurm.conf"
+	nhc check n1 --json
+	contains "$output" "refusing $own/mine as root"
 }
 
 @test "GRES indexes that cannot be mapped" {
