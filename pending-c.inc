@@ -5,3 +5,6 @@ libcommon_a_SOURCES += \
 	common/survey/gres_order.c \
 	common/survey/gres_order.h
 SLURM_TESTS += tests/slurm/gres_order.bats
+BATS_TESTS += tests/kit/kit.bats
+
+include kit/Makefile.inc

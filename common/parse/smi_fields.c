@@ -161,6 +161,8 @@ static struct fact read_recovery(const struct name *word)
 		return fact_of(RECOVERY_NONE);
 	if (strstr(word->text, "reboot"))
 		return fact_of(RECOVERY_REBOOT);
+	if (strstr(word->text, "drain_and_reset"))
+		return fact_of(RECOVERY_DRAIN_AND_RESET);
 	if (strstr(word->text, "reset"))
 		return fact_of(RECOVERY_RESET);
 	if (strstr(word->text, "p2p"))
