@@ -1,0 +1,2 @@
+SLURM_TESTS += tests/slurm/load.bats tests/slurm/moves.bats tests/slurm/registration.bats \
+	tests/slurm/federation.bats

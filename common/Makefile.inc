@@ -139,6 +139,8 @@ libcommon_a_SOURCES = \
 	common/enforce/inspect.c \
 	common/enforce/job_hooks.c \
 	common/enforce/job_hooks.h \
+	common/enforce/job_output.c \
+	common/enforce/job_output.h \
 	common/enforce/journal.c \
 	common/enforce/journal.h \
 	common/enforce/outcome.c \

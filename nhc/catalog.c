@@ -82,14 +82,15 @@ static int run(const struct setup *setup, const char *const *words)
 {
 	const struct config *config = &setup->config;
 	struct command command = { .on_line = print_line };
-	char variable[PATH_MAX + sizeof("SLURM_CONF=")];
-	const char *const variables[] = { variable, NULL };
+	struct slurm_variable variable = slurm_client_variable(config);
+	const char *const variables[] = { variable.text, NULL };
 	struct arguments usual;
 	struct child child;
 	struct error err;
 
-	if (slurm_conf_path(config) &&
-	    TEXT_FORMAT(variable, "SLURM_CONF=%s", slurm_conf_path(config)))
+	if (slurm_conf_path(config))
+		TEXT_FORMAT(variable.text, "SLURM_CONF=%s", slurm_conf_path(config));
+	if (variable.text[0])
 		command.variables = variables;
 	if (choose(&command, &setup->catalog, words, &usual, &err) < 0 ||
 	    command_prepare(&command, &setup->catalog, &child, &err) < 0) {

@@ -119,7 +119,7 @@ static int ask_slurm(const struct slurm *slurm, const char *name, struct slurm_j
 {
 	struct error of_accounting;
 
-	if (!slurm_conf_path(slurm->config))
+	if (!slurm_is_configured(slurm->config))
 		return error_set(err, "slurm.conf was not found");
 	if (slurm_read_job(slurm, name, job, err) == 0)
 		return 0;

@@ -7,9 +7,12 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cluster/slurm.h"
 #include "command.h"
 #include "config/program_names.h"
 #include "options.h"
+
+#define NODE_NAME_MS 3000
 
 struct subcommand {
 	const char *name;
@@ -21,6 +24,7 @@ struct subcommand {
 	const char *needs; /* what to say when there are too few */
 	bool uses_syslog;
 	bool runs_without_setup;
+	bool needs_node_name; /* Slurm's, whatever the config */
 	const char *summary;
 	const char *examples;
 };
@@ -30,10 +34,10 @@ static const struct subcommand commands[] = {
 	  .summary = "Judge this node and print the result. Changes nothing.",
 	  .examples = "  gpu-nhc check\n"
 		      "  gpu-nhc check --json --with ibnetdiscover\n" },
-	{ "enforce", command_enforce, "rsnjo", .uses_syslog = true,
+	{ "enforce", command_enforce, "rsnjo", .uses_syslog = true, .needs_node_name = true,
 	  .summary = "Check, remember, and drain or undrain this node in Slurm.",
 	  .examples = "  gpu-nhc enforce --observe\n" },
-	{ "baseline", command_baseline, "rsnj",
+	{ "baseline", command_baseline, "rsnj", .needs_node_name = true,
 	  .summary = "Print a config section that expects the present hardware.",
 	  .examples = "  gpu-nhc baseline >>/etc/gpu-nhc/gpu-nhc.conf\n" },
 	{ "explain", command_explain, "nj", "FILE...", 1, INT_MAX,
@@ -41,7 +45,7 @@ static const struct subcommand commands[] = {
 	  .summary = "Judge saved logs and output of tools as one node (- is stdin).",
 	  .examples = "  gpu-nhc explain nvidia-bug-report.log.gz\n"
 		      "  dmesg | gpu-nhc explain -\n" },
-	{ "gpus", command_gpus, "rsnj",
+	{ "gpus", command_gpus, "rsnj", .needs_node_name = true,
 	  .summary = "List the GPUs, with every number that each goes by.",
 	  .examples = "  gpu-nhc gpus\n"
 		      "  CUDA_VISIBLE_DEVICES=2,3 gpu-nhc gpus\n" },
@@ -49,11 +53,11 @@ static const struct subcommand commands[] = {
 	  .summary = "Show the PCIe tree and the GPU-to-NIC matrix, here or from files.",
 	  .examples = "  gpu-nhc topo\n"
 		      "  lstopo --of xml | gpu-nhc topo -\n" },
-	{ "job", command_job, "rsnjt", "ID", 1, 1, "a job's id",
+	{ "job", command_job, "rsnjt", "ID", 1, 1, "a job's id", .needs_node_name = true,
 	  .summary = "Show a job's GPUs and NICs, and what has happened to them.",
 	  .examples = "  gpu-nhc job 1234\n" },
 	{ "probe", command_probe, "snjSFgzympv", "sweep|rdma|train|cuda", 1, 1,
-	  "sweep, rdma, train or cuda", .uses_syslog = true,
+	  "sweep, rdma, train or cuda", .uses_syslog = true, .needs_node_name = true,
 	  .summary = "Load an idle node's GPUs or NICs, and drain it if they fail.",
 	  .examples = "  gpu-nhc probe sweep\n"
 		      "  gpu-nhc probe sweep --full --gpus 2,8 --manifest sweep.txt\n"
@@ -69,10 +73,11 @@ static const struct subcommand commands[] = {
 	  .examples = "  gpu-nhc collect /root/ticket-123\n"
 		      "  gpu-nhc check --sysroot /root/ticket-123\n" },
 	{ "catalog", command_catalog, "nj", "list|run|verify [-- COMMAND...]", 1, INT_MAX,
-	  "list, run or verify", .summary = "List, run or test against the allowlist of commands.",
+	  "list, run or verify", .needs_node_name = true,
+	  .summary = "List, run or test against the allowlist of commands.",
 	  .examples = "  gpu-nhc catalog list\n"
 		      "  gpu-nhc catalog verify -- ethtool -m eth0\n" },
-	{ "status", command_status, "rsnj",
+	{ "status", command_status, "rsnj", .needs_node_name = true,
 	  .summary = "Show the open faults, who holds the drain, and what was done.",
 	  .examples = "  gpu-nhc status\n" },
 	{ "clear", command_clear, "rsna", .uses_syslog = true,
@@ -83,7 +88,7 @@ static const struct subcommand commands[] = {
 	  .summary = "Stand back for planned work, for a set time.",
 	  .examples = "  gpu-nhc pause --for 2h --checks 'ib.*'\n"
 		      "  gpu-nhc pause --end\n" },
-	{ "doctor", command_doctor, "rsnj", .runs_without_setup = true,
+	{ "doctor", command_doctor, "rsnj", .runs_without_setup = true, .needs_node_name = true,
 	  .summary = "Check the installation, the config and Slurm's settings.",
 	  .examples = "  gpu-nhc doctor\n" },
 };
@@ -126,6 +131,32 @@ static int parse_options(const struct subcommand *command, int argc, char **argv
 	return 0;
 }
 
+/* Under the timer or in a shell, nothing gives the NodeName, which need not be the host's name.
+ * Trouble with the config is left for the setup to report. */
+static bool look_up_node_name(const struct subcommand *command,
+			      const struct config_overrides *overrides,
+			      char name[HOST_NAME_MAX + 1])
+{
+	struct config config;
+	struct catalog catalog = { 0 };
+	struct error ignored;
+	bool found = false;
+
+	/* A snapshot is of another host. */
+	if (overrides->node || getenv("SLURMD_NODENAME") || overrides->sysroot)
+		return false;
+	if (config_load(&config, overrides, &ignored) == 0 &&
+	    (command->needs_node_name || config.varies_by_node) &&
+	    catalog_load(&catalog, config.catalog_file, config.catalog_path, &ignored) == 0) {
+		catalog.slurm_conf = slurm_conf_path(&config);
+		found = slurm_name_this_host(
+			&(struct slurm){ &catalog, &config, deadline_in(NODE_NAME_MS) }, name);
+	}
+	catalog_free(&catalog);
+	config_free(&config);
+	return found;
+}
+
 static int run_command(const struct subcommand *command, int argc, char **argv)
 {
 	struct invocation invocation = { 0 };
@@ -143,7 +174,13 @@ static int run_command(const struct subcommand *command, int argc, char **argv)
 	if (command->uses_syslog)
 		log_to_syslog();
 
-	struct setup *setup = setup_create(&invocation.overrides, &invocation.setup_trouble);
+	struct config_overrides overrides = invocation.overrides;
+	char node[HOST_NAME_MAX + 1];
+
+	if (look_up_node_name(command, &overrides, node))
+		overrides.node = node;
+
+	struct setup *setup = setup_create(&overrides, &invocation.setup_trouble);
 
 	if (!setup && !command->runs_without_setup) {
 		log_error("%s", invocation.setup_trouble.text);

@@ -15,6 +15,18 @@ const char *slurm_named_conf(const struct config *config)
 	return path && path[0] ? path : NULL;
 }
 
+struct slurm_variable slurm_client_variable(const struct config *config)
+{
+	const char *server = getenv("SLURM_CONF_SERVER");
+	struct slurm_variable variable = { "" };
+
+	if (slurm_named_conf(config))
+		TEXT_FORMAT(variable.text, "SLURM_CONF=%s", slurm_named_conf(config));
+	else if (server && server[0])
+		TEXT_FORMAT(variable.text, "SLURM_CONF_SERVER=%s", server);
+	return variable;
+}
+
 static int take_line(void *context, char *line, size_t length UNUSED, struct error *err UNUSED)
 {
 	struct call *call = context;
@@ -33,16 +45,14 @@ int slurm_call(const struct slurm *slurm, const char *entry, const char *const *
 		.entry = entry, .argv = argv, .on_line = take_line, .context = &call
 	};
 	const char *conf = slurm_named_conf(slurm->config);
-	char variable[PATH_MAX + sizeof("SLURM_CONF=")];
-	const char *const variables[] = { variable, NULL };
+	const struct slurm_variable variable = slurm_client_variable(slurm->config);
+	const char *const variables[] = { variable.text, NULL };
 
 	/* scontrol would wait a minute for the file to appear. */
 	if (conf && access(conf, R_OK) < 0)
 		return error_from_errno(err, "cannot read %s", conf);
-	if (conf) {
-		TEXT_FORMAT(variable, "SLURM_CONF=%s", conf);
+	if (variable.text[0])
 		command.variables = variables;
-	}
 
 	const int status = command_run(
 		&command, slurm->catalog,

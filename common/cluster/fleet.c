@@ -43,7 +43,7 @@ int slurm_count_jobs(const struct slurm *slurm, const char *nodes, int64_t own,
 	struct words argv = { 0 };
 
 	*census = (struct job_census){ .has_own = false };
-	words_split(&argv, "squeue --all --noheader --format=%A", " ");
+	words_split(&argv, "squeue --local --all --noheader --format=%A", " ");
 	words_add(&argv, "--nodelist=%s", nodes);
 	return call_with(slurm, "squeue_nodes", &argv, (struct call){ take_job, &count }, err);
 }
@@ -76,9 +76,9 @@ int slurm_each_seat(const struct slurm *slurm,
 		    void (*visit)(void *context, const struct slurm_seat *seat), void *context,
 		    struct error *err)
 {
-	static const char *const argv[] = {
-		"sinfo", "--all", "--noheader", "--Node", "--format=%N|%T|%R|%a|%G|%E", NULL
-	};
+	static const char *const argv[] = { "sinfo",      "--local", "--all",
+					    "--noheader", "--Node",  "--format=%N|%T|%R|%a|%G|%E",
+					    NULL };
 	struct seating seating = { visit, context };
 
 	return slurm_call(slurm, "sinfo_seats", argv, (struct call){ take_seat, &seating }, err);

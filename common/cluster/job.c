@@ -74,7 +74,8 @@ int slurm_read_job(const struct slurm *slurm, const char *name, struct slurm_job
 	static const char format[] = "--Format=JobID:|,JobArrayID:|,State:|,UserID:|,RestartCnt:|,"
 				     "NumNodes:|,NodeList:|,tres-alloc:|,admin_comment:";
 	char jobs[80];
-	const char *const argv[] = { "squeue", "--noheader", "--states=all", jobs, format, NULL };
+	const char *const argv[] = { "squeue", "--local", "--noheader", "--states=all",
+				     jobs,     format,    NULL };
 
 	TEXT_FORMAT(jobs, "--jobs=%s", name);
 	return look_up(slurm, "squeue_job", argv, (struct lookup){ name, true, job, false }, err);
@@ -87,6 +88,23 @@ int slurm_read_job_by_id(const struct slurm *slurm, int64_t id, struct slurm_job
 
 	TEXT_FORMAT(name, "%lld", (long long)id);
 	return slurm_read_job(slurm, name, job, err);
+}
+
+bool slurm_job_is_heterogeneous(const struct slurm_job *job)
+{
+	return strchr(job->address, '+') != NULL;
+}
+
+int slurm_read_leader(const struct slurm *slurm, int64_t id, struct slurm_job *job,
+		      struct error *err)
+{
+	int64_t leader = id;
+
+	if (slurm_read_job_by_id(slurm, id, job, err) < 0)
+		return -1;
+	if (slurm_job_is_heterogeneous(job))
+		text_leading_integer(job->address, &leader);
+	return leader == id ? 0 : slurm_read_job_by_id(slurm, leader, job, err);
 }
 
 int slurm_recall_job(const struct slurm *slurm, const char *name, struct slurm_job *job,
@@ -102,11 +120,65 @@ int slurm_recall_job(const struct slurm *slurm, const char *name, struct slurm_j
 	return look_up(slurm, "sacct_job", argv, (struct lookup){ name, false, job, false }, err);
 }
 
+struct batch_reading {
+	struct slurm_batch *batch;
+	size_t paths;
+};
+
+/* StdErr comes first, and is empty in later releases if it is the same as StdOut. */
+static void take_batch_line(void *context, char *line)
+{
+	struct batch_reading *reading = context;
+	struct slurm_batch *batch = reading->batch;
+
+	batch->is_cron |= text_after(line, "   CronJob=Yes") != NULL;
+	if (!text_after(line, "   StdErr=") && !text_after(line, "   StdOut="))
+		return;
+	reading->paths++;
+	if (!batch->output[0] && !TEXT_FORMAT(batch->output, "%s", strchr(line, '=') + 1))
+		reading->paths++;
+}
+
+int slurm_read_batch(const struct slurm *slurm, const struct slurm_job *job,
+		     struct slurm_batch *batch, struct error *err)
+{
+	const char *const argv[] = { "scontrol", "--local", "show", "job", job->address, NULL };
+	struct batch_reading reading = { batch };
+
+	*batch = (struct slurm_batch){ .is_cron = false };
+
+	const int rc = slurm_call(slurm, "scontrol_show_batch", argv,
+				  (struct call){ take_batch_line, &reading }, err);
+
+	/* Slurm 22.05 leaves some patterns, such as %N, as they are. */
+	if (rc < 0 || reading.paths != 2 || batch->output[0] != '/' || strchr(batch->output, '%'))
+		batch->output[0] = '\0';
+	return rc;
+}
+
 int slurm_requeue(const struct slurm *slurm, const struct slurm_job *job, struct error *err)
 {
-	const char *const argv[] = { "scontrol", "requeue", job->address, NULL };
+	char name[sizeof(job->address)];
+	const char *const argv[] = { "scontrol", "requeue", name, NULL };
 
-	return slurm_call(slurm, "scontrol_requeue", argv, (struct call){ 0 }, err);
+	/* The controller takes "12" for a heterogeneous job, but not "12+0". */
+	TEXT_FORMAT(name, "%.*s", (int)strcspn(job->address, "+"), job->address);
+	if (slurm_call(slurm, "scontrol_requeue", argv, (struct call){ 0 }, err) == 0)
+		return 0;
+	if (strstr(err->text, "Job is pending execution"))
+		err->code = EALREADY;
+	if (strstr(err->text, "presently disabled") || strstr(err->text, "Only batch jobs"))
+		err->code = EPERM;
+	return -1;
+}
+
+int slurm_cancel_heterogeneous(const struct slurm *slurm, int64_t leader, struct error *err)
+{
+	char name[24];
+	const char *const argv[] = { "scancel", name, NULL };
+
+	TEXT_FORMAT(name, "%lld", (long long)leader);
+	return slurm_call(slurm, "scancel_refused", argv, (struct call){ 0 }, err);
 }
 
 int slurm_notify(const struct slurm *slurm, int64_t id, const char *text, struct error *err)

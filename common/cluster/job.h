@@ -9,8 +9,8 @@
 /* None of it is a user's text. */
 struct slurm_job {
 	int64_t id;
-	/* "12", or "10_2" for a task of an array. One task has the array's own id, and by that id
-	 * scontrol would act on them all. */
+	/* "12", "12+1" for a component, or "10_2" for a task of an array. One task has the array's
+	 * own id, and by that id scontrol would act on them all. */
 	char address[64];
 	char state[48];
 	int64_t uid;
@@ -21,6 +21,8 @@ struct slurm_job {
 	char comment[JOB_COMMENT_SIZE]; /* AdminComment, byte for byte */
 	bool comment_is_cut;
 };
+
+bool slurm_job_is_heterogeneous(const struct slurm_job *job);
 
 /* `name` is an id or an address. err->code is ESRCH if Slurm answers, and knows no such job. */
 int slurm_read_job(const struct slurm *slurm, const char *name, struct slurm_job *job,
@@ -37,8 +39,26 @@ int slurm_recall_job(const struct slurm *slurm, const char *name, struct slurm_j
 int slurm_read_job_gres(const struct slurm *slurm, int64_t id, struct job_gres *gres,
 			struct error *err);
 
-/* Fails for srun and salloc jobs, and for --no-requeue. */
+/* What squeue does not tell in every release. The job's owner can forge it, through its name. */
+struct slurm_batch {
+	bool is_cron;          /* from scrontab */
+	char output[PATH_MAX]; /* where its errors go; empty for srun and salloc, or if in doubt */
+};
+
+int slurm_read_batch(const struct slurm *slurm, const struct slurm_job *job,
+		     struct slurm_batch *batch, struct error *err);
+
+/* The job itself or, of a heterogeneous job, the first component. That has the batch script, and
+ * stands for them all in a requeue. */
+int slurm_read_leader(const struct slurm *slurm, int64_t id, struct slurm_job *job,
+		      struct error *err);
+
+/* err->code is EPERM for a job that may not be requeued, as with srun, salloc or --no-requeue; and
+ * EALREADY if it is back in the queue, as when another of its nodes was quicker. */
 int slurm_requeue(const struct slurm *slurm, const struct slurm_job *job, struct error *err);
+
+/* With all its components. */
+int slurm_cancel_heterogeneous(const struct slurm *slurm, int64_t leader, struct error *err);
 
 /* Reaches the terminal of an srun or salloc; Slurm drops it for a batch job. */
 int slurm_notify(const struct slurm *slurm, int64_t id, const char *text, struct error *err);

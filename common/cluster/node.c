@@ -1,5 +1,7 @@
 #include "cluster/node.h"
 
+#include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -7,6 +9,7 @@
 
 /* Fields start at this depth, and the later lines of a reason lie deeper. */
 #define INDENT "   "
+#define SLURM_APPENDS " reboot requested| reboot issued| Reboot ASAP| Not responding"
 
 static bool has_any(const char *flags, const char *const *wanted)
 {
@@ -59,6 +62,13 @@ void slurm_node_parse_gres(struct slurm_node *node, char *gres)
 	}
 }
 
+static void set_reason(struct slurm_node *node, const char *reason)
+{
+	TEXT_COPY(node->reason, reason);
+	node->probing = node->drained && reason_read_marks(node->reason).probing;
+	node->drained &= !node->probing;
+}
+
 /* scontrol appends " [user@time]". */
 static void parse_reason(struct slurm_node *node, char *reason)
 {
@@ -68,9 +78,7 @@ static void parse_reason(struct slurm_node *node, char *reason)
 		stamp[-1] = stamp[strcspn(stamp, "]")] = '\0';
 		TEXT_COPY(node->reason_by, stamp + 1);
 	}
-	TEXT_COPY(node->reason, reason);
-	node->probing = node->drained && reason_read_marks(node->reason).probing;
-	node->drained &= !node->probing;
+	set_reason(node, reason);
 }
 
 void slurm_node_parse_line(struct slurm_node *node, char *line)
@@ -86,6 +94,70 @@ void slurm_node_parse_line(struct slurm_node *node, char *line)
 		parse_reason(node, value + 1);
 }
 
+void slurm_node_parse_row(struct slurm_node *node, char *row)
+{
+	char *flags = strsep(&row, "|");
+	char *gres = strsep(&row, "|");
+	const char *user = strsep(&row, "|");
+	const char *time = strsep(&row, "|");
+	char author[MESSAGE_SIZE];
+
+	if (!row)
+		return;
+	for (char *at = flags; *at; at++)
+		*at = (char)toupper((unsigned char)*at);
+	parse_state(node, flags);
+	node->may_be_stale = HAS_ANY(flags, "MIXED");
+	slurm_node_parse_gres(node, gres);
+	if (strcmp(row, "none") == 0)
+		return;
+	/* Later releases add the uid, as in "root(0)". */
+	TEXT_FORMAT(author, "%.*s@%s", (int)strcspn(user, "("), user, time);
+	TEXT_COPY(node->reason_by, author);
+	set_reason(node, row);
+}
+
+static bool is_registration_complaint(const char *text)
+{
+	static const char *const complaints[] = {
+		"gres/* count reported lower than configured ([0-9]* < *[0-9])",
+		"gres/* count too low ([0-9]* < *[0-9])",
+		"gres/* count changed and jobs are using them ([0-9]* != *[0-9])",
+		"Low socket\\*core\\*thread count",
+		"Low CPUs",
+		"Low RealMemory",
+		"Low RealMemory (reported:*[0-9])",
+		"Low TmpDisk",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(complaints); i++)
+		if (fnmatch(complaints[i], text, 0) == 0)
+			return true;
+	return false;
+}
+
+/* Slurm joins its complaints with commas, and appends what it does later after " : ". Words that an
+ * admin has added make the reason theirs. */
+bool slurm_node_has_registration_reason(const struct slurm_node *node)
+{
+	char reason[sizeof(node->reason)];
+	char *rest = reason;
+
+	TEXT_COPY(reason, node->reason);
+	for (char *last; (last = strrchr(reason, ':')) && last > reason && last[-1] == ' ' &&
+			 text_has_word(SLURM_APPENDS, "|", last + 1);)
+		last[-1] = '\0';
+	for (char *complaint; (complaint = strsep(&rest, ","));)
+		if (!is_registration_complaint(text_trim(complaint)))
+			return false;
+	return true;
+}
+
+bool slurm_node_may_be_down(const struct slurm_node *node)
+{
+	return node->may_be_stale && node->reason[0];
+}
+
 bool slurm_node_has_prolog_error(const struct slurm_node *node)
 {
 	return node->drained && strcmp(node->reason, "Prolog error") == 0;
@@ -93,5 +165,6 @@ bool slurm_node_has_prolog_error(const struct slurm_node *node)
 
 bool slurm_node_in_service(const struct slurm_node *node)
 {
-	return node->known && !node->drained && !node->down && !node->in_transition;
+	return node->known && !node->drained && !node->down && !node->in_transition &&
+	       !slurm_node_may_be_down(node);
 }

@@ -10,6 +10,9 @@ struct slurm_node {
 	bool adopted;       /* the drain is LBNL NHC's, and the config makes those ours */
 	bool down;          /* or failed, or not yet properly registered */
 	bool in_transition; /* powering up or down, or rebooting */
+	/* Asked about one node, the controller says "mixed" by a count of CPUs that it may not have
+	 * brought up to date, in place of idle, allocated or down. The flags are always current. */
+	bool may_be_stale;
 	bool reboot_pending;
 	bool in_maintenance;
 	bool reserved;
@@ -25,11 +28,20 @@ struct slurm_node {
 /* Take in one line of `scontrol show node`. */
 void slurm_node_parse_line(struct slurm_node *node, char *line);
 
+/* Take in sinfo's "STATE|GRES|USER|TIME|REASON". */
+void slurm_node_parse_row(struct slurm_node *node, char *row);
+
 /* Add up the GPUs of a value of Gres=. */
 void slurm_node_parse_gres(struct slurm_node *node, char *gres);
 
 /* Whether Slurm has drained it for a failed prolog, ours or another's. */
 bool slurm_node_has_prolog_error(const struct slurm_node *node);
+
+/* Whether its reason is the one that Slurm gives to a node which registers with too little. */
+bool slurm_node_has_registration_reason(const struct slurm_node *node);
+
+/* Whether a stale view may hide that it is down. A node that is down always has a reason. */
+bool slurm_node_may_be_down(const struct slurm_node *node);
 
 /* Whether Slurm would start jobs on it, or will once nothing else is in the way. */
 bool slurm_node_in_service(const struct slurm_node *node);

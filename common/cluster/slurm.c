@@ -1,5 +1,6 @@
 #include "cluster/slurm.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 /* The controller pings an undrained node within a second. */
 #define PING_POLLS 8
 #define PING_POLL_MS 400
+#define FIRST_NODE_POLL_MS 100
 
 const char *slurm_conf_path(const struct config *config)
 {
@@ -27,27 +29,125 @@ const char *slurm_conf_path(const struct config *config)
 	return NULL;
 }
 
-static void take_node_line(void *node, char *line)
+bool slurm_is_configured(const struct config *config)
 {
-	slurm_node_parse_line(node, line);
+	return slurm_client_variable(config).text[0] || slurm_conf_path(config);
+}
+
+/* The names are on one line, and a warning has spaces too. */
+static void take_alias(void *name, char *line)
+{
+	if (line[0] && !strchr(line, ' ') && strlen(line) <= HOST_NAME_MAX)
+		text_copy(name, HOST_NAME_MAX + 1, line);
+}
+
+bool slurm_name_this_host(const struct slurm *slurm, char name[HOST_NAME_MAX + 1])
+{
+	static const char *const argv[] = { "scontrol", "show", "aliases", NULL };
+	struct error ignored;
+
+	name[0] = '\0';
+	return slurm_conf_path(slurm->config) &&
+	       slurm_call(slurm, "scontrol_show_aliases", argv,
+			  (struct call){ .on_line = take_alias, .context = name }, &ignored) == 0 &&
+	       name[0];
+}
+
+struct reading {
+	const char *name;
+	struct slurm_node *node;
+	bool no_such_node;
+};
+
+/* There is a row for each of its partitions, and a reason's later lines are free text. */
+static void take_node_row(void *context, char *line)
+{
+	const struct reading *reading = context;
+	const char *name = strsep(&line, "|");
+
+	if (line && !reading->node->known && strcmp(name, reading->name) == 0)
+		slurm_node_parse_row(reading->node, line);
+}
+
+static void take_node_line(void *context, char *line)
+{
+	struct reading *reading = context;
+
+	reading->no_such_node |= text_after(line, "Node ") && strstr(line, " not found");
+	slurm_node_parse_line(reading->node, line);
+}
+
+static int finish_reading(const struct slurm *slurm, struct slurm_node *node, int rc)
+{
+	if (rc < 0)
+		*node = (struct slurm_node){ 0 };
+	node->adopted =
+		slurm->config->adopt_nhc && node->drained && text_after(node->reason, "NHC: ");
+	return rc;
+}
+
+/* The only client that asks the controller for one node. It omits a node in no partition. */
+static int read_from_sinfo(const struct slurm *slurm, struct slurm_node *node, struct error *err)
+{
+	static const char format[] =
+		"--Format=NodeList:|,StateComplete:|,Gres:|,User:|,TimeStamp:|,Reason:";
+	char nodes[sizeof("--nodes=") + sizeof(slurm->config->node)];
+	const char *const argv[] = { "sinfo",  "--local", "--all", "--noheader",
+				     "--Node", nodes,     format,  NULL };
+	struct reading reading = { slurm->config->node, node };
+
+	*node = (struct slurm_node){ 0 };
+	TEXT_FORMAT(nodes, "--nodes=%s", slurm->config->node);
+	return finish_reading(slurm, node,
+			      slurm_call(slurm, "sinfo_node", argv,
+					 (struct call){ take_node_row, &reading }, err));
+}
+
+static int read_from_node_table(const struct slurm *slurm, struct slurm_node *node,
+				struct error *err)
+{
+	const char *name = slurm->config->node;
+	const char *const argv[] = { "scontrol", "--local", "--all", "show", "node", name, NULL };
+	struct reading reading = { name, node };
+
+	*node = (struct slurm_node){ 0 };
+
+	int rc = slurm_call(slurm, "scontrol_show_node", argv,
+			    (struct call){ take_node_line, &reading }, err);
+
+	if (rc == 0 && !node->known)
+		rc = error_set(err, "scontrol shows no state for %s", name);
+	if (rc < 0 && reading.no_such_node)
+		err->code = ESRCH;
+	return finish_reading(slurm, node, rc);
 }
 
 int slurm_read_node(const struct slurm *slurm, struct slurm_node *node, struct error *err)
 {
-	const char *const argv[] = {
-		"scontrol", "--all", "show", "node", slurm->config->node, NULL
-	};
-
-	*node = (struct slurm_node){ 0 };
-	if (slurm_call(slurm, "scontrol_show_node", argv,
-		       (struct call){ .on_line = take_node_line, .context = node }, err) < 0) {
-		*node = (struct slurm_node){ 0 };
+	/* scontrol alone is enough to drain a broken node. */
+	if (read_from_sinfo(slurm, node, err) < 0 && err->code != ENOENT)
 		return -1;
+	return node->known ? 0 : read_from_node_table(slurm, node, err);
+}
+
+int slurm_read_node_exactly(const struct slurm *slurm, struct slurm_node *node, struct error *err)
+{
+	if (slurm_read_node(slurm, node, err) < 0)
+		return -1;
+	return node->may_be_stale ? read_from_node_table(slurm, node, err) : 0;
+}
+
+bool slurm_await_node(const struct slurm *slurm)
+{
+	struct slurm_node node = { .known = false };
+	struct error ignored;
+
+	for (int64_t pause_ms = FIRST_NODE_POLL_MS; !node.known && deadline_left(slurm->deadline);
+	     pause_ms += pause_ms / 2) {
+		deadline_sleep_until(deadline_within(slurm->deadline, pause_ms));
+		read_from_sinfo(slurm, &node, &ignored);
 	}
-	node->adopted =
-		slurm->config->adopt_nhc && node->drained && text_after(node->reason, "NHC: ");
-	return node->known ? 0
-			   : error_set(err, "scontrol shows no state for %s", slurm->config->node);
+	return node.known;
 }
 
 static int update_node(const struct slurm *slurm, const char *entry, const char *state,
@@ -162,9 +262,9 @@ int slurm_each_reason(const struct slurm *slurm,
 		      void (*visit)(void *context, const struct slurm_reason *reason),
 		      void *context, struct error *err)
 {
-	static const char *const argv[] = {
-		"sinfo", "--all", "--noheader", "--Node", "--format=%N|%T|%H|%E", NULL
-	};
+	static const char *const argv[] = { "sinfo",      "--local", "--all",
+					    "--noheader", "--Node",  "--format=%N|%T|%H|%E",
+					    NULL };
 	struct roll roll = { .visit = visit, .context = context };
 
 	return slurm_call(slurm, "sinfo_reasons", argv,

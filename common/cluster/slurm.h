@@ -26,8 +26,29 @@ const char *slurm_named_conf(const struct config *config);
 /* That one, else one in a usual place, else NULL. */
 const char *slurm_conf_path(const struct config *config);
 
-/* A call that failed may still take effect, when a frozen controller wakes. */
+/* "SLURM_CONF=..." for a named one, else the environment's "SLURM_CONF_SERVER=...", else empty. */
+struct slurm_variable {
+	char text[PATH_MAX + sizeof("SLURM_CONF_SERVER=")];
+};
+struct slurm_variable slurm_client_variable(const struct config *config);
+
+/* Whether Slurm's clients can find a controller. A configless login host has no slurm.conf. */
+bool slurm_is_configured(const struct config *config);
+
+/* The NodeName that slurm.conf gives to this host. Returns false unless there is exactly one. */
+bool slurm_name_this_host(const struct slurm *slurm, char name[HOST_NAME_MAX + 1]);
+
+/* Its cost does not grow with the cluster, unless the node is in no partition. The view may be
+ * stale, and then says so. err->code is ESRCH if the controller answers, and has no such node. */
 int slurm_read_node(const struct slurm *slurm, struct slurm_node *node, struct error *err);
+
+/* Likewise, but where the view may be stale, this fetches the whole cluster's node table. */
+int slurm_read_node_exactly(const struct slurm *slurm, struct slurm_node *node, struct error *err);
+
+/* Wait until the deadline for a dynamic node to register. Returns whether it has. */
+bool slurm_await_node(const struct slurm *slurm);
+
+/* A call that failed may still take effect, when a frozen controller wakes. */
 int slurm_drain(const struct slurm *slurm, const char *reason, struct error *err);
 int slurm_undrain(const struct slurm *slurm, struct error *err);
 

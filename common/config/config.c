@@ -59,6 +59,7 @@ static int read_line(void *context, char *line, size_t length, struct error *err
 		return error_set(err, "the line holds a NUL byte; save the file as UTF-8 text");
 	if (config_line_split(line, &parts, err) < 0)
 		return -1;
+	reading->config->varies_by_node |= parts.hosts || (parts.key && strstr(parts.value, "%n"));
 	if (parts.hosts) {
 		reading->section_applies = hostlist_has(parts.hosts, reading->config->node);
 		reading->section_keys.count = 0;

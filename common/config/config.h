@@ -73,6 +73,7 @@ struct config {
 	char sysroot[PATH_MAX];
 	char state_dir[PATH_MAX];
 	bool state_dir_overridden;
+	bool varies_by_node; /* the file has a section for some nodes, or a %n */
 	char nvml_library[PATH_MAX];
 	char cuda_library[PATH_MAX];
 	char counter_rules[PATH_MAX];

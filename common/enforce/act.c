@@ -27,15 +27,37 @@ static bool succeeded(struct actor *actor, int rc, const char *what, struct erro
 	return false;
 }
 
+static const char reading[] = "read the node's state in Slurm";
+
+/* Fetches every node if the view leaves that open, so it is for the eve of a change. */
+static bool rule_out_down(struct actor *actor)
+{
+	struct error err;
+
+	return !slurm_node_may_be_down(&actor->node) ||
+	       succeeded(actor, slurm_read_node_exactly(&actor->slurm, &actor->node, &err), reading,
+			 &err);
+}
+
 bool act_read_node(struct actor *actor)
 {
 	struct error err;
 
 	if (actor->controller_silent ||
-	    (act_observing(actor) && !slurm_conf_path(actor->slurm.config)))
+	    (act_observing(actor) && !slurm_is_configured(actor->slurm.config)))
 		return false;
-	return succeeded(actor, slurm_read_node(&actor->slurm, &actor->node, &err),
-			 "read the node's state in Slurm", &err);
+	if (!succeeded(actor, slurm_read_node(&actor->slurm, &actor->node, &err), reading, &err)) {
+		actor->outcome->node_is_unregistered = err.code == ESRCH;
+		return false;
+	}
+	/* Our drain has gone: only a node that is not down has been resumed. */
+	return actor->node.drained || !actor->state->drain.reason[0] || rule_out_down(actor);
+}
+
+/* Slurm has no "only if the reason is still ours", so look once more, as late as can be. */
+static bool look_before_change(struct actor *actor)
+{
+	return act_read_node(actor) && rule_out_down(actor);
 }
 
 static struct node_decision decide(const struct actor *actor)
@@ -119,6 +141,12 @@ static void stay_past_limit(struct actor *actor, const struct drain_count *count
 
 static const char counting[] = "count the cluster's drains";
 
+static void keep_count(struct actor *actor, const struct drain_count *count)
+{
+	actor->deeds.census = (struct drain_census){ actor->outcome->survey.facts.host.uptime_s,
+						     count->nodes, count->ahead };
+}
+
 /* Returns whether it did. Leaves actor->node as Slurm then shows it. */
 static bool withdraw_if_past_limit(struct actor *actor)
 {
@@ -126,8 +154,10 @@ static bool withdraw_if_past_limit(struct actor *actor)
 	struct error err;
 
 	if (!succeeded(actor, drain_limit_count_after(&actor->slurm, DRAINS_DEGRADED, &count, &err),
-		       counting, &err) ||
-	    !act_read_node(actor) || count.ahead < count.limit ||
+		       counting, &err))
+		return false;
+	keep_count(actor, &count);
+	if (!act_read_node(actor) || count.ahead < count.limit || !rule_out_down(actor) ||
 	    !policy_may_withdraw(actor->state, &actor->node) || !undrain(actor))
 		return false;
 	stay_past_limit(actor, &count);
@@ -138,18 +168,30 @@ static bool withdraw_if_past_limit(struct actor *actor)
 
 static void drain_within_limit(struct actor *actor, const struct reason *reason)
 {
-	struct drain_count count;
+	const struct config *config = actor->slurm.config;
+	const struct drain_census *last = &actor->state->drain.census;
+	struct drain_count count = { last->nodes,
+				     policy_drain_limit(config->drain_limit, last->nodes),
+				     last->ahead };
 	struct error err;
 
+	if (policy_counted_past_limit(actor->state, config, actor->health_run,
+				      actor->outcome->survey.facts.host.uptime_s)) {
+		stay_past_limit(actor, &count);
+		return;
+	}
 	if (!succeeded(actor,
 		       drain_limit_count_before(&actor->slurm, DRAINS_DEGRADED, &count, &err),
 		       counting, &err))
 		return;
-	if (count.ahead >= count.limit)
+	if (count.ahead >= count.limit) {
+		keep_count(actor, &count);
 		stay_past_limit(actor, &count);
+		return;
+	}
 	/* An admin may have drained it while we waited. */
-	else if (act_read_node(actor) && decide(actor).action == NODE_DRAIN_WITHIN_LIMIT &&
-		 drain(actor, reason, "drain", "drained") && withdraw_if_past_limit(actor))
+	if (look_before_change(actor) && decide(actor).action == NODE_DRAIN_WITHIN_LIMIT &&
+	    drain(actor, reason, "drain", "drained") && withdraw_if_past_limit(actor))
 		actor->outcome->action = "none";
 }
 
@@ -176,6 +218,9 @@ static void reword(struct actor *actor, const struct reason *reason)
 		reason_read_marks(reason->text).hold && !reason_read_marks(shown).hold;
 	const char *event = differs_in_figures_only(shown, reason->text) ? NULL : "reword";
 
+	/* New figures in our own reason do a node that is down no harm, and come with every run. */
+	if ((event || newly_held) && (!rule_out_down(actor) || decide(actor).action != NODE_REWORD))
+		return;
 	if (drain(actor, reason, newly_held ? "hold" : event,
 		  newly_held ? "holding" : "gave a new reason to"))
 		act_read_node(actor);
@@ -206,7 +251,8 @@ static void carry_out(struct actor *actor, const struct node_decision *decision)
 	case NODE_LEAVE:
 		break;
 	case NODE_DRAIN:
-		if (drain(actor, &decision->reason, "drain", "drained"))
+		if (rule_out_down(actor) && decide(actor).action == NODE_DRAIN &&
+		    drain(actor, &decision->reason, "drain", "drained"))
 			act_read_node(actor);
 		break;
 	case NODE_REWORD:
@@ -216,9 +262,8 @@ static void carry_out(struct actor *actor, const struct node_decision *decision)
 		drain_within_limit(actor, &decision->reason);
 		break;
 	case NODE_UNDRAIN:
-		/* Slurm has no "only if the reason is still ours", so look once more, as late as
-		 * can be. */
-		if (act_read_node(actor) && decide(actor).action == NODE_UNDRAIN && undrain(actor))
+		if (look_before_change(actor) && decide(actor).action == NODE_UNDRAIN &&
+		    undrain(actor))
 			announce(actor, "undrain", "returned to service", "");
 		break;
 	}
@@ -264,7 +309,8 @@ void act_on_node(struct actor *actor)
 		lift_abandoned_hold(actor);
 	/* The run that drained it may have ended before it could count again. */
 	if (actor->health_run && was_drained && !actor->state->drain.hold &&
-	    !actor->controller_silent && policy_may_withdraw(actor->state, &actor->node))
+	    !actor->controller_silent && policy_may_withdraw(actor->state, &actor->node) &&
+	    !policy_counted_within_limit(actor->state, actor->slurm.config))
 		withdraw_if_past_limit(actor);
 }
 
@@ -291,7 +337,8 @@ bool act_ask_for_reboot(struct actor *actor)
 	struct error err;
 
 	/* The call replaces the reason, whoever has set it. */
-	if (!policy_for_reboot(actor->state, &actor->node, config).text[0] || !act_read_node(actor))
+	if (!policy_for_reboot(actor->state, &actor->node, config).text[0] ||
+	    !look_before_change(actor))
 		return false;
 
 	const struct reason reason = policy_for_reboot(actor->state, &actor->node, config);

@@ -1,8 +1,11 @@
 /* What a prolog does about its job. */
+#include <errno.h>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "cluster/job.h"
 #include "enforce/act.h"
+#include "enforce/job_output.h"
 #include "report/job_words.h"
 
 static void tell_job(const struct actor *actor, const struct job *job, const char *what,
@@ -39,27 +42,67 @@ static void remark(const struct actor *actor, const struct slurm_job *job, enum 
 			   err.text);
 }
 
-/* `or_refuse` is for a job that will not run here whatever comes of it. */
-static bool requeue(struct actor *actor, const struct job *job, const struct reason *fault,
-		    bool or_refuse)
+/* Slurm drops a notice to a batch job that has not started, and such a job leaves no output. */
+static void write_to_output(const struct actor *actor, const struct slurm_job *job,
+			    const struct slurm_batch *batch, const struct reason *fault)
 {
-	struct slurm_job listed;
-	struct error ignored;
+	char line[sizeof(struct note) + sizeof(struct reason)];
+	struct error err;
 
-	if (slurm_read_job_by_id(&actor->slurm, job->id, &listed, &ignored) < 0)
-		return false;
-	if (slurm_requeue(&actor->slurm, &listed, &ignored) < 0) {
-		if (or_refuse)
-			remark(actor, &listed, REMARK_REFUSED, fault);
-		return false;
-	}
+	TEXT_FORMAT(line, "gpu-nhc: this job is refused by %s: %s. %s.", actor->slurm.config->node,
+		    fault->text,
+		    batch->is_cron ? "This run is skipped, as Slurm cannot move a scrontab job"
+				   : "It could not be requeued: submit it again, or release it if "
+				     "Slurm holds it");
+	if (batch->output[0] && job_output_append(batch->output, job->uid, line, &err) < 0)
+		log_notice("job %lld: cannot write to its output file: %s", (long long)job->id,
+			   err.text);
+}
+
+struct move {
+	bool requeued;
+	int64_t stranded; /* the leader of a heterogeneous job that may not be requeued; or 0 */
+};
+
+/* `or_refuse` is for a job that will not run here whatever comes of it. */
+static struct move requeue(struct actor *actor, const struct job *job, const struct reason *fault,
+			   bool or_refuse)
+{
+	const struct slurm *slurm = &actor->slurm;
+	struct slurm_job listed;
+	struct slurm_job latest;
+	struct slurm_batch batch;
+	struct move move = { .requeued = false };
+	struct error err;
+
+	if (slurm_read_leader(slurm, job->id, &listed, &err) < 0)
+		return move;
+	slurm_read_batch(slurm, &listed, &batch, &err);
+	/* A requeued scrontab job waits for its next time, and a slow run is better than none. */
+	if (batch.is_cron && !or_refuse)
+		return move;
+	move.requeued = slurm_requeue(slurm, &listed, &err) == 0 || err.code == EALREADY;
+	if (!move.requeued && !or_refuse)
+		return move;
+	if (!move.requeued && err.code == EPERM && slurm_job_is_heterogeneous(&listed))
+		move.stranded = listed.id;
+	/* Another of its nodes may have written since. */
+	if (slurm_read_job(slurm, listed.address, &latest, &err) == 0)
+		listed = latest;
 	listed.restarts = fact_of(job->restarts);
-	remark(actor, &listed, REMARK_MOVED, fault);
-	log_notice("%s", events_add(&actor->outcome->events, "requeue",
-				    "job %lld is requeued away from %s: %s", (long long)job->id,
-				    actor->slurm.config->node, fault->text)
-				 ->text);
-	return true;
+	/* Slurm lets nobody change a scrontab job. */
+	if (!batch.is_cron)
+		remark(actor, &listed, move.requeued ? REMARK_MOVED : REMARK_REFUSED, fault);
+	if (!move.requeued || batch.is_cron)
+		write_to_output(actor, &listed, &batch, fault);
+	if (move.requeued)
+		log_notice("%s", events_add(&actor->outcome->events, "requeue",
+					    "job %lld %s %s: %s", (long long)job->id,
+					    batch.is_cron ? "skips a run of its scrontab entry on"
+							  : "is requeued away from",
+					    slurm->config->node, fault->text)
+					 ->text);
+	return move;
 }
 
 void act_on_job(struct actor *actor, const struct job *job, const struct job_decision *decision)
@@ -78,8 +121,11 @@ void act_on_job(struct actor *actor, const struct job *job, const struct job_dec
 	}
 	/* Slurm holds a job whose prolog fails, unless it has been requeued already. It is worth
 	 * asking even a controller that was silent a moment ago. */
-	const bool requeued =
-		(broken || actor->node.drained) && requeue(actor, job, &decision->fault, broken);
+	const struct move move = broken || actor->node.drained
+					 ? requeue(actor, job, &decision->fault, broken)
+					 : (struct move){ .requeued = false };
+	const bool requeued = move.requeued;
+	struct error err;
 
 	actor->outcome->fail_prolog = broken || requeued;
 	actor->deeds.job_cancelled = broken && !requeued;
@@ -89,6 +135,9 @@ void act_on_job(struct actor *actor, const struct job *job, const struct job_dec
 	if (!requeued)
 		tell_job(actor, job, broken ? "is refused by" : "runs on the degraded node",
 			 &decision->fault);
+	/* After a failed prolog, Slurm 26.05 would leave it running, with all its nodes. */
+	if (move.stranded && slurm_cancel_heterogeneous(&actor->slurm, move.stranded, &err) < 0)
+		log_error("job %lld: cannot cancel it: %s", (long long)move.stranded, err.text);
 }
 
 /* A prolog that requeues and then succeeds sends a batch job back, and leaves the node in service.
@@ -105,6 +154,6 @@ void act_on_training(struct actor *actor, const struct job *job)
 	const struct reason fault = reason_describe(link);
 
 	if (act_observing(actor) || link->training != TRAINING_EXPECTED ||
-	    !requeue(actor, job, &fault, false))
+	    !requeue(actor, job, &fault, false).requeued)
 		tell_job(actor, job, "starts before all links are up on", &fault);
 }

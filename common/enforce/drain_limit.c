@@ -50,7 +50,8 @@ static int count_after_waiting(const struct slurm *slurm, enum drain_kind kind, 
 
 	const int rc = slurm_each_reason(slurm, count_node, &census, err);
 
-	*count = (struct drain_count){ .limit = policy_drain_limit(limit, census.nodes) };
+	*count = (struct drain_count){ .nodes = census.nodes,
+				       .limit = policy_drain_limit(limit, census.nodes) };
 	LIST_EACH (other, &census.others)
 		count->ahead += !census.own.text[0] || strcmp(other->text, census.own.text) < 0;
 	LIST_FREE(&census.others);

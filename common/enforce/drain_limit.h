@@ -9,6 +9,7 @@ enum drain_kind {
 };
 
 struct drain_count {
+	int64_t nodes; /* of the cluster */
 	int64_t limit;
 	int64_t ahead; /* drains of the kind that have precedence over this node's */
 };

@@ -25,7 +25,10 @@ static void close_drain(struct state *state)
 	if (!state->reboot.returned && (!state->drain.counted || !state->reboot.done))
 		forget_reboot(state);
 	state->reboot.returned = state->reboot.done;
+	if (state->drain.reason[0])
+		state->drain.census = (struct drain_census){ 0 };
 	state->drain.reason[0] = '\0';
+	state->drain.taken_over = false;
 	state->drain.hold = HOLD_NONE;
 	state->drain.seen = state->drain.counted = state->sweep_owed = false;
 }
@@ -90,6 +93,15 @@ static void compare_our_drain(struct state *state, const struct slurm_node *node
 		TEXT_COPY(state->drain.reason, node->reason);
 	read_back_marks(state, node->reason, !node->reboot_pending);
 	state->drain.seen |= !node->down;
+	state->drain.taken_over = false;
+}
+
+/* Slurm may write over an admin's reason too, and the drain is then still theirs. */
+static bool is_newly_taken_over(const struct state *state, const struct slurm_node *node)
+{
+	return state->drain.reason[0] && !state->drain.taken_over &&
+	       (node->drained || node->down) && !reason_is_ours(node->reason) &&
+	       !policy_drain_is_ours(state, node);
 }
 
 void drain_record_compare(struct state *state, const struct observation *seen)
@@ -97,6 +109,7 @@ void drain_record_compare(struct state *state, const struct observation *seen)
 	const struct slurm_node *node = seen->node;
 
 	adopt_echo_of_refusal(state, seen);
+	state->drain.taken_over |= is_newly_taken_over(state, node);
 	if (!drain_record_view_is_current(state, seen))
 		return;
 	if (slurm_node_in_service(node))
@@ -104,7 +117,8 @@ void drain_record_compare(struct state *state, const struct observation *seen)
 	else if (node->drained && reason_is_ours(node->reason))
 		compare_our_drain(state, node);
 	/* Whatever the admin does now, the fault will not be the one that our reboot left. */
-	else if (node->drained && !slurm_node_has_prolog_error(node))
+	else if (node->drained && !slurm_node_has_prolog_error(node) &&
+		 !policy_reason_was_overwritten(state, node))
 		forget_reboot(state);
 	state->drain.cleared = false;
 }
@@ -136,7 +150,8 @@ bool drain_record_needs_settling(const struct state *state, const struct settlem
 				 state->drain.adopt_prolog_error))
 		return true;
 	return deeds->lifted || deeds->asked_for_reboot || deeds->job_cancelled ||
-	       settlement->prolog_error_expected;
+	       fact_measured(deeds->census.at_s) || settlement->prolog_error_expected ||
+	       is_newly_taken_over(state, settlement->node);
 }
 
 /* A drain is one offence, however many faults join it. A fault that an admin's resume did not mend
@@ -166,7 +181,11 @@ static void record_drain(struct state *state, const struct settlement *settled)
 {
 	read_back_marks(state, settled->node->reason,
 			!settled->deeds.asked_for_reboot && !settled->node->reboot_pending);
+	if (!reason_read_marks(state->drain.reason).degraded ||
+	    !reason_read_marks(settled->node->reason).degraded)
+		state->drain.census = (struct drain_census){ 0 };
 	TEXT_COPY(state->drain.reason, settled->node->reason);
+	state->drain.taken_over = false;
 	state->drain.adopt_prolog_error = false;
 	state->drain.seen |= !settled->node->in_transition && !settled->node->down;
 	count_offence(state, settled);
@@ -182,12 +201,15 @@ void drain_record_settle(struct state *state, void *settlement)
 	const struct deeds *deeds = &settled->deeds;
 
 	state->drain.serial++;
+	state->drain.taken_over |= is_newly_taken_over(state, settled->node);
 	if (settled->ours)
 		record_drain(state, settled);
 	if (deeds->lifted && !settled->node->drained) {
 		close_drain(state);
 		state->drain.adopt_prolog_error = false;
 	}
+	if (fact_measured(deeds->census.at_s))
+		state->drain.census = deeds->census;
 	state->drain.adopt_prolog_error |= settled->prolog_error_expected;
 	if (deeds->job_cancelled)
 		state->drain.refused_at_s = settled->uptime_s;

@@ -20,6 +20,7 @@ struct deeds {
 	bool asked_for_reboot;
 	bool job_cancelled; /* refused, and not requeued */
 	enum withheld withheld;
+	struct drain_census census; /* if it has made one that later runs can go by */
 };
 
 /* What became of the node's drain after we acted. */

@@ -16,7 +16,7 @@ int fleet_drain(const struct slurm *slurm, const struct finding *lead, size_t ot
 	if (config_check_mode(slurm->config, lead->check) != CHECK_ON)
 		return error_set(err, "the config has %s warn only or off", lead->check);
 	if (drain_limit_count_before(slurm, DRAINS_DEGRADED, &count, err) < 0 ||
-	    slurm_read_node(slurm, &node, err) < 0)
+	    slurm_read_node_exactly(slurm, &node, err) < 0)
 		return -1;
 	if (!slurm_node_in_service(&node) || node.reboot_pending)
 		return error_set(err, "it is out of service already, or about to reboot");

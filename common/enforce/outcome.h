@@ -19,7 +19,8 @@ struct outcome {
 	char detail[REASON_SIZE * 2];
 	bool fail_prolog;
 	bool sweep_is_due;
-	struct note notice; /* for a job that runs despite a fault */
+	bool node_is_unregistered; /* the controller answers, and has no such node */
+	struct note notice;        /* for a job that runs despite a fault */
 };
 
 /* Report trouble of our own as a finding of `check`. */

@@ -11,7 +11,7 @@ int probe_hold_release(const struct slurm *slurm, struct error *err)
 {
 	struct slurm_node node;
 
-	if (slurm_read_node(slurm, &node, err) < 0)
+	if (slurm_read_node_exactly(slurm, &node, err) < 0)
 		return -1;
 	if (!node.probing || node.down || node.in_transition || node.reboot_pending)
 		return 0;
@@ -55,7 +55,7 @@ static int require_idle(const struct slurm *slurm, bool held, struct error *err)
 {
 	struct slurm_node node;
 
-	if (slurm_read_node(slurm, &node, err) < 0)
+	if (slurm_read_node_exactly(slurm, &node, err) < 0)
 		return -1;
 	if (!node.without_jobs)
 		return error_set(err, "Slurm has just started a job on it");

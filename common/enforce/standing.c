@@ -24,10 +24,12 @@ int standing_read(const struct setup *setup, struct standing *standing, struct e
 		return -1;
 	if (history_read(config->state_dir, &standing->history, &standing->history_trouble) == 0)
 		standing->history_trouble.text[0] = '\0';
-	if (slurm_conf_path(config))
+	if (slurm_is_configured(config))
 		slurm_read_node(&slurm, &standing->node, &standing->slurm_trouble);
 	else
 		error_set(&standing->slurm_trouble, "slurm.conf was not found");
+	if (slurm_node_may_be_down(&standing->node) && !standing->node.drained)
+		slurm_read_node_exactly(&slurm, &standing->node, &standing->slurm_trouble);
 	read_host(&setup->root, &unused.survey.facts.host);
 	state_catch_up(&standing->state, &unused.survey.facts.host);
 	drain_record_compare(&standing->state, &(struct observation){ .setup = setup,

@@ -5,6 +5,8 @@
 #include "check/check.h"
 
 #define SMALLEST_SHARE 2
+/* Up to so many nodes, each health run past the limit counts again. */
+#define SMALL_CLUSTER 100
 
 /* A broken fault leads, and then the table's order, which puts causes first. */
 static bool leads(const struct finding *a, const struct finding *b)
@@ -40,10 +42,17 @@ static size_t count_others(const struct faults *faults, const struct finding *le
 	return others;
 }
 
+bool policy_reason_was_overwritten(const struct state *state, const struct slurm_node *node)
+{
+	return node->drained && state->drain.reason[0] && !state->drain.taken_over &&
+	       slurm_node_has_registration_reason(node);
+}
+
 bool policy_drain_is_ours(const struct state *state, const struct slurm_node *node)
 {
 	return node->drained &&
 	       (reason_is_ours(node->reason) || node->adopted ||
+		policy_reason_was_overwritten(state, node) ||
 		(state->drain.adopt_prolog_error && slurm_node_has_prolog_error(node)));
 }
 
@@ -112,6 +121,8 @@ static struct node_decision decide_on_our_drain(struct node_decision decision,
 		decision.reason.text[0] = '\0';
 	if (!decision.reason.text[0] && marks.hold && !shown.hold && reason_is_ours(node->reason))
 		decision.reason = reason_mark(node->reason, marks);
+	if (!decision.reason.text[0] && marks.hold && policy_reason_was_overwritten(state, node))
+		decision.reason = reason_mark(state->drain.reason, marks);
 	if (decision.reason.text[0] && strcmp(decision.reason.text, node->reason) != 0) {
 		decision.action = NODE_REWORD;
 		return decision;
@@ -296,4 +307,31 @@ int64_t policy_drain_limit(struct portion limit, int64_t nodes)
 	const int64_t share = nodes * limit.amount / 100;
 
 	return share < SMALLEST_SHARE ? SMALLEST_SHARE : share;
+}
+
+static bool census_has_room(const struct drain_census *census, const struct config *config)
+{
+	return census->ahead < policy_drain_limit(config->drain_limit, census->nodes);
+}
+
+bool policy_counted_within_limit(const struct state *state, const struct config *config)
+{
+	return fact_measured(state->drain.census.at_s) &&
+	       reason_read_marks(state->drain.reason).degraded &&
+	       census_has_room(&state->drain.census, config);
+}
+
+bool policy_counted_past_limit(const struct state *state, const struct config *config,
+			       bool health_run, struct fact uptime_s)
+{
+	const struct drain_census *census = &state->drain.census;
+
+	LIST_EACH (fault, &state->faults)
+		if (!fault->dormant && fault->withheld != WITHHELD_BY_LIMIT)
+			return false;
+	if (!fact_measured(census->at_s) || census_has_room(census, config))
+		return false;
+	/* A second for each node: all of them together then count once a second at most. */
+	return !health_run || (census->nodes > SMALL_CLUSTER && fact_measured(uptime_s) &&
+			       uptime_s.value - census->nodes < census->at_s.value);
 }

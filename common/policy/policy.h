@@ -24,7 +24,10 @@ struct node_decision {
 struct node_decision policy_for_node(const struct state *state, const struct slurm_node *node,
 				     const struct config *config, bool may_undrain);
 
-/* Whether the node is drained with a reason of ours, or one that our prolog caused. */
+/* Whether Slurm has put its complaint about the node's registration in place of our reason. */
+bool policy_reason_was_overwritten(const struct state *state, const struct slurm_node *node);
+
+/* Whether the node is drained with a reason of ours, with that, or one that our prolog caused. */
 bool policy_drain_is_ours(const struct state *state, const struct slurm_node *node);
 
 /* Whether the drain is a degraded one of ours that we would lift if it were past the limit. */
@@ -68,3 +71,13 @@ const struct finding *policy_awaited_link(const struct findings *findings, const
 
 /* How many nodes of a cluster may be drained as degraded. */
 int64_t policy_drain_limit(struct portion limit, int64_t nodes);
+
+/* To count the cluster's drains is to fetch every node. These say when the last count will do. */
+
+/* It showed that our degraded drain is within the limit, and no later drain can get ahead of it. */
+bool policy_counted_within_limit(const struct state *state, const struct config *config);
+
+/* It kept every standing fault from draining the node, and it is not yet time for another. A hook
+ * leaves that to the health runs. */
+bool policy_counted_past_limit(const struct state *state, const struct config *config,
+			       bool health_run, struct fact uptime_s);

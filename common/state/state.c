@@ -61,6 +61,7 @@ static void leave_boot(struct state *state, const struct host *host)
 		state->log_cursor = fact_of(0);
 	state->clean_runs = 0;
 	state->drain.refused_at_s = fact_absent();
+	state->drain.census = (struct drain_census){ 0 };
 	state->drain.seen = false;
 	state->reboot.done = state->reboot.reason[0] != '\0';
 	state->counters.count = 0;

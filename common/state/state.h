@@ -35,14 +35,23 @@ struct stuck_readers {
 /* Why a node stays drained when its faults have cleared. */
 enum hold { HOLD_NONE, HOLD_REPEAT_OFFENDER, HOLD_AFTER_REBOOT };
 
+/* The last count of the cluster's degraded drains, which fetches every node. */
+struct drain_census {
+	struct fact at_s; /* the uptime; absent if there is no count */
+	int64_t nodes;
+	int64_t ahead; /* of this node */
+};
+
 struct drain_record {
 	char reason[REASON_SIZE]; /* empty unless we drained the node, or set out to */
 	bool adopt_prolog_error;  /* we failed a prolog before the node was drained */
 	struct fact refused_at_s; /* the uptime when we last refused a job that was not requeued */
 	int64_t serial; /* rises with each change, so that a run can tell its view is old */
+	struct drain_census census;
 	enum hold hold;
-	bool seen;    /* in Slurm, in this boot */
-	bool counted; /* as an offence */
+	bool taken_over; /* an admin's reason has been seen in place of ours */
+	bool seen;       /* in Slurm, in this boot */
+	bool counted;    /* as an offence */
 	bool cleared; /* by an admin's `clear`, which no run has yet set against Slurm's reason */
 };
 

@@ -46,7 +46,7 @@ int fleet_read_roll(struct fleet *fleet, struct error *err)
 
 	if (job && !text_to_integer(job, &fleet->job))
 		return error_set(err, "SLURM_JOB_ID is not a job's id");
-	if (!slurm_conf_path(slurm.config))
+	if (!slurm_is_configured(slurm.config))
 		return error_set(
 			err, "slurm.conf was not found; without Slurm, use 'gpu-nhc fleet report'");
 	return slurm_each_seat(&slurm, take_seat, fleet, err);

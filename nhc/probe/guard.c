@@ -104,7 +104,7 @@ int guard_enter(struct guard *guard, const struct setup *setup, const char *prob
 
 	const int own_jobs = count_jobs(guard, &slurm, err);
 
-	if (own_jobs < 0 || slurm_read_node(&slurm, &node, err) < 0)
+	if (own_jobs < 0 || slurm_read_node_exactly(&slurm, &node, err) < 0)
 		return -1;
 	if (own_jobs) {
 		guard->ground = GROUND_ALLOCATION;
@@ -137,7 +137,7 @@ int guard_confirm(const struct guard *guard, struct error *err)
 			return error_set(err, "job %lld has ended", (long long)guard->job);
 		return own_jobs < 0 ? -1 : 0;
 	}
-	if (slurm_read_node(&slurm, &node, err) < 0)
+	if (slurm_read_node_exactly(&slurm, &node, err) < 0)
 		return -1;
 	if (!node.down && (!node.without_jobs || (!node.drained && !node.probing)))
 		return error_set(err, "the node has been returned to service");

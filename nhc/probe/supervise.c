@@ -122,7 +122,7 @@ bool detach(void)
 			dup2(null_fd, fd);
 		close(null_fd);
 	} else if (pid < 0) {
-		log_error("cannot start the sweep: %s", strerror(errno));
+		log_error("cannot go on in the background: %s", strerror(errno));
 	}
 	close(left[1]);
 	while (pid > 0 && read(left[0], &nothing, 1) < 0 && errno == EINTR)

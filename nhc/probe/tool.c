@@ -57,12 +57,13 @@ static void add_unless_set(struct words *variables, const struct words *more)
 static void complete_environment(struct tool_run *tool, const struct config *config)
 {
 	const struct passwd *account = getpwuid(geteuid());
+	const struct slurm_variable slurm = slurm_client_variable(config);
 	struct words site = { 0 };
 
 	if (account)
 		words_add(&tool->defaults, "HOME=%s", account->pw_dir);
-	if (slurm_named_conf(config))
-		words_add(&tool->variables, "SLURM_CONF=%s", slurm_named_conf(config));
+	if (slurm.text[0])
+		words_add(&tool->variables, "%s", slurm.text);
 	words_split(&site, config->probe.environment, " ");
 	add_unless_set(&tool->variables, &site);
 	add_unless_set(&tool->variables, &tool->defaults);

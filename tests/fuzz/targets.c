@@ -150,15 +150,18 @@ static int take_slurm_line(void *context, char *line, size_t length UNUSED,
 			   struct error *why UNUSED)
 {
 	struct slurm_texts *texts = context;
-	char *copies[] = { must_allocate(strdup(line)), must_allocate(strdup(line)) };
+	char *copies[] = { must_allocate(strdup(line)), must_allocate(strdup(line)),
+			   must_allocate(strdup(line)) };
 
 	gres_conf_line(&texts->conf, copies[0]);
 	job_gres_parse(&texts->gres, copies[1]);
 	slurm_node_parse_line(&texts->node, line);
+	slurm_node_parse_row(&texts->node, copies[2]);
+	slurm_node_has_registration_reason(&texts->node);
 	reason_mark(texts->node.reason, reason_read_marks(texts->node.reason));
 	reason_device(texts->node.reason);
-	free(copies[0]);
-	free(copies[1]);
+	for (size_t i = 0; i < ARRAY_SIZE(copies); i++)
+		free(copies[i]);
 	return 0;
 }
 

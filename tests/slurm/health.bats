@@ -56,7 +56,7 @@ load ../lib/slurm
 	simnode repair n1 taint
 	learn n1
 	count_calls
-	script counted/scontrol "$(command -v scontrol) \"\$@\"" "[[ -e $PWD/done ]] && exit" \
+	script counted/sinfo "$(command -v sinfo) \"\$@\"" "[[ -e $PWD/done ]] && exit" \
 		"touch $PWD/done" "$(command -v scontrol) update nodename=n1 state=drain reason=mine"
 	learn n1
 	drained n1 mine
@@ -136,7 +136,7 @@ load ../lib/slurm
 	submit --gres=gpu:1
 	ran_on n2
 	drained n1 'gpu-nhc: kernel taint'
-	run -1 grep -v '^scontrol --all show node' calls
+	run -1 grep -v '^sinfo .* --nodes=' calls
 	same "$(history_of n2)" would_drain
 	write_config
 	health n1

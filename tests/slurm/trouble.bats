@@ -8,7 +8,7 @@ load ../lib/slurm
 	learn n1
 	submit --gres=gpu:1
 	ran_on n1
-	same "$(<calls)" 'scontrol --all show node n1'
+	same "$(sed 's/ --Format=.*//' calls)" 'sinfo --local --all --noheader --Node --nodes=n1'
 }
 
 @test "with the controller frozen, the run ends in time, keeps the fault and drains at the next" {

@@ -30,11 +30,13 @@ static struct {
 	bool fault_was_open;   /* before this run */
 	int64_t unread_record; /* the first that no run with a state has seen */
 	int clean_runs;        /* in a row, this one included, by the hardware's own account */
+	bool admin_unseen;     /* Slurm wrote over an admin's reason before any run could read it */
+	bool slurm_unseen;     /* likewise with the resume before Slurm's own drain */
 	int reboots_asked;     /* in this drain, since the state was last lost */
 } past;
 
 static struct {
-	int drains, undrains, withdrawals, reboots, holds, refusals, spared;
+	int drains, undrains, withdrawals, reboots, holds, refusals, spared, reclaimed;
 } seen;
 
 static bool answers(const struct model_gpu *gpu)
@@ -102,14 +104,18 @@ static void check_undrain(void)
 	REQUIRE(!any_unreadable(), "unknown returned the node");
 	REQUIRE(past.clean_runs >= 2, "the node returned without two clean runs in a row");
 	seen.undrains++;
+	seen.reclaimed += text_after(world.reason, "gres/") != NULL;
 }
 
 static void check_change(enum change change)
 {
 	if (verbose)
 		printf("#   change %d\n", change);
-	REQUIRE(!world.admins, "an admin's reason was changed");
-	REQUIRE(!world.down && !world.rebooting, "a node that is down or rebooting was touched");
+	REQUIRE(!world.admins || past.admin_unseen, "an admin's reason was changed");
+	REQUIRE(!world.slurms || past.slurm_unseen, "a drain that Slurm began was changed");
+	REQUIRE(!world.down && !world.rebooting && !world.invalid,
+		"a node that is down, rebooting or not properly registered was touched");
+	world.admins = world.slurms = false;
 	if (change == CHANGE_UNDRAIN)
 		check_undrain();
 	if (change == CHANGE_DRAIN && !world.drained) {
@@ -137,7 +143,13 @@ static bool run(const struct job *job)
 	past.fault_was_open = count_open_faults().all;
 	if (health)
 		past.clean_runs = any_shows_fault() || any_unreadable() ? 0 : past.clean_runs + 1;
+	world.table_loads = 0;
+
+	const bool nothing_to_do = !past.fault_was_open && !any_shows_fault() && !world.drained &&
+				   !world.down && !world.reason[0] && !world.admin_cuts_in;
+
 	assert_int_equal(enforce_run(setup, &(struct run){ .job = job }, &outcome, &err), 0);
+	REQUIRE(!nothing_to_do || !world.table_loads, "a healthy run fetched every node");
 	REQUIRE(past.fault_was_open || any_shows_fault() || !count_open_faults().all,
 		"unknown opened a fault");
 	past.unread_record = world.records;
@@ -152,7 +164,8 @@ static bool run(const struct job *job)
 
 static void health_run(void)
 {
-	const bool can_act = world.controller == CONTROLLER_UP && !world.down && !world.rebooting;
+	const bool can_act = world.controller == CONTROLLER_UP && !world.down && !world.rebooting &&
+			     !world.invalid;
 
 	/* Most often when the node may be about to return. */
 	world.admin_cuts_in = !world_roll(world.drained && past.clean_runs == 1 ? 2 : 30);
@@ -218,7 +231,46 @@ static void corrupt_state(void)
 	fclose(file);
 }
 
-/* slurmd runs the health program before it registers. */
+/* Whether the state has a drain of ours, and no word of an admin's in its place. */
+static bool state_claims_drain(void)
+{
+	struct state state;
+	struct error ignored;
+
+	store_read(setup->config.state_dir, &state, &ignored);
+
+	const bool claims = state.drain.reason[0] && !state.drain.taken_over;
+
+	state_free(&state);
+	return claims;
+}
+
+/* slurmd runs the health program before it registers. What that run could not read is lost if Slurm
+ * then writes over it. */
+static void start_slurmd(void)
+{
+	const bool runs = world_roll(2);
+	const bool reads = runs && world.controller == CONTROLLER_UP;
+	const bool was_slurms = text_after(world.reason, "gres/") && (world.drained || world.down);
+
+	if (runs)
+		health_run();
+
+	/* A resume is noticed only on a node that is in service. */
+	const bool blind =
+		(!reads || world.rebooting || world.resume_after_reboot) && state_claims_drain();
+
+	world.rebooting = false;
+	if (world.resume_after_reboot)
+		world_return_to_service();
+	world.resume_after_reboot = false;
+	world_register();
+	if (world.invalid && !was_slurms) {
+		past.admin_unseen = !reads && blind;
+		past.slurm_unseen = blind;
+	}
+}
+
 static void reboot(void)
 {
 	world.boot++;
@@ -234,12 +286,7 @@ static void reboot(void)
 	world.reboot_pending = false;
 	if (world.rebooting && world.reason[0] && !strstr(world.reason, " : reboot issued"))
 		TEXT_APPEND(world.reason, " : reboot issued");
-	if (world_roll(2))
-		health_run();
-	world.rebooting = false;
-	if (world.resume_after_reboot)
-		world_return_to_service();
-	world.resume_after_reboot = false;
+	start_slurmd();
 }
 
 static void reboot_if_pending(void)
@@ -261,6 +308,15 @@ static void fail_a_gpu(void)
 	}
 }
 
+static void lose_a_gpu(void)
+{
+	struct model_gpu *gpu = &world.gpus[world_roll(GPUS)];
+
+	gpu->broken = gpu->missing = true;
+	if (!world.reboot_pending)
+		start_slurmd();
+}
+
 static void blind_a_gpu(void)
 {
 	struct model_gpu *gpu = &world.gpus[world_roll(GPUS)];
@@ -274,11 +330,15 @@ static void repair(void)
 		struct model_gpu *gpu = &world.gpus[i];
 
 		gpu->broken = gpu->degraded = gpu->unreadable = gpu->unsupported = false;
+		gpu->missing = false;
 	}
+	world_register();
 }
 
 static void admin_resumes(void)
 {
+	if (world.invalid)
+		return;
 	world.reboot_pending = world.resume_after_reboot = false;
 	world_return_to_service();
 }
@@ -293,6 +353,7 @@ static void admin_acts(void)
 		world_admin_drains();
 		world.down = true;
 		world.drained = false;
+		world.shown_mixed = world_roll(2);
 		break;
 	case 2:
 		world.maintenance = !world.maintenance;
@@ -308,6 +369,7 @@ static void change_the_cluster(void)
 {
 	world.controller = world_roll(2) ? CONTROLLER_UP : (enum controller)(1 + world_roll(2));
 	world.other_degraded = world_roll(DRAIN_LIMIT + 2);
+	world.shown_mixed = world_roll(2);
 }
 
 #define STEP(weight, name)          \
@@ -319,10 +381,11 @@ static const struct step {
 	void (*take)(void);
 	const char *name;
 } steps[] = {
-	STEP(45, health_run), STEP(11, job),          STEP(5, fail_a_gpu),
+	STEP(43, health_run), STEP(11, job),          STEP(5, fail_a_gpu),
 	STEP(4, blind_a_gpu), STEP(10, repair),       STEP(7, reboot_if_pending),
 	STEP(2, reboot),      STEP(1, lose_state),    STEP(1, corrupt_state),
 	STEP(2, admin_acts),  STEP(5, admin_resumes), STEP(7, change_the_cluster),
+	STEP(2, lose_a_gpu),
 };
 
 static void take_a_step(void)
@@ -362,6 +425,7 @@ static void run_sequence(void)
 	memset(&past, 0, sizeof(past));
 	lose_state();
 	past.diskless = world_roll(2);
+	world.overwrites = world_roll(4);
 	setup->config.reboot = world_roll(2);
 	for (int i = 0; i < STEPS; i++)
 		take_a_step();
@@ -405,12 +469,12 @@ TEST(no_sequence_breaks_a_safety_rule)
 	setup_destroy(setup);
 	remove_tree(folder);
 	printf("# %d drains, %d returns, %d withdrawals, %d reboots, %d holds, %d refusals, "
-	       "%d runs with a fault under an admin's drain\n",
+	       "%d runs with a fault under an admin's drain, %d returns from Slurm's reason\n",
 	       seen.drains, seen.undrains, seen.withdrawals, seen.reboots, seen.holds,
-	       seen.refusals, seen.spared);
+	       seen.refusals, seen.spared, seen.reclaimed);
 	/* A rule that was never put to the test proves nothing. */
 	assert_true(verbose || (seen.drains && seen.undrains && seen.withdrawals && seen.reboots &&
-				seen.holds && seen.refusals && seen.spared));
+				seen.holds && seen.refusals && seen.spared && seen.reclaimed));
 }
 
 RUN_TESTS(cmocka_unit_test(no_sequence_breaks_a_safety_rule))

@@ -1,5 +1,6 @@
 #include "world.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -24,10 +25,22 @@ void world_admin_drains(void)
 	TEXT_FORMAT(world.reason, "ticket %d, after gpu-nhc: said so [degraded]", world_roll(100));
 }
 
+void world_register(void)
+{
+	world.invalid = false;
+	for (int i = 0; i < GPUS; i++)
+		world.invalid |= world.gpus[i].missing;
+	if (!world.invalid || ((world.drained || world.down) && !world.overwrites))
+		return;
+	world.slurms |= !world.drained && !world.down;
+	world.drained |= !world.down;
+	TEXT_COPY(world.reason, "gres/gpu count reported lower than configured (2 < 3)");
+}
+
 /* Some releases keep the reason. */
 void world_return_to_service(void)
 {
-	world.drained = world.down = world.admins = false;
+	world.drained = world.down = world.admins = world.slurms = false;
 	if (world.reboot_pending || world_roll(2))
 		world.reason[0] = '\0';
 }
@@ -82,27 +95,54 @@ static void say(struct command *command, const char *format, ...)
 	command->on_line(command->context, line, strlen(line), &ignored);
 }
 
+static struct note state_with_flags(const char *base)
+{
+	struct note state;
+
+	TEXT_FORMAT(state.text, "%s%s%s%s%s%s", base, world.drained ? "+DRAIN" : "",
+		    world.invalid ? "+INVALID_REG" : "", world.maintenance ? "+MAINTENANCE" : "",
+		    world.reboot_pending ? "+REBOOT_REQUESTED" : "",
+		    world.rebooting ? "+REBOOT_ISSUED" : "");
+	return state;
+}
+
+static void show_node_alone(struct command *command)
+{
+	const char *base = world.down ? "DOWN" : "IDLE";
+	struct note state = state_with_flags(world.shown_mixed ? "MIXED" : base);
+
+	for (char *at = state.text; *at; at++)
+		*at = (char)tolower(*at);
+	say(command, "n1|%s|(null)|root|2026-01-01T00:00:00|%s", state.text,
+	    world.reason[0] ? world.reason : "none");
+}
+
+/* The controller brings its counts up to date for whoever asks for every node. */
 static void show_node(struct command *command)
 {
-	say(command, "   State=%s%s%s%s%s ThreadsPerCore=1", world.down ? "DOWN" : "IDLE",
-	    world.drained ? "+DRAIN" : "", world.maintenance ? "+MAINTENANCE" : "",
-	    world.reboot_pending ? "+REBOOT_REQUESTED" : "",
-	    world.rebooting ? "+REBOOT_ISSUED" : "");
+	world.shown_mixed = false;
+	world.table_loads++;
+	say(command, "   State=%s ThreadsPerCore=1",
+	    state_with_flags(world.down ? "DOWN" : "IDLE").text);
 	if (world.reason[0])
 		say(command, "   Reason=%s [root@2026-01-01T00:00:00]", world.reason);
 }
 
 static void show_reasons(struct command *command)
 {
+	world.shown_mixed = false;
+	world.table_loads++;
 	for (int i = 0; i < world.other_degraded; i++)
 		say(command, "m%d|drained|2026-01-01T00:00:00|gpu-nhc: x [degraded]", i);
 	say(command, "n1|%s|2026-01-02T00:00:00|%s", world.drained ? "drained" : "idle",
 	    world.reason);
+	/* Another node has counted at the same moment. */
+	world.other_degraded += !world.drained && world_roll(2);
 }
 
 static void show_job(struct command *command)
 {
-	const char *id = text_after(command->argv[3], "--jobs=");
+	const char *id = text_after(command->argv[4], "--jobs=");
 
 	say(command, "%s|%s|RUNNING|1000|0|1|n1|cpu=1|(null)", id, id);
 }
@@ -124,10 +164,13 @@ static void answer(struct command *command)
 	const char *entry = command->entry;
 
 	/* Slurm offers no way to close the gap between a read and the change that follows it. */
-	if (world.admin_cuts_in && text_has_word("scontrol_show_node sinfo_reasons", " ", entry) &&
+	if (world.admin_cuts_in &&
+	    text_has_word("sinfo_node scontrol_show_node sinfo_reasons", " ", entry) &&
 	    !world_roll(3))
 		world_admin_drains();
-	if (strcmp(entry, "scontrol_show_node") == 0)
+	if (strcmp(entry, "sinfo_node") == 0)
+		show_node_alone(command);
+	else if (strcmp(entry, "scontrol_show_node") == 0)
 		show_node(command);
 	else if (strcmp(entry, "sinfo_reasons") == 0)
 		show_reasons(command);

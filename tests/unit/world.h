@@ -14,6 +14,7 @@ struct model_gpu {
 	bool broken;
 	bool degraded;
 	bool unreadable;
+	bool missing;       /* to slurmd, when it starts */
 	bool unsupported;   /* its remapping can no longer be asked for */
 	int64_t xid_record; /* of this boot, plus 1; 0 for none */
 	bool xid_needs_repair;
@@ -30,12 +31,17 @@ struct world {
 	enum controller controller;
 	bool drained;
 	bool down;
+	bool invalid;     /* it has registered with too few GPUs */
+	bool shown_mixed; /* to a question about it alone, whatever it is */
 	bool maintenance;
 	bool reboot_pending;
 	bool rebooting;
 	bool resume_after_reboot;
-	bool admins;        /* the reason is an admin's */
+	bool admins;     /* the drain is an admin's */
+	bool overwrites; /* a registration's complaint replaces a drain's reason, as 24.11 does */
+	bool slurms;     /* Slurm has drained a node that was in service */
 	bool admin_cuts_in; /* with a drain, before one of the run's reads */
+	int table_loads;
 	int other_degraded; /* nodes, all drained before this one */
 	char reason[REASON_SIZE + 32];
 
@@ -49,4 +55,5 @@ extern struct world world;
 int world_roll(int bound);
 
 void world_admin_drains(void);
+void world_register(void);
 void world_return_to_service(void);
