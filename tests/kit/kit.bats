@@ -44,7 +44,8 @@ whole_report() { cat gpu-kit-report-*Z/report.txt; }
 @test "with no difference it says so, times the prolog, probes, and leaves a snapshot that replays" {
 	kit
 	same "$status $stderr" '0 '
-	[[ $output =~ ([0-9]+)\ same,\ 0\ differ,\ 0\ on\ one\ side ]] && ((BASH_REMATCH[1] > 8 * 45))
+	[[ $output =~ ([0-9]+)\ same,\ 0\ differ,\ 0\ on\ one\ side ]]
+	((BASH_REMATCH[1] > 8 * 45))
 	for label in 'prolog, 1 GPU' 'prolog, 8 GPUs' 'nvidia-smi -q'; do [[ $output =~ $label\ +[0-9.]+\ ms ]]; done
 	contains "$output" $'Probe cuda: passed\nProbe train: no verdict, see below'
 	contains "$(whole_report)" "No module named 'torch'"
