@@ -1,7 +1,8 @@
 check_PROGRAMS = tests/sim/hold tests/sim/nvml.so
 tests_sim_hold_CFLAGS = $(COMMON_CFLAGS) -fPIE
 tests_sim_hold_LDADD =
-tests_sim_nvml_so_SOURCES = tests/sim/cuda.c tests/sim/knobs.c tests/sim/knobs.h tests/sim/nvml.c \
+tests_sim_nvml_so_SOURCES = tests/sim/cuda.c tests/sim/device.c tests/sim/device.h \
+	tests/sim/knobs.c tests/sim/knobs.h tests/sim/nvml.c \
 	tests/sim/ptx.c tests/sim/ptx.h
 tests_sim_nvml_so_CFLAGS = $(COMMON_CFLAGS) -fPIC -fvisibility=hidden
 tests_sim_nvml_so_LDFLAGS = -shared
@@ -13,6 +14,7 @@ BATS_TESTS = \
 	tests/network/metrics.bats \
 	tests/network/tools.bats \
 	tests/cli/sick_driver.bats \
+	tests/cli/sessions.bats \
 	tests/cli/amd.bats \
 	tests/cli/catalog.bats \
 	tests/cli/collect.bats \
@@ -145,3 +147,4 @@ check-packages: all tests/sim/nvml.so deb rpm
 
 include tests/slurm/Makefile.inc
 include tests/vm/Makefile.inc
+include tests/nvml/Makefile.inc

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "device.h"
 #include "knobs.h"
 #include "ptx.h"
 #include "read/cuda_driver.h"
@@ -46,12 +47,25 @@ static long find_chosen(const char *chosen, const struct gpu_name *all, int coun
 	return *chosen == 'G' ? -1 : strtol(chosen, NULL, 10);
 }
 
+/* Like NVML, it is taken to open every GPU that it can. */
+static int open_all(struct gpu_name all[MOST_GPUS])
+{
+	const unsigned int listed = knobs_list_gpus(all);
+	struct gpu_file device;
+	int count = 0;
+
+	for (unsigned int i = 0; i < listed; i++)
+		if (device_open(&device, all[i].address) == 0 && device_await(&device, true) == 0)
+			all[count++] = all[i];
+	return count;
+}
+
 unsigned int cuInit(unsigned int flags)
 {
 	const char *order = getenv("CUDA_DEVICE_ORDER");
 	const char *chosen = getenv("CUDA_VISIBLE_DEVICES");
 	struct gpu_name all[MOST_GPUS];
-	const int count = (int)knobs_list_gpus(all);
+	const int count = open_all(all);
 	long long ignored = flags;
 
 	if (!order || strcmp(order, "PCI_BUS_ID") != 0)

@@ -10,9 +10,9 @@ knob_fault() {
 }
 
 knob_fault gpu_lost handle 'error 15'
-knob_fault gpu_unlisted handle 'error 6'
-knob_fault gpu_hang handle hang
-knob_fault gpu_stuck handle stuck
+knob_fault gpu_unlisted open 'error 19'
+knob_fault gpu_hang open hang
+knob_fault gpu_stuck open stuck
 knob_fault gpu_crash handle crash
 knob_fault needs_reset recovery 1
 knob_fault needs_reboot recovery 2
@@ -25,6 +25,7 @@ knob_fault thermal_slowdown clock_reasons 72
 knob_fault hot temperature 95
 knob_fault nvlink_down nvlinks_active 16
 knob_fault fabric_not_ready fabric_state 2
+knob_fault fabric_degraded fabric_mask 169
 knob_fault fabric_failed fabric_status 999
 
 # An H100 remaps rows, so these two make the GPU an older one that retires pages.
@@ -47,9 +48,9 @@ repair_driver_unloaded() {
 
 inject_gpu_unbound() {
 	rm -r "$devices/$gpu/driver" "$node/proc/driver/nvidia/gpus/$gpu"
-	set_knob handle 'error 6'
+	inject_gpu_unlisted
 }
-repair_gpu_unbound() { bind_gpu && unset_knobs handle; }
+repair_gpu_unbound() { bind_gpu && repair_gpu_unlisted; }
 
 # As after a boot that did not find it.
 inject_gpu_missing() {

@@ -78,8 +78,9 @@ bind_gpu() {
 	ln -sfn ../../../../../../bus/pci/drivers/nvidia "$devices/$gpu/driver"
 	put "$node/proc/driver/nvidia/gpus/$gpu"
 	printf '%s: \t %s\n' Model 'NVIDIA H100 80GB HBM3' 'GPU UUID' "$(<"$node/nvml/$gpu/uuid")" \
-		'Bus Location' "$gpu" 'Device Minor' "${MINORS[rail]}" 'GPU Excluded' No \
-		>"$node/proc/driver/nvidia/gpus/$gpu/information"
+		'Video BIOS' 96.00.11.00.01 'Bus Location' "$gpu" 'Device Minor' "${MINORS[rail]}" \
+		'GPU Excluded' No >"$node/proc/driver/nvidia/gpus/$gpu/information"
+	: >"$node/dev/nvidia${MINORS[rail]}"
 }
 
 plug_gpu() {

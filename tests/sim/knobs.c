@@ -24,18 +24,23 @@ const char *knobs_folder(void)
 	return folder;
 }
 
-void knobs_record(const char *what)
+void knobs_append(const char *name, const char *line)
 {
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/calls", knobs_folder());
+	snprintf(path, sizeof(path), "%s/%s", knobs_folder(), name);
 
-	FILE *calls = fopen(path, "ae");
+	FILE *file = fopen(path, "ae");
 
-	if (calls) {
-		fprintf(calls, "%s\n", what);
-		fclose(calls);
+	if (file) {
+		fprintf(file, "%s\n", line);
+		fclose(file);
 	}
+}
+
+void knobs_record(const char *what)
+{
+	knobs_append("calls", what);
 }
 
 /* A tracer that holds a process at its exit keeps it alive through SIGKILL, as a wedged driver
@@ -74,6 +79,20 @@ static unsigned int obey(const char *order, const char *path)
 	return strncmp(order, "error ", 6) == 0 ? (unsigned int)strtoul(order + 6, NULL, 10) : 0;
 }
 
+static void drop_first_line(FILE *rest, const char *path)
+{
+	char next[128];
+
+	unlink(path);
+
+	FILE *file = fgets(next, sizeof(next), rest) ? fopen(path, "we") : NULL;
+
+	if (file) {
+		fputs(next, file);
+		fclose(file);
+	}
+}
+
 unsigned int knob_text(const char *gpu, const char *name, char *text, size_t size)
 {
 	char path[PATH_MAX];
@@ -88,11 +107,11 @@ unsigned int knob_text(const char *gpu, const char *name, char *text, size_t siz
 		return 0;
 	if (fgets(line, sizeof(line), file))
 		line[strcspn(line, "\n")] = '\0';
-	fclose(file);
 	if (strncmp(line, "once ", 5) == 0) {
 		order += 5;
-		unlink(path);
+		drop_first_line(file, path);
 	}
+	fclose(file);
 	snprintf(text, size, "%s", order);
 	return obey(order, path);
 }

@@ -1,6 +1,6 @@
 /* The stand-in driver's answers. Each is a file under nvml/, beside the library: a number, or
  *   error N     return NVML error N
- *   once TEXT   answer TEXT once, and then remove the file
+ *   once TEXT   answer TEXT once, and then as the file's second line says, if it has one
  *   sleep MS    answer after so long
  *   hang        never return
  *   stuck       never return, and survive SIGKILL for as long as the file exists
@@ -26,5 +26,6 @@ const char *knobs_folder(void);
 unsigned int knob_text(const char *gpu, const char *name, char *text, size_t size);
 unsigned int knob_number(const char *gpu, const char *name, long long *value);
 
-/* Append a line to nvml/calls, for tests of what was touched. */
+/* Append a line to a file of nvml/, or to nvml/calls, for tests of what was touched. */
+void knobs_append(const char *name, const char *line);
 void knobs_record(const char *what);

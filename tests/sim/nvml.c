@@ -1,4 +1,5 @@
-/* A stand-in for libnvidia-ml.so.1. Without knobs each GPU is a healthy, idle H100 SXM. */
+/* A stand-in for libnvidia-ml.so.1. Without knobs each GPU is a healthy, idle H100 SXM. It opens
+ * device files as the real library does; tests/nvml holds the two against each other. */
 #include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -7,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "device.h"
 #include "knobs.h"
 #include "read/nvml_abi.h"
 
@@ -18,6 +20,9 @@ NV_FUNCTIONS(DECLARE)
 
 struct nv_opaque {
 	char address[16];
+	struct gpu_file files[3]; /* one from the start, and two more with its first handle */
+	unsigned int opened;
+	bool failed_to_open;
 };
 
 static struct nv_opaque gpus[MOST_GPUS];
@@ -69,19 +74,51 @@ static unsigned int answer_text(nv_device gpu, const char *name, const char *hea
 	return knob_text(gpu->address, name, out, size);
 }
 
+/* Returns 0 or an errno value. */
+static int open_again(nv_device gpu)
+{
+	struct gpu_file *file = &gpu->files[gpu->opened];
+
+	if (device_open(file, gpu->address) < 0)
+		return errno;
+	gpu->opened++;
+	return device_await(file, true);
+}
+
+static void close_all(nv_device gpu)
+{
+	while (gpu->opened)
+		close(gpu->files[--gpu->opened].fd);
+}
+
+/* It opens every GPU that it can. One that fails with EIO is listed, and has no handle; any other
+ * that fails is left out, and the rest are numbered without it. */
 unsigned int nvmlInit_v2(void)
 {
 	struct gpu_name names[MOST_GPUS];
+	const unsigned int result = result_of(".", "init");
+	const unsigned int count = result ? 0 : knobs_list_gpus(names);
 
-	gpu_count = knobs_list_gpus(names);
-	for (unsigned int i = 0; i < gpu_count; i++)
-		memcpy(gpus[i].address, names[i].address, sizeof(gpus[i].address));
-	return result_of(".", "init");
+	gpu_count = 0;
+	for (unsigned int i = 0; i < count; i++) {
+		nv_device gpu = &gpus[gpu_count];
+
+		memcpy(gpu->address, names[i].address, sizeof(gpu->address));
+
+		const int failure = open_again(gpu);
+
+		if (failure)
+			close_all(gpu);
+		gpu->failed_to_open = failure;
+		gpu_count += !failure || failure == EIO;
+	}
+	return result;
 }
 
 unsigned int nvmlShutdown(void)
 {
-	gpu_count = 0;
+	while (gpu_count)
+		close_all(&gpus[--gpu_count]);
 	return result_of(".", "shutdown");
 }
 
@@ -106,6 +143,11 @@ unsigned int nvmlDeviceGetHandleByIndex_v2(unsigned int index, nv_device *gpu)
 		return NV_ERROR_INVALID_ARGUMENT;
 	*gpu = &gpus[index];
 	knobs_record(gpus[index].address);
+	if (gpus[index].failed_to_open)
+		return NV_ERROR_UNKNOWN;
+	while (gpus[index].opened < 3)
+		if (open_again(*gpu))
+			return NV_ERROR_UNKNOWN;
 	return result_of(gpus[index].address, "handle");
 }
 
@@ -337,7 +379,7 @@ unsigned int nvmlDeviceGetGpuFabricInfo(nv_device gpu, nv_fabric_v1 *fabric)
 	const unsigned int result = answer(gpu, "fabric_state", 3, &state) |
 				    answer(gpu, "fabric_status", 0, &fabric->status);
 
-	fabric->state = (unsigned char)state;
+	fabric->state = device_is_probing_fabric(gpu->address) ? 2 : (unsigned char)state;
 	return result;
 }
 
@@ -345,18 +387,20 @@ unsigned int nvmlDeviceGetGpuFabricInfoV(nv_device gpu, nv_fabric *fabric)
 {
 	nv_fabric_v1 basic = { 0 };
 	unsigned int summary = 0;
+	unsigned int mask = 0;
 
 	if (is_too_new(gpu) || fabric->version != NV_VERSION(sizeof(*fabric), 3U))
 		return NV_ERROR_ARGUMENT_VERSION_MISMATCH;
 
-	const unsigned int result =
-		nvmlDeviceGetGpuFabricInfo(gpu, &basic) | answer(gpu, "fabric_health", 1, &summary);
-
 	/* In the mask 2 means "false", so it is not zero on a healthy GPU. */
+	const unsigned int result = nvmlDeviceGetGpuFabricInfo(gpu, &basic) |
+				    answer(gpu, "fabric_mask", 0xaa, &mask) |
+				    answer(gpu, "fabric_health", mask == 0xaa, &summary);
+
 	*fabric = (nv_fabric){ .version = fabric->version,
 			       .status = basic.status,
 			       .state = basic.state,
-			       .health_mask = 0xaa,
+			       .health_mask = mask,
 			       .summary = (unsigned char)summary };
 	return result;
 }
@@ -438,23 +482,19 @@ static unsigned int list_processes(nv_device gpu, const char *knob, unsigned int
 	return result;
 }
 
-unsigned int nvmlDeviceGetComputeRunningProcesses_v3(nv_device gpu, unsigned int *count,
-						     nv_process *processes)
-{
-	return list_processes(gpu, "process", count, processes);
-}
+#define PROCESS_CALL(kind, version, knob)                                  \
+	unsigned int nvmlDeviceGet##kind##RunningProcesses_##version(      \
+		nv_device gpu, unsigned int *count, nv_process *processes) \
+	{                                                                  \
+		return list_processes(gpu, knob, count, processes);        \
+	}
 
-unsigned int nvmlDeviceGetGraphicsRunningProcesses_v3(nv_device gpu, unsigned int *count,
-						      nv_process *processes)
-{
-	return list_processes(gpu, "graphics_process", count, processes);
-}
-
-unsigned int nvmlDeviceGetMPSComputeRunningProcesses_v3(nv_device gpu, unsigned int *count,
-							nv_process *processes)
-{
-	return list_processes(gpu, "mps_process", count, processes);
-}
+PROCESS_CALL(Compute, v2, "process")
+PROCESS_CALL(Compute, v3, "process")
+PROCESS_CALL(Graphics, v2, "graphics_process")
+PROCESS_CALL(Graphics, v3, "graphics_process")
+PROCESS_CALL(MPSCompute, v2, "mps_process")
+PROCESS_CALL(MPSCompute, v3, "mps_process")
 
 /* The knob "instances" lists the UUIDs of a GPU's MIG instances. They share its handle here. */
 unsigned int nvmlDeviceGetHandleByUUID(const char *uuid, nv_device *gpu)
