@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,6 +23,8 @@
 #define WATCH_MS 100
 
 static bool (*watch)(void);
+/* The children that are running. */
+static struct child *first;
 
 void children_watch(bool (*keep_going)(void))
 {
@@ -34,12 +37,12 @@ static bool close_ranges(int out_fd UNUSED, const int keep[2] UNUSED)
 #ifdef SYS_close_range
 	const int kept[] = { out_fd, keep[0], keep[1], INT_MAX };
 
-	for (int first = STDERR_FILENO + 1, next = 0; next != INT_MAX;
-	     first = next + (next != INT_MAX)) {
+	for (int low = STDERR_FILENO + 1, next = 0; next != INT_MAX;
+	     low = next + (next != INT_MAX)) {
 		next = INT_MAX;
 		for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
-			next = kept[i] >= first && kept[i] < next ? kept[i] : next;
-		if (next > first && syscall(SYS_close_range, first, next - 1, 0) < 0)
+			next = kept[i] >= low && kept[i] < next ? kept[i] : next;
+		if (next > low && syscall(SYS_close_range, low, next - 1, 0) < 0)
 			return false;
 	}
 	return true;
@@ -73,6 +76,7 @@ static void become_child(const struct child *child, int out_fd, pid_t parent)
 	sigset_t none;
 
 	watch = NULL;
+	first = NULL;
 	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (null_fd < 0 || getppid() != parent)
@@ -89,7 +93,7 @@ static void become_child(const struct child *child, int out_fd, pid_t parent)
 	_exit(EXIT_SUCCESS);
 }
 
-static void start(struct child *child)
+void child_start(struct child *child)
 {
 	const pid_t parent = getpid();
 	int ends[2];
@@ -97,7 +101,11 @@ static void start(struct child *child)
 	child->end = CHILD_FAILED;
 	child->fd = -1;
 	child->lines = (struct lines){ .handle = child->on_line, .context = child->context };
-	if (pipe2(ends, O_CLOEXEC) < 0) {
+	child->asked = deadline_in(0);
+	/* An inherited SIG_IGN would have the kernel discard exit statuses. */
+	signal(SIGCHLD, SIG_DFL);
+	if ((child->takes_requests ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)
+				   : pipe2(ends, O_CLOEXEC)) < 0) {
 		error_from_errno(&child->why, "could not start");
 		return;
 	}
@@ -112,8 +120,23 @@ static void start(struct child *child)
 		fcntl(ends[0], F_SETFL, O_NONBLOCK);
 		child->fd = ends[0];
 		child->running = true;
+		child->next = first;
+		first = child;
 	}
 	close(ends[1]);
+}
+
+void child_tell(struct child *child, const void *request, size_t size)
+{
+	child->asked = deadline_in(0);
+	if (child->fd >= 0)
+		send(child->fd, request, size, MSG_NOSIGNAL);
+}
+
+void child_hang_up(const struct child *child)
+{
+	if (child->fd >= 0)
+		shutdown(child->fd, SHUT_WR);
 }
 
 static void stop_listening(struct child *child)
@@ -179,83 +202,141 @@ static void reap_if_ended(struct child *child)
 	stop_listening(child);
 }
 
-/* `ending` is for children that have been told to end. */
-static void attend(struct child *children, size_t count, int signal_fd, struct deadline deadline,
-		   bool ending)
+static void forget_ended(void)
 {
-	struct pollfd *watched = must_allocate(calloc(count + 1, sizeof(*watched)));
-
-	for (;;) {
-		struct signalfd_siginfo signal_info;
-		bool any_running = false;
-		bool leader_ended = false;
-
-		while (read(signal_fd, &signal_info, sizeof(signal_info)) > 0)
-			continue;
-		for (size_t i = 0; i < count; i++) {
-			if (children[i].running) {
-				receive(&children[i]);
-				reap_if_ended(&children[i]);
-			}
-			any_running |= children[i].running;
-			leader_ended |= children[i].leads && !children[i].running;
-			watched[i] = (struct pollfd){ .fd = children[i].fd, .events = POLLIN };
-		}
-		if (!any_running || !deadline_left(deadline) ||
-		    (!ending && (leader_ended || (watch && !watch()))))
-			break;
-		watched[count] = (struct pollfd){ .fd = signal_fd, .events = POLLIN };
-		/* Without a signal descriptor nothing announces an exit, so look often. */
-		poll(watched, count + 1,
-		     signal_fd < 0 ? 1
-				   : deadline_left(watch ? deadline_within(deadline, WATCH_MS)
-							 : deadline));
+	for (struct child **link = &first; *link;) {
+		if ((*link)->running)
+			link = &(*link)->next;
+		else
+			*link = (*link)->next;
 	}
-	free(watched);
 }
 
-void children_run(struct child *children, size_t count, struct deadline deadline)
+static void sleep_until_news(int signal_fd, struct deadline deadline)
 {
-	const double allowed_s = deadline_left(deadline) / 1000.0;
-	bool any_launcher = false;
+	struct {
+		LIST_OF(struct pollfd);
+	} watched = { 0 };
+	struct signalfd_siginfo signal_info;
+
+	*LIST_APPEND(&watched) = (struct pollfd){ .fd = signal_fd, .events = POLLIN };
+	for (const struct child *child = first; child; child = child->next)
+		*LIST_APPEND(&watched) = (struct pollfd){ .fd = child->fd, .events = POLLIN };
+	/* Without a signal descriptor nothing announces an exit, so look often. */
+	poll(watched.items, watched.count,
+	     signal_fd < 0 ? 1
+			   : deadline_left(watch ? deadline_within(deadline, WATCH_MS) : deadline));
+	while (watched.items[0].revents && read(signal_fd, &signal_info, sizeof(signal_info)) > 0)
+		continue;
+	LIST_FREE(&watched);
+}
+
+static bool attend(bool (*is_done)(void *context), void *context, struct deadline deadline,
+		   bool (*keep_going)(void))
+{
+	bool wanted = true;
 	sigset_t sigchld;
 	sigset_t before;
 
-	/* An inherited SIG_IGN would have the kernel discard exit statuses. */
-	signal(SIGCHLD, SIG_DFL);
 	sigemptyset(&sigchld);
 	sigaddset(&sigchld, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &sigchld, &before);
 
 	const int signal_fd = signalfd(-1, &sigchld, SFD_NONBLOCK | SFD_CLOEXEC);
 
-	for (size_t i = 0; i < count; i++)
-		start(&children[i]);
-	attend(children, count, signal_fd, deadline, false);
-	for (size_t i = 0; i < count; i++) {
-		struct child *child = &children[i];
-
-		if (!child->running || child->killed)
-			continue;
-		error_set(&child->why, "gave no answer in %.1f s", allowed_s);
-		child->end = CHILD_TIMED_OUT;
-		child->killed = true;
-		any_launcher |= child->is_launcher;
-		if (child->is_launcher)
-			kill(child->pid, SIGTERM);
-		else
-			give_up_on(child, CHILD_TIMED_OUT);
+	for (;;) {
+		for (struct child *child = first; child; child = child->next) {
+			receive(child);
+			reap_if_ended(child);
+		}
+		forget_ended();
+		if (is_done(context) || !deadline_left(deadline))
+			break;
+		wanted = !keep_going || keep_going();
+		if (!wanted)
+			break;
+		sleep_until_news(signal_fd, deadline);
 	}
-	if (any_launcher)
-		attend(children, count, signal_fd, deadline_in(LAUNCHER_GRACE_MS), true);
-	for (size_t i = 0; i < count; i++)
-		if (children[i].running && children[i].is_launcher)
-			give_up_on(&children[i], children[i].end);
-	attend(children, count, signal_fd, deadline_in(KILL_GRACE_MS), true);
-	for (size_t i = 0; i < count; i++)
-		if (children[i].running)
-			children[i].end = CHILD_STUCK;
 	if (signal_fd >= 0)
 		close(signal_fd);
 	sigprocmask(SIG_SETMASK, &before, NULL);
+	return wanted;
+}
+
+bool children_attend(bool (*is_done)(void *context), void *context, struct deadline deadline)
+{
+	return is_done(context) || attend(is_done, context, deadline, watch);
+}
+
+void child_kill(struct child *child)
+{
+	if (!child->running || child->killed)
+		return;
+	error_set(&child->why, "gave no answer in %.1f s",
+		  (double)(deadline_in(0).at_ms - child->asked.at_ms) / 1000);
+	child->end = CHILD_TIMED_OUT;
+	child->killed = true;
+	if (child->is_launcher)
+		kill(child->pid, SIGTERM);
+	else
+		give_up_on(child, CHILD_TIMED_OUT);
+}
+
+static bool killed_have_ended(void *only_launchers)
+{
+	for (const struct child *child = first; child; child = child->next)
+		if (child->killed && (child->is_launcher || !*(const bool *)only_launchers))
+			return false;
+	return true;
+}
+
+void children_reap(void)
+{
+	if (killed_have_ended(&(bool){ false }))
+		return;
+	attend(killed_have_ended, &(bool){ true }, deadline_in(LAUNCHER_GRACE_MS), NULL);
+	for (struct child *child = first; child; child = child->next)
+		if (child->killed && child->is_launcher)
+			give_up_on(child, child->end);
+	attend(killed_have_ended, &(bool){ false }, deadline_in(KILL_GRACE_MS), NULL);
+	for (struct child *child = first; child; child = child->next) {
+		if (child->killed) {
+			child->end = CHILD_STUCK;
+			child->running = false;
+		}
+	}
+	forget_ended();
+}
+
+struct batch {
+	const struct child *children;
+	size_t count;
+};
+
+static bool batch_has_ended(void *context)
+{
+	const struct batch *batch = context;
+	bool any_running = false;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		if (batch->children[i].leads && !batch->children[i].running)
+			return true;
+		any_running |= batch->children[i].running && !batch->children[i].killed;
+	}
+	return !any_running;
+}
+
+void children_finish(struct child *children, size_t count, struct deadline deadline)
+{
+	children_attend(batch_has_ended, &(struct batch){ children, count }, deadline);
+	for (size_t i = 0; i < count; i++)
+		child_kill(&children[i]);
+	children_reap();
+}
+
+void children_run(struct child *children, size_t count, struct deadline deadline)
+{
+	for (size_t i = 0; i < count; i++)
+		child_start(&children[i]);
+	children_finish(children, count, deadline);
 }

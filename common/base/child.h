@@ -28,6 +28,7 @@ struct child {
 	bool leads;       /* when it has ended, the others are not waited for */
 	bool is_launcher; /* gets SIGTERM and a moment first, to end what it has started elsewhere
 			   */
+	bool takes_requests; /* it reads from `out_fd` what child_tell sends */
 
 	enum child_end end;
 	int exit_status;
@@ -39,11 +40,31 @@ struct child {
 	bool killed;
 	size_t received;
 	struct lines lines;
+	struct deadline asked; /* when it was started, or last told something */
+	struct child *next;
 };
 
 /* Run the children side by side until all have ended or the deadline has passed. Whatever is left
  * of their process groups is killed. */
 void children_run(struct child *children, size_t count, struct deadline deadline);
+
+/* The steps of children_run, for children that outlast one wait. A child must stay in its place
+ * for as long as it is `running`, and its output is taken in during every wait, whoever's it is. */
+void child_start(struct child *child);
+void children_finish(struct child *children, size_t count, struct deadline deadline);
+
+/* Wait until `is_done` or the deadline. Returns false if the watch has called the wait off. */
+bool children_attend(bool (*is_done)(void *context), void *context, struct deadline deadline);
+
+/* Kill it, if it is running, for giving no answer. children_reap must follow. */
+void child_kill(struct child *child);
+
+/* Wait a moment for the children that were killed, and take the rest of them for stuck. */
+void children_reap(void);
+
+/* Send a few bytes, or the end of its input, to a child that takes requests. */
+void child_tell(struct child *child, const void *request, size_t size);
+void child_hang_up(const struct child *child);
 
 /* From now on, ask `keep_going` a few times a second while children run; false is taken like the
  * deadline. NULL ends that. It is the process's own, as are the signals that it looks for. */

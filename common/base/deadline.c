@@ -34,6 +34,13 @@ struct deadline deadline_within(struct deadline deadline, int64_t ms)
 	return ms < deadline_left(deadline) ? deadline_in(ms) : deadline;
 }
 
+struct deadline deadline_extend(struct deadline deadline, int64_t ms, struct deadline latest)
+{
+	const int64_t room_ms = latest.at_ms > deadline.at_ms ? latest.at_ms - deadline.at_ms : 0;
+
+	return (struct deadline){ deadline.at_ms + (ms < room_ms ? ms : room_ms) };
+}
+
 void deadline_sleep_until(struct deadline deadline)
 {
 	for (int left = deadline_left(deadline); left; left = deadline_left(deadline))

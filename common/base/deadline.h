@@ -18,4 +18,7 @@ struct deadline deadline_share(struct deadline deadline, int percent);
 /* The deadline `ms` from now, or `deadline` if that comes first. */
 struct deadline deadline_within(struct deadline deadline, int64_t ms);
 
+/* So much later, as far as `latest` allows; never earlier. */
+struct deadline deadline_extend(struct deadline deadline, int64_t ms, struct deadline latest);
+
 void deadline_sleep_until(struct deadline deadline);

@@ -91,3 +91,13 @@ bool pci_set_add(struct pci_set *set, struct pci_address address)
 	set->members[set->count++] = address;
 	return true;
 }
+
+void pci_set_remove(struct pci_set *set, struct pci_address address)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < set->count; i++)
+		if (!pci_same(set->members[i], address))
+			set->members[kept++] = set->members[i];
+	set->count = kept;
+}

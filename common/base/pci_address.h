@@ -45,3 +45,6 @@ bool pci_set_has(const struct pci_set *set, struct pci_address address);
 
 /* Add a known address once. Returns false if the set is full. */
 bool pci_set_add(struct pci_set *set, struct pci_address address);
+
+/* Keeps the order of the rest. */
+void pci_set_remove(struct pci_set *set, struct pci_address address);

@@ -1,5 +1,6 @@
 #include "base/proc_stat.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -35,4 +36,21 @@ int64_t process_start_time(pid_t pid)
 	if (!field || text_after(field, ") Z") || text_after(field, ") X"))
 		return -1;
 	return process_stat_field(field + 1, STAT_START_TIME);
+}
+
+int64_t process_open_files(pid_t pid)
+{
+	char path[64];
+	int64_t count = 0;
+
+	TEXT_FORMAT(path, "/proc/%d/fd", (int)pid);
+
+	DIR *files = opendir(path);
+
+	if (!files)
+		return 0;
+	for (const struct dirent *entry; (entry = readdir(files));)
+		count += entry->d_name[0] != '.';
+	closedir(files);
+	return count;
 }

@@ -51,6 +51,32 @@ void check_gpu_nvlink(const struct judge *judge, const struct gpu *gpu)
 		judge_pass(judge);
 }
 
+/* Drivers before 580 give the mask without a summary. Returns whether it showed anything. */
+static bool judge_fabric_mask(const struct judge *judge, struct fact mask)
+{
+	static const struct {
+		enum fabric_condition field;
+		bool fails;
+		const char *text;
+	} conditions[] = {
+		{ FABRIC_ROUTE_UNHEALTHY, true, "fabric has an unhealthy route" },
+		{ FABRIC_ACCESS_TIMED_OUT, true, "fabric is recovering from an access timeout" },
+		{ FABRIC_BANDWIDTH_DEGRADED, true, "fabric bandwidth is degraded" },
+		{ FABRIC_ROUTE_RECOVERING, false, "fabric is recovering a route" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(conditions); i++) {
+		if ((mask.value >> conditions[i].field & 3) != 1)
+			continue;
+		if (conditions[i].fails)
+			judge_fail(judge, "%s", conditions[i].text)->severity = SEVERITY_DEGRADED;
+		else
+			judge_warn(judge, "%s", conditions[i].text);
+		return true;
+	}
+	return false;
+}
+
 void check_gpu_fabric(const struct judge *judge, const struct gpu *gpu)
 {
 	const struct gpu_health *health = &gpu->health;
@@ -66,6 +92,9 @@ void check_gpu_fabric(const struct judge *judge, const struct gpu *gpu)
 		judge_fail(judge, "fabric unhealthy")->severity = SEVERITY_DEGRADED;
 	else if (fact_is(health->fabric_health, FABRIC_LIMITED))
 		judge_warn(judge, "fabric has limited capacity");
+	else if (!fact_measured(health->fabric_health) &&
+		 judge_fabric_mask(judge, health->fabric_mask))
+		return;
 	else if (health->fabric_error.state == FACT_UNREADABLE)
 		judge_unknown(judge, "cannot read the fabric status");
 	else

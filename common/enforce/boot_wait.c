@@ -26,7 +26,7 @@ void boot_wait(struct survey *survey, const struct setup *setup, struct state *s
 {
 	const struct config *config = &setup->config;
 	const int64_t hook_ms = config->hook_deadline_s * 1000;
-	const int64_t spent_ms = hook_ms - deadline_left(request.deadline);
+	const int64_t spent_ms = hook_ms + deadline_in(0).at_ms - request.deadline.at_ms;
 	const struct deadline end = deadline_within(
 		deadline_in(LONGEST_S * 1000L - hook_ms - spent_ms), config->boot_wait_s * 1000);
 	const bool other_machine = survey->other_machine;

@@ -20,7 +20,8 @@
 #define HEALTH_SURVEY_PERCENT 60
 #define HOOK_SLURM_MS 18000
 /* So that a prolog ends within the worker's own limit. */
-#define CUDA_ENDS_AFTER_MS 35000
+#define COLD_GPUS_MS 28000
+#define CUDA_ENDS_AFTER_MS 33000
 /* Far longer than a controller's view of a node can lag behind its prologs. */
 #define IDLE_MARGIN_S 60
 
@@ -163,12 +164,15 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 	const struct deadline cuda_ends = deadline_in(CUDA_ENDS_AFTER_MS);
 	const struct deadline deadline =
 		deadline_in((health ? config->health_deadline_s : config->hook_deadline_s) * 1000);
+	struct nvml_sessions sessions = { 0 };
 	const struct survey_request request = {
 		.job = run->job,
 		.record = run->record,
 		.end_leftover = may_kill(config) ? end_leftover : NULL,
 		.may_write_cache = true,
-		.deadline = health ? deadline_share(deadline, HEALTH_SURVEY_PERCENT) : deadline
+		.deadline = health ? deadline_share(deadline, HEALTH_SURVEY_PERCENT) : deadline,
+		.latest = deadline_in(health ? 0 : COLD_GPUS_MS),
+		.sessions = &sessions,
 	};
 	struct state state;
 	struct actor actor = { .slurm = { &setup->catalog, config, deadline },
@@ -194,6 +198,7 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 	if (is_prolog(run) && run->job->level == LEVEL_DEEP)
 		survey_test_cuda(&outcome->survey, setup, &state,
 				 deadline_within(cuda_ends, config->cuda_deadline_s * 1000));
+	survey_close_sessions(&outcome->survey, setup, &state, &sessions);
 	if (!health)
 		actor.slurm.deadline = deadline_in(HOOK_SLURM_MS);
 	/* An admin may have lifted our drain. A hook on a healthy node calls nobody. */

@@ -22,6 +22,7 @@ static const struct field host_fields[] = {
 	HOST(dimms_listed, FIELD_FACT),
 	HOST(labels_read, FIELD_BOOL),
 	HOST(gpus_enumerated, FIELD_BOOL),
+	HOST(memory_encrypted, FIELD_BOOL),
 	HOST(has_kfd, FIELD_BOOL),
 	HOST(bus_listed, FIELD_FACT),
 	HOST(procfs_listed, FIELD_FACT),
@@ -68,6 +69,7 @@ static const struct field gpu_fields[] = {
 	GPU(minor, FIELD_FACT),
 	GPU(on_bus, FIELD_FACT),
 	GPU(in_procfs, FIELD_FACT),
+	GPU(started, FIELD_FACT),
 	GPU(excluded, FIELD_FACT),
 	GPU(mig_instances, FIELD_FACT),
 	GPU(answers_on_bus, FIELD_FACT),
@@ -98,6 +100,7 @@ static const struct field gpu_fields[] = {
 	HEALTH(fabric_state),
 	HEALTH(fabric_error),
 	HEALTH(fabric_health),
+	HEALTH(fabric_mask),
 	HEALTH(utilization),
 	HEALTH(performance_state),
 	HEALTH(persistence),
@@ -387,6 +390,25 @@ struct gpu *facts_tell_gpu(struct facts *facts, const struct gpu *told)
 
 	lay_over(gpu, gpu_fields, told);
 	return gpu;
+}
+
+void facts_keep_health(struct gpu *gpu, const struct gpu *earlier)
+{
+	const size_t start = offsetof(struct gpu, health);
+	const bool answered = fact_is(gpu->health.access, ACCESS_OK);
+
+	for (const struct field *field = gpu_fields; field->key; field++) {
+		if (field->type != FIELD_FACT || field->offset < start ||
+		    field->offset >= start + sizeof(gpu->health))
+			continue;
+
+		struct fact *now = (struct fact *)((char *)gpu + field->offset);
+
+		if (now->state == FACT_UNREADABLE || (now->state == FACT_ABSENT && !answered))
+			*now = fact_or(
+				*(const struct fact *)((const char *)earlier + field->offset),
+				*now);
+	}
 }
 
 void facts_tell_port(struct facts *facts, const struct port *told)

@@ -15,3 +15,6 @@ void facts_fill(struct facts *facts, const struct facts *more);
 /* Lay what `told` has over the record of its device. Returns NULL past MOST_DEVICES. */
 struct gpu *facts_tell_gpu(struct facts *facts, const struct gpu *told);
 void facts_tell_port(struct facts *facts, const struct port *told);
+
+/* Take from `earlier` each fact of a GPU's health that its new reading failed to get. */
+void facts_keep_health(struct gpu *gpu, const struct gpu *earlier);

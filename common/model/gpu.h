@@ -42,6 +42,14 @@ enum fabric_state { FABRIC_NOT_STARTED = 1, FABRIC_IN_PROGRESS, FABRIC_COMPLETED
 
 enum fabric_health { FABRIC_HEALTHY = 1, FABRIC_UNHEALTHY, FABRIC_LIMITED };
 
+/* The fields of the health mask. Each has two bits, and is 1 if it holds and 2 if it does not. */
+enum fabric_condition {
+	FABRIC_BANDWIDTH_DEGRADED = 0,
+	FABRIC_ROUTE_RECOVERING = 2,
+	FABRIC_ROUTE_UNHEALTHY = 4,
+	FABRIC_ACCESS_TIMED_OUT = 6,
+};
+
 /* From nearest to farthest. */
 enum affinity { AFFINITY_PIX, AFFINITY_PXB, AFFINITY_PHB, AFFINITY_NODE, AFFINITY_SYS };
 
@@ -81,6 +89,7 @@ struct gpu_health {
 	struct fact fabric_state;
 	struct fact fabric_error;
 	struct fact fabric_health;
+	struct fact fabric_mask; /* NVML's; see enum fabric_condition */
 	struct fact utilization;
 	struct fact performance_state;
 	struct fact persistence;
@@ -127,6 +136,7 @@ struct gpu {
 	struct tallies kfd_nodes;     /* the gpu_id of each partition, by its KFD node */
 	struct tallies render_minors; /* likewise */
 	struct fact excluded;         /* by the driver's own setting */
+	struct fact started;          /* 0 while no process has made the driver start it */
 	struct fact mig_instances;
 	struct fact answers_on_bus;  /* 0 when its config space reads as all ones */
 	struct fact named_instances; /* how many of a job's MIG instances are its own */

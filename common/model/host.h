@@ -30,8 +30,9 @@ struct host {
 	struct fact other_accelerators; /* 1 if Slurm may count devices that we do not as GPUs */
 	bool topology_read;
 	bool labels_read;
-	bool gpus_enumerated; /* saved text lists them all, so they can be numbered */
-	bool has_kfd;         /* amdgpu is loaded */
+	bool gpus_enumerated;  /* saved text lists them all, so they can be numbered */
+	bool memory_encrypted; /* it is a confidential virtual machine, says the kernel's log */
+	bool has_kfd;          /* amdgpu is loaded */
 
 	struct fact driver_fault; /* enum driver_fault; unreadable if the driver cannot be asked */
 	char driver_trouble[MESSAGE_SIZE];

@@ -1,6 +1,7 @@
 /* The CUDA ordinals, asked of the CUDA driver itself: they depend on CUDA_DEVICE_ORDER,
  * CUDA_VISIBLE_DEVICES and the driver's idea of which GPU is fastest. No context is created. */
 #include "read/cuda_driver.h"
+#include "read/driver_access.h"
 #include "read/readers.h"
 
 static void add_ordinal(const struct source *source, const struct cuda *cuda, int ordinal,
@@ -22,6 +23,16 @@ static void read_ordinals(const struct reader *reader)
 {
 	struct facts part = { 0 };
 	struct cuda cuda = { 0 };
+	struct pci_set judged = { 0 };
+
+	LIST_EACH (gpu, &reader->source->facts->gpus)
+		if (!gpu->set_aside && !driver_awaits_persistenced(reader->source, gpu))
+			pci_set_add(&judged, gpu->pci);
+	if (driver_confine(reader->source, &judged, &part))
+		facts_note(&part,
+			   "the CUDA ordinals are those of a process that sees only the GPUs "
+			   "that have one");
+
 	const bool loaded = cuda_load(&cuda, reader->source->config);
 	unsigned int result = loaded ? cuda.cuInit(0) : CU_SUCCESS;
 	int count = 0;

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "read/cuda_driver.h"
+#include "read/driver_access.h"
 #include "read/readers.h"
 
 /* Enough blocks to keep every multiprocessor of the largest GPU busy. */
@@ -237,6 +238,9 @@ static void run(const struct reader *reader, bool with_bandwidth)
 	struct facts part = { 0 };
 	struct trial trial = { .gpu = facts_add_gpu(&part, reader->gpu),
 			       .words = must_allocate(malloc(BYTES)) };
+
+	driver_confine(reader->source, &(struct pci_set){ 1, { reader->gpu } }, &part);
+
 	const bool opened = open_context(&trial, reader->source);
 
 	if (opened && CALL(&trial, cuMemAlloc_v2, &trial.memory, BYTES) && keeps(&trial, pattern) &&

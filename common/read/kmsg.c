@@ -38,6 +38,16 @@ static void keep_in_tail(json_t *tail, const char *line)
 		json_array_remove(tail, 0);
 }
 
+/* Older kernels begin with "AMD". A host's own encryption is "SME". */
+static bool tells_of_encrypted_guest(const struct kmsg_record *record)
+{
+	const char *text = text_after(record->text, "AMD ");
+	const char *kinds =
+		text_after(text ? text : record->text, "Memory Encryption Features active:");
+
+	return record->from_kernel && kinds && (strstr(kinds, "SEV") || strstr(kinds, "TDX"));
+}
+
 static int take_line(void *context, char *line, size_t length UNUSED, struct error *err UNUSED)
 {
 	struct scan *scan = context;
@@ -52,6 +62,8 @@ static int take_line(void *context, char *line, size_t length UNUSED, struct err
 	if (scan->after_gap && record.sequence > scan->next)
 		scan->lost += record.sequence - scan->next;
 	scan->after_gap = false;
+	if (scan->part && tells_of_encrypted_guest(&record))
+		scan->part->host.memory_encrypted = true;
 	if (scan->rules && record.sequence >= scan->start)
 		kmsg_judge_record(&record, scan->rules, scan->part);
 	if (record.sequence >= scan->next)
@@ -86,8 +98,9 @@ static int scan_log(int fd, struct scan *scan, struct deadline deadline, struct 
 	return rc;
 }
 
-static void read_log(const struct source *source, struct facts *part, struct deadline deadline)
+static void read_log(const struct source *source, struct facts *part)
 {
+	const struct deadline deadline = deadline_in(READER_SCAN_MS);
 	const struct fact cursor = source->earlier->log_cursor;
 	struct text_buffer copy = { 0 };
 	struct scan scan = { .rules = source->rules,
@@ -124,13 +137,8 @@ static void read_in_child(const struct reader *reader)
 {
 	struct facts part = { 0 };
 
-	read_log(reader->source, &part, deadline_in(READER_SCAN_MS));
+	read_log(reader->source, &part);
 	reader_send(reader, &part);
-}
-
-void read_log_here(const struct source *source, struct facts *facts)
-{
-	read_log(source, facts, deadline_in(OWN_SCAN_MS));
 }
 
 static void log_missed(const struct reader *reader, const struct reader_trouble *trouble)

@@ -23,6 +23,8 @@ static void read_field(struct gpu *gpu, char *line)
 		TEXT_COPY(gpu->model, value);
 	else if (strcmp(line, "GPU UUID") == 0 && gpu_uuid_is_sound(value))
 		TEXT_COPY(gpu->uuid, value);
+	else if (strcmp(line, "Video BIOS") == 0)
+		gpu->started = fact_of(value[0] != '?');
 	else if (strcmp(line, "Device Minor") == 0 && text_to_integer(value, &minor))
 		gpu->minor = fact_of(minor);
 	else if (strcmp(line, "GPU Excluded") == 0 || strcmp(line, "Blacklisted") == 0)

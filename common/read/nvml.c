@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "read/driver_access.h"
 #include "read/nvml_gpu.h"
+#include "read/nvml_session.h"
 #include "read/readers.h"
 
 static bool load(struct nvml *nvml, const struct config *config, struct host *host)
@@ -135,39 +137,62 @@ static void read_gpu(const struct source *source, const struct nvml *nvml, nv_de
 			count_ended_processes(source->root, &gpu->health.processes);
 }
 
-/* By address: a search by UUID may wake every other GPU. */
-static void read_one(const struct reader *reader)
+/* NVML numbers only the GPUs that it can open. */
+static int64_t count_hidden_before(const struct facts *facts, const struct pci_set *visible,
+				   struct pci_address pci)
 {
+	int64_t count = 0;
+
+	LIST_EACH (gpu, &facts->gpus)
+		count += fact_true(gpu->in_procfs) && !fact_true(gpu->excluded) &&
+			 pci_compare(gpu->pci, pci) < 0 && !pci_set_has(visible, gpu->pci);
+	return count;
+}
+
+/* By address: a search by UUID may wake every other GPU. */
+static void read_by_address(const struct source *source, const struct nvml *nvml,
+			    struct pci_address pci, struct facts *part)
+{
+	struct gpu gpu = { .pci = pci };
+	nv_device device = NULL;
+	const unsigned int result =
+		nvml->nvmlDeviceGetHandleByPciBusId_v2(pci_format(pci).text, &device);
+
+	if (result == NV_SUCCESS)
+		read_gpu(source, nvml, device, &gpu, part);
+	else
+		report_no_handle(source, result, &gpu, part);
+	*LIST_APPEND(&part->gpus) = gpu;
+}
+
+void nvml_serve(const struct reader *reader, const struct pci_set *gpus)
+{
+	const struct source *source = reader->source;
 	struct facts part = { 0 };
 	struct nvml nvml = { 0 };
+	const bool any_hidden = driver_confine(source, gpus, &part);
 	const bool started = start(&nvml, reader, &part);
 
-	if (started) {
-		struct gpu gpu = { .pci = reader->gpu };
-		nv_device device = NULL;
-		const unsigned int result =
-			nvml.nvmlDeviceGetHandleByPciBusId_v2(pci_format(gpu.pci).text, &device);
-
-		if (result == NV_SUCCESS)
-			read_gpu(reader->source, &nvml, device, &gpu, &part);
-		else
-			report_no_handle(reader->source, result, &gpu, &part);
-		*LIST_APPEND(&part.gpus) = gpu;
-	}
 	reader_send(reader, &part);
+	for (struct pci_address pci; read(reader->out_fd, &pci, sizeof(pci)) == sizeof(pci);) {
+		if (started)
+			read_by_address(source, &nvml, pci, &part);
+		if (started && any_hidden)
+			part.gpus.items->tool_index.value +=
+				count_hidden_before(source->facts, gpus, pci);
+		reader_send(reader, &part);
+	}
 	if (started)
 		nvml.nvmlShutdown();
 }
 
 struct reader nvml_gpu_reader(struct pci_address gpu)
 {
-	struct reader reader = { .read = read_one,
-				 .missed = gpu_reader_missed,
-				 .gpu = gpu,
-				 .from_no_file = true,
-				 .asks_nvml = true };
+	struct reader reader = {
+		.missed = gpu_reader_missed, .gpu = gpu, .from_no_file = true, .asks_nvml = true
+	};
 
-	TEXT_FORMAT(reader.name, "nvml %s", pci_format(gpu).text);
+	TEXT_FORMAT(reader.name, NVML_READER " %s", pci_format(gpu).text);
 	return reader;
 }
 
@@ -203,6 +228,9 @@ static void read_all(const struct reader *reader)
 {
 	struct facts part = { 0 };
 	struct nvml nvml = { 0 };
+
+	driver_confine(reader->source, NULL, &part);
+
 	const bool started = start(&nvml, reader, &part);
 	const int64_t count = part.host.driver_gpus.value;
 
@@ -223,7 +251,7 @@ static void all_missed(const struct reader *reader, const struct reader_trouble 
 
 struct reader nvml_all_reader(void)
 {
-	return (struct reader){ .name = "nvml",
+	return (struct reader){ .name = NVML_READER,
 				.read = read_all,
 				.missed = all_missed,
 				.from_no_file = true,
@@ -249,13 +277,26 @@ static void count_instance(const struct reader *reader, const struct nvml *nvml,
 	gpu->named_instances = fact_of(gpu->named_instances.value + 1);
 }
 
+/* The GPUs that have instances; or all, where procfs shows none. */
+static struct pci_set find_divided(const struct source *source)
+{
+	struct pci_set sets[2] = { 0 };
+
+	LIST_EACH (gpu, &source->facts->gpus)
+		if (!gpu->set_aside && !driver_awaits_persistenced(source, gpu))
+			pci_set_add(&sets[fact_true(gpu->mig_instances)], gpu->pci);
+	return sets[sets[true].count > 0];
+}
+
 static void find_instances(const struct reader *reader)
 {
 	struct facts ignored = { 0 };
 	struct facts part = { 0 };
 	struct nvml nvml = { 0 };
 	char *names = must_allocate(strdup(reader->input));
+	const struct pci_set divided = find_divided(reader->source);
 
+	driver_confine(reader->source, &divided, &part);
 	if (start(&nvml, reader, &ignored)) {
 		for (char *rest = names, *name; (name = strsep(&rest, ","));)
 			if (text_after(name, "MIG-"))

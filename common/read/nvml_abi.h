@@ -195,6 +195,9 @@ typedef struct {
 	X(nvmlDeviceGetComputeRunningProcesses_v3, nv_device, unsigned int *, nv_process *)     \
 	X(nvmlDeviceGetGraphicsRunningProcesses_v3, nv_device, unsigned int *, nv_process *)    \
 	X(nvmlDeviceGetMPSComputeRunningProcesses_v3, nv_device, unsigned int *, nv_process *)  \
+	X(nvmlDeviceGetComputeRunningProcesses_v2, nv_device, unsigned int *, nv_process *)     \
+	X(nvmlDeviceGetGraphicsRunningProcesses_v2, nv_device, unsigned int *, nv_process *)    \
+	X(nvmlDeviceGetMPSComputeRunningProcesses_v2, nv_device, unsigned int *, nv_process *)  \
 	X(nvmlDeviceGetNvLinkErrorCounter, nv_device, unsigned int, unsigned int,               \
 	  unsigned long long *)                                                                 \
 	X(nvmlDeviceGetMigMode, nv_device, unsigned int *, unsigned int *)                      \

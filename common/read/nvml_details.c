@@ -31,6 +31,14 @@ static const struct {
 	{ "slowed_by_heat_s", NV_FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN },
 };
 
+void nvml_read_persistence(struct query *query)
+{
+	unsigned int mode = 0;
+
+	if (ASK(query, nvmlDeviceGetPersistenceMode, &mode))
+		query->health->persistence = fact_of(mode);
+}
+
 void nvml_read_labels(struct query *query, struct gpu *gpu)
 {
 	char firmware[sizeof(gpu->firmware)] = "";
@@ -42,8 +50,7 @@ void nvml_read_labels(struct query *query, struct gpu *gpu)
 		gpu->tool_index = fact_of(number);
 	if (ASK(query, nvmlDeviceGetModuleId, &number))
 		gpu->module = fact_of(number);
-	if (ASK(query, nvmlDeviceGetPersistenceMode, &number))
-		gpu->health.persistence = fact_of(number);
+	nvml_read_persistence(query);
 	if (ASK(query, nvmlDeviceGetVbiosVersion, firmware, sizeof(firmware) - 1))
 		TEXT_COPY(gpu->firmware, firmware);
 	if (ASK(query, nvmlDeviceGetCudaComputeCapability, &major, &minor))
@@ -88,45 +95,62 @@ static bool add_processes(struct query *query,
 	return true;
 }
 
+/* Driver 470 has only version 2, whose entries are the same. */
+#define PROCESS_CALL(nvml, kind)                                    \
+	((nvml)->nvmlDeviceGet##kind##RunningProcesses_v3           \
+		 ? (nvml)->nvmlDeviceGet##kind##RunningProcesses_v3 \
+		 : (nvml)->nvmlDeviceGet##kind##RunningProcesses_v2)
+
 void nvml_read_use(struct query *query)
 {
 	const struct nvml *nvml = query->nvml;
 
 	read_memory(query);
-	if (!nvml->nvmlDeviceGetComputeRunningProcesses_v3)
+	if (!PROCESS_CALL(nvml, Compute))
 		return;
 
-	bool whole = add_processes(query, nvml->nvmlDeviceGetComputeRunningProcesses_v3) &&
-		     query->result == NV_SUCCESS;
+	bool whole =
+		add_processes(query, PROCESS_CALL(nvml, Compute)) && query->result == NV_SUCCESS;
 
-	whole &= add_processes(query, nvml->nvmlDeviceGetGraphicsRunningProcesses_v3);
-	whole &= add_processes(query, nvml->nvmlDeviceGetMPSComputeRunningProcesses_v3);
+	whole &= add_processes(query, PROCESS_CALL(nvml, Graphics));
+	whole &= add_processes(query, PROCESS_CALL(nvml, MPSCompute));
 	query->health->processes_listed = fact_of(whole);
 }
 
-/* The sum over every link, in one call; older drivers need one for each. */
-static struct fact sum_over_links(struct query *query, unsigned int id, unsigned int older_call)
+static struct fact sum_over_links(struct query *query, const nv_field fields[NV_NVLINK_MAX_LINKS],
+				  unsigned int older_call)
 {
-	nv_field fields[NV_NVLINK_MAX_LINKS];
 	struct tallies sum = { 0 };
 	unsigned long long count = 0;
 
-	for (unsigned int link = 0; link < ARRAY_SIZE(fields); link++)
-		fields[link] =
-			(nv_field){ .id = id, .scope = link, .result = NV_ERROR_NOT_SUPPORTED };
-	ASK(query, nvmlDeviceGetFieldValues, ARRAY_SIZE(fields), fields);
-	for (unsigned int link = 0; link < ARRAY_SIZE(fields); link++)
+	for (unsigned int link = 0; link < NV_NVLINK_MAX_LINKS; link++)
 		if (fields[link].result == NV_SUCCESS && query_field_value(&fields[link]) >= 0)
 			tallies_add(&sum, "", fact_of(query_field_value(&fields[link])));
 
 	const unsigned int older_links =
-		sum.count || older_call == NO_OLDER_CALL ? 0 : ARRAY_SIZE(fields);
+		sum.count || older_call == NO_OLDER_CALL ? 0 : NV_NVLINK_MAX_LINKS;
 
 	for (unsigned int link = 0; link < older_links; link++)
 		if (ASK(query, nvmlDeviceGetNvLinkErrorCounter, link, older_call, &count) &&
 		    count <= INT64_MAX)
 			tallies_add(&sum, "", fact_of((int64_t)count));
 	return fact_or(tallies_get(&sum, ""), fact_absent());
+}
+
+/* Asked for together, they cost the driver three calls. Older drivers need some for each link. */
+static void read_nvlink_counters(struct query *query)
+{
+	nv_field fields[ARRAY_SIZE(nvlink_counters) * NV_NVLINK_MAX_LINKS];
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(fields); i++)
+		fields[i] = (nv_field){ .id = nvlink_counters[i / NV_NVLINK_MAX_LINKS].field,
+					.scope = i % NV_NVLINK_MAX_LINKS,
+					.result = NV_ERROR_NOT_SUPPORTED };
+	ASK(query, nvmlDeviceGetFieldValues, ARRAY_SIZE(fields), fields);
+	for (size_t i = 0; i < ARRAY_SIZE(nvlink_counters); i++)
+		tallies_add(&query->health->counters, nvlink_counters[i].counter,
+			    sum_over_links(query, &fields[i * NV_NVLINK_MAX_LINKS],
+					   nvlink_counters[i].older_call));
 }
 
 void nvml_read_counters(struct query *query)
@@ -141,8 +165,6 @@ void nvml_read_counters(struct query *query)
 			tallies_set(&health->counters, slowdown_times[i].counter,
 				    fact_of(ns.value / NS_IN_S));
 	}
-	for (size_t i = 0; fact_true(health->nvlinks) && i < ARRAY_SIZE(nvlink_counters); i++)
-		tallies_add(&health->counters, nvlink_counters[i].counter,
-			    sum_over_links(query, nvlink_counters[i].field,
-					   nvlink_counters[i].older_call));
+	if (fact_true(health->nvlinks))
+		read_nvlink_counters(query);
 }

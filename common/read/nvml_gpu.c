@@ -216,6 +216,7 @@ static void read_fabric(struct query *query)
 				       : fact_of(fabric.status != NV_SUCCESS &&
 						 fabric.status != NV_ERROR_NOT_SUPPORTED);
 	health->fabric_health = fabric.summary ? fact_of(fabric.summary) : fact_absent();
+	health->fabric_mask = fabric.health_mask ? fact_of(fabric.health_mask) : fact_absent();
 }
 
 void nvml_read_gpu(const struct nvml *nvml, nv_device device, struct nvml_extras extras,
@@ -235,8 +236,13 @@ void nvml_read_gpu(const struct nvml *nvml, nv_device device, struct nvml_extras
 		steps[i](&query);
 	if (extras.labels && fact_is(gpu->health.access, ACCESS_OK))
 		nvml_read_labels(&query, gpu);
+	/* It tells whether our own open has started the probe anew. */
+	if (fact_is(gpu->health.fabric_state, FABRIC_IN_PROGRESS) && !extras.labels)
+		nvml_read_persistence(&query);
 	if (extras.use && fact_is(gpu->health.access, ACCESS_OK))
 		nvml_read_use(&query);
+	if (!nvml->nvmlDeviceGetSramEccErrorStatus && fact_measured(gpu->health.remap_failed))
+		facts_note(part, "the GPUs' SRAM threshold was skipped, as the driver is too old");
 	if (query.denied)
 		facts_note(part, "some GPU readings, such as the SRAM threshold, were skipped, as "
 				 "they need root");

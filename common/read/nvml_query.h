@@ -31,5 +31,6 @@ int64_t query_field_value(const nv_field *field);
 
 /* nvml_details.c */
 void nvml_read_labels(struct query *query, struct gpu *gpu);
+void nvml_read_persistence(struct query *query);
 void nvml_read_use(struct query *query);
 void nvml_read_counters(struct query *query);

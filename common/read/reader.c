@@ -38,10 +38,9 @@ static void run_reader(void *context, int out_fd)
 	_exit(READER_FINISHED);
 }
 
-static int merge_line(void *context, char *line, size_t length, struct error *err)
+int reader_merge(const struct reader *reader, const char *line, struct error *err)
 {
-	const struct reader *reader = context;
-	json_t *document = json_loadb(line, length, 0, NULL);
+	json_t *document = json_loads(line, 0, NULL);
 	const int rc = facts_merge_json(reader->source->facts, document, err);
 
 	if (rc == 0 && reader->from_no_file && reader->source->root->mirror)
@@ -49,6 +48,11 @@ static int merge_line(void *context, char *line, size_t length, struct error *er
 			     json_incref(document));
 	json_decref(document);
 	return rc < 0 ? error_prefix(err, "sent bad facts") : 0;
+}
+
+static int merge_line(void *reader, char *line, size_t length UNUSED, struct error *err)
+{
+	return reader_merge(reader, line, err);
 }
 
 bool reader_is_blocked(const struct source *source, const char *name,
@@ -106,7 +110,7 @@ bool reader_recall_trouble(const json_t *kept, struct reader_trouble *trouble)
 	return why != NULL;
 }
 
-static void miss(const struct reader *reader, const struct reader_trouble *trouble)
+void reader_miss(const struct reader *reader, const struct reader_trouble *trouble)
 {
 	if (reader->source->root->mirror)
 		reader_keep_trouble(recording_find(reader->source->recording, reader->name),
@@ -129,8 +133,7 @@ static const json_t *find_replayed(const struct reader *reader)
 		       : NULL;
 }
 
-/* Returns whether the reader has been dealt with, and needs no child. */
-static bool answer_for(const struct reader *reader)
+bool reader_answer_for(const struct reader *reader)
 {
 	const struct source *source = reader->source;
 	const json_t *kept = find_replayed(reader);
@@ -139,7 +142,7 @@ static bool answer_for(const struct reader *reader)
 	if (kept && reader->from_no_file) {
 		if (codec_each(kept, "facts", merge_document, source->facts, &trouble.why) < 0 ||
 		    reader_recall_trouble(kept, &trouble))
-			miss(reader, &trouble);
+			reader_miss(reader, &trouble);
 		return true;
 	}
 	if (reader->asks_nvml && !source_asks_driver(source))
@@ -147,40 +150,48 @@ static bool answer_for(const struct reader *reader)
 	recording_begin(source->recording, reader->name);
 	if (!reader_is_blocked(source, reader->name, &trouble))
 		return false;
-	miss(reader, &trouble);
+	reader_miss(reader, &trouble);
 	return true;
 }
 
-void readers_run(struct readers *readers, const struct source *source, struct deadline deadline)
+void readers_start(struct readers *readers, const struct source *source)
 {
 	const struct sysroot *root = source->root;
-	struct {
-		LIST_OF(struct child);
-	} children = { 0 };
 
 	LIST_EACH (reader, readers) {
 		reader->source = source;
-		if (!answer_for(reader))
-			*LIST_APPEND(&children) = (struct child){
+		if (!reader_answer_for(reader))
+			*LIST_APPEND(&readers->children) = (struct child){
 				.run = run_reader,
 				.on_line = merge_line,
 				.context = reader,
 				.keep_fds = { root->fd, root->mirror ? root->mirror->fd : 0 }
 			};
 	}
-	if (children.count)
-		children_run(children.items, children.count, deadline);
-	LIST_EACH (child, &children) {
+	LIST_EACH (child, &readers->children)
+		child_start(child);
+}
+
+void readers_finish(struct readers *readers, struct deadline deadline)
+{
+	children_finish(readers->children.items, readers->children.count, deadline);
+	LIST_EACH (child, &readers->children) {
 		const struct reader *reader = child->context;
 		struct reader_trouble trouble = { 0 };
 
-		if (!reader_account_for(source, reader->name, child, &trouble) ||
+		if (!reader_account_for(reader->source, reader->name, child, &trouble) ||
 		    child->exit_status != READER_FINISHED ||
 		    reader_recall_trouble(find_replayed(reader), &trouble))
-			miss(reader, &trouble);
+			reader_miss(reader, &trouble);
 	}
-	LIST_FREE(&children);
+	LIST_FREE(&readers->children);
 	LIST_FREE(readers);
+}
+
+void readers_run(struct readers *readers, const struct source *source, struct deadline deadline)
+{
+	readers_start(readers, source);
+	readers_finish(readers, deadline);
 }
 
 void gpu_reader_missed(const struct reader *reader, const struct reader_trouble *trouble)

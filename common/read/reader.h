@@ -30,10 +30,23 @@ struct reader {
 
 struct readers {
 	LIST_OF(struct reader);
+	struct {
+		LIST_OF(struct child);
+	} children;
 };
 
 /* Run the readers side by side, merging what they send into source->facts. Empties the list. */
 void readers_run(struct readers *readers, const struct source *source, struct deadline deadline);
+
+/* Its two halves, for a caller that waits for something else in between. */
+void readers_start(struct readers *readers, const struct source *source);
+void readers_finish(struct readers *readers, struct deadline deadline);
+
+/* For a reader whose child is not its own. The first says whether it has been dealt with, from a
+ * recording or as one that is still stuck; if not, it gets its lines of facts, or a miss. */
+bool reader_answer_for(const struct reader *reader);
+int reader_merge(const struct reader *reader, const char *line, struct error *err);
+void reader_miss(const struct reader *reader, const struct reader_trouble *trouble);
 
 /* In a reader: send `part` to the parent, and empty it. */
 void reader_send(const struct reader *reader, struct facts *part);

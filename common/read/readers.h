@@ -23,9 +23,6 @@ struct reader rdma_devices_reader(void);
 /* The kernel's records from the state's cursor on. */
 struct reader kmsg_reader(void);
 
-/* The same without a child, into empty facts. The device never blocks, and the time is bounded. */
-void read_log_here(const struct source *source, struct facts *facts);
-
 /* The number that the kernel's next record will have. The latest records are appended to the array
  * `tail`, unless that is NULL. */
 struct fact read_log_end(const struct sysroot *root, json_t *tail);
@@ -48,9 +45,13 @@ struct reader cuda_reader(void);
 /* The `missed` of a reader of one GPU. */
 void gpu_reader_missed(const struct reader *reader, const struct reader_trouble *trouble);
 
-/* One GPU through NVML; or, where neither sysfs nor procfs shows any, all that NVML lists. Either
- * sets host.nvml_missing if the library cannot be loaded. */
+#define NVML_READER "nvml"
+
+/* The name and the misses of one GPU's readings through NVML. It is run by read/nvml_session.h. */
 struct reader nvml_gpu_reader(struct pci_address gpu);
+
+/* Where neither sysfs nor procfs shows a GPU, all that NVML lists. Like a session, it sets
+ * host.nvml_missing if the library cannot be loaded. */
 struct reader nvml_all_reader(void);
 
 /* Sets `named_instances` of the GPUs that these MIG instances, separated by commas, are parts of.

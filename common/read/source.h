@@ -25,6 +25,8 @@ struct idle {
 	bool scripts;
 };
 
+struct nvml_sessions;
+
 /* What every reader of one survey shares. */
 struct source {
 	const struct sysroot *root;
@@ -38,8 +40,9 @@ struct source {
 	struct idle idle;
 	bool has_slurm;
 	const char *tool_variables[2]; /* for the environment of tools; NULL-terminated */
-	struct state *earlier;         /* a reader that gets stuck is added to it */
-	struct facts *facts;           /* a reader sees them as they were when it started */
+	struct nvml_sessions *sessions;
+	struct state *earlier; /* a reader that gets stuck is added to it */
+	struct facts *facts;   /* a reader sees them as they were when it started */
 };
 
 /* Whether GPU facts come from a driver, as against a snapshot's recording. */

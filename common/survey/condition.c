@@ -5,17 +5,22 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "model/routes.h"
+#include "read/driver_access.h"
+#include "read/nvml_session.h"
 #include "read/readers.h"
+#include "survey/earlier_reading.h"
 #include "survey/tool_plan.h"
 
 /* The rest of a reading's time is for the tools and readers that it turns out to need. */
 #define READERS_PERCENT 80
+/* Likewise when GPUs are slow to start. */
+#define LATEST_PERCENT 90
 
-/* Returns how many NVIDIA GPUs are to be read. */
-static size_t add_gpu_readers(struct readers *readers, const struct source *source,
-			      const struct selection *again)
+/* Returns the GPUs that are NVML's to read. */
+static struct pci_set add_gpu_readers(struct readers *readers, const struct source *source,
+				      const struct selection *again)
 {
-	size_t count = 0;
+	struct pci_set nvidia = { 0 };
 
 	LIST_EACH (gpu, &source->facts->gpus) {
 		if (gpu->out_of_scope || !gpu_is_present(gpu) || !gpu->pci.known ||
@@ -31,10 +36,9 @@ static size_t add_gpu_readers(struct readers *readers, const struct source *sour
 			continue;
 		}
 		source->facts->host.driver_fault = fact_absent();
-		count++;
-		*LIST_APPEND(readers) = nvml_gpu_reader(gpu->pci);
+		pci_set_add(&nvidia, gpu->pci);
 	}
-	return count;
+	return nvidia;
 }
 
 static void add_port_reader(struct readers *readers, struct facts *facts)
@@ -74,7 +78,7 @@ static void read_without_nvml(const struct source *source, bool gpus_known,
 	char why[sizeof(facts->host.driver_trouble)];
 
 	/* On a node with no sign of a GPU, no tool is run to look for one. */
-	if (!gpus_known && source_is_machine(source))
+	if ((!gpus_known && source_is_machine(source)) || driver_any_awaits_persistenced(source))
 		return;
 	TEXT_COPY(why, facts->host.driver_trouble);
 	if (read_smi(source, deadline)) {
@@ -143,16 +147,19 @@ static void read_holders(const struct source *source, struct deadline deadline)
 	}
 }
 
-void condition_read(const struct source *source, const struct selection *again,
-		    const char *const *asked, struct deadline deadline)
+int64_t condition_read(const struct source *source, const struct selection *again,
+		       const char *const *asked, struct deadline deadline, struct deadline latest)
 {
 	struct facts *facts = source->facts;
 	struct readers readers = { 0 };
+	struct facts earlier = again ? earlier_reading_copy(facts) : (struct facts){ 0 };
 	const bool thorough = source->depth == DEPTH_NODE;
-	const size_t gpus = add_gpu_readers(&readers, source, again);
+	const struct deadline readers_end = deadline_share(deadline, READERS_PERCENT);
+	const struct pci_set gpus = add_gpu_readers(&readers, source, again);
 	/* A container or a snapshot may show GPUs to the driver alone. */
 	const bool explore = !again && !facts->gpus.count && !source->idle.gpus;
 
+	nvml_sessions_ask(source->sessions, source, &gpus);
 	if (explore)
 		*LIST_APPEND(&readers) = nvml_all_reader();
 	if (!again || again->ports)
@@ -163,13 +170,24 @@ void condition_read(const struct source *source, const struct selection *again,
 		*LIST_APPEND(&readers) = pci_links_reader();
 	if (thorough)
 		add_host_readers(&readers, source, again);
-	readers_run(&readers, source, deadline_share(deadline, READERS_PERCENT));
-	if ((gpus || explore) && (facts->host.nvml_missing || !source_has_driver_facts(source)))
-		read_without_nvml(source, gpus > 0, deadline);
+	readers_start(&readers, source);
+
+	const int64_t moved_ms = nvml_sessions_await(source->sessions, readers_end,
+						     deadline_share(latest, LATEST_PERCENT));
+
+	readers_finish(&readers, readers_end);
+	deadline = deadline_extend(deadline, moved_ms, latest);
+	if ((gpus.count || explore) &&
+	    (facts->host.nvml_missing || !source_has_driver_facts(source)))
+		read_without_nvml(source, gpus.count > 0, deadline);
 	if (explore)
 		facts_order_gpus(facts,
 				 fact_is(facts->host.driver_gpus, (int64_t)facts->gpus.count));
+	if (again)
+		earlier_reading_restore(source, &earlier);
+	facts_free(&earlier);
 	read_holders(source, deadline);
 	if (thorough)
 		plan_read_condition(source, asked, deadline);
+	return moved_ms;
 }

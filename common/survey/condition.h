@@ -11,10 +11,12 @@ struct selection {
 	bool mounts;
 };
 
-/* Read everything in scope; or, given `again`, only that, in place of its earlier reading.
- * `asked` is as in struct survey_request. */
-void condition_read(const struct source *source, const struct selection *again,
-		    const char *const *asked, struct deadline deadline);
+/* Read everything in scope; or, given `again`, only that. The new reading takes the place of the
+ * earlier one, but for what it fails to read. `asked` is as in struct survey_request.
+ * Returns by how many milliseconds the deadline moved towards `latest`, as GPUs had to be started.
+ */
+int64_t condition_read(const struct source *source, const struct selection *again,
+		       const char *const *asked, struct deadline deadline, struct deadline latest);
 
 /* Apart from the rest, so that a hung device cannot make a mount look dead for want of time. */
 void condition_read_mounts(const struct source *source, struct deadline deadline);

@@ -34,11 +34,10 @@ static struct pci_set find_occupied(const struct survey *survey, const struct se
 }
 
 int64_t grace_wait(struct survey *survey, const struct setup *setup, const struct source *source,
-		   const struct survey_request *request)
+		   const struct survey_request *request, struct deadline deadline)
 {
 	const struct deadline end = deadline_in(GRACE_MS);
-	const struct deadline last_reading =
-		deadline_in(GRACE_MS + deadline_left(request->deadline) / 2);
+	const struct deadline last_reading = deadline_in(GRACE_MS + deadline_left(deadline) / 2);
 	struct selection again = { .gpus = find_occupied(survey, setup, source->earlier) };
 
 	while (again.gpus.count && deadline_left(end)) {
@@ -48,7 +47,7 @@ int64_t grace_wait(struct survey *survey, const struct setup *setup, const struc
 			    request->end_leftover(holder))
 				holder->kind = HOLDER_KILLED;
 		deadline_sleep_until(deadline_within(end, POLL_MS));
-		condition_read(source, &again, NULL, last_reading);
+		condition_read(source, &again, NULL, last_reading, last_reading);
 		again.gpus = find_occupied(survey, setup, source->earlier);
 	}
 	return GRACE_MS - deadline_left(end);

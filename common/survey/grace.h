@@ -7,4 +7,4 @@
 /* Read each GPU that has leftovers again, until it has none or the grace is over. Returns the
  * milliseconds that this took, which are none on a GPU that is free. */
 int64_t grace_wait(struct survey *survey, const struct setup *setup, const struct source *source,
-		   const struct survey_request *request);
+		   const struct survey_request *request, struct deadline deadline);

@@ -14,6 +14,9 @@
 #include "survey/tool_plan.h"
 
 #define CONFIRM_AFTER_MS 1000
+/* The driver repeats an unanswered fabric probe every five seconds. */
+#define FABRIC_PROBE_MS 12000
+#define FABRIC_POLL_MS 500
 
 /* Shares of the time that is left, so that one hung reader cannot starve the steps after it. */
 #define DISCOVERY_PERCENT 30
@@ -69,7 +72,7 @@ static void select_suspect(struct selection *again, const struct finding *suspec
 }
 
 static void confirm(struct survey *survey, const struct setup *setup, const struct source *source,
-		    struct deadline deadline)
+		    struct deadline deadline, struct deadline latest)
 {
 	const struct evidence evidence = survey_evidence(survey, setup, source->earlier);
 	struct selection again = { .ports = false };
@@ -88,7 +91,34 @@ static void confirm(struct survey *survey, const struct setup *setup, const stru
 	deadline_sleep_until(deadline_within(deadline_share(deadline, 50), CONFIRM_AFTER_MS));
 	if (again.mounts)
 		condition_read_mounts(source, deadline_share(deadline, 50));
-	condition_read(source, &again, NULL, deadline);
+	condition_read(source, &again, NULL, deadline, latest);
+}
+
+static struct pci_set find_probing(const struct facts *facts)
+{
+	struct pci_set gpus = { 0 };
+
+	LIST_EACH (gpu, &facts->gpus)
+		if (fact_is(gpu->health.fabric_state, FABRIC_IN_PROGRESS) &&
+		    fact_is(gpu->health.access, ACCESS_OK) && !fact_true(gpu->health.persistence))
+			pci_set_add(&gpus, gpu->pci);
+	return gpus;
+}
+
+/* Without persistence mode our own open starts a GPU, and with it its probe of the fabric. Returns
+ * the milliseconds that were spent waiting for that. */
+static int64_t await_fabric(const struct source *source, struct deadline latest)
+{
+	const struct deadline began = deadline_in(0);
+	const struct deadline end = deadline_within(deadline_share(latest, 60), FABRIC_PROBE_MS);
+	const struct deadline last_reading = deadline_share(latest, 80);
+
+	for (struct selection again = { .gpus = find_probing(source->facts) };
+	     again.gpus.count && deadline_left(end); again.gpus = find_probing(source->facts)) {
+		deadline_sleep_until(deadline_within(end, FABRIC_POLL_MS));
+		condition_read(source, &again, NULL, last_reading, last_reading);
+	}
+	return deadline_in(0).at_ms - began.at_ms;
 }
 
 static void read_cuda_ordinals(const struct source *source, struct deadline deadline)
@@ -134,21 +164,30 @@ static void read_devices(struct survey *survey, const struct setup *setup,
 			 const struct source *source, const struct survey_request *request)
 {
 	struct deadline deadline = request->deadline;
+	const struct deadline latest =
+		request->latest.at_ms > deadline.at_ms ? request->latest : deadline;
 
 	if (survey->thorough)
 		condition_read_mounts(source, deadline_share(deadline, MOUNTS_PERCENT));
-	condition_read(source, NULL, request->asked,
-		       deadline_share(deadline, FIRST_READING_PERCENT));
+
+	int64_t starting_ms =
+		condition_read(source, NULL, request->asked,
+			       deadline_share(deadline, FIRST_READING_PERCENT), latest);
+
+	if (!survey->from_file)
+		starting_ms += await_fabric(source, latest);
+	deadline = deadline_extend(deadline, starting_ms, latest);
 	/* A job that is taken to hold every GPU also holds those that only the driver showed. */
 	LIST_EACH (gpu, &survey->facts.gpus)
 		if (request->job && survey->whole_node)
 			pci_set_add(&survey->job_devices.gpus, gpu->pci);
 	if (request->job && request->job->stage == JOB_ENDED)
-		deadline.at_ms += grace_wait(survey, setup, source, request);
+		deadline.at_ms += grace_wait(survey, setup, source, request, deadline);
 	if (!survey->from_file)
 		confirm(survey, setup, source,
 			survey->thorough ? deadline_share(deadline, SECOND_READING_PERCENT)
-					 : deadline);
+					 : deadline,
+			latest);
 	if (request->with_gres_indexes && survey->facts.gpus.count)
 		scope_number_gres(source, deadline_share(deadline, MAPPING_PERCENT),
 				  &survey->gres_trouble);
@@ -203,8 +242,10 @@ void survey_read(struct survey *survey, const struct setup *setup, struct state 
 	const bool wants_devices = !job || job->has_gpus;
 	char slurm_variable[PATH_MAX + sizeof("SLURM_CONF=")];
 	struct source source = survey_source(survey, setup, earlier);
+	struct nvml_sessions own_sessions = { 0 };
 
 	source.job = job;
+	source.sessions = request->sessions ? request->sessions : &own_sessions;
 	source.depth = job ? DEPTH_JOB : request->devices_only ? DEPTH_DEVICES : DEPTH_NODE;
 	source.has_slurm = slurm_conf != NULL;
 	source.tool_variables[0] = slurm_conf ? slurm_variable : NULL;
@@ -232,6 +273,15 @@ void survey_read(struct survey *survey, const struct setup *setup, struct state 
 		read_devices(survey, setup, &source, request);
 	else
 		routes_plan(&survey->facts);
+	nvml_sessions_close(&own_sessions, &source);
+}
+
+void survey_close_sessions(struct survey *survey, const struct setup *setup, struct state *earlier,
+			   struct nvml_sessions *sessions)
+{
+	const struct source source = survey_source(survey, setup, earlier);
+
+	nvml_sessions_close(sessions, &source);
 }
 
 void survey_judge(const struct survey *survey, const struct setup *setup, const struct state *state,

@@ -3,7 +3,7 @@
 
 #include "base/deadline.h"
 #include "model/job.h"
-#include "read/reader.h"
+#include "read/nvml_session.h"
 #include "state/job_record.h"
 #include "survey/setup.h"
 
@@ -22,6 +22,10 @@ struct survey_request {
 	const char *const *asked;
 	bool may_write_cache;
 	struct deadline deadline;
+	/* How far the deadline may move while the driver starts GPUs; zero for not at all. */
+	struct deadline latest;
+	/* To keep the GPUs open after the survey, until survey_close_sessions; or NULL. */
+	struct nvml_sessions *sessions;
 };
 
 struct survey {
@@ -44,6 +48,9 @@ struct survey {
  * boot, and gains the readers that get stuck. Whatever goes wrong becomes an unreadable fact. */
 void survey_read(struct survey *survey, const struct setup *setup, struct state *earlier,
 		 const struct survey_request *request);
+
+void survey_close_sessions(struct survey *survey, const struct setup *setup, struct state *earlier,
+			   struct nvml_sessions *sessions);
 
 /* After survey_read for a job that is starting: run the CUDA test on each GPU that it holds alone.
  */

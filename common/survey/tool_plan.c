@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "config/data_file.h"
 #include "model/facts_json.h"
+#include "read/driver_access.h"
 #include "read/readers.h"
 #include "read/tool_facts.h"
 #include "state/store.h"
@@ -22,7 +23,7 @@ static bool tool_applies(const struct source *source, const json_t *entry)
 		return true;
 	LIST_EACH (gpu, &facts->gpus)
 		if (!source->idle.gpus && strcmp(needs, gpu_vendor_name(gpu)) == 0)
-			return true;
+			return !driver_any_awaits_persistenced(source);
 	return (strcmp(needs, "rdma") == 0 && facts->ports.count && !source->idle.ports) ||
 	       (strcmp(needs, "ethernet") == 0 && facts->interfaces.count) ||
 	       (strcmp(needs, "slurm") == 0 && source->has_slurm);

@@ -108,10 +108,10 @@ load ../lib/node
 	catalog=$BATS_TEST_TMPDIR/catalog.json
 	configure "catalog.file = $catalog"
 	touch "$BATS_TEST_TMPDIR/slurm.conf"
-	echo '{ "schema": 1, "entries": [{ "name": "scontrol_show_node", "tier": "probe" }] }' >"$catalog"
+	echo '{ "schema": 1, "entries": [{ "name": "sinfo_node", "tier": "probe" }] }' >"$catalog"
 	nhc enforce --json
 	finds 3 'unknown nhc.slurm'
-	says 'scontrol_show_node is a probe command'
+	says 'sinfo_node is a probe command'
 	sed -i s/probe/cheap/ "$catalog"
 	check
 	refused '"tier" is not free'

@@ -34,6 +34,7 @@ no_reader_is_left() { ! pgrep -f -- "-c $CONFIG" >/dev/null; }
 	observe
 	finds 3 'unknown gpu.lost gpu3'
 	says 'cannot be killed'
+	: >"$NODE/nvml/opens"
 	sim wait 59
 	observe
 	finds 3 'unknown gpu.lost gpu3'
@@ -42,7 +43,7 @@ no_reader_is_left() { ! pgrep -f -- "-c $CONFIG" >/dev/null; }
 	observe
 	finds 1 'fail gpu.lost gpu3'
 	says hung reboot broken
-	same "$(grep -c 0000:5d:00.0 "$NODE/nvml/calls")" 1
+	run -1 grep 0000:5d:00.0 "$NODE/nvml/opens"
 
 	sim repair gpu-stuck 3
 	wait_until 30 no_reader_is_left

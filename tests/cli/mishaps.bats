@@ -75,13 +75,12 @@ on_small_disk() {
 	((kills >= 12))
 }
 
-@test "a job without GPUs skips the state only while the node is calm" {
+@test "a job without GPUs is refused for a fault of the whole node" {
 	learn
 	panic='sim log "Kernel panic - not syncing: Fatal machine check"'
-	for change in 'sim inject taint' "$panic" "$panic && observe" \
-		"cp $STATE/calm.json $STATE.calm && $panic && observe && cp $STATE.calm $STATE/calm.json"; do
+	for change in 'sim inject taint' "$panic" "$panic && observe"; do
 		hook prolog 7 ''
-		same "$status $(ls "$STATE/calm.json")" "0 $STATE/calm.json"
+		same "$status" 0
 		eval "$change"
 		hook prolog 7 ''
 		same "$change: $status" "$change: $REFUSED"

@@ -1,4 +1,5 @@
 /* Compiles only if our NVML declarations agree with the real nvml.h; see nvml_abi.bats. */
+#define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <nvml.h>
 #include <stddef.h>
 
@@ -29,6 +30,10 @@ EQUAL(FABRIC_COMPLETED, NVML_GPU_FABRIC_STATE_COMPLETED)
 EQUAL(FABRIC_HEALTHY, NVML_GPU_FABRIC_HEALTH_SUMMARY_HEALTHY)
 EQUAL(FABRIC_UNHEALTHY, NVML_GPU_FABRIC_HEALTH_SUMMARY_UNHEALTHY)
 EQUAL(FABRIC_LIMITED, NVML_GPU_FABRIC_HEALTH_SUMMARY_LIMITED_CAPACITY)
+EQUAL(FABRIC_BANDWIDTH_DEGRADED, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_DEGRADED_BW)
+EQUAL(FABRIC_ROUTE_RECOVERING, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_RECOVERY)
+EQUAL(FABRIC_ROUTE_UNHEALTHY, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_UNHEALTHY)
+EQUAL(FABRIC_ACCESS_TIMED_OUT, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ACCESS_TIMEOUT_RECOVERY)
 
 EQUAL(NV_VERSION(sizeof(nv_sram), 1U), nvmlEccSramErrorStatus_v1)
 EQUAL(NV_VERSION(sizeof(nv_repair), 1U), nvmlRepairStatus_v1)
@@ -71,6 +76,7 @@ MEMBER(nv_fabric_v1, status, nvmlGpuFabricInfo_t, status)
 MEMBER(nv_fabric_v1, state, nvmlGpuFabricInfo_t, state)
 MEMBER(nv_fabric, status, nvmlGpuFabricInfo_v3_t, status)
 MEMBER(nv_fabric, state, nvmlGpuFabricInfo_v3_t, state)
+MEMBER(nv_fabric, health_mask, nvmlGpuFabricInfo_v2_t, healthMask)
 MEMBER(nv_fabric, summary, nvmlGpuFabricInfo_v3_t, healthSummary)
 
 /* With NVIDIA's types in place of ours, each of our prototypes must be NVIDIA's. */
