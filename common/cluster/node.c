@@ -120,18 +120,18 @@ void slurm_node_parse_row(struct slurm_node *node, char *row)
 static bool is_registration_complaint(const char *text)
 {
 	static const char *const complaints[] = {
-		"gres/* count reported lower than configured ([0-9]* < *[0-9])",
-		"gres/* count too low ([0-9]* < *[0-9])",
-		"gres/* count changed and jobs are using them ([0-9]* != *[0-9])",
-		"Low socket\\*core\\*thread count",
+		"gres/+([! ]) count reported lower than configured (+([0-9]) < +([0-9]))",
+		"gres/+([! ]) count too low (+([0-9]) < +([0-9]))",
+		"gres/+([! ]) count changed and jobs are using them (+([0-9]) != +([0-9]))",
+		"Low socket[*]core[*]thread count",
 		"Low CPUs",
 		"Low RealMemory",
-		"Low RealMemory (reported:*[0-9])",
+		"Low RealMemory (reported:+([0-9]) < +([0-9.])% of configured:+([0-9]))",
 		"Low TmpDisk",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(complaints); i++)
-		if (fnmatch(complaints[i], text, 0) == 0)
+		if (fnmatch(complaints[i], text, FNM_EXTMATCH) == 0)
 			return true;
 	return false;
 }

@@ -27,3 +27,6 @@ controller_bytes() {
 	rm -r "$traces"
 	return "$status"
 }
+
+# In place of cluster.sh's, as sinfo takes a second to sort the declared nodes.
+node_state() { sinfo --noheader --Node --partition=gpu --format='%N %T' | sed -n "s/^$1 //p" | sort -u; }

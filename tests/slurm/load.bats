@@ -6,7 +6,16 @@ load ../lib/trace
 # shellcheck source=tests/lib/large_cluster.sh
 . "$SRCDIR/tests/lib/large_cluster.sh"
 
-before_start() { declare_nodes 5000; }
+# n3 has two types of GPU.
+before_start() {
+	declare_nodes 5000
+	set_gres n3 gpu:old:4,gpu:new:4
+	cat >"$CLUSTER/gres.conf" <<-END
+		NodeName=n[1-2] Name=gpu File=$CLUSTER/dev/nvidia[0-7]
+		NodeName=n3 Name=gpu Type=old File=$CLUSTER/dev/nvidia[0-3]
+		NodeName=n3 Name=gpu Type=new File=$CLUSTER/dev/nvidia[4-7]
+	END
+}
 
 # costs COMMAND...: sets `loads`, `bytes` and `exit_status`. What it prints is in the file "said".
 costs() {
@@ -26,13 +35,13 @@ on() { RUN=(env -i ASAN_OPTIONS=detect_leaks=0 "SLURMD_NODENAME=$1"); }
 cheap_health() { on "$1" && is_cheap "$2" "${RUN[@]}" "$CLUSTER/bin/healthcheck"; }
 dear_health() { on "$1" && is_dear "${RUN[@]}" "$CLUSTER/bin/healthcheck"; }
 
-# cheap_hooks NODE: those of the running job, which has the first GPU, once more.
+# cheap_hooks NODE [VARIABLE=VALUE...]: those of the running job, which has the first GPU, once more.
 cheap_hooks() {
 	local hook
 	on "$1"
 	for hook in prolog epilog; do
-		is_cheap 0 "${RUN[@]}" SLURM_JOB_ID="$job" SLURM_JOB_GPUS=0 "$CLUSTER/bin/gpu-nhc-job" \
-			"$hook" -c "$CLUSTER/gpu-nhc.conf" || return
+		is_cheap 0 "${RUN[@]}" SLURM_JOB_ID="$job" SLURM_JOB_UID="$(as_user id -u)" SLURM_JOB_GPUS=0 "${@:2}" \
+			"$CLUSTER/bin/gpu-nhc-job" "$hook" -c "$CLUSTER/gpu-nhc.conf" || return
 	done
 }
 
@@ -48,6 +57,17 @@ cheap_hooks() {
 	cheap_health n1 0
 	cheap_hooks n1
 	same "$bytes" 0
+}
+
+@test "the hooks of a job on a node with several types of GPU, or with MIG instances" {
+	start -w n3 --gres=gpu:old:1
+	cheap_hooks n3
+	holds n3 gpu1
+	start -w n1 --gres=gpu:1
+	simnode set n1 5 mig 1
+	simnode set n1 5 instances MIG-aa
+	cheap_hooks n1 CUDA_VISIBLE_DEVICES=MIG-aa
+	holds n1 gpu5
 }
 
 @test "a node that stays drained: broken, degraded or an admin's, and with a job still on it" {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Jobs that cannot be moved off a broken GPU. slurmd may go on reporting such a failed prolog for
 # minutes, so each test gets a cluster of its own.
-# shellcheck disable=SC2154 # submit sets job
+# shellcheck disable=SC2030,SC2031,SC2154 # each test sets job
 load ../lib/jobs
 
 setup_file() { :; }

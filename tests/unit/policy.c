@@ -45,6 +45,31 @@ TEST(a_node_in_service_or_under_our_drain_is_acted_on)
 	assert_int_equal(decide(false, "IDLE+DRAIN+NOT_RESPONDING", OURS), NODE_UNDRAIN);
 }
 
+TEST(only_slurms_own_words_over_our_reason_leave_the_drain_ours)
+{
+	const char *const slurms[] = {
+		"gres/gpu count reported lower than configured (7 < 8)",
+		"gres/gpu:h100 count too low (3 < 4), Low CPUs : reboot issued",
+		"Low socket*core*thread count, Low RealMemory (reported:900 < 100.00% of "
+		"configured:1000)",
+	};
+	const char *const admins[] = {
+		"gres/gpu count reported lower than configured (7 < 8), ticket 7",
+		"gres/gpu count reported lower than configured (7 < 8) (ticket 7)",
+		"gres/gpu count too low (3 < 4) : ticket 7",
+		"gres/gpu count is wrong",
+		"",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(slurms); i++) {
+		assert_int_equal(decide(false, "IDLE+DRAIN", slurms[i]), NODE_UNDRAIN);
+		assert_int_equal(decide(true, "IDLE+DRAIN", slurms[i]), NODE_REWORD);
+		assert_int_equal(decide(false, "IDLE+DRAIN+INVALID_REG", slurms[i]), NODE_LEAVE);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(admins); i++)
+		assert_int_equal(decide(false, "IDLE+DRAIN", admins[i]), NODE_LEAVE);
+}
+
 TEST(a_node_that_is_down_or_changing_state_is_never_touched)
 {
 	const char *const states[] = {
@@ -115,6 +140,7 @@ TEST(no_sweep_starts_on_a_node_that_is_spoken_for)
 
 RUN_TESTS(cmocka_unit_test(no_sweep_starts_on_a_node_that_is_spoken_for),
 	  cmocka_unit_test(a_node_in_service_or_under_our_drain_is_acted_on),
+	  cmocka_unit_test(only_slurms_own_words_over_our_reason_leave_the_drain_ours),
 	  cmocka_unit_test(a_node_that_is_down_or_changing_state_is_never_touched),
 	  cmocka_unit_test(a_pending_reboot_and_a_foreign_reason_stay),
 	  cmocka_unit_test(gres_counts_gpus_of_every_type_and_nothing_else),
