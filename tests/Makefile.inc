@@ -114,8 +114,12 @@ tests_bench_floor_LDADD = libcommon.a $(CORE_LIBS)
 EXTRA_DIST += tests/bench/logs.sh tests/bench/peers.sh tests/bench/run
 CLEANFILES += $(EXTRA_PROGRAMS)
 
-.PHONY: bench
-bench: all tests/sim/nvml.so tests/bench/floor
+# After `all`, whose own make would build libcommon.a at the same time.
+.PHONY: bench test-programs
+test-programs: all tests/sim/nvml.so
+	@$(MAKE) $(AM_MAKEFLAGS) tests/bench/floor
+
+bench: test-programs
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/bench/run
 
 tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzz.h tests/fuzz/main.c tests/fuzz/targets.c \

@@ -395,7 +395,6 @@ struct gpu *facts_tell_gpu(struct facts *facts, const struct gpu *told)
 void facts_keep_health(struct gpu *gpu, const struct gpu *earlier)
 {
 	const size_t start = offsetof(struct gpu, health);
-	const bool answered = fact_is(gpu->health.access, ACCESS_OK);
 
 	for (const struct field *field = gpu_fields; field->key; field++) {
 		if (field->type != FIELD_FACT || field->offset < start ||
@@ -403,11 +402,10 @@ void facts_keep_health(struct gpu *gpu, const struct gpu *earlier)
 			continue;
 
 		struct fact *now = (struct fact *)((char *)gpu + field->offset);
+		const struct fact *before = (const void *)((const char *)earlier + field->offset);
 
-		if (now->state == FACT_UNREADABLE || (now->state == FACT_ABSENT && !answered))
-			*now = fact_or(
-				*(const struct fact *)((const char *)earlier + field->offset),
-				*now);
+		if (!fact_measured(*now))
+			*now = fact_or(*before, *now);
 	}
 }
 

@@ -16,5 +16,6 @@ void facts_fill(struct facts *facts, const struct facts *more);
 struct gpu *facts_tell_gpu(struct facts *facts, const struct gpu *told);
 void facts_tell_port(struct facts *facts, const struct port *told);
 
-/* Take from `earlier` each fact of a GPU's health that its new reading failed to get. */
+/* Take from `earlier` each fact of a GPU's health that its new reading lacks. NVML calls some
+ * fields "not supported" when the driver times out, so an absent one counts too. */
 void facts_keep_health(struct gpu *gpu, const struct gpu *earlier);

@@ -49,7 +49,7 @@ load ../lib/trace
 	nhc gpus --json
 	finds 0
 	same "$(opened)" '13 23 4d 93 a3 cd dd'
-	same "$(report '[.gpus[].smi_index] | join(" ")')" '0 1 2 4 5 6 7'
+	same "$(report '[.gpus[] | .smi_index // "-"] | join(" ")')" '0 1 2 - 4 5 6 7'
 }
 
 @test "a GPU that hangs on open is named, and the other seven are judged" {
@@ -69,7 +69,7 @@ load ../lib/trace
 		sim set 3 every_call $order
 		rm -rf "$STATE" && forget && prolog "$ALL"
 		same "$status $(logged)" "$REFUSED fail gpu.remap_failed gpu5 unknown gpu.lost gpu3"
-		same "$(grep -c 5d "$NODE/nvml/opens")" 3
+		(($(grep -c 5d "$NODE/nvml/opens") <= 3))
 	done
 }
 

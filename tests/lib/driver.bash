@@ -13,8 +13,8 @@ use_library() { install -m 755 "$1" "$NODE/libnvidia-ml.so.1"; }
 setup() {
 	cp -a "$BATS_FILE_TMPDIR/healthy" "$NODE"
 	use_library "$LIBRARY"
-	# That release knows no H100.
-	if [[ ${NVIDIA_RELEASE:-} == 470 ]]; then sim set all capability 80; fi
+	# That release knows no H100, and overruns its own tables if a GPU has more than 12 links.
+	if [[ ${NVIDIA_RELEASE:-} == 470 ]]; then sim set all capability 80 && sim set all nvlink_count 12; fi
 	configure
 	forget
 }

@@ -23,14 +23,13 @@ $(drivers): $(driver_sources) tests/nvml/driver.h tests/sim/device.h tests/sim/k
 check-nvml: check-nvml-535 check-nvml-550 check-nvml-470 check-nvml-slurm
 
 NVML_FILES = tests/cli/sessions.bats tests/nvml/library.bats
-nvml_needs = all tests/sim/nvml.so tests/bench/floor $(drivers)
 run_on_release = $(AM_TESTS_ENVIRONMENT) cd $(srcdir) && NVIDIA_RELEASES='$(NVIDIA_RELEASES)' \
 	NVIDIA_RELEASE=$$(echo $@ | tr -dc 0-9) tests/lib/run-tests 3
 
-check-nvml-535 check-nvml-550: $(nvml_needs)
+check-nvml-535 check-nvml-550: test-programs $(drivers)
 	@$(run_on_release) $(NVML_FILES)
 
-check-nvml-470: $(nvml_needs)
+check-nvml-470: test-programs $(drivers)
 	@$(run_on_release) tests/nvml/470.bats
 
 check-nvml-slurm: suite-plugin $(drivers)

@@ -63,10 +63,10 @@ int driver_minor(const char *path)
 
 static int open_card(const struct card *card, int flags, struct gpu_file *device)
 {
-	if (device_open(device, card->address) < 0)
+	if (device_open(device, card->address, !(flags & O_NONBLOCK)) < 0)
 		return -1;
 
-	const int failure = flags & O_NONBLOCK ? 0 : device_await(device, true);
+	const int failure = flags & O_NONBLOCK ? 0 : device_await(device);
 
 	if (failure) {
 		close(device->fd);
@@ -177,7 +177,7 @@ int driver_ioctl(int fd, unsigned long request, void *argument)
 #ifdef NV_ESC_WAIT_OPEN_COMPLETE
 	case NV_ESC_WAIT_OPEN_COMPLETE:
 		*(nv_ioctl_wait_open_complete_t *)argument =
-			(nv_ioctl_wait_open_complete_t){ -device_await(&file->device, false) };
+			(nv_ioctl_wait_open_complete_t){ -device_await(&file->device) };
 		break;
 #endif
 	case NV_ESC_RM_ALLOC:

@@ -43,7 +43,7 @@ gpu_facts() {
 verdicts() {
 	check
 	report '.findings[] | [.status, .check, .device, .message] | join(" ")'
-	report '[.inventory.gpus[].smi_index] | tostring'
+	report '[.gpus[].smi_index] | tostring'
 }
 
 @test "either gives the same verdicts of faults, each for the right GPU" {

@@ -55,7 +55,7 @@ static int open_all(struct gpu_name all[MOST_GPUS])
 	int count = 0;
 
 	for (unsigned int i = 0; i < listed; i++)
-		if (device_open(&device, all[i].address) == 0 && device_await(&device, true) == 0)
+		if (device_open(&device, all[i].address, true) == 0 && device_await(&device) == 0)
 			all[count++] = all[i];
 	return count;
 }

@@ -41,9 +41,40 @@ static bool is_hidden(int fd)
 	       (mount.f_flag & ST_NODEV);
 }
 
-/* Each open holds a shared lock, so whoever gets the lock to itself is the GPU's first user. */
-int device_open(struct gpu_file *device, const char *gpu)
+static void set_number(const char *folder, const char *knob, long long value)
 {
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s/%s", knobs_folder(), folder, knob);
+
+	FILE *file = fopen(path, "we");
+
+	if (file) {
+		fprintf(file, "%lld\n", value);
+		fclose(file);
+	}
+}
+
+/* The start goes on in the driver, whether or not anybody waits for it. */
+static void begin_start(const char *gpu, long long takes_ms, bool in_turn)
+{
+	const int turn = open(knobs_folder(), O_RDONLY | O_CLOEXEC);
+
+	flock(turn, LOCK_EX);
+
+	const long long free_at = in_turn ? number(".", "busy_until") : 0;
+	const long long started_at = (free_at > now_ms() ? free_at : now_ms()) + takes_ms;
+
+	set_number(".", "busy_until", started_at);
+	set_number(gpu, "started_at", started_at);
+	knobs_append("starts", gpu);
+	close(turn);
+}
+
+/* Each open holds a shared lock, so whoever gets the lock to itself is the GPU's first user. */
+int device_open(struct gpu_file *device, const char *gpu, bool in_turn)
+{
+	const long long start_ms = number(gpu, "start_ms");
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s/../dev/nvidia%lld", knobs_folder(), number(gpu, "minor"));
@@ -57,41 +88,19 @@ int device_open(struct gpu_file *device, const char *gpu)
 		return device->fd = -1;
 	}
 	knobs_append("opens", gpu);
-	if (flock(device->fd, LOCK_EX | LOCK_NB) == 0)
-		device->cold_since_ms = now_ms();
+	if (start_ms && flock(device->fd, LOCK_EX | LOCK_NB) == 0)
+		begin_start(gpu, start_ms, in_turn);
+	flock(device->fd, LOCK_SH);
 	return 0;
 }
 
-static void start(struct gpu_file *device, long long takes_ms, bool in_turn)
+int device_await(const struct gpu_file *device)
 {
-	const int turn = open(knobs_folder(), O_RDONLY | O_CLOEXEC);
-	char path[PATH_MAX];
-
-	if (in_turn && flock(turn, LOCK_EX) == 0)
-		device->cold_since_ms = now_ms();
-	for (long long left; (left = device->cold_since_ms + takes_ms - now_ms()) > 0;)
-		poll(NULL, 0, (int)left);
-	close(turn);
-	knobs_append("starts", device->gpu);
-	snprintf(path, sizeof(path), "%s/%s/started_at", knobs_folder(), device->gpu);
-
-	FILE *file = fopen(path, "we");
-
-	if (file) {
-		fprintf(file, "%lld\n", now_ms());
-		fclose(file);
-	}
-}
-
-int device_await(struct gpu_file *device, bool in_turn)
-{
-	const long long start_ms = number(device->gpu, "start_ms");
+	const long long started_at = number(device->gpu, "started_at");
 	long long ignored = 0;
 
-	if (device->cold_since_ms && start_ms)
-		start(device, start_ms, in_turn);
-	device->cold_since_ms = 0;
-	flock(device->fd, LOCK_SH);
+	for (long long left; (left = started_at - now_ms()) > 0;)
+		poll(NULL, 0, (int)left);
 	return (int)knob_number(device->gpu, "open", &ignored);
 }
 

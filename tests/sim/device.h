@@ -11,14 +11,13 @@
 struct gpu_file {
 	const char *gpu;
 	int fd;
-	long long cold_since_ms; /* 0 unless this open has to start the GPU */
 };
 
-/* The half of an open that cannot block. Fails with EACCES if the file is hidden from us. */
-int device_open(struct gpu_file *device, const char *gpu);
+/* The half of an open that cannot block. Fails with EACCES if the file is hidden from us. GPUs
+ * start `in_turn` up to driver 535, and side by side later. */
+int device_open(struct gpu_file *device, const char *gpu, bool in_turn);
 
-/* The other half. GPUs start `in_turn` up to driver 535, and side by side later. Returns 0 or an
- * errno value. */
-int device_await(struct gpu_file *device, bool in_turn);
+/* The other half. Returns 0 or an errno value. */
+int device_await(const struct gpu_file *device);
 
 bool device_is_probing_fabric(const char *gpu);

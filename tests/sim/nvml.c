@@ -79,10 +79,10 @@ static int open_again(nv_device gpu)
 {
 	struct gpu_file *file = &gpu->files[gpu->opened];
 
-	if (device_open(file, gpu->address) < 0)
+	if (device_open(file, gpu->address, true) < 0)
 		return errno;
 	gpu->opened++;
-	return device_await(file, true);
+	return device_await(file);
 }
 
 static void close_all(nv_device gpu)
