@@ -268,24 +268,12 @@ static void count_instance(const struct reader *reader, const struct nvml *nvml,
 	if (NVML_CALL(nvml, nvmlDeviceGetHandleByUUID, uuid, &instance) != NV_SUCCESS ||
 	    NVML_CALL(nvml, nvmlDeviceGetDeviceHandleFromMigDeviceHandle, instance, &parent) !=
 		    NV_SUCCESS ||
-	    find_address(nvml, parent, &pci) != NV_SUCCESS ||
-	    !facts_find_gpu(reader->source->facts, pci))
+	    find_address(nvml, parent, &pci) != NV_SUCCESS || !pci_same(pci, reader->gpu))
 		return;
 
 	struct gpu *gpu = facts_add_gpu(part, pci);
 
 	gpu->named_instances = fact_of(gpu->named_instances.value + 1);
-}
-
-/* The GPUs that have instances; or all, where procfs shows none. */
-static struct pci_set find_divided(const struct source *source)
-{
-	struct pci_set sets[2] = { 0 };
-
-	LIST_EACH (gpu, &source->facts->gpus)
-		if (!gpu->set_aside && !driver_awaits_persistenced(source, gpu))
-			pci_set_add(&sets[fact_true(gpu->mig_instances)], gpu->pci);
-	return sets[sets[true].count > 0];
 }
 
 static void find_instances(const struct reader *reader)
@@ -294,9 +282,8 @@ static void find_instances(const struct reader *reader)
 	struct facts part = { 0 };
 	struct nvml nvml = { 0 };
 	char *names = must_allocate(strdup(reader->input));
-	const struct pci_set divided = find_divided(reader->source);
 
-	driver_confine(reader->source, &divided, &part);
+	driver_confine(reader->source, &(struct pci_set){ 1, { reader->gpu } }, &part);
 	if (start(&nvml, reader, &ignored)) {
 		for (char *rest = names, *name; (name = strsep(&rest, ","));)
 			if (text_after(name, "MIG-"))
@@ -308,16 +295,61 @@ static void find_instances(const struct reader *reader)
 	free(names);
 }
 
-static void instances_missed(const struct reader *reader, const struct reader_trouble *trouble)
+struct instance_search {
+	const struct facts *facts;
+	const char *uuids;
+	const struct readers *readers;
+};
+
+static bool are_all_found(const struct facts *facts, const char *uuids)
 {
-	facts_note(reader->source->facts, "MIG instances: %s", trouble->why.text);
+	int64_t missing = 0;
+
+	for (const char *at = uuids; (at = strstr(at, "MIG-")); at++)
+		missing++;
+	LIST_EACH (gpu, &facts->gpus)
+		missing -= gpu->named_instances.value;
+	return missing <= 0;
 }
 
-struct reader nvml_instances_reader(const char *uuids)
+static bool search_is_over(void *context)
 {
-	return (struct reader){ .name = "nvml-instances",
-				.read = find_instances,
-				.missed = instances_missed,
-				.input = uuids,
-				.asks_nvml = true };
+	const struct instance_search *search = context;
+	bool any_running = false;
+
+	LIST_EACH (child, &search->readers->children)
+		any_running |= child->running;
+	return !any_running || are_all_found(search->facts, search->uuids);
+}
+
+static void instances_missed(const struct reader *reader, const struct reader_trouble *trouble)
+{
+	if (!are_all_found(reader->source->facts, reader->input))
+		facts_note(reader->source->facts, "MIG instances: %s", trouble->why.text);
+}
+
+/* A reader for each GPU, so that one which hangs does not hold up the job of another. */
+void read_instances(const struct source *source, const char *uuids, struct deadline deadline)
+{
+	struct readers readers = { 0 };
+	bool procfs_shows_any = false;
+
+	LIST_EACH (gpu, &source->facts->gpus)
+		procfs_shows_any |= fact_true(gpu->mig_instances);
+	LIST_EACH (gpu, &source->facts->gpus) {
+		struct reader reader = { .read = find_instances,
+					 .missed = instances_missed,
+					 .gpu = gpu->pci,
+					 .input = uuids,
+					 .asks_nvml = true };
+
+		TEXT_FORMAT(reader.name, "nvml-instances %s", pci_format(gpu->pci).text);
+		if (gpu_wants_driver(gpu) && !driver_awaits_persistenced(source, gpu) &&
+		    (fact_true(gpu->mig_instances) || !procfs_shows_any))
+			*LIST_APPEND(&readers) = reader;
+	}
+	readers_start(&readers, source);
+	children_attend(search_is_over, &(struct instance_search){ source->facts, uuids, &readers },
+			deadline);
+	readers_finish(&readers, deadline_in(0));
 }

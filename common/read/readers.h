@@ -56,7 +56,7 @@ struct reader nvml_all_reader(void);
 
 /* Sets `named_instances` of the GPUs that these MIG instances, separated by commas, are parts of.
  */
-struct reader nvml_instances_reader(const char *uuids);
+void read_instances(const struct source *source, const char *uuids, struct deadline deadline);
 
 /* Whose the processes are, on each GPU for which that is due. */
 bool holders_are_due(const struct source *source, const struct gpu *gpu);

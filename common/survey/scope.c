@@ -107,7 +107,6 @@ static int pick_uuids(struct mapping *mapping, struct error *err)
 {
 	const struct source *source = mapping->source;
 	const char *uuids = source->job->gpu_uuids ? source->job->gpu_uuids : "";
-	struct readers readers = { 0 };
 	int64_t found = 0;
 
 	if (ask_controller(mapping, "the node has MIG instances", err) < 0)
@@ -116,10 +115,8 @@ static int pick_uuids(struct mapping *mapping, struct error *err)
 		return error_set(err, "the node has MIG instances, and %s",
 				 mapping->shown.of_all_jobs ? "several types are in use"
 							    : "the job has several types");
-	if (strstr(uuids, MIG_PREFIX) && !source->idle.gpus) {
-		*LIST_APPEND(&readers) = nvml_instances_reader(uuids);
-		readers_run(&readers, source, mapping->slurm.deadline);
-	}
+	if (strstr(uuids, MIG_PREFIX) && !source->idle.gpus)
+		read_instances(source, uuids, mapping->slurm.deadline);
 	LIST_EACH (gpu, &source->facts->gpus) {
 		const int64_t names =
 			gpu->named_instances.value + text_has_word(uuids, ",", gpu->uuid);

@@ -43,3 +43,12 @@ lay() { simnode set n1 "$1" mig 1 && simnode set n1 "$1" instances "${*:2}"; }
 	if slurm_since 2302; then holds_all n1 'the job has several types'; else holds_all n1 'several types are in use'; fi
 	in_service n1
 }
+
+@test "a divided GPU that hangs costs the job of another nothing" {
+	lay 5 MIG-aa MIG-bb
+	lay 2 MIG-cc
+	simnode inject n1 gpu-hang 2
+	finish --gres=gpu:1g:2
+	holds n1 gpu5
+	same "$(happened)" ''
+}
