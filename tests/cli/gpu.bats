@@ -194,6 +194,17 @@ load ../lib/node
 	finds 1 'fail gpu.nvlink gpu'{0..7}
 }
 
+@test "each condition of the fabric's mask is judged, unless there is a summary" {
+	rail=0
+	for mask in 0xa9 0x9a 0x6a 0xa6 0x2 0x1aa; do sim set $((rail++)) fabric_mask $((mask)); done
+	sim set 6 fabric_mask $((0xa9)) && sim set 6 fabric_health 3
+	check
+	finds 1 'fail gpu.fabric gpu'{0,1,2} 'warn gpu.fabric gpu'{3,6}
+	same "$(report '[.findings[].message] | join(", ")')" "fabric bandwidth is degraded, $(
+		)fabric has an unhealthy route, fabric is recovering from an access timeout, $(
+		)fabric is recovering a route, fabric has limited capacity"
+}
+
 @test "the fabric's state, status and health are judged" {
 	sim inject fabric-not-ready 0
 	sim inject fabric-failed 1

@@ -27,6 +27,16 @@ load ../lib/trace
 	same "$(sessions): $(opened)" '1: a3'
 }
 
+@test "nor does its CUDA test open another" {
+	needs_own_mounts
+	configure "gpu.cuda_library = $NODE/libcuda.so.1"
+	cp "$STAND_IN" "$NODE/libcuda.so.1"
+	sim inject gpu-hang 3
+	hook prolog 7 5 deep
+	show 7
+	same "$(report '.gpus[].cuda_passed'): $(opened)" 'true: a3'
+}
+
 @test "without root too, and the files stay as they were for everyone else" {
 	needs_root
 	setpriv --reuid=65534 --regid=65534 --clear-groups unshare --user --mount true || skip 'needs user namespaces'
@@ -149,6 +159,23 @@ load ../lib/trace
 		same "$error: $(report '[.findings[] | select(.status == "fail").check] - ["gpu.lost"] | sort | join(" ")')" \
 			"$error: gpu.recovery gpu.remap_failed"
 	done
+}
+
+@test "nor one of a port or a link" {
+	learn
+	sim inject port-down 1
+	sim inject nic-link-narrow 2
+	# While the first reading waits for this GPU, those two have long been read.
+	sim set 0 sram_threshold 'once sleep 2300'
+	(
+		wait_until 30 test ! -e "$NODE/nvml/0000:13:00.0/sram_threshold" && sleep 1.5
+		for file in "$NODE"/sys/class/infiniband/mlx5_1/ports/1/state "$NODE"/sys/bus/pci/devices/0000:4e:00.0/current_link_width; do
+			rm "$file" && mkdir "$file"
+		done
+	) 3>&- &
+	check
+	wait $!
+	finds 1 'fail pci.width mlx5_2' 'fail ib.state mlx5_1'
 }
 
 @test "a failure to open is confirmed by opening again" {
