@@ -111,7 +111,7 @@ demo: all tests/sim/nvml.so
 
 EXTRA_PROGRAMS = tests/bench/floor tests/fuzz/fuzzer
 tests_bench_floor_LDADD = libcommon.a $(CORE_LIBS)
-EXTRA_DIST += tests/bench/logs.sh tests/bench/peers.sh tests/bench/run
+EXTRA_DIST += tests/bench/controller tests/bench/logs.sh tests/bench/peers.sh tests/bench/run
 CLEANFILES += $(EXTRA_PROGRAMS)
 
 # After `all`, whose own make would build libcommon.a at the same time.
@@ -119,7 +119,7 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 test-programs: all tests/sim/nvml.so
 	@$(MAKE) $(AM_MAKEFLAGS) tests/bench/floor
 
-bench: test-programs
+bench: test-programs nvidia/550.so
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/bench/run
 
 tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzz.h tests/fuzz/main.c tests/fuzz/targets.c \

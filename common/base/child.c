@@ -212,7 +212,8 @@ static void forget_ended(void)
 	}
 }
 
-static void sleep_until_news(int signal_fd, struct deadline deadline)
+/* Take in what has arrived. Returns whether a child may have ended. */
+static bool await_news(int signal_fd, struct deadline deadline)
 {
 	struct {
 		LIST_OF(struct pollfd);
@@ -226,15 +227,24 @@ static void sleep_until_news(int signal_fd, struct deadline deadline)
 	poll(watched.items, watched.count,
 	     signal_fd < 0 ? 1
 			   : deadline_left(watch ? deadline_within(deadline, WATCH_MS) : deadline));
-	while (watched.items[0].revents && read(signal_fd, &signal_info, sizeof(signal_info)) > 0)
+
+	const struct pollfd *next = watched.items + 1;
+	const bool signalled = signal_fd < 0 || watched.items[0].revents;
+
+	for (struct child *child = first; child; child = child->next)
+		if ((next++)->revents)
+			receive(child);
+	while (signalled && read(signal_fd, &signal_info, sizeof(signal_info)) > 0)
 		continue;
 	LIST_FREE(&watched);
+	return signalled;
 }
 
 static bool attend(bool (*is_done)(void *context), void *context, struct deadline deadline,
 		   bool (*keep_going)(void))
 {
 	bool wanted = true;
+	bool is_last = false; /* what has arrived by the deadline still counts */
 	sigset_t sigchld;
 	sigset_t before;
 
@@ -244,18 +254,16 @@ static bool attend(bool (*is_done)(void *context), void *context, struct deadlin
 
 	const int signal_fd = signalfd(-1, &sigchld, SFD_NONBLOCK | SFD_CLOEXEC);
 
-	for (;;) {
-		for (struct child *child = first; child; child = child->next) {
-			receive(child);
+	for (bool may_have_ended = true;; may_have_ended = await_news(signal_fd, deadline)) {
+		for (struct child *child = first; child && may_have_ended; child = child->next)
 			reap_if_ended(child);
-		}
 		forget_ended();
-		if (is_done(context) || !deadline_left(deadline))
+		if (is_done(context) || is_last)
 			break;
+		is_last = !deadline_left(deadline);
 		wanted = !keep_going || keep_going();
 		if (!wanted)
 			break;
-		sleep_until_news(signal_fd, deadline);
 	}
 	if (signal_fd >= 0)
 		close(signal_fd);

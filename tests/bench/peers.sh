@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What gpu-nhc is measured against: the same values, checked by a shell script and by LBNL NHC.
+# What gpu-nhc is measured against: the same values, checked by LBNL NHC.
 
 # files_read COMMAND...: the files of the node's sysfs, procfs and /dev that it reads.
 files_read() {
@@ -8,7 +8,7 @@ files_read() {
 }
 
 # values COMMAND...: a file for each value that it judges. Files that only tell devices apart are
-# left out, as a script would know its hardware. A query of nvidia-smi counts as one more small
+# left out, as its config would know its hardware. A query of nvidia-smi counts as one more small
 # file, though it takes far longer, and a GPU's NVLinks as one query.
 values() {
 	local gpu
@@ -19,17 +19,6 @@ values() {
 			echo "$gpu/minor"
 		done
 	done
-}
-
-# usual_script FILE...: one process for each value.
-usual_script() {
-	local file
-	echo '#!/bin/bash'
-	for file; do
-		# shellcheck disable=SC2016 # for that script
-		printf '[[ $(cat %q) == %q ]] || exit 1\n' "$file" "$(<"$file")"
-	done
-	echo "! grep -q Xid $NODE/dev/kmsg"
 }
 
 # nhc_config FILE...
