@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "read/nvml_session.h"
 #include "read/process.h"
 #include "read/readers.h"
 #include "state/job_store.h"
@@ -67,7 +68,7 @@ static bool can_only_be_of_job(const struct job *job, const struct process *proc
 static enum holder_kind classify(const struct census *census, const struct process *process)
 {
 	const struct job *job = census->source->job;
-	const struct fact claim = process_claimed_job(process);
+	const struct fact claim = process_claimed_job(process, census->source->config->state_dir);
 	const bool claims = fact_measured(claim);
 
 	if (claims ? another_job_runs(census, claim.value, process->uid)
@@ -107,6 +108,7 @@ static void visit_for_open_files(void *context, const struct process *process)
 	char pid[16];
 
 	if ((process->uid < FIRST_USER && !(job && job->uid == process->uid)) ||
+	    nvml_sessions_include(census->source->sessions, process->pid) ||
 	    !process_has_open(process, "*/dev/nvidia* */dev/kfd */dev/dri/*"))
 		return;
 

@@ -11,8 +11,11 @@
 
 #include "base/proc_stat.h"
 #include "base/text.h"
+#include "state/job_store.h"
 
 #define PF_EXITING 0x4
+#define STEPD_SCOPE "slurmstepd.scope/"
+#define SLUID_LENGTH 14
 
 struct thread {
 	char state;
@@ -154,16 +157,32 @@ static struct fact job_in_environment(const struct process *process)
 	return job;
 }
 
-struct fact process_claimed_job(const struct process *process)
+/* As in "slurmstepd.scope/s5K1KKYAYG5D00/step_0". */
+static struct fact job_of_sluid(const char *cgroups, const char *state_dir)
+{
+	const char *scope = strstr(cgroups, STEPD_SCOPE);
+	const char *name = scope ? scope + strlen(STEPD_SCOPE) : "";
+	char sluid[SLUID_LENGTH + 1];
+
+	if (name[0] != 's' || strcspn(name, "/\n") != SLUID_LENGTH)
+		return fact_absent();
+	TEXT_COPY(sluid, name);
+	return job_store_find_sluid(state_dir, sluid);
+}
+
+struct fact process_claimed_job(const struct process *process, const char *state_dir)
 {
 	char text[8192];
 	int64_t id = 0;
 
 	read_file(process->pid, process->thread, "cgroup", text, sizeof(text));
 
+	const struct fact by_sluid = job_of_sluid(text, state_dir);
 	const char *slurm = strstr(text, "slurm");
 	const char *job = slurm ? strstr(slurm, "/job_") : NULL;
 
+	if (fact_measured(by_sluid))
+		return by_sluid;
 	if (job && text_leading_integer(job + strlen("/job_"), &id))
 		return fact_of(id);
 	return process->in_driver ? fact_absent() : job_in_environment(process);

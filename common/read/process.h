@@ -24,8 +24,9 @@ struct process {
 /* Returns false if it has ended. */
 bool process_read(pid_t pid, struct process *process);
 
-/* The job that its cgroup names, or else its environment. Either may be a user's invention. */
-struct fact process_claimed_job(const struct process *process);
+/* The job that its cgroup names, or else its environment. Either may be a user's invention. Slurm
+ * 26.05 names a cgroup by the job's SLUID, which is looked up in the records under `state_dir`. */
+struct fact process_claimed_job(const struct process *process, const char *state_dir);
 
 /* Whether it has a file open whose path matches any of these shell patterns. */
 bool process_has_open(const struct process *process, const char *globs);

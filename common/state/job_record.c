@@ -20,6 +20,7 @@ static const struct field record_fields[] = {
 	JOB(has_gpus, FIELD_BOOL),
 	JOB(multi_node, FIELD_BOOL),
 	JOB(start_ticks, FIELD_FACT),
+	RECORD(sluid, FIELD_TEXT),
 	RECORD(node, FIELD_TEXT),
 	RECORD(boot_id, FIELD_TEXT),
 	RECORD(started, FIELD_INTEGER),

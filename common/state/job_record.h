@@ -33,6 +33,7 @@ struct job_part {
 
 struct job_record {
 	struct job job;
+	char sluid[16]; /* Slurm's name for this try, from 25.11 on; or empty */
 	char node[HOST_NAME_MAX + 1];
 	char boot_id[BOOT_ID_SIZE];
 	int64_t started; /* wall-clock seconds; 0 if no prolog ran */

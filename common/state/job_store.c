@@ -14,6 +14,8 @@
 #include "state/document.h"
 
 #define MOST_RECORDS 5000
+/* A hook may search once for each process on a GPU. */
+#define MOST_SEARCHED 500
 #define PRUNE_EVERY_S 3600
 #define PRUNE_STAMP "pruned"
 
@@ -293,6 +295,32 @@ static int newest_first(const void *a, const void *b)
 	const struct shelved *second = b;
 
 	return (first->written < second->written) - (first->written > second->written);
+}
+
+static struct fact find_sluid_on(const char *state_dir, enum shelf shelf, const char *sluid)
+{
+	struct shelf_list list = { 0 };
+	struct fact id = fact_absent();
+	struct job_record record;
+	struct error ignored;
+
+	list_shelf(state_dir, shelf, &list);
+	LIST_SORT(&list, newest_first);
+	for (size_t i = 0; i < list.count && i < MOST_SEARCHED && !fact_measured(id); i++) {
+		if (job_store_read(state_dir, shelf, list.items[i].id, &record, &ignored) == 0 &&
+		    strcmp(record.sluid, sluid) == 0)
+			id = fact_of(record.job.id);
+		job_record_free(&record);
+	}
+	LIST_FREE(&list);
+	return id;
+}
+
+struct fact job_store_find_sluid(const char *state_dir, const char *sluid)
+{
+	const struct fact running = find_sluid_on(state_dir, SHELF_RUNNING, sluid);
+
+	return fact_measured(running) ? running : find_sluid_on(state_dir, SHELF_ENDED, sluid);
 }
 
 static void delete_old(const char *state_dir, int64_t before)

@@ -23,6 +23,9 @@ void job_store_list_running(const char *state_dir, const char *boot_id,
 			    struct job_records *running);
 void job_records_free(struct job_records *records);
 
+/* The id of the job that has or had this SLUID here; absent if no record shows it. */
+struct fact job_store_find_sluid(const char *state_dir, const char *sluid);
+
 /* Save a prolog's record in place of any with its id, and mark the GPUs that it shares in both
  * jobs' records. `notice` is for the job's first step to print, or empty. */
 int job_store_start(const char *state_dir, struct job_record *record, const char *notice,
