@@ -1,5 +1,5 @@
 pkglibexec_PROGRAMS = gpu-nhc-job
-gpu_nhc_job_SOURCES = spank/worker.c spank/worker.h
+gpu_nhc_job_SOURCES = spank/job_cgroup.c spank/job_cgroup.h spank/worker.c spank/worker.h
 gpu_nhc_job_LDADD = libcommon.a $(CORE_LIBS)
 
 EXTRA_DIST += spank/plugin.map
@@ -7,6 +7,8 @@ EXTRA_DIST += spank/plugin.map
 plugin_sources = \
 	spank/hooks.h \
 	spank/job.c \
+	spank/job_cgroup.c \
+	spank/job_cgroup.h \
 	spank/launch.c \
 	spank/launch.h \
 	spank/option.c \

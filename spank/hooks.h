@@ -12,10 +12,11 @@ void option_register(spank_t spank, const struct plugin_arguments *arguments);
 /* In a prolog or an epilog: what the job asked for, or NULL. This is a user's text. */
 const char *option_value(spank_t spank);
 
-/* job.c: in slurmd's prolog and epilog. Returns whether the job is refused. */
+/* job.c: in slurmd's prolog and epilog. Returns whether the hook is to fail. */
 bool job_run_hook(spank_t spank, const char *hook, int count, char **words);
 
-/* step.c: in a step's slurmstepd. The first and the last run as root. */
-void step_fetch_notices(spank_t spank, int count, char **words);
+/* step.c: in a step's slurmstepd. All but step_print_notices run as root. */
+void step_begin(spank_t spank, int count, char **words);
 void step_print_notices(void);
 void step_task_ended(spank_t spank, int count, char **words);
+void step_end(void);

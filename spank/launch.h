@@ -13,3 +13,7 @@ struct launch {
 
 /* Run the worker, and wait no longer than the timeout. Returns 0, WORKER_REFUSES_JOB or -1. */
 int launch_worker(const struct launch *launch, struct error *err);
+
+/* The same from a step's slurmstepd, whose descendants may get every signal that is meant for the
+ * job. This worker is none of them. Returns 0 or -1. */
+int launch_detached_worker(const struct launch *launch, struct error *err);

@@ -1,7 +1,9 @@
 /* spank_gpu_nhc.so: the hooks. Every srun loads it, so it links nothing but libc and leaves all
- * work to the worker. It never exits, and fails only to refuse a job or a value of its option. */
+ * work to the worker. It never exits, and fails only to refuse or move a job, or to refuse a value
+ * of its option. */
 #include "base/macros.h"
 #include "hooks.h"
+#include "job_cgroup.h"
 #include "worker.h"
 
 SPANK_PLUGIN(gpu_nhc, 1)
@@ -24,14 +26,13 @@ int slurm_spank_job_prolog(spank_t spank, int count, char **words)
 
 int slurm_spank_job_epilog(spank_t spank, int count, char **words)
 {
-	job_run_hook(spank, HOOK_EPILOG, count, words);
-	return 0;
+	return job_run_hook(spank, HOOK_EPILOG, count, words) ? -1 : 0;
 }
 
 int slurm_spank_init_post_opt(spank_t spank, int count, char **words)
 {
 	if (spank_context() == S_CTX_REMOTE)
-		step_fetch_notices(spank, count, words);
+		step_begin(spank, count, words);
 	return 0;
 }
 
@@ -42,8 +43,21 @@ int slurm_spank_user_init(spank_t spank UNUSED, int count UNUSED, char **words U
 	return 0;
 }
 
+int slurm_spank_task_init_privileged(spank_t spank UNUSED, int count UNUSED, char **words UNUSED)
+{
+	job_cgroup_forget();
+	return 0;
+}
+
 int slurm_spank_task_exit(spank_t spank, int count, char **words)
 {
 	step_task_ended(spank, count, words);
+	return 0;
+}
+
+int slurm_spank_exit(spank_t spank UNUSED, int count UNUSED, char **words UNUSED)
+{
+	if (spank_context() == S_CTX_REMOTE)
+		step_end();
 	return 0;
 }

@@ -1,7 +1,9 @@
 /* Inside a step's slurmstepd, where alone a line can reach the job's standard error. A step that
- * has nothing to be told and whose tasks succeed starts no worker. */
+ * has nothing to be told and whose tasks succeed starts no worker, and no worker is started from
+ * inside the job's cgroup. */
 #include <dirent.h>
 #include <limits.h>
+#include <slurm/slurm.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -13,6 +15,7 @@
 #include "config/state_dir.h"
 #include "config/usual_paths.h"
 #include "hooks.h"
+#include "job_cgroup.h"
 #include "launch.h"
 #include "worker.h"
 
@@ -29,6 +32,9 @@ struct step {
 	char node[HOST_NAME_MAX + 1];
 };
 
+extern slurm_conf_t slurm_conf __attribute__((weak));
+
+static struct step this_step; /* its node is empty if it can be told nothing */
 static char unprinted[4096];
 static bool told_of_failure;
 static struct deadline next_look;
@@ -90,17 +96,17 @@ static void run_worker(const struct step *step, const struct plugin_arguments *a
 	const char *conf = getenv("SLURM_CONF");
 	char node[sizeof("SLURMD_NODENAME=") + sizeof(step->node)];
 	char job[32];
-	char slurm_conf[sizeof("SLURM_CONF=") + PATH_MAX];
-	const char *const environment[] = { node, job, conf ? slurm_conf : NULL, NULL };
+	char conf_file[sizeof("SLURM_CONF=") + PATH_MAX];
+	const char *const environment[] = { node, job, conf ? conf_file : NULL, NULL };
 	struct launch launch = { *arguments, hook, environment, sort_line };
 	struct error err;
 
 	TEXT_FORMAT(node, "SLURMD_NODENAME=%s", step->node);
 	TEXT_FORMAT(job, "SLURM_JOB_ID=%u", step->job);
-	TEXT_FORMAT(slurm_conf, "SLURM_CONF=%s", conf ? conf : "");
+	TEXT_FORMAT(conf_file, "SLURM_CONF=%s", conf ? conf : "");
 	if (launch.arguments.timeout_s > LONGEST_TIMEOUT_S)
 		launch.arguments.timeout_s = LONGEST_TIMEOUT_S;
-	if (launch_worker(&launch, &err) < 0)
+	if (launch_detached_worker(&launch, &err) < 0)
 		slurm_info("gpu-nhc: job %u: the %s hook was NOT COMPLETED: %s", step->job, hook,
 			   err.text);
 }
@@ -114,19 +120,42 @@ static bool has_notice(const struct step *step, const char *config, const char *
 	       access(path, F_OK) == 0;
 }
 
-void step_fetch_notices(spank_t spank, int count, char **words)
+static bool leave_job(void)
+{
+	struct error err;
+
+	if (job_cgroup_leave(&err) == 0)
+		return true;
+	slurm_info("gpu-nhc: job %u can be told nothing: %s", this_step.job, err.text);
+	return false;
+}
+
+static void return_to_job(void)
+{
+	struct error err;
+
+	if (job_cgroup_return(&err) < 0)
+		slurm_info("gpu-nhc: job %u: %s", this_step.job, err.text);
+}
+
+void step_begin(spank_t spank, int count, char **words)
 {
 	struct plugin_arguments arguments;
 	struct error reported_by_prolog;
-	struct step step;
 
+	job_cgroup_prepare();
 	if (plugin_arguments_read(&arguments, count, words, &reported_by_prolog) < 0 ||
-	    !identify(spank, &step))
+	    !identify(spank, &this_step))
 		return;
-	if (step.number == BATCH_STEP && has_notice(&step, arguments.config, RESTARTED_ENDING))
-		run_worker(&step, &arguments, HOOK_RESTART);
-	else if (has_notice(&step, arguments.config, ""))
-		run_worker(&step, &arguments, HOOK_STEP);
+
+	const bool restarted = this_step.number == BATCH_STEP &&
+			       has_notice(&this_step, arguments.config, RESTARTED_ENDING);
+
+	if (!restarted && !has_notice(&this_step, arguments.config, ""))
+		return;
+	if (leave_job())
+		run_worker(&this_step, &arguments, restarted ? HOOK_RESTART : HOOK_STEP);
+	return_to_job();
 }
 
 void step_print_notices(void)
@@ -137,20 +166,50 @@ void step_print_notices(void)
 	unprinted[0] = '\0';
 }
 
-void step_task_ended(spank_t spank, int count, char **words)
+/* Not inlined, so that its large frame is touched only outside the job's cgroup. */
+static __attribute__((noinline)) void explain_failure(int count, char **words)
 {
 	struct plugin_arguments arguments;
 	struct error reported_by_prolog;
-	struct step step;
-	int status = 0;
 
-	if (spank_get_item(spank, S_TASK_EXIT_STATUS, &status) != ESPANK_SUCCESS || status == 0 ||
-	    told_of_failure || deadline_left(next_look) ||
-	    plugin_arguments_read(&arguments, count, words, &reported_by_prolog) < 0 ||
-	    !identify(spank, &step))
+	if (plugin_arguments_read(&arguments, count, words, &reported_by_prolog) < 0)
 		return;
-	run_worker(&step, &arguments, HOOK_TASK_FAILED);
+	run_worker(&this_step, &arguments, HOOK_TASK_FAILED);
 	told_of_failure = unprinted[0];
 	next_look = deadline_in(NEXT_LOOK_MS);
 	step_print_notices();
+}
+
+void step_task_ended(spank_t spank, int count, char **words)
+{
+	int status = 0;
+
+	if (spank_get_item(spank, S_TASK_EXIT_STATUS, &status) != ESPANK_SUCCESS || status == 0 ||
+	    !this_step.node[0] || told_of_failure || deadline_left(next_look))
+		return;
+	if (leave_job())
+		explain_failure(count, words);
+	return_to_job();
+}
+
+/* SPANK has no item for this, but slurmstepd shows its plugins the settings, in the layout of the
+ * headers that we are built with. */
+static bool runs_scripts_in_job(void)
+{
+#ifdef PROLOG_FLAG_RUN_IN_JOB
+	return &slurm_conf && slurm_conf.prolog_flags & PROLOG_FLAG_RUN_IN_JOB;
+#else
+	return false;
+#endif
+}
+
+/* Under PrologFlags=RunInJob the extern step is about to start the Epilog, inside a cgroup that
+ * the job may have left full. If that got killed, Slurm would drain a good node. */
+void step_end(void)
+{
+	if (this_step.number != EXTERN_STEP || !runs_scripts_in_job())
+		return;
+	if (leave_job())
+		job_cgroup_make_room();
+	return_to_job();
 }

@@ -1,6 +1,7 @@
 /* gpu-nhc-job: does the work of every hook. The plugin starts it, and it also
  * works as a plain Prolog= and Epilog=. Slurm drains the node for any hook that fails, so the only
- * failure is the refusal of a job: our own trouble is logged, and the job runs. */
+ * failure is to get a job off a node that is at fault: our own trouble is logged, and the job runs.
+ */
 #include "worker.h"
 
 #include <signal.h>
@@ -12,6 +13,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "enforce/job_hooks.h"
+#include "job_cgroup.h"
 
 #define EXIT_USAGE 2
 
@@ -137,11 +139,12 @@ static int run_hook(struct setup *setup, const struct request *request)
 				 .steps_print_notices = request->from_plugin,
 				 .on_refusal = on_refusal };
 	struct outcome outcome = { 0 };
+	bool restart_job = false;
 
 	if (strcmp(request->hook, HOOK_PROLOG) == 0)
-		hook_prolog(setup, run, &outcome);
+		hook_prolog(setup, run, getenv("SLURM_JOB_SLUID"), &outcome);
 	else if (strcmp(request->hook, HOOK_EPILOG) == 0)
-		hook_epilog(setup, run, &outcome);
+		restart_job = hook_epilog(setup, run, &outcome);
 	else if (strcmp(request->hook, HOOK_TASK_FAILED) == 0)
 		hook_task_failed(setup, job->id, tell_user);
 	else
@@ -149,10 +152,21 @@ static int run_hook(struct setup *setup, const struct request *request)
 				tell_user);
 	log_findings(&outcome, job);
 
-	const int status = outcome.fail_prolog ? WORKER_REFUSES_JOB : EXIT_SUCCESS;
+	const int status = outcome.fail_prolog || restart_job ? WORKER_REFUSES_JOB : EXIT_SUCCESS;
 
 	outcome_free(&outcome);
 	return status;
+}
+
+/* Under PrologFlags=RunInJob, Slurm starts a Prolog or an Epilog under the job's memory limit. */
+static void leave_job_cgroup(void)
+{
+	struct error err;
+
+	job_cgroup_prepare();
+	if (job_cgroup_leave(&err) < 0)
+		log_error("%s", err.text);
+	job_cgroup_forget();
 }
 
 int main(int argc UNUSED, char **argv)
@@ -164,6 +178,7 @@ int main(int argc UNUSED, char **argv)
 	file_reserve_standard_fds();
 	survive_own_trouble();
 	log_to_syslog();
+	leave_job_cgroup();
 	if (read_arguments(argv, &request, &err) < 0 || read_job(&request.job, &err) < 0) {
 		log_error("%s", err.text);
 		return getenv("SLURM_SCRIPT_CONTEXT") ? EXIT_SUCCESS : EXIT_USAGE;

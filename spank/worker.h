@@ -12,8 +12,9 @@
 /* Starts each line of its output that is for the job's user. The others are for the log. */
 #define WORKER_TELLS_USER "> "
 
-/* The worker's exit status when it refuses a job. The plugin fails the prolog for this one alone,
- * so that no crash, loader error or missing library can pass for a refusal. */
+/* The worker's exit status when it refuses a job, or has one restarted elsewhere. The plugin fails
+ * its hook for this one alone, so that no crash, loader error or missing library can pass for a
+ * refusal. */
 #define WORKER_REFUSES_JOB 10
 
 /* The worker gives up by itself after this long; the plugin's timeout is for a worker that cannot.

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/proc_stat.h"
 #include "base/text.h"
+#include "cluster/expedite.h"
 #include "cluster/job.h"
 #include "policy/blame.h"
 #include "read/readers.h"
@@ -18,6 +19,8 @@
 /* A step's end waits for these, and Slurm takes a step that is slow to end for unkillable. */
 #define LONGEST_LOOK_MS 10000
 #define STEP_SLURM_MS 4000
+/* For the two calls that decide on an expedited requeue. */
+#define RESTART_MS 12000
 
 struct look {
 	const struct setup *setup;
@@ -81,7 +84,7 @@ static void log_unsaved(int64_t id, const struct error *err)
 	log_error("job %lld: cannot keep its record: %s", (long long)id, err->text);
 }
 
-void hook_prolog(struct setup *setup, struct run run, struct outcome *outcome)
+void hook_prolog(struct setup *setup, struct run run, const char *sluid, struct outcome *outcome)
 {
 	struct job job = *run.job;
 	struct job_record record;
@@ -95,6 +98,7 @@ void hook_prolog(struct setup *setup, struct run run, struct outcome *outcome)
 	if (!check(setup, &run, outcome))
 		return;
 	open_record(&record, &(struct look){ setup, &job, outcome }, MOMENT_START);
+	TEXT_COPY(record.sluid, sluid ? sluid : "");
 	record.started = time(NULL);
 	record.refused = outcome->fail_prolog;
 	if (job_store_start(setup->config.state_dir, &record, outcome->notice.text, &err) < 0)
@@ -135,7 +139,39 @@ static void log_incidents(const struct job_record *record)
 	}
 }
 
-void hook_epilog(struct setup *setup, struct run run, struct outcome *outcome)
+static const struct incident *find_ruin(const struct job_record *record)
+{
+	LIST_EACH (incident, &record->incidents)
+		if (incident->when == MOMENT_DURING && incident->blame == BLAME_HARDWARE &&
+		    incident->lethal)
+			return incident;
+	return NULL;
+}
+
+/* Slurm holds a failed job of --requeue=expedite unless one of its epilogs fails. For that it
+ * drains the node with "Epilog error", except when the node is drained already. */
+static bool calls_for_restart(const struct setup *setup, const struct job_record *record)
+{
+	const struct slurm slurm = { &setup->catalog, &setup->config, deadline_in(RESTART_MS) };
+	const struct incident *ruin = find_ruin(record);
+	struct slurm_node node = { .known = false };
+	struct error err;
+
+	/* A release that gives no SLUID has no such jobs, and is spared the call. */
+	if (!ruin || !record->sluid[0] || setup->config.mode != MODE_ENFORCE ||
+	    !slurm_job_awaits_expediting(&slurm, record->job.id))
+		return false;
+	if (slurm_read_node(&slurm, &node, &err) < 0 || !node.drained) {
+		log_notice("job %lld is not restarted, as %s is not known to be drained",
+			   (long long)record->job.id, record->node);
+		return false;
+	}
+	log_notice("job %lld: the epilog fails, so that Slurm restarts it away from %s: %s",
+		   (long long)record->job.id, record->node, reason_describe(&ruin->finding).text);
+	return true;
+}
+
+bool hook_epilog(struct setup *setup, struct run run, struct outcome *outcome)
 {
 	const struct config *config = &setup->config;
 	struct job job = *run.job;
@@ -157,8 +193,12 @@ void hook_epilog(struct setup *setup, struct run run, struct outcome *outcome)
 		log_incidents(&record);
 		job_store_prune(config->state_dir, config->job_keep_s);
 	}
+
+	const bool restart = calls_for_restart(setup, &record);
+
 	job_record_free(&record);
 	job_record_free(&at_start);
+	return restart;
 }
 
 /* Those since the last try that ran, which has told of any before it. */

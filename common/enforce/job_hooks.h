@@ -3,9 +3,11 @@
 
 #include "enforce/enforce.h"
 
-/* Each logs its own trouble. Call outcome_free afterwards. */
-void hook_prolog(struct setup *setup, struct run run, struct outcome *outcome);
-void hook_epilog(struct setup *setup, struct run run, struct outcome *outcome);
+/* Each logs its own trouble. Call outcome_free afterwards. `sluid` may be NULL. */
+void hook_prolog(struct setup *setup, struct run run, const char *sluid, struct outcome *outcome);
+
+/* Returns whether the epilog is to fail, so that Slurm restarts the job elsewhere. */
+bool hook_epilog(struct setup *setup, struct run run, struct outcome *outcome);
 
 /* Passes a line on to the job's standard error. */
 typedef void user_teller(const char *line);

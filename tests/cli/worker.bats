@@ -11,6 +11,7 @@ gres() { printf '%s\n' "$@" >"$BATS_TEST_TMPDIR/gres.conf"; }
 # prolog [GRES_INDEXES]
 prolog() {
 	: >"$NODE/nvml/calls"
+	: >"$NODE/nvml/opens"
 	run --separate-stderr env -i SLURMD_NODENAME=n1 SLURM_JOB_ID=7 ${1:+SLURM_JOB_GPUS="$1"} \
 		${1:+CUDA_VISIBLE_DEVICES="$1"} "$BUILDDIR/gpu-nhc-job" prolog -c "$CONFIG" <&-
 }
@@ -156,7 +157,7 @@ opens() { prolog "$1" && same "$status $stderr" '0 ' && same "$(opened_gpus)" "$
 	gres AutoDetect=nvml
 	sim inject gpu-hang 3
 	SLURM_JOB_ID=7 SLURM_JOB_GPUS=3 "$BUILDDIR/gpu-nhc-job" prolog -c "$CONFIG" 2>"$BATS_TEST_TMPDIR/log" &
-	wait_until 30 grep -qs 5d "$NODE/nvml/calls"
+	wait_until 30 grep -qs 5d "$NODE/nvml/opens"
 	kill -SEGV $!
 	wait $!
 	contains "$(<"$BATS_TEST_TMPDIR/log")" 'the worker crashed'

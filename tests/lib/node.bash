@@ -31,7 +31,7 @@ observe_twice() { observe && observe; }
 learn() { observe && finds 0; }
 
 open_faults() { jq -r '[.faults[]?.check] | join(" ")' "$STATE/state.json"; }
-opened_gpus() { grep : "$NODE/nvml/calls" | sort -u | xargs; }
+opened_gpus() { grep : "$NODE/nvml/opens" | sort -u | xargs; }
 
 # write FILE TEXT: a file of the node.
 write() { mkdir -p "$(dirname "$NODE/$1")" && printf '%s\n' "$2" >"$NODE/$1"; }

@@ -21,6 +21,7 @@ SLURM_TESTS = \
 	tests/slurm/planned.bats \
 	tests/slurm/doctor.bats \
 	tests/slurm/refusal.bats \
+	tests/slurm/expedite.bats \
 	tests/slurm/mig.bats \
 	tests/slurm/install.bats \
 	tests/slurm/demo.bats \

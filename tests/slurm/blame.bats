@@ -108,6 +108,37 @@ fails_after() { start -w n1 --gres=gpu:1 && simnode inject n1 "$1" 1 "${@:2}" &&
 	drained n1 'gpu-nhc: gpu1 Xid 119'
 }
 
+@test "so does one at its time limit, which Slurm signals again while the worker looks" {
+	script slow-worker "[[ \$1 != task-failed ]] || sleep 2 || exit" "exec $CLUSTER/bin/gpu-nhc-job \"\$@\""
+	write_plugstack "worker=$CLUSTER/bin/slow-worker"
+	start -w n1 --gres=gpu:1 --time=5
+	simnode inject n1 xid 1 119
+	scontrol update jobid="$job" endtime=now+1
+	wait_until 90 is_over "$job"
+	job_is "$job" TIMEOUT
+	contains "$(told)" 'gpu1 Xid 119'
+}
+
+@test "no signal that is sent to the job reaches the worker, and one that hangs is still ended" {
+	script held-worker "[[ \$1 != task-failed ]] || { echo \$\$ >$PWD/worker; until [[ -e $PWD/on ]]; do sleep 0.1; done; }" \
+		"exec $CLUSTER/bin/gpu-nhc-job \"\$@\""
+	write_plugstack "worker=$CLUSTER/bin/held-worker"
+	start -w n1 --gres=gpu:1
+	simnode inject n1 xid 1 31
+	echo 1 >"go.$job"
+	wait_until 30 test -s worker
+	for signal in USR1 TERM KILL; do as_user scancel --full --signal="$signal" "$job"; done
+	touch on
+	wait_until 60 is_over "$job"
+	contains "$(told)" 'gpu1 Xid 31'
+
+	rm on worker
+	write_plugstack "worker=$CLUSTER/bin/held-worker" timeout=3
+	fails_after xid 31
+	logged n1 'the task-failed hook was NOT COMPLETED: the worker timed out'
+	wait_until 10 has_ended "$(<worker)"
+}
+
 @test "an admin's comment is kept, and a site can keep ours out" {
 	start -w n1 --gres=gpu:1
 	scontrol update jobid="$job" admincomment='ticket 7 | "Zoë"'
