@@ -8,6 +8,6 @@ wait_until() {
 			echo "timed out waiting for: ${*:2}" >&2
 			return 1
 		fi
-		sleep 0.1
+		sleep "${POLL_SECONDS:-0.1}"
 	done
 }
