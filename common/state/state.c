@@ -139,7 +139,9 @@ void state_set_counter(struct state *state, const struct counter *reading)
 	if (!counter)
 		counter = LIST_APPEND(&state->counters);
 	*counter = *reading;
-	counter->device.serial[0] = counter->device.slot[0] = '\0';
+	/* Every byte, or each run would take the state for changed, and encode it to find out. */
+	memset(counter->device.serial, 0, sizeof(counter->device.serial));
+	memset(counter->device.slot, 0, sizeof(counter->device.slot));
 	counter->device.module = fact_absent();
 }
 

@@ -43,7 +43,7 @@ load ../lib/node
 	same "$(readelf -d "$plugin" | grep -o '\[lib.*\]')" '[libc.so.6]'
 	same "$(nm -D --defined-only "$plugin" | awk '{ print $3 }' | LC_ALL=C sort | xargs)" \
 		"$(echo plugin_{name,type,version} \
-			slurm_spank_{init,init_post_opt,job_epilog,job_prolog,task_exit,user_init} spank_plugin_version)"
+			slurm_spank_{exit,init,init_post_opt,job_epilog,job_prolog,task_exit,task_init_privileged,user_init} spank_plugin_version)"
 }
 
 @test "no program links libslurm or NVML, and all are hardened" {
