@@ -28,11 +28,8 @@ FORCE:
 include common/Makefile.inc
 include conf/Makefile.inc
 include docs/Makefile.inc
+include kit/Makefile.inc
 include nhc/Makefile.inc
 include packaging/Makefile.inc
 include spank/Makefile.inc
 include tests/Makefile.inc
-include pending-a.inc
-include pending-b.inc
-include pending-c.inc
-include pending-lead.inc

@@ -84,10 +84,13 @@ libcommon_a_SOURCES = \
 	common/check/tuning.c \
 	common/cluster/call.c \
 	common/cluster/call.h \
+	common/cluster/expedite.c \
+	common/cluster/expedite.h \
 	common/cluster/fleet.c \
 	common/cluster/fleet.h \
 	common/cluster/job.c \
 	common/cluster/job.h \
+	common/cluster/job_gres.c \
 	common/cluster/node.c \
 	common/cluster/node.h \
 	common/cluster/slurm.c \
@@ -106,6 +109,8 @@ libcommon_a_SOURCES = \
 	common/config/program_names.h \
 	common/config/settings.c \
 	common/config/settings.h \
+	common/config/slurm_files.c \
+	common/config/slurm_files.h \
 	common/config/state_dir.c \
 	common/config/state_dir.h \
 	common/config/syntax.c \
@@ -249,6 +254,8 @@ libcommon_a_SOURCES = \
 	common/read/cuda_driver.c \
 	common/read/cuda_driver.h \
 	common/read/cuda_test.c \
+	common/read/driver_access.c \
+	common/read/driver_access.h \
 	common/read/edac.c \
 	common/read/ethernet.c \
 	common/read/gres.c \
@@ -269,6 +276,8 @@ libcommon_a_SOURCES = \
 	common/read/nvml_gpu.h \
 	common/read/nvml_query.c \
 	common/read/nvml_query.h \
+	common/read/nvml_session.c \
+	common/read/nvml_session.h \
 	common/read/pci_bus.c \
 	common/read/pci_links.c \
 	common/read/pci_sysfs.c \
@@ -345,10 +354,14 @@ libcommon_a_SOURCES = \
 	common/survey/deep.c \
 	common/survey/discover.c \
 	common/survey/discover.h \
+	common/survey/earlier_reading.c \
+	common/survey/earlier_reading.h \
 	common/survey/grace.c \
 	common/survey/grace.h \
 	common/survey/gres_list.c \
 	common/survey/gres_list.h \
+	common/survey/gres_order.c \
+	common/survey/gres_order.h \
 	common/survey/saved_files.c \
 	common/survey/saved_files.h \
 	common/survey/scope.c \

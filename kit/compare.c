@@ -14,8 +14,9 @@
 #define MOST_ROUNDS 3
 #define NEWEST_PCIE 7
 /* What nvidia-smi prints for a value that it does not have. */
-#define NO_VALUE \
-	"N/A|\\[N/A\\]|*Not Supported*|*Not Available*|*Insufficient Permissions*|*deprecated*"
+#define NO_VALUE                                                       \
+	"N/A|\\[N/A\\]|*Not Supported*|*Not Available*|*Insufficient " \
+	"Permissions*|*deprecated*|Not Found|Unknown"
 #define FAILED_VALUE "*Unknown Error*|ERR!|*GPU requires reset*|*GPU is lost*"
 
 /* One side's reading. A text is unreadable too if it is not understood. */
@@ -122,10 +123,15 @@ static struct value ours(const json_t *object, const char *key, int64_t bit)
 
 	if (json_is_null(json))
 		return (struct value){ fact_unreadable(), "unreadable" };
-	if (!json)
+
+	const int64_t lowest = bit & -bit;
+	const int64_t number =
+		bit ? (json_integer_value(json) & bit) / lowest : json_integer_value(json);
+
+	/* A field that the driver does not have is 0. */
+	if (!json || (bit != lowest && !number))
 		return value;
-	value.fact =
-		fact_of(bit ? (json_integer_value(json) & bit) != 0 : json_integer_value(json));
+	value.fact = fact_of(number);
 	if (json_is_integer(json))
 		TEXT_FORMAT(value.text, "%lld", (long long)value.fact.value);
 	else

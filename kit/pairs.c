@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #define FLAG PAIR_CHOICE, "*: Yes=1|*: Enabled=1|*: Active=1|*: No=0|*: Disabled=0|*: Not Active=0"
+#define CONDITION PAIR_CHOICE, "*: True=1|*: Degraded=1|*: False=2|*: Full=2"
 #define REASONS "Clocks * Reasons/"
 #define TIMES "Clocks Event Reasons Counters/"
 #define VOLATILE "ECC Errors/Volatile/"
@@ -79,13 +80,17 @@ const struct pair gpu_pairs[] = {
 	{ "fabric_error", "Fabric/Status", PAIR_CHOICE, "*: Success=0|*=1" },
 	{ "fabric_health", "Fabric/Health/Summary", PAIR_CHOICE,
 	  "*: Healthy=1|*: Unhealthy=2|*: Limited Capacity=3" },
+	{ "fabric_mask", "Fabric/Health/Bandwidth", CONDITION, .bit = 0x3 },
+	{ "fabric_mask", "Fabric/Health/Route Recovery in progress", CONDITION, .bit = 0xc },
+	{ "fabric_mask", "Fabric/Health/Route Unhealthy", CONDITION, .bit = 0x30 },
+	{ "fabric_mask", "Fabric/Health/Access Timeout Recovery", CONDITION, .bit = 0xc0 },
 	{ NULL },
 };
 
 bool pair_is_not_expected(const char *fact)
 {
 	return text_has_word(
-		"pci slot vendor kernel_driver on_bus in_procfs excluded mig_instances "
+		"pci slot started vendor kernel_driver on_bus in_procfs excluded mig_instances "
 		"answers_on_bus iommu_translates route numa affinity distances nics "
 		"trouble ended_processes processes_listed holders_read unowned_mib",
 		" ", fact);

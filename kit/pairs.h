@@ -18,7 +18,7 @@ struct pair {
 	const char *meanings; /* "PATTERN=NUMBER|...", for a pattern of "NAME: VALUE" */
 	int64_t slack;        /* how far ours may lie outside nvidia-smi's two readings */
 	int64_t divisor;      /* of nvidia-smi's number; 0 for none */
-	int64_t bit;          /* of ours, if it is a mask */
+	int64_t bit;          /* or the field of two bits, if ours is a mask */
 };
 
 /* Each ends with an empty row. */

@@ -108,15 +108,15 @@ static void read_nvlinks(struct smi *smi, char *text)
 	}
 }
 
-/* Like "00000000:13:00.0, 0, 9.0". */
+/* Like "GPU-5eed..., 0, 9.0". */
 static void read_table(struct smi *smi, char *text)
 {
 	static const char *const columns[] = { "index", "compute_cap" };
 
 	for (char *line; (line = strsep(&text, "\n"));) {
-		struct pci_address gpu;
+		const struct pci_address gpu = find_uuid_in(smi, strsep(&line, ","));
 
-		if (pci_parse(strsep(&line, ","), &gpu))
+		if (gpu.known)
 			for (size_t i = 0; line && i < ARRAY_SIZE(columns); i++)
 				add(smi, gpu, "Query/", columns[i], text_trim(strsep(&line, ",")));
 	}
@@ -130,8 +130,7 @@ void smi_read(struct smi *smi, struct deadline deadline)
 	} others[] = {
 		{ { "nvidia-smi", "nvlink", "-s" }, read_nvlinks },
 		{ { "nvidia-smi", "nvlink", "-e" }, read_nvlinks },
-		{ { "nvidia-smi", "--query-gpu=pci.bus_id,index,compute_cap",
-		    "--format=csv,noheader" },
+		{ { "nvidia-smi", "--query-gpu=uuid,index,compute_cap", "--format=csv,noheader" },
 		  read_table },
 	};
 	struct ran ran = kit_run_program(WORDS("nvidia-smi", "-q"), NULL, deadline);

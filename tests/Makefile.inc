@@ -15,6 +15,7 @@ BATS_TESTS = \
 	tests/network/tools.bats \
 	tests/cli/sick_driver.bats \
 	tests/cli/sessions.bats \
+	tests/kit/kit.bats \
 	tests/cli/amd.bats \
 	tests/cli/catalog.bats \
 	tests/cli/collect.bats \
@@ -27,6 +28,7 @@ BATS_TESTS = \
 	tests/cli/explain_amd.bats \
 	tests/cli/explain_benchmarks.bats \
 	tests/cli/explain_fabric.bats \
+	tests/cli/explain_fabric_health.bats \
 	tests/cli/explain_host.bats \
 	tests/cli/explain_nvidia.bats \
 	tests/cli/fleet_report.bats \

@@ -9,11 +9,15 @@
 #include "model/pcie.h"
 #include "parse/format.h"
 
+/* The lower bit of each field of the fabric's mask. */
+#define CONDITIONS_HOLD 0x55
+
 enum reading {
 	READ_TEXT,
 	READ_NUMBER,
 	READ_FLAG,       /* true wins, where several fields share one fact */
 	READ_BIT,        /* sets `number` in a mask */
+	READ_CONDITION,  /* sets the field at bit `number` of the fabric's mask */
 	READ_RESET_FLAG, /* means the recovery action `number` */
 	READ_WORD,       /* its position in `words`, counted from `number` */
 	READ_RECOVERY,
@@ -99,6 +103,14 @@ static const struct smi_field gpu_fields[] = {
 	{ "fabric", "status", READ_FABRIC_STATUS, AT(health.fabric_error) },
 	{ "health", "summary", READ_WORD, AT(health.fabric_health), FABRIC_HEALTHY,
 	  fabric_healths },
+	{ "health", "bandwidth", READ_CONDITION, AT(health.fabric_mask),
+	  FABRIC_BANDWIDTH_DEGRADED },
+	{ "health", "route_recovery_in_progress", READ_CONDITION, AT(health.fabric_mask),
+	  FABRIC_ROUTE_RECOVERING },
+	{ "health", "route_unhealthy", READ_CONDITION, AT(health.fabric_mask),
+	  FABRIC_ROUTE_UNHEALTHY },
+	{ "health", "access_timeout_recovery", READ_CONDITION, AT(health.fabric_mask),
+	  FABRIC_ACCESS_TIMED_OUT },
 	{ "utilization", "gpu gpu_util", READ_NUMBER, AT(health.utilization) },
 	{ NULL, "performance_state", READ_NUMBER, AT(health.performance_state) },
 };
@@ -155,6 +167,13 @@ static struct fact read_flag(const struct name *word, int64_t if_true)
 	return is_one_of(word, "no not_active disabled false") ? fact_of(0) : read_failure(word);
 }
 
+static struct fact read_condition(const struct name *word, int64_t first_bit)
+{
+	if (is_one_of(word, "true degraded"))
+		return fact_of(INT64_C(1) << first_bit);
+	return is_one_of(word, "false full") ? fact_of(INT64_C(2) << first_bit) : fact_absent();
+}
+
 static struct fact read_recovery(const struct name *word)
 {
 	if (is_one_of(word, "none"))
@@ -189,6 +208,8 @@ static struct fact read_fact(struct smi_fields *fields, const struct smi_field *
 	case READ_BIT:
 	case READ_RESET_FLAG:
 		return read_flag(&word, field->number);
+	case READ_CONDITION:
+		return read_condition(&word, field->number);
 	case READ_WORD:
 		if (text_index(field->words, word.text) < 0)
 			return read_failure(&word);
@@ -219,7 +240,11 @@ static void store(struct fact *fact, struct fact reading, enum reading how)
 		*fact = reading;
 	if (!fact_measured(reading) || (fact->state == FACT_UNREADABLE && !reading.value))
 		return;
-	if (how == READ_BIT)
+	/* Of two outputs in one text, a condition that held in either stands. */
+	if (how == READ_CONDITION)
+		*fact = fact_of((fact->value | reading.value) &
+				~(((fact->value | reading.value) & CONDITIONS_HOLD) << 1));
+	else if (how == READ_BIT)
 		*fact = fact_of(fact->value | reading.value);
 	else if (how == READ_NUMBER || how == READ_WORD)
 		*fact = reading;

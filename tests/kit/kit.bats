@@ -66,17 +66,19 @@ whole_report() { cat gpu-kit-report-*Z/report.txt; }
 		's/(VBIOS Version +:).*/\1 97/' 's/: Enabled/: Off/; s/: Disabled/: Enabled/' 's/: No$/: Yes/' \
 		's/: Not Active/: Active/' 's/(Action +:) None/\1 Reset/' 's/: 0 us/: 3000000 us/' 's/: P0/: P8/' \
 		's/: (-?)([0-9]+)( C| %| MiB|x|)$/: \11\2\3/' 's/: Completed/: In Progress/' 's/: Success/: Timeout/' \
-		's/: Healthy/: Unhealthy/' 's/(Bit ECC +:) N.A/\1 4/' 's/(Blacklist +:) N.A/\1 Yes/' \
+		's/: Healthy/: Unhealthy/; s/: Full/: Degraded/; s/: False/: True/' \
+		's/(Bit ECC +:) N.A/\1 4/' 's/(Blacklist +:) N.A/\1 Yes/' \
 		's/(Processes) +: None/\1\n        Process ID : 1\n            Used GPU Memory : 5 MiB\n        Process ID : 2/'
 	smi_says 93 's/: P0/: GPU requires reset/'
 	printf '%s\n' 's/^(GPU 3: .*)3\)/\1f)/' '/^GPU 3/,/^GPU 4/ { s/Errors: /&1/; s/7: 26.*/7: <inactive>/ }' \
 		'/^GPU 3/,/^GPU 4/ s/(Link 0: )CRC.*/&\n\1Link recovery failed events: 2/' \
-		's/5D:00.0, 3, 9.0/5D:00.0, 4, 8.0/' 's/580.105/575.105/; s/: 13.0/: 12.9/; s/(GPUs +:) 8/\1 9/' >>"$SMI_EDIT"
+		's/3, 3, 9.0/f, 4, 8.0/' 's/580.105/575.105/; s/: 13.0/: 12.9/; s/(GPUs +:) 8/\1 9/' >>"$SMI_EDIT"
 	kit --no-probes
 	same "$status" 1
 	same "$(rows DIFFERS | grep -v '(parser)' | cut -d' ' -f2 | sort -u)" \
 		"$(sed -n 's/^\t{ "\([a-z_]*\)".*/\1/p' "$SRCDIR/kit/pairs.c" | sort -u)"
 	same "$(rows DIFFERS | cut -d' ' -f1 | uniq | xargs)" 'driver 0000:5d:00.0 0000:93:00.0'
+	same "$(rows DIFFERS | grep -c ' & 0x')" 7
 	contains "$(rows DIFFERS)" '0000:5d:00.0 temperature 34 | 134 C'
 }
 

@@ -22,7 +22,7 @@ $(drivers): $(driver_sources) tests/nvml/driver.h tests/sim/device.h tests/sim/k
 .PHONY: check-nvml check-nvml-470 check-nvml-535 check-nvml-550 check-nvml-slurm clean-nvidia
 check-nvml: check-nvml-535 check-nvml-550 check-nvml-470 check-nvml-slurm
 
-NVML_FILES = tests/cli/sessions.bats tests/nvml/library.bats
+NVML_FILES = tests/cli/sessions.bats tests/nvml/library.bats tests/nvml/kit.bats
 run_on_release = $(AM_TESTS_ENVIRONMENT) cd $(srcdir) && NVIDIA_RELEASES='$(NVIDIA_RELEASES)' \
 	NVIDIA_RELEASE=$$(echo $@ | tr -dc 0-9) tests/lib/run-tests 3
 

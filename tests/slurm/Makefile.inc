@@ -3,6 +3,8 @@ SLURM_TESTS = \
 	tests/slurm/races.bats \
 	tests/slurm/prolog.bats \
 	tests/slurm/fleet.bats \
+	tests/slurm/load.bats \
+	tests/slurm/moves.bats \
 	tests/slurm/probe.bats \
 	tests/slurm/schedule.bats \
 	tests/slurm/devices.bats \
@@ -22,6 +24,9 @@ SLURM_TESTS = \
 	tests/slurm/doctor.bats \
 	tests/slurm/refusal.bats \
 	tests/slurm/expedite.bats \
+	tests/slurm/registration.bats \
+	tests/slurm/federation.bats \
+	tests/slurm/gres_order.bats \
 	tests/slurm/mig.bats \
 	tests/slurm/install.bats \
 	tests/slurm/demo.bats \

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # With fed_display, Slurm's clients show every cluster of a federation. The other cluster here has
-# nodes of the same names as ours, and has drained them.
+# nodes of the same names as ours and two more, and has drained them.
 load ../lib/slurm
 load ../lib/accounting
 
@@ -14,6 +14,8 @@ before_start() {
 	sed -e 's/^ClusterName=.*/ClusterName=another/' -e "s/^SlurmctldPort=.*/SlurmctldPort=$(other_port)/" \
 		-e "s,$CLUSTER/\(spool\|log\),$CLUSTER/other/spool," -e '/^NodeName/s/Port=2/Port=4/; /^NodeName/s/$/ State=DOWN/' \
 		"$SLURM_CONF" >"$CLUSTER/other/slurm.conf"
+	echo "NodeName=m[1-2] NodeHostname=m[1-2] NodeAddr=127.0.0.1 Port=[50001-50002] State=DOWN" \
+		>>"$CLUSTER/other/slurm.conf"
 	cp "$CLUSTER"/*group.conf "$CLUSTER/other" 2>/dev/null || true
 	other start_daemon other slurmctld -D -i
 }
@@ -31,8 +33,8 @@ shows_both() { sinfo --noheader --Node --format=%E | grep -q 'elsewhere'; }
 @test "another cluster's nodes and drains do not count as ours" {
 	has_accounting || skip 'needs slurmdbd and MariaDB'
 	wait_until 60 both_are_known
-	other scontrol update nodename='n[1-3]' state=idle
-	other scontrol update nodename='n[1-3]' state=drain reason='gpu-nhc: gpu0 elsewhere [degraded]'
+	other scontrol update nodename='n[1-3],m[1-2]' state=idle
+	other scontrol update nodename='n[1-3],m[1-2]' state=drain reason='gpu-nhc: gpu0 elsewhere [degraded]'
 	sacctmgr -i add federation both clusters=gpu-nhc-test,another
 	wait_until 60 shows_both
 	export SINFO_LOCAL=1

@@ -17,6 +17,20 @@ before_start() {
 	END
 }
 
+# The controller's ping would wait its turn behind those of the declared nodes. A registration does not.
+resume() {
+	scontrol update nodename="$1" state=resume
+	stop_daemon "$1"
+	start_daemon "$1" slurmd -D -N "$1"
+	wait_until 60 node_is "$1" idle
+}
+
+teardown() {
+	has_slurm || return 0
+	sinfo --Node --partition=gpu --format='%N %T %E'
+	no_sanitizer_reports
+}
+
 # costs COMMAND...: sets `loads`, `bytes` and `exit_status`. What it prints is in the file "said".
 costs() {
 	needs_strace
@@ -63,11 +77,10 @@ cheap_hooks() {
 	start -w n3 --gres=gpu:old:1
 	cheap_hooks n3
 	holds n3 gpu1
-	start -w n1 --gres=gpu:1
-	simnode set n1 5 mig 1
-	simnode set n1 5 instances MIG-aa
-	cheap_hooks n1 CUDA_VISIBLE_DEVICES=MIG-aa
-	holds n1 gpu5
+	simnode set n3 5 mig 1
+	simnode set n3 5 instances MIG-aa
+	cheap_hooks n3 CUDA_VISIBLE_DEVICES=MIG-aa
+	holds n3 gpu5
 }
 
 @test "a node that stays drained: broken, degraded or an admin's, and with a job still on it" {

@@ -43,7 +43,7 @@ start_machine() {
 answer() {
 	local line
 	for _ in {1..150}; do
-		read -r -t 2 line <>"$VM/line.out" && echo "$line" && return
+		read -r -t 2 line <>"$VM/line.out" && echo "$line" && return 0
 		kill -0 "$(<"$VM/pid")" || break
 	done
 	return 1
