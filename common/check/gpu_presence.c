@@ -94,7 +94,8 @@ void check_gpu_count(const struct judge *judge)
 	}
 }
 
-/* Each of sysfs, procfs and NVML can lose a GPU that the others still list. */
+/* Each of sysfs, procfs and NVML can lose a GPU that the others still list. NVML also omits one
+ * whose open has failed for want of memory. */
 void check_gpu_listed(const struct judge *judge, const struct gpu *gpu)
 {
 	if (!gpu_is_present(gpu))
@@ -103,7 +104,7 @@ void check_gpu_listed(const struct judge *judge, const struct gpu *gpu)
 		 (fact_is(gpu->has_amdgpu, false) && judge->evidence->facts->host.has_kfd))
 		judge_fail(judge, "on the PCI bus, but not bound to the driver");
 	else if (fact_is(gpu->health.access, ACCESS_NOT_LISTED))
-		judge_fail(judge, "on the PCI bus, but not listed by NVML");
+		judge_fail(judge, "on the PCI bus, but not listed by NVML")->fleeting = true;
 	else if (fact_true(gpu->on_bus) && gpu->health.access.state != FACT_UNREADABLE)
 		judge_pass(judge);
 }

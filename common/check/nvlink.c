@@ -95,7 +95,8 @@ void check_gpu_fabric(const struct judge *judge, const struct gpu *gpu)
 	else if (!fact_measured(health->fabric_health) &&
 		 judge_fabric_mask(judge, health->fabric_mask))
 		return;
-	else if (health->fabric_error.state == FACT_UNREADABLE)
+	else if (health->fabric_error.state == FACT_UNREADABLE ||
+		 fact_or(health->fabric_health, health->fabric_mask).state == FACT_UNREADABLE)
 		judge_unknown(judge, "cannot read the fabric status");
 	else
 		judge_pass(judge);

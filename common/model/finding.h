@@ -50,6 +50,7 @@ struct finding {
 	int64_t quiet_s; /* of a rate: it is over when it has not recurred for so long */
 	bool on_bus;     /* a failing PCIe switch above the device would look like this */
 	bool excused;    /* not the hardware's doing, so a drain for it is no offence */
+	bool fleeting;   /* counts only if a second reading agrees, whatever its check's traits */
 	enum training training;
 	struct pci_set affects; /* the GPUs and NICs behind a switch, or the GPUs nearest a NIC */
 };

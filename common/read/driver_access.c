@@ -13,6 +13,8 @@
 
 /* NVML allocates 52 bytes for each descriptor of the hard limit, which in a container is 2^30. */
 #define MOST_OPEN_FILES 4096
+/* That of nvidiactl. No GPU has it, or a higher one. */
+#define CONTROL_MINOR 255
 
 static void limit_open_files(void)
 {
@@ -71,7 +73,7 @@ static int hide_under(const char *root, const struct facts *facts, const struct 
 		int64_t minor = 0;
 
 		if (!number || file->d_type == DT_LNK || !text_to_integer(number, &minor) ||
-		    !is_of_other_gpu(facts, wanted, minor) ||
+		    minor < 0 || minor >= CONTROL_MINOR || !is_of_other_gpu(facts, wanted, minor) ||
 		    !TEXT_FORMAT(path, "%s/dev/%s", root, file->d_name))
 			continue;
 		rc = !*any_hidden && enter_own_mounts() < 0 ? -1 : hide(path);

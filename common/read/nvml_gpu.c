@@ -217,6 +217,9 @@ static void read_fabric(struct query *query)
 						 fabric.status != NV_ERROR_NOT_SUPPORTED);
 	health->fabric_health = fabric.summary ? fact_of(fabric.summary) : fact_absent();
 	health->fabric_mask = fabric.health_mask ? fact_of(fabric.health_mask) : fact_absent();
+	/* The header defines 14 bits. The top eight are set only in rubbish. */
+	if (fabric.health_mask >> 24)
+		health->fabric_mask = fact_unreadable();
 }
 
 void nvml_read_gpu(const struct nvml *nvml, nv_device device, struct nvml_extras extras,

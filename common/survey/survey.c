@@ -46,7 +46,7 @@ struct evidence survey_evidence(const struct survey *survey, const struct setup 
 static bool needs_confirming(const struct finding *finding)
 {
 	return finding->status == STATUS_FAIL &&
-	       (check_find(finding->check)->traits & CHECK_CONFIRM);
+	       (finding->fleeting || check_find(finding->check)->traits & CHECK_CONFIRM);
 }
 
 /* A fault that already stands was confirmed when it opened. */

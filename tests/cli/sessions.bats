@@ -184,6 +184,15 @@ load ../lib/trace
 	same "$status $(logged) $(sessions)" "$REFUSED fail gpu.lost gpu3 2"
 }
 
+@test "a GPU that is not listed, as its open failed, drains only if it fails again" {
+	sim set 3 open 'once error 12'
+	prolog 3
+	same "$status $stderr $(sessions)" '0  2'
+	sim set 3 open 'error 12'
+	prolog 3
+	same "$status $(logged)" "$REFUSED fail gpu.count gpu3"
+}
+
 @test "the health mask is judged where the driver gives no summary" {
 	[[ ${NVIDIA_RELEASE:-550} == 550 ]] || skip 'that release has no mask'
 	sim inject fabric-degraded 2

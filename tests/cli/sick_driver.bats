@@ -24,6 +24,9 @@ each_call() {
 	local at knob
 	needs_strace
 	mapfile -t all < <(knobs "${gpus[0]##*/}")
+	# These give no answer to spoil: a GPU that never opens or starts is truly unusable.
+	[[ $1 == hang || $1 == crash ]] ||
+		mapfile -t all < <(printf '%s\n' "${all[@]}" | grep -Evx 'open|start_ms|started_at|probe_ms')
 	((${#all[@]} > 40))
 	mapfile -t own < <(knobs '\.')
 	((${#own[@]} > 2))
