@@ -30,6 +30,8 @@ enum check_trait {
 	CHECK_ON_BUS = 32,        /* a failing PCIe switch could cause any of its failures */
 	CHECK_ONLY_WARNS = 64,
 	CHECK_NO_OFFENCE = 128, /* its failures come of an upgrade or a boot, not of the hardware */
+	CHECK_CONFIRM_SOME =
+		256, /* like CHECK_CONFIRM, for the failures that it marks `fleeting` */
 };
 
 struct judge;
@@ -72,6 +74,9 @@ bool checks_in_boot_grace(const struct config *config, const struct host *host);
 
 /* Append the verdict of every check that is neither off nor paused. */
 void checks_run(const struct evidence *evidence, struct findings *findings);
+
+/* Only the failures that a second reading must confirm. */
+void checks_find_suspects(const struct evidence *evidence, struct findings *suspects);
 
 /* The verdicts of a GPU's CUDA test, and of the speed of its links if it got as far as loading
  * them. */

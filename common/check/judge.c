@@ -16,6 +16,7 @@ static struct finding *add(const struct judge *judge, enum status status)
 	finding->action = status == STATUS_FAIL ? judge->check->action : ACTION_NONE;
 	finding->severity = judge->check->severity;
 	finding->event = judge->check->traits & CHECK_EVENT;
+	finding->fleeting = judge->check->traits & CHECK_CONFIRM;
 	finding->excused = judge->check->traits & CHECK_NO_OFFENCE;
 	finding->on_bus = judge->check->traits & CHECK_ON_BUS;
 	return finding;

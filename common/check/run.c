@@ -88,15 +88,31 @@ struct finding checks_describe_event(const struct evidence *evidence, const stru
 	return finding;
 }
 
-void checks_run(const struct evidence *evidence, struct findings *findings)
+static void qualify(const struct evidence *evidence, struct findings *findings)
 {
-	for (size_t i = 0; i < check_count; i++)
-		run_check(evidence, &checks[i], findings);
-	check_counters(evidence, findings);
 	checks_apply_controls(evidence, findings);
 	LIST_EACH (finding, findings) {
 		excuse_training(evidence, finding);
 		if (finding->status != STATUS_OK)
 			complete(evidence, finding);
 	}
+}
+
+void checks_run(const struct evidence *evidence, struct findings *findings)
+{
+	for (size_t i = 0; i < check_count; i++)
+		run_check(evidence, &checks[i], findings);
+	check_counters(evidence, findings);
+	qualify(evidence, findings);
+}
+
+void checks_find_suspects(const struct evidence *evidence, struct findings *suspects)
+{
+	for (size_t i = 0; i < check_count; i++) {
+		if (checks[i].traits & (CHECK_CONFIRM | CHECK_CONFIRM_SOME))
+			run_check(evidence, &checks[i], suspects);
+		LIST_REMOVE_IF(finding, suspects, !finding_needs_confirming(finding));
+	}
+	qualify(evidence, suspects);
+	LIST_REMOVE_IF(finding, suspects, !finding_needs_confirming(finding));
 }

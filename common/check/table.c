@@ -15,6 +15,7 @@
 #define BUS CHECK_ON_BUS
 #define LOGGED (CHECK_EVENT | CHECK_LOG_RULES)
 #define CONFIRM CHECK_CONFIRM
+#define CONFIRM_SOME CHECK_CONFIRM_SOME
 #define SOFTWARE (CHECK_CONFIRM | CHECK_NO_OFFENCE)
 #define TRAINS (CHECK_CONFIRM | CHECK_TRAINS_AT_BOOT)
 
@@ -26,7 +27,7 @@ const struct check checks[] = {
 	{ "gpu.ras",             BROKEN,   REBOOT,    RAS,           .node = check_log_events },
 	{ "gpu.driver",          BROKEN,   REBOOT,    SOFTWARE,      .node = check_gpu_driver },
 	{ "gpu.lost",            BROKEN,   REBOOT,    CONFIRM,       .gpu = check_gpu_lost },
-	{ "gpu.count",           BROKEN,   REBOOT,    0,             .node = check_gpu_count,
+	{ "gpu.count",           BROKEN,   REBOOT,    CONFIRM_SOME,  .node = check_gpu_count,
 	                                                            .gpu = check_gpu_listed },
 	{ "gpu.remap_failed",    BROKEN,   REPAIR,    0,             .gpu = check_gpu_remap_failed },
 	{ "gpu.ecc",             BROKEN,   RESET,     COUNTED,       .gpu = check_gpu_ecc },

@@ -164,9 +164,13 @@ int codec_decode(const json_t *object, const struct field *fields, void *record,
 {
 	if (!json_is_object(object))
 		return error_set(err, "expected a JSON object");
-	for (const struct field *field = fields; field->key; field++) {
+
+	size_t unread = json_object_size(object);
+
+	for (const struct field *field = fields; unread && field->key; field++) {
 		const json_t *value = json_object_get(object, field->key);
 
+		unread -= value != NULL;
 		if (value && !decode_field(value, field, (char *)record + field->offset))
 			return refuse_value(field, err);
 	}

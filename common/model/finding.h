@@ -50,7 +50,7 @@ struct finding {
 	int64_t quiet_s; /* of a rate: it is over when it has not recurred for so long */
 	bool on_bus;     /* a failing PCIe switch above the device would look like this */
 	bool excused;    /* not the hardware's doing, so a drain for it is no offence */
-	bool fleeting;   /* counts only if a second reading agrees, whatever its check's traits */
+	bool fleeting;   /* counts only if a second reading agrees */
 	enum training training;
 	struct pci_set affects; /* the GPUs and NICs behind a switch, or the GPUs nearest a NIC */
 };
@@ -60,6 +60,11 @@ struct findings {
 };
 
 extern const struct field finding_fields[];
+
+static inline bool finding_needs_confirming(const struct finding *finding)
+{
+	return finding->status == STATUS_FAIL && finding->fleeting;
+}
 
 /* Whether both come from the same check on the same place. */
 bool finding_same_subject(const struct finding *a, const struct finding *b);

@@ -1,7 +1,9 @@
 #include "model/tallies.h"
 
+#include <search.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "base/text.h"
 
 static size_t position(const struct tallies *tallies, const char *name)
@@ -14,14 +16,34 @@ static size_t position(const struct tallies *tallies, const char *name)
 	return i;
 }
 
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+/* Devices share their few names. That halves every record that holds tallies. */
+static const char *intern(const char *name)
+{
+	static void *names;
+	char clean[TALLY_NAME_SIZE];
+
+	TEXT_COPY(clean, name);
+
+	char *const *known = tfind(clean, &names, by_text);
+
+	if (!known)
+		known = must_allocate(tsearch(must_allocate(strdup(clean)), &names, by_text));
+	return *known;
+}
+
 void tallies_set(struct tallies *tallies, const char *name, struct fact value)
 {
 	const size_t i = position(tallies, name);
 
 	if (value.state == FACT_ABSENT || i == MOST_TALLIES)
 		return;
-	tallies->count += i == tallies->count;
-	TEXT_COPY(tallies->items[i].name, name);
+	if (i == tallies->count)
+		tallies->items[tallies->count++].name = intern(name);
 	tallies->items[i].value = value;
 }
 

@@ -9,7 +9,7 @@
 #define TALLY_NAME_SIZE 40
 
 struct tally {
-	char name[TALLY_NAME_SIZE];
+	const char *name; /* lasts as long as the process */
 	struct fact value;
 };
 

@@ -118,9 +118,19 @@ int64_t state_recent_offences(const struct state *state, int64_t window_s)
 static struct counter *find_counter(const struct state *state, const struct device *device,
 				    const char *name)
 {
-	LIST_EACH (counter, &state->counters)
-		if (strcmp(counter->name, name) == 0 && device_same_place(&counter->device, device))
+	/* Every run asks in the same order, so the search starts where the last one ended. */
+	static size_t last;
+
+	for (size_t i = 0; i < state->counters.count; i++) {
+		struct counter *counter =
+			&state->counters.items[(last + i) % state->counters.count];
+
+		if (device_same_place(&counter->device, device) &&
+		    strcmp(counter->name, name) == 0) {
+			last = (size_t)(counter - state->counters.items);
 			return counter;
+		}
+	}
 	return NULL;
 }
 

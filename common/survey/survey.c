@@ -43,12 +43,6 @@ struct evidence survey_evidence(const struct survey *survey, const struct setup 
 	return evidence;
 }
 
-static bool needs_confirming(const struct finding *finding)
-{
-	return finding->status == STATUS_FAIL &&
-	       (finding->fleeting || check_find(finding->check)->traits & CHECK_CONFIRM);
-}
-
 /* A fault that already stands was confirmed when it opened. */
 static bool already_stands(const struct finding *finding, const struct state *state)
 {
@@ -78,8 +72,7 @@ static void confirm(struct survey *survey, const struct setup *setup, const stru
 	struct selection again = { .ports = false };
 	bool any_new = false;
 
-	checks_run(&evidence, &survey->suspects);
-	LIST_REMOVE_IF(finding, &survey->suspects, !needs_confirming(finding));
+	checks_find_suspects(&evidence, &survey->suspects);
 	LIST_EACH (suspect, &survey->suspects) {
 		if (!already_stands(suspect, source->earlier)) {
 			select_suspect(&again, suspect, &survey->facts);
@@ -292,7 +285,7 @@ void survey_judge(const struct survey *survey, const struct setup *setup, const 
 	checks_run(&evidence, findings);
 	LIST_EACH (finding, findings) {
 		/* Only the second reading showed it, so nothing has confirmed it. */
-		if (!survey->from_file && needs_confirming(finding) &&
+		if (!survey->from_file && finding_needs_confirming(finding) &&
 		    !already_stands(finding, state) &&
 		    !findings_worst_like(&survey->suspects, finding))
 			checks_doubt_failure(finding, state, ", in one reading only");
