@@ -67,7 +67,8 @@ static struct fact interpret(const struct pair *pair, const struct smi_value *sa
 	const char *digits = said->text + (said->text[0] == 'P');
 	int64_t number = 0;
 
-	if (match(FAILED_VALUE, said->text))
+	/* Where any word has a meaning, the value is itself the name of an error. */
+	if (match(FAILED_VALUE, said->text) && !(pair->meanings && strstr(pair->meanings, "|*=")))
 		return fact_unreadable();
 	if (pair->kind == PAIR_TEXT)
 		return fact_of(0);

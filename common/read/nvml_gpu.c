@@ -10,6 +10,8 @@
 #define COLDEST (-100)
 #define LARGEST_COUNT UINT32_MAX
 
+#define UNKNOWN_PERFORMANCE_STATE 32
+
 static void read_identity(struct query *query, struct gpu *gpu)
 {
 	char text[sizeof(gpu->model) + 1] = "";
@@ -109,7 +111,9 @@ static void read_clocks(struct query *query)
 	ASK(query, nvmlDeviceGetUtilizationRates, &utilization);
 	query->health->utilization = query_outcome(query, utilization.gpu, 0, 100);
 	ASK(query, nvmlDeviceGetPerformanceState, &state);
-	query->health->performance_state = query_outcome(query, state, 0, UINT8_MAX);
+	query->health->performance_state = state == UNKNOWN_PERFORMANCE_STATE
+						   ? fact_absent()
+						   : query_outcome(query, state, 0, UINT8_MAX);
 }
 
 static struct fact ask_threshold(struct query *query, unsigned int which)

@@ -187,10 +187,10 @@ load ../lib/trace
 @test "a GPU that is not listed, as its open failed, drains only if it fails again" {
 	sim set 3 open 'once error 12'
 	prolog 3
-	same "$status $stderr $(sessions)" '0  2'
+	same "$status $stderr" '0 '
 	sim set 3 open 'error 12'
-	prolog 3
-	same "$status $(logged)" "$REFUSED fail gpu.count gpu3"
+	forget && prolog 3
+	same "$status $(logged) $(sessions)" "$REFUSED fail gpu.count gpu3 2"
 }
 
 @test "the health mask is judged where the driver gives no summary" {

@@ -17,7 +17,7 @@ load ../lib/driver
 
 	PATH=$PWD/bin:$PATH run gpu-kit/run --no-probes --sysroot "$NODE" --nvml "$NODE/libnvidia-ml.so.1"
 	contains "$output" ' same, 0 differ,'
-	run ! grep 'only nvidia-smi' <<<"$output"
+	run ! grep -E 'only nvidia-smi|performance_state' <<<"$output"
 	same_rows=$(sed -n 's/^  same  *//p' gpu-kit-report-*Z/report.txt | tr -s ' ')
 	for row in "driver driver_version $NVIDIA_RELEASE.0 |" '13:00.0 remap_failed 0 | No' '13:00.0 nvlinks 18 |' \
 		'13:00.0 ecc_corrected 1234 |' '13:00.0 fabric_error 0 | Success' '13:00.0 compute_capability 9.0 |' \
