@@ -16,29 +16,29 @@
 struct nvml_session {
 	struct nvml_sessions *all;
 	struct child child;
-	struct pci_set gpus;        /* that it can open */
-	struct pci_set read_well;   /* those that it is asked for again */
-	struct pci_set queue;       /* those that it is yet to be asked for */
-	struct pci_address reading; /* unknown while it is not reading one */
-	char *driver_facts;         /* its first line; NULL while the library starts */
+	struct pci_set gpus;      /* that it can open */
+	struct pci_set read_well; /* those that it is asked for again */
+	struct pci_set queue;     /* asked for and not yet answered, in that order */
+	char *driver_facts;       /* its first line; NULL while the library starts */
 	struct deadline began;
 	struct deadline progressed;
 	int64_t open_files;
 	bool relieved;      /* its queue has gone to other sessions as well */
+	bool retired;       /* it fell behind, so its answers may be old, and it is asked no more */
 	bool accounted_for; /* its end has been put down to a GPU */
 };
 
-static void ask_next(struct nvml_session *session)
+static void ask(struct nvml_session *session, struct pci_address gpu)
 {
-	while (session->driver_facts && !session->reading.known && session->queue.count) {
-		const struct pci_address gpu = session->queue.members[0];
+	pci_set_add(&session->queue, gpu);
+	child_tell(&session->child, &gpu, sizeof(gpu));
+}
 
-		pci_set_remove(&session->queue, gpu);
-		if (pci_set_has(&session->all->owed, gpu)) {
-			session->reading = gpu;
-			child_tell(&session->child, &gpu, sizeof(gpu));
-		}
-	}
+/* Unknown while it is not reading one. */
+static struct pci_address being_read(const struct nvml_session *session)
+{
+	return session->driver_facts && session->queue.count ? session->queue.members[0]
+							     : (struct pci_address){ 0 };
 }
 
 static void note_progress(struct nvml_session *session)
@@ -81,15 +81,16 @@ static int take_answer(struct nvml_session *session, struct pci_address gpu, con
 static int take_line(void *context, char *line, size_t length UNUSED, struct error *err)
 {
 	struct nvml_session *session = context;
-	const struct pci_address gpu = session->reading;
+	const struct pci_address gpu = being_read(session);
 
 	if (!session->driver_facts) {
 		session->driver_facts = must_allocate(strdup(line));
 		note_progress(session);
 	}
-	session->reading.known = false;
-	ask_next(session);
-	return pci_set_has(&session->all->owed, gpu) ? take_answer(session, gpu, line, err) : 0;
+	pci_set_remove(&session->queue, gpu);
+	if (session->retired || !pci_set_has(&session->all->owed, gpu))
+		return 0;
+	return take_answer(session, gpu, line, err);
 }
 
 static void run_session(void *context, int out_fd)
@@ -113,12 +114,13 @@ static void open_session(struct nvml_sessions *all, const struct pci_set *gpus)
 			   .keep_fds = { root->fd, root->mirror ? root->mirror->fd : 0 },
 			   .takes_requests = true },
 		.gpus = *gpus,
-		.queue = *gpus,
 		.began = deadline_in(0),
 		.progressed = deadline_in(0),
 	};
 	*LIST_APPEND(all) = session;
 	child_start(&session->child);
+	for (size_t i = 0; i < gpus->count; i++)
+		ask(session, gpus->members[i]);
 }
 
 static void read_apart(struct nvml_sessions *all, const struct pci_set *gpus)
@@ -128,18 +130,21 @@ static void read_apart(struct nvml_sessions *all, const struct pci_set *gpus)
 			open_session(all, &(struct pci_set){ 1, { gpus->members[i] } });
 }
 
-static bool queue_with_last_reader(const struct nvml_sessions *all, struct pci_address gpu)
+static bool ask_last_reader(const struct nvml_sessions *all, struct pci_address gpu)
 {
-	bool queued = false;
+	bool asked = false;
 
 	LIST_EACH (each, all) {
 		struct nvml_session *session = *each;
 
-		if (pci_set_has(&session->read_well, gpu) && session->child.running)
-			queued = pci_set_add(&session->queue, gpu);
+		if (pci_set_has(&session->read_well, gpu) && session->child.running &&
+		    !session->retired) {
+			ask(session, gpu);
+			asked = true;
+		}
 		pci_set_remove(&session->read_well, gpu);
 	}
-	return queued;
+	return asked;
 }
 
 static bool may_be_opened(const struct source *source, struct pci_address gpu)
@@ -169,13 +174,12 @@ void nvml_sessions_ask(struct nvml_sessions *sessions, const struct source *sour
 		if (!may_be_opened(source, gpus->members[i]))
 			continue;
 		pci_set_add(&sessions->owed, gpus->members[i]);
-		if (!queue_with_last_reader(sessions, gpus->members[i]))
+		if (!ask_last_reader(sessions, gpus->members[i]))
 			pci_set_add(&unopened, gpus->members[i]);
 	}
 	LIST_EACH (session, sessions) {
 		(*session)->progressed = sessions->asked;
 		(*session)->relieved = false;
-		ask_next(*session);
 	}
 	/* A stuck session that no GPU could be blamed for must not be followed by another. */
 	if (state_stuck_reader(source->earlier, NVML_READER))
@@ -188,16 +192,16 @@ void nvml_sessions_ask(struct nvml_sessions *sessions, const struct source *sour
  */
 static struct pci_address suspect_of(const struct nvml_session *session)
 {
-	return session->gpus.count == 1 ? session->gpus.members[0] : session->reading;
+	return session->gpus.count == 1 ? session->gpus.members[0] : being_read(session);
 }
 
 static bool owes(const struct nvml_session *session)
 {
-	bool any = pci_set_has(&session->all->owed, session->reading);
+	bool any = false;
 
 	for (size_t i = 0; i < session->queue.count; i++)
 		any |= pci_set_has(&session->all->owed, session->queue.members[i]);
-	return any;
+	return any && !session->retired;
 }
 
 /* The session has ended, or is stuck, without an answer for this GPU. */
@@ -216,8 +220,11 @@ static void give_up_on(struct nvml_session *session, struct pci_address gpu)
 
 static void relieve(struct nvml_session *session)
 {
+	struct pci_set waiting = session->queue;
+
+	pci_set_remove(&waiting, being_read(session));
 	if (!session->relieved && session->gpus.count > 1)
-		read_apart(session->all, &session->queue);
+		read_apart(session->all, &waiting);
 	session->relieved = true;
 }
 
@@ -228,8 +235,7 @@ static void supervise(struct nvml_session *session, int64_t stall_ms)
 		if (suspect_of(session).known)
 			give_up_on(session, suspect_of(session));
 		relieve(session);
-		session->queue.count = 0;
-		session->reading.known = false;
+		session->retired = true;
 		return;
 	}
 
@@ -267,8 +273,10 @@ static void abandon_the_rest(struct nvml_sessions *all)
 	LIST_EACH (each, all) {
 		struct nvml_session *session = *each;
 
-		if (pci_set_has(&unread, session->reading))
-			give_up_on(session, session->reading);
+		if (session->retired)
+			continue;
+		if (pci_set_has(&unread, being_read(session)))
+			give_up_on(session, being_read(session));
 		for (size_t i = 0; !session->driver_facts && i < session->queue.count; i++)
 			if (pci_set_has(&unread, session->queue.members[i]))
 				give_up_on(session, session->queue.members[i]);
@@ -301,7 +309,7 @@ int64_t nvml_sessions_await(struct nvml_sessions *sessions, struct deadline dead
 	if (sessions->owed.count)
 		abandon_the_rest(sessions);
 	LIST_EACH (session, sessions)
-		(*session)->queue.count = 0;
+		(*session)->retired |= (*session)->queue.count > 0;
 	return moved.at_ms - deadline.at_ms;
 }
 
@@ -315,7 +323,7 @@ bool nvml_sessions_include(const struct nvml_sessions *sessions, pid_t pid)
 
 static bool is_busy(const struct nvml_session *session)
 {
-	return !session->driver_facts || session->reading.known;
+	return !session->driver_facts || session->queue.count;
 }
 
 static bool idle_ones_have_ended(void *context)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Which GPUs a run opens, how often, and what a slow or hung one costs. `make check-nvml` repeats
 # these on NVIDIA's library.
+# shellcheck disable=SC2154 # bats sets stderr
 load ../lib/driver
 load ../lib/trace
 

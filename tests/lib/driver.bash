@@ -19,7 +19,7 @@ setup() {
 	forget
 }
 
-teardown() { sim repair gpu-stuck 3; }
+teardown() { [[ ! -d $NODE/nvml/0000:5d:00.0 ]] || sim repair gpu-stuck 3; }
 
 needs_own_mounts() {
 	unshare --mount true 2>/dev/null || unshare --user --mount true 2>/dev/null ||

@@ -16,7 +16,7 @@ $(drivers): $(driver_sources) tests/nvml/driver.h tests/sim/device.h tests/sim/k
 	sources= && for file in $(driver_sources); do sources="$$sources $(srcdir)/$$file"; done && \
 	$(CC) $(AM_CPPFLAGS) -isystem "$$real/include" -DREAL_LIBRARY="\"$$real/libnvidia-ml.so\"" \
 		-DRELEASE="\"$$release.0\"" \
-		$(COMMON_CFLAGS) -Wno-unused-parameter $(CFLAGS) -fPIC -fvisibility=hidden -shared \
+		$(COMMON_CFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -shared \
 		-o $@ $$sources -Wl,--no-as-needed $@.empty && rm $@.empty
 
 .PHONY: check-nvml check-nvml-470 check-nvml-535 check-nvml-550 check-nvml-slurm clean-nvidia

@@ -10,10 +10,10 @@
 #include <string.h>
 
 #include "../sim/device.h"
+#include "base/macros.h"
 #include "driver.h"
 #include "read/nvml_abi.h"
 
-#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define HEALTHY_FABRIC_MASK 0xaa
 #define HOPPER 0x180
 #define AMPERE_A 0xc697
@@ -71,7 +71,7 @@ static struct card *card_with_id(NvU32 id)
 	return NULL;
 }
 
-static void probed_ids(struct card *none, void *parameters)
+static void probed_ids(struct card *none UNUSED, void *parameters)
 {
 	NV0000_CTRL_GPU_GET_PROBED_IDS_PARAMS *list = parameters;
 
@@ -80,7 +80,7 @@ static void probed_ids(struct card *none, void *parameters)
 		list->gpuIds[i] = cards[i].id;
 }
 
-static void attached_ids(struct card *none, void *parameters)
+static void attached_ids(struct card *none UNUSED, void *parameters)
 {
 	NvU32 *next = memset(parameters, 0xff, sizeof(NV0000_CTRL_GPU_GET_ATTACHED_IDS_PARAMS));
 
@@ -89,7 +89,7 @@ static void attached_ids(struct card *none, void *parameters)
 			*next++ = cards[i].id;
 }
 
-static void attach(struct card *none, void *parameters)
+static void attach(struct card *none UNUSED, void *parameters)
 {
 	const NV0000_CTRL_GPU_ATTACH_IDS_PARAMS *list = parameters;
 
@@ -140,7 +140,7 @@ static void product(struct card *card, void *parameters)
 		is_hopper(card) ? 0x233010de : 0x20b210de;
 }
 
-static void version(struct card *none, void *parameters)
+static void version(struct card *none UNUSED, void *parameters)
 {
 	NV0000_CTRL_SYSTEM_GET_BUILD_VERSION_PARAMS *build = parameters;
 
@@ -174,7 +174,7 @@ static void board(struct card *card, void *parameters)
 		  sizeof(board->serialNumber));
 }
 
-static void firmware(struct card *card, void *parameters)
+static void firmware(struct card *card UNUSED, void *parameters)
 {
 	const NV2080_CTRL_BIOS_GET_INFO_PARAMS *list = parameters;
 	NV2080_CTRL_BIOS_INFO *items = list->biosInfoList;
@@ -184,7 +184,7 @@ static void firmware(struct card *card, void *parameters)
 			items[i].index == NV2080_CTRL_BIOS_INFO_INDEX_REVISION ? 0x96001100 : 1;
 }
 
-static void features(struct card *card, void *parameters)
+static void features(struct card *card UNUSED, void *parameters)
 {
 	NV2080_CTRL_GPU_GET_INFO_V2_PARAMS *list = parameters;
 
@@ -250,7 +250,7 @@ static void process_ids(struct card *card, void *parameters)
 	list->pidTblCount = list->pidTbl[0] != 0;
 }
 
-static void process_memory(struct card *card, void *parameters)
+static void process_memory(struct card *card UNUSED, void *parameters)
 {
 	NV2080_CTRL_GPU_GET_PID_INFO_PARAMS *list = parameters;
 
@@ -352,7 +352,7 @@ static void drain_status(struct card *card, void *parameters)
 		knob(card, "recovery", 0) == 4;
 }
 
-static void unsupported(struct card *card, void *parameters)
+static void unsupported(struct card *card UNUSED, void *parameters UNUSED)
 {
 	status = NV_ERR_NOT_SUPPORTED;
 }
@@ -405,7 +405,7 @@ NvU32 control_answer(struct card *card, NvU32 command, void *parameters)
 		knob(card, "handle", 0);
 		knob(card, "every_call", 0);
 	}
-	for (size_t i = 0; i < COUNT(controls) && status == NV_OK; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(controls) && status == NV_OK; i++)
 		if (controls[i].command == command)
 			controls[i].answer(card, parameters);
 	return status;

@@ -11,8 +11,8 @@
 struct card {
 	char address[sizeof(struct gpu_name)];
 	NvU32 id;
-	NvU8 bus;
 	NvU32 minor;
+	NvU8 bus;
 	NvBool attached;
 };
 

@@ -4,9 +4,9 @@ load ../lib/driver
 
 # alike FUNCTION: it prints the same, and something, with either library.
 alike() {
-	local library seen=()
-	for library in "$LIBRARY" "$STAND_IN"; do
-		use_library "$library" && rm -rf "$STATE" && forget
+	local each seen=()
+	for each in "$LIBRARY" "$STAND_IN"; do
+		use_library "$each" && rm -rf "$STATE" && forget
 		seen+=("$("$@")")
 	done
 	[[ -n ${seen[0]} ]] && same "${seen[1]}" "${seen[0]}"
