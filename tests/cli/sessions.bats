@@ -84,6 +84,17 @@ load ../lib/trace
 	done
 }
 
+@test "a second reading does not queue behind a GPU that hangs" {
+	needs_own_mounts
+	sim set 3 every_call hang
+	sim set 1 recovery $'once 1\n0'
+	sim inject needs-reset 2
+	prolog "$ALL"
+	same "$status $(logged)" "$REFUSED fail gpu.recovery gpu2 unknown gpu.lost gpu3"
+	# One for all, four for those behind gpu3, and one for the two that are read again.
+	same "$(sessions)" 6
+}
+
 @test "a GPU that is stuck on open is not opened again, and the others share a session" {
 	needs_own_mounts && needs_strace
 	configure 'deadline.health = 10'
