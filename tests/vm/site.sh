@@ -112,9 +112,12 @@ site_start() {
 	SLURM_CONF=$CONTROLLER/slurm.conf start_daemon slurmctld \
 		setpriv --reuid=slurm --regid=slurm --clear-groups slurmctld -D -i
 	wait_until 60 grep -qs 'Running as primary' "$CLUSTER/log/slurmctld.out"
-	for node in "${NODES[@]}"; do run_slurmd "$node" &>"$CLUSTER/log/$node.out" & done
-	wait_until 90 test -e /run/slurm/conf/slurm.conf -a -e /run/slurm/sack.socket
-	wait_until 90 node_is 'n[12]' idle
+	# In turn, as they share /run/slurm and the top of the cgroups.
+	for node in "${NODES[@]}"; do
+		run_slurmd "$node" &>"$CLUSTER/log/$node.out" &
+		wait_until 90 test -e /run/slurm/conf/slurm.conf -a -e /run/slurm/sack.socket
+		wait_until 90 node_is "$node" idle
+	done
 }
 
 # Healthy nodes in service, whatever the last test left.
@@ -131,7 +134,7 @@ show_site() {
 	timeout 20 sinfo --Node --format='%N %T %E' || true
 	timeout 20 squeue --states=all || true
 	dmesg | grep 'Killed process' || true
-	tail -n 25 "$CLUSTER"/log/{slurmctld.out,n1.out,n1.log} || true
+	tail -n 25 "$CLUSTER"/log/{slurmctld.out,n1.out,n1.log,n2.out} || true
 }
 
 as_user() { setpriv --reuid=user --regid=user --clear-groups "$@"; }
