@@ -27,8 +27,16 @@ teardown() { guest fsfreeze --unfreeze /driver 2>/dev/null || true; }
 	observe
 	finds 0
 	same "$(report '"\(.gpus | length) \(.inventory.nics[].name)"')" '2 rxe0'
-	same "$(report '.checks | [.["pci.aer", "pci.width", "kernel.log", "kernel.taint", "ib.state"]] | unique[]')" ok
+	same "$(report '.checks | [.["gpu.recovery", "pci.aer", "pci.width", "kernel.log", "kernel.taint", "ib.state"]] | unique[]')" ok
 	for gpus in 0,1 ''; do hook prolog "$gpus" && same "$status $output" '0 '; done
+}
+
+@test "the kernel keeps a hook from the device of another job's GPU, and nobody else" {
+	guest ': >/driver/nvml/opens'
+	hook prolog 1
+	same "$status $output" '0 '
+	same "$(guest sort -u /driver/nvml/opens)" 0000:02:00.0
+	guest 'cat /dev/nvidia0 && ! grep /dev/nvidia /proc/1/mountinfo'
 }
 
 @test "probe rdma runs the real ib_write_bw and ib_read_bw" {
@@ -58,9 +66,12 @@ teardown() { guest fsfreeze --unfreeze /driver 2>/dev/null || true; }
 	observe
 	finds 3 'unknown gpu.lost gpu'{0,1}
 	says 'cannot be killed'
+	stuck=$(guest 'grep -l "(gpu-nhc) D" /proc/[0-9]*/stat')
+	# The session of both GPUs, and one for each when that had stalled.
+	same "$(wc -l <<<"$stuck")" 3
 	observe
 	says 'still stuck'
-	same "$(guest 'cat /proc/[0-9]*/stat | grep -c "(gpu-nhc) D"')" 2
+	same "$(guest 'grep -l "(gpu-nhc) D" /proc/[0-9]*/stat')" "$stuck"
 	guest fsfreeze --unfreeze /driver
 	await '! cat /proc/[0-9]*/stat | grep -q "(gpu-nhc) D"'
 	configure && observe
