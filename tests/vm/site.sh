@@ -4,21 +4,21 @@
 SRCDIR=/src CLUSTER=/cluster NODE_COUNT=2 POLL_SECONDS=0.5
 # shellcheck source=tests/lib/cluster.sh
 . /src/tests/lib/cluster.sh
-cd /work 2>/dev/null || true
+cd /jobs 2>/dev/null || true
 
 CONTROLLER=$CLUSTER/controller
 
 equip_machine() {
 	local minor
-	printf '%s\n' root:x:0:0::/:/bin/sh slurm:x:400:400::/:/bin/false user:x:1000:1000::/work:/bin/sh \
+	printf '%s\n' root:x:0:0::/:/bin/sh slurm:x:400:400::/:/bin/false user:x:1000:1000::/jobs:/bin/sh \
 		nobody:x:65534:65534::/:/bin/false >/etc/passwd
 	printf '%s\n' root:x:0: slurm:x:400: user:x:1000: >/etc/group
 	echo '127.0.0.1 localhost guest' >/etc/hosts
 	echo guest >/proc/sys/kernel/hostname
 	ip link set lo up && ip address add 127.0.0.2/8 dev lo
-	mkdir -p /dev/shm /work /etc/slurm /run/slurm{,ctld} "$CONTROLLER" "$CLUSTER"/{log,pids,state,spool/n{1,2}}
+	mkdir -p /dev/shm /jobs /etc/slurm /run/slurm{,ctld} "$CONTROLLER" "$CLUSTER"/{log,pids,state,spool/n{1,2}}
 	mount -t tmpfs none /dev/shm
-	chmod 755 / && chmod 1777 /work /tmp
+	chmod 755 / && chmod 1777 /jobs /tmp
 	for minor in {0..7}; do mknod -m 666 "/dev/nvidia$minor" c 195 "$minor"; done
 }
 

@@ -25,7 +25,7 @@ teardown() { [[ -n ${BATS_TEST_COMPLETED:-} ]] || on show_site 2>&1; }
 # Sets `job`.
 start() { job=$(on start_job "$@"); }
 
-told() { on sed -n /gpu-nhc/p "/work/err.$job"; }
+told() { on sed -n /gpu-nhc/p "/jobs/err.$job"; }
 
 # Its death frees only its buffer. That is enough for what slurmstepd itself allocates when a task
 # ends, without which Slurm 26.05 is killed with no plugin at all.

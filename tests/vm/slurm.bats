@@ -17,8 +17,8 @@ load slurm
 }
 
 @test "after a failed task, slurmstepd is back in the job's cgroup, and no task can follow it out" {
-	start 'srun -n2 -O --kill-on-bad-exit=0 sh /work/tasks 2>tasks.err'
-	guest "cat >/work/tasks" '<<"END"
+	start 'srun -n2 -O --kill-on-bad-exit=0 sh /jobs/tasks 2>tasks.err'
+	guest "cat >/jobs/tasks" '<<"END"
 		[ $SLURM_PROCID = 0 ] && exit 1
 		until grep -q gpu-nhc tasks.err; do sleep 0.5; done
 		for _ in $(seq 60); do grep -q /step_0/ /proc/$PPID/cgroup && echo back && break; sleep 0.5; done
