@@ -277,6 +277,17 @@ void survey_close_sessions(struct survey *survey, const struct setup *setup, str
 	nvml_sessions_close(sessions, &source);
 }
 
+/* A GPU that could not be reached showed nothing else, and seldom fails twice in the same way. */
+static bool was_suspected(const struct findings *suspects, const struct finding *finding)
+{
+	LIST_EACH (suspect, suspects)
+		if (finding->severity == SEVERITY_BROKEN &&
+		    text_has_word("gpu.lost gpu.count", " ", suspect->check) &&
+		    device_same_place(&suspect->device, &finding->device))
+			return true;
+	return findings_worst_like(suspects, finding) != NULL;
+}
+
 void survey_judge(const struct survey *survey, const struct setup *setup, const struct state *state,
 		  struct findings *findings)
 {
@@ -286,8 +297,7 @@ void survey_judge(const struct survey *survey, const struct setup *setup, const 
 	LIST_EACH (finding, findings) {
 		/* Only the second reading showed it, so nothing has confirmed it. */
 		if (!survey->from_file && finding_needs_confirming(finding) &&
-		    !already_stands(finding, state) &&
-		    !findings_worst_like(&survey->suspects, finding))
+		    !already_stands(finding, state) && !was_suspected(&survey->suspects, finding))
 			checks_doubt_failure(finding, state, ", in one reading only");
 	}
 	checks_correlate(&evidence, findings);

@@ -205,6 +205,15 @@ load ../lib/trace
 	same "$status $(logged) $(sessions)" "$REFUSED fail gpu.count gpu3 2"
 }
 
+@test "a failure to open is confirmed by one of another kind" {
+	sim set 3 open $'once error 12\nerror 5'
+	prolog 3
+	same "$status $(logged)" "$REFUSED fail gpu.lost gpu3"
+	rm -r "$STATE" && sim set 3 open $'once error 5\nerror 12'
+	prolog 3
+	same "$status $(logged)" "$REFUSED fail gpu.count gpu3"
+}
+
 @test "the health mask is judged where the driver gives no summary" {
 	[[ ${NVIDIA_RELEASE:-550} == 550 ]] || skip 'that release has no mask'
 	sim inject fabric-degraded 2
