@@ -10,8 +10,6 @@
 #define COLDEST (-100)
 #define LARGEST_COUNT UINT32_MAX
 
-#define UNKNOWN_PERFORMANCE_STATE 32
-
 static void read_identity(struct query *query, struct gpu *gpu)
 {
 	char text[sizeof(gpu->model) + 1] = "";
@@ -111,7 +109,7 @@ static void read_clocks(struct query *query)
 	ASK(query, nvmlDeviceGetUtilizationRates, &utilization);
 	query->health->utilization = query_outcome(query, utilization.gpu, 0, 100);
 	ASK(query, nvmlDeviceGetPerformanceState, &state);
-	query->health->performance_state = state == UNKNOWN_PERFORMANCE_STATE
+	query->health->performance_state = state == NV_PSTATE_UNKNOWN
 						   ? fact_absent()
 						   : query_outcome(query, state, 0, UINT8_MAX);
 }
