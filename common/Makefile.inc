@@ -82,6 +82,7 @@ libcommon_a_SOURCES = \
 	common/check/run.c \
 	common/check/table.c \
 	common/check/tuning.c \
+	common/check/user_xids.c \
 	common/cluster/call.c \
 	common/cluster/call.h \
 	common/cluster/expedite.c \
@@ -95,24 +96,28 @@ libcommon_a_SOURCES = \
 	common/cluster/node.h \
 	common/cluster/slurm.c \
 	common/cluster/slurm.h \
+	common/cluster/waiting_jobs.c \
+	common/cluster/waiting_jobs.h \
 	common/config/config.c \
 	common/config/config.h \
 	common/config/counter_rules.c \
 	common/config/counter_rules.h \
 	common/config/data_file.c \
 	common/config/data_file.h \
+	common/config/files.c \
+	common/config/files.h \
 	common/config/platforms.c \
 	common/config/platforms.h \
 	common/config/plugin_arguments.c \
 	common/config/plugin_arguments.h \
 	common/config/probe_values.c \
 	common/config/program_names.h \
+	common/config/salvage.c \
+	common/config/salvage.h \
 	common/config/settings.c \
 	common/config/settings.h \
 	common/config/slurm_files.c \
 	common/config/slurm_files.h \
-	common/config/state_dir.c \
-	common/config/state_dir.h \
 	common/config/syntax.c \
 	common/config/syntax.h \
 	common/config/usual_paths.h \
@@ -139,8 +144,6 @@ libcommon_a_SOURCES = \
 	common/enforce/drain_record.h \
 	common/enforce/enforce.c \
 	common/enforce/enforce.h \
-	common/enforce/fleet_drain.c \
-	common/enforce/fleet_drain.h \
 	common/enforce/inspect.c \
 	common/enforce/job_hooks.c \
 	common/enforce/job_hooks.h \
@@ -148,6 +151,8 @@ libcommon_a_SOURCES = \
 	common/enforce/job_output.h \
 	common/enforce/journal.c \
 	common/enforce/journal.h \
+	common/enforce/lost_state.c \
+	common/enforce/lost_state.h \
 	common/enforce/outcome.c \
 	common/enforce/outcome.h \
 	common/enforce/probe_hold.c \
@@ -158,6 +163,8 @@ libcommon_a_SOURCES = \
 	common/enforce/remember.h \
 	common/enforce/standing.c \
 	common/enforce/standing.h \
+	common/enforce/wedge.c \
+	common/enforce/wedge.h \
 	common/model/benchmarks.c \
 	common/model/benchmarks.h \
 	common/model/check_level.c \
@@ -214,6 +221,8 @@ libcommon_a_SOURCES = \
 	common/parse/kernel_match.h \
 	common/parse/kernel_rules.c \
 	common/parse/kernel_rules.h \
+	common/parse/kernel_user_text.c \
+	common/parse/kernel_user_text.h \
 	common/parse/kmsg.c \
 	common/parse/kmsg.h \
 	common/parse/lldp.c \
@@ -329,6 +338,8 @@ libcommon_a_SOURCES = \
 	common/state/document.h \
 	common/state/faults.c \
 	common/state/faults.h \
+	common/state/flickers.c \
+	common/state/flickers.h \
 	common/state/history.c \
 	common/state/history.h \
 	common/state/inventory.c \
@@ -337,6 +348,10 @@ libcommon_a_SOURCES = \
 	common/state/job_record.h \
 	common/state/job_store.c \
 	common/state/job_store.h \
+	common/state/last_good.c \
+	common/state/last_good.h \
+	common/state/outbox.c \
+	common/state/outbox.h \
 	common/state/pauses.c \
 	common/state/pauses.h \
 	common/state/probe_lock.c \
@@ -362,6 +377,8 @@ libcommon_a_SOURCES = \
 	common/survey/gres_list.h \
 	common/survey/gres_order.c \
 	common/survey/gres_order.h \
+	common/survey/log_devices.c \
+	common/survey/log_devices.h \
 	common/survey/saved_files.c \
 	common/survey/saved_files.h \
 	common/survey/scope.c \

@@ -29,4 +29,4 @@ $(FILLED_IN): Makefile conf/gpu-nhc.nhc.in conf/gpu-nhc.service.in conf/plugstac
 	sed -e 's|[@]bindir@|$(bindir)|' -e 's|[@]spankdir@|$(spankdir)|' $(srcdir)/$${name%.example}.in >$@
 
 install-data-local:
-	$(MKDIR_P) $(DESTDIR)$(sysconfdir)/gpu-nhc
+	$(MKDIR_P) $(DESTDIR)$(sysconfdir)/gpu-nhc/conf.d

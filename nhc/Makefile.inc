@@ -14,6 +14,7 @@ gpu_nhc_SOURCES = \
 	nhc/fleet/allocation.h \
 	nhc/fleet/baseline.c \
 	nhc/fleet/compare.c \
+	nhc/fleet/drain.c \
 	nhc/fleet/fleet.h \
 	nhc/fleet/gather.c \
 	nhc/fleet/lane.c \
@@ -29,6 +30,8 @@ gpu_nhc_SOURCES = \
 	nhc/job.c \
 	nhc/job_text.c \
 	nhc/main.c \
+	nhc/node_name.c \
+	nhc/node_name.h \
 	nhc/options.c \
 	nhc/options.h \
 	nhc/output.c \

@@ -12,6 +12,8 @@ void baseline_print_section(json_t *settings, const char *nodes)
 	for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at))
 		printf("%s = %s\n", json_object_iter_key(at),
 		       json_string_value(json_object_iter_value(at)));
+	/* So that a line which is appended to the file holds for every node. */
+	puts("[all]");
 }
 
 int command_baseline(struct setup *setup, const struct invocation *invocation)

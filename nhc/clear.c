@@ -25,6 +25,11 @@ static void clear_all(struct state *state, void *context)
 	struct amendment *amendment = context;
 
 	close_faults(state, NULL, &amendment->events);
+	if (state->log_lost)
+		events_add(&amendment->events, "clear",
+			   "cleared: the warning of lost kernel records");
+	state->log_lost = 0;
+	state->flickers.count = 0;
 	state->drain.cleared = true;
 	if (!state->drain.hold)
 		return;

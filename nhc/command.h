@@ -9,6 +9,7 @@ enum exit_status { EXIT_HEALTHY, EXIT_FAULT, EXIT_USAGE, EXIT_UNKNOWN };
 
 struct invocation {
 	struct config_overrides overrides;
+	bool typed; /* as a command of gpu-nhc, and not started as the health program */
 	bool json;
 	bool observe;
 	bool end;
@@ -27,6 +28,7 @@ struct invocation {
 	const char *manifest;
 	const char *peer;
 	const char *launcher;
+	const char *sweep_result;
 	char given[32]; /* the letters of the options that were */
 	/* Both are NULL-terminated. */
 	const char *asked[MOST_ASKED + 1];
@@ -56,6 +58,9 @@ int command_doctor(struct setup *setup, const struct invocation *invocation);
 /* For a command whose first operand says what it does: refuse options that are for another. */
 int options_require_among(const struct invocation *invocation, const char *letters,
 			  struct error *err);
+
+/* The value of --sweep-result for a node with these failures, or none. The caller frees it. */
+char *sweep_result_to_text(const struct findings *failures);
 
 /* Start the health program's sweep. It returns at once, and again in the process that ran it. */
 void probe_sweep_in_background(struct setup *setup);

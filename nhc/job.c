@@ -30,8 +30,6 @@ static bool names_a_job(const char *name)
 static int read_record(const char *state_dir, int64_t id, struct job_record *record,
 		       struct error *err)
 {
-	if (geteuid() != 0)
-		return job_store_read(state_dir, SHELF_OWNERS, id, record, err);
 	if (job_store_read(state_dir, SHELF_RUNNING, id, record, err) == 0)
 		return 0;
 	return err->code == ENOENT ? job_store_read(state_dir, SHELF_ENDED, id, record, err) : -1;
@@ -50,7 +48,10 @@ static int add_this_node(json_t *document, const struct setup *setup, int64_t id
 			error_set(err, "%s has no record of job %lld", setup->config.node,
 				  (long long)id);
 		if (code == EACCES)
-			error_set(err, "the record of job %lld is another user's", (long long)id);
+			error_set(err,
+				  "the record of job %lld is another user's, or lies on a file "
+				  "system without ACLs",
+				  (long long)id);
 		err->code = code;
 		return -1;
 	}

@@ -7,12 +7,11 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "cluster/slurm.h"
 #include "command.h"
 #include "config/program_names.h"
+#include "node_name.h"
 #include "options.h"
-
-#define NODE_NAME_MS 3000
+#include "state/last_good.h"
 
 struct subcommand {
 	const char *name;
@@ -25,6 +24,7 @@ struct subcommand {
 	bool uses_syslog;
 	bool runs_without_setup;
 	bool needs_node_name; /* Slurm's, whatever the config */
+	bool acts_on_state;   /* and on nothing else, so --node cannot send it to another node */
 	const char *summary;
 	const char *examples;
 };
@@ -34,12 +34,12 @@ static const struct subcommand commands[] = {
 	  .summary = "Judge this node and print the result. Changes nothing.",
 	  .examples = "  gpu-nhc check\n"
 		      "  gpu-nhc check --json --with ibnetdiscover\n" },
-	{ "enforce", command_enforce, "rsnjo", .uses_syslog = true, .needs_node_name = true,
+	{ "enforce", command_enforce, "rsnjoR", .uses_syslog = true, .needs_node_name = true,
 	  .summary = "Check, remember, and drain or undrain this node in Slurm.",
 	  .examples = "  gpu-nhc enforce --observe\n" },
 	{ "baseline", command_baseline, "rsnj", .needs_node_name = true,
 	  .summary = "Print a config section that expects the present hardware.",
-	  .examples = "  gpu-nhc baseline >>/etc/gpu-nhc/gpu-nhc.conf\n" },
+	  .examples = "  gpu-nhc baseline >>/etc/gpu-nhc/conf.d/baseline.conf\n" },
 	{ "explain", command_explain, "nj", "FILE...", 1, INT_MAX,
 	  "a file, or - for standard input",
 	  .summary = "Judge saved logs and output of tools as one node (- is stdin).",
@@ -77,14 +77,14 @@ static const struct subcommand commands[] = {
 	  .summary = "List, run or test against the allowlist of commands.",
 	  .examples = "  gpu-nhc catalog list\n"
 		      "  gpu-nhc catalog verify -- ethtool -m eth0\n" },
-	{ "status", command_status, "rsnj", .needs_node_name = true,
+	{ "status", command_status, "rsnj", .acts_on_state = true, .needs_node_name = true,
 	  .summary = "Show the open faults, who holds the drain, and what was done.",
 	  .examples = "  gpu-nhc status\n" },
-	{ "clear", command_clear, "rsna", .uses_syslog = true,
+	{ "clear", command_clear, "rsna", .acts_on_state = true, .uses_syslog = true,
 	  .summary = "Acknowledge the open faults, or accept a changed device.",
 	  .examples = "  gpu-nhc clear\n"
 		      "  gpu-nhc clear --accept mlx5_3\n" },
-	{ "pause", command_pause, "rsnfke", .uses_syslog = true,
+	{ "pause", command_pause, "rsnfke", .acts_on_state = true, .uses_syslog = true,
 	  .summary = "Stand back for planned work, for a set time.",
 	  .examples = "  gpu-nhc pause --for 2h --checks 'ib.*'\n"
 		      "  gpu-nhc pause --end\n" },
@@ -131,35 +131,30 @@ static int parse_options(const struct subcommand *command, int argc, char **argv
 	return 0;
 }
 
-/* Under the timer or in a shell, nothing gives the NodeName, which need not be the host's name.
- * Trouble with the config is left for the setup to report. */
-static bool look_up_node_name(const struct subcommand *command,
-			      const struct config_overrides *overrides,
-			      char name[HOST_NAME_MAX + 1])
+static struct setup *create_setup(const struct subcommand *command, struct invocation *invocation)
 {
-	struct config config;
-	struct catalog catalog = { 0 };
-	struct error ignored;
-	bool found = false;
+	struct config_overrides overrides = invocation->overrides;
+	struct error *err = &invocation->setup_trouble;
+	char node[HOST_NAME_MAX + 1];
+	char own_config[PATH_MAX];
 
-	/* A snapshot is of another host. */
-	if (overrides->node || getenv("SLURMD_NODENAME") || overrides->sysroot)
-		return false;
-	if (config_load(&config, overrides, &ignored) == 0 &&
-	    (command->needs_node_name || config.varies_by_node) &&
-	    catalog_load(&catalog, config.catalog_file, config.catalog_path, &ignored) == 0) {
-		catalog.slurm_conf = slurm_conf_path(&config);
-		found = slurm_name_this_host(
-			&(struct slurm){ &catalog, &config, deadline_in(NODE_NAME_MS) }, name);
+	/* The sender's config is only a guess at the one that this node goes by. */
+	if (invocation->sweep_result && last_good_name_origin(&overrides, own_config))
+		overrides.file = strcmp(own_config, config_default_file()) == 0 ? NULL : own_config;
+	if (command->acts_on_state && overrides.node) {
+		if (node_name_require_local(&overrides, node, err) < 0)
+			return NULL;
+		overrides.node = node;
+	} else if (node_name_look_up(&overrides, command->needs_node_name, node)) {
+		overrides.node = node;
 	}
-	catalog_free(&catalog);
-	config_free(&config);
-	return found;
+	return command->run == command_enforce ? setup_create_unattended(&overrides, err)
+					       : setup_create(&overrides, err);
 }
 
-static int run_command(const struct subcommand *command, int argc, char **argv)
+static int run_command(const struct subcommand *command, bool typed, int argc, char **argv)
 {
-	struct invocation invocation = { 0 };
+	struct invocation invocation = { .typed = typed };
 	struct error err;
 	const int parsed = parse_options(command, argc, argv, &invocation, &err);
 
@@ -174,13 +169,7 @@ static int run_command(const struct subcommand *command, int argc, char **argv)
 	if (command->uses_syslog)
 		log_to_syslog();
 
-	struct config_overrides overrides = invocation.overrides;
-	char node[HOST_NAME_MAX + 1];
-
-	if (look_up_node_name(command, &overrides, node))
-		overrides.node = node;
-
-	struct setup *setup = setup_create(&overrides, &invocation.setup_trouble);
+	struct setup *setup = create_setup(command, &invocation);
 
 	if (!setup && !command->runs_without_setup) {
 		log_error("%s", invocation.setup_trouble.text);
@@ -225,7 +214,8 @@ static int dispatch(int argc, char **argv)
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (strcmp(commands[i].name, name) == 0)
-			return run_command(&commands[i], argc - !healthcheck, argv + !healthcheck);
+			return run_command(&commands[i], !healthcheck, argc - !healthcheck,
+					   argv + !healthcheck);
 	if (text_has_word("help --help -h", " ", name)) {
 		print_overview(stdout);
 		return EXIT_HEALTHY;

@@ -56,12 +56,14 @@ static void print_circumstances(const struct standing *standing, const struct co
 	if (config->mode == MODE_OBSERVE)
 		puts("mode:     observe, so nothing is changed in Slurm");
 	if (standing_is_past_limit(standing))
-		puts("LIMIT:    STAYS IN SERVICE with a fault, as the cluster is at drain.limit");
+		puts("LIMIT:    STAYS IN SERVICE with a fault, as drain.limit has no room or "
+		     "cannot be counted");
 	if (state->drain.hold)
 		printf("HELD:     %s; resume it, or run 'gpu-nhc clear'\n",
 		       describe_hold(state->drain.hold));
 	else if (policy_drain_is_unrecorded(state, &standing->node))
-		puts("state:    lost since the drain, which stays until the device in it passes");
+		puts("state:    lost since the drain, which stays until the device in it passes "
+		     "and has had its remedy, or until 'gpu-nhc clear'");
 	if (offences)
 		printf("offences: %lld in %s; resume.offence_limit is %lld\n", (long long)offences,
 		       duration_format(config->offence_window_s).text,

@@ -20,8 +20,9 @@ plugin_sources = \
 	common/base/path_walk.c \
 	common/base/text.c \
 	common/base/trust.c \
+	common/config/files.c \
 	common/config/plugin_arguments.c \
-	common/config/state_dir.c \
+	common/config/salvage.c \
 	common/config/syntax.c \
 	common/model/check_level.c
 # Slurm's own processes load it, so it gets no sanitizers.

@@ -34,6 +34,10 @@ bool job_run_hook(spank_t spank, const char *hook, int count, char **words)
 	struct error err;
 	int status = plugin_arguments_read(&launch.arguments, count, words, &err);
 
+	if (status < 0 && !launch.arguments.config_in_doubt) {
+		slurm_error("gpu-nhc: the %s passes over a %s", hook, err.text);
+		status = 0;
+	}
 	select_environment(environment);
 	if (status == 0 && asked &&
 	    plugin_arguments_allow(&launch.arguments, asked, &launch.arguments.level, &err) < 0)

@@ -12,7 +12,7 @@
 
 #include "base/deadline.h"
 #include "base/text.h"
-#include "config/state_dir.h"
+#include "config/salvage.h"
 #include "config/usual_paths.h"
 #include "hooks.h"
 #include "job_cgroup.h"
@@ -115,8 +115,8 @@ static bool has_notice(const struct step *step, const char *config, const char *
 {
 	char path[PATH_MAX];
 
-	return state_dir_find(config, step->node, path) &&
-	       TEXT_APPEND(path, "/" NOTICES_FOLDER "/%u%s", step->job, ending) &&
+	config_guess_state_dir(config, step->node, path);
+	return TEXT_APPEND(path, "/" NOTICES_FOLDER "/%u%s", step->job, ending) &&
 	       access(path, F_OK) == 0;
 }
 
@@ -144,8 +144,8 @@ void step_begin(spank_t spank, int count, char **words)
 	struct error reported_by_prolog;
 
 	job_cgroup_prepare();
-	if (plugin_arguments_read(&arguments, count, words, &reported_by_prolog) < 0 ||
-	    !identify(spank, &this_step))
+	plugin_arguments_read(&arguments, count, words, &reported_by_prolog);
+	if (arguments.config_in_doubt || !identify(spank, &this_step))
 		return;
 
 	const bool restarted = this_step.number == BATCH_STEP &&
@@ -172,8 +172,7 @@ static __attribute__((noinline)) void explain_failure(int count, char **words)
 	struct plugin_arguments arguments;
 	struct error reported_by_prolog;
 
-	if (plugin_arguments_read(&arguments, count, words, &reported_by_prolog) < 0)
-		return;
+	plugin_arguments_read(&arguments, count, words, &reported_by_prolog);
 	run_worker(&this_step, &arguments, HOOK_TASK_FAILED);
 	told_of_failure = unprinted[0];
 	next_look = deadline_in(NEXT_LOOK_MS);

@@ -99,6 +99,7 @@ static int64_t number_in(const char *variable, int64_t otherwise)
 static int read_job(struct job *job, struct error *err)
 {
 	job->id = number_in("SLURM_JOB_ID", -1);
+	job->leader = number_in("SLURM_HET_JOB_ID", 0);
 	job->uid = number_in("SLURM_JOB_UID", 0);
 	job->restarts = number_in("SLURM_JOB_RESTART_COUNT", 0);
 	/* A component of a heterogeneous job is told only the count of its own nodes. */
@@ -184,7 +185,7 @@ int main(int argc UNUSED, char **argv)
 		return getenv("SLURM_SCRIPT_CONTEXT") ? EXIT_SUCCESS : EXIT_USAGE;
 	}
 
-	struct setup *setup = setup_create(&request.overrides, &err);
+	struct setup *setup = setup_create_unattended(&request.overrides, &err);
 
 	if (setup)
 		status = run_hook(setup, &request);

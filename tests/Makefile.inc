@@ -17,6 +17,7 @@ BATS_TESTS = \
 	tests/cli/sessions.bats \
 	tests/kit/kit.bats \
 	tests/cli/amd.bats \
+	tests/cli/bad_config.bats \
 	tests/cli/catalog.bats \
 	tests/cli/collect.bats \
 	tests/cli/config.bats \
@@ -37,6 +38,7 @@ BATS_TESTS = \
 	tests/cli/hangs.bats \
 	tests/cli/host.bats \
 	tests/cli/kernel.bats \
+	tests/cli/lasting.bats \
 	tests/cli/limits.bats \
 	tests/cli/links.bats \
 	tests/cli/live.bats \
@@ -54,6 +56,8 @@ BATS_TESTS = \
 	tests/cli/state.bats \
 	tests/cli/topology.bats \
 	tests/cli/usage.bats \
+	tests/cli/user_text.bats \
+	tests/cli/user_xids.bats \
 	tests/cli/worker.bats
 
 # Each is built from the source file of its name.

@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define DAY_S ((int64_t)24 * 60 * 60)
+#define HOUR_S ((int64_t)60 * 60)
+#define DAY_S (24 * HOUR_S)
 
 struct time_text {
 	char text[32];

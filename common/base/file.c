@@ -1,13 +1,17 @@
 #include "base/file.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -96,11 +100,32 @@ int file_write_all(int fd, const char *bytes, size_t size)
 	return 0;
 }
 
+static struct posix_acl_xattr_entry acl_entry(uint16_t tag, uint16_t permissions, uint32_t id)
+{
+	return (struct posix_acl_xattr_entry){ htole16(tag), htole16(permissions), htole32(id) };
+}
+
+int file_let_read(int fd, uid_t reader)
+{
+	const uint32_t nobody = (uint32_t)ACL_UNDEFINED_ID;
+	const struct {
+		struct posix_acl_xattr_header header;
+		struct posix_acl_xattr_entry entries[5];
+	} acl = { { htole32(POSIX_ACL_XATTR_VERSION) },
+		  { acl_entry(ACL_USER_OBJ, ACL_READ | ACL_WRITE, nobody),
+		    acl_entry(ACL_USER, ACL_READ, reader), acl_entry(ACL_GROUP_OBJ, 0, nobody),
+		    acl_entry(ACL_MASK, ACL_READ, nobody), acl_entry(ACL_OTHER, 0, nobody) } };
+
+	return fsetxattr(fd, "system.posix_acl_access", &acl, sizeof(acl), 0);
+}
+
 static int set_access(int fd, const struct file_manner *manner)
 {
-	if (manner->owner && fchown(fd, manner->owner, (gid_t)-1) < 0)
+	if (fchmod(fd, manner->mode) < 0)
 		return -1;
-	return fchmod(fd, manner->mode);
+	if (manner->reader && manner->reader != geteuid() && file_let_read(fd, manner->reader) < 0)
+		return errno == ENOTSUP ? 0 : -1;
+	return 0;
 }
 
 int file_replace(const char *folder, const char *name, const char *text,

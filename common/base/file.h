@@ -25,7 +25,7 @@ int file_make_folders(const char *path, struct error *err);
 
 struct file_manner {
 	mode_t mode;
-	uid_t owner;  /* 0 for whoever writes it */
+	uid_t reader; /* may read it too, where the file system has ACLs; 0 for nobody */
 	bool durable; /* wait for the disk */
 };
 
@@ -33,6 +33,9 @@ struct file_manner {
  * holds a lock that keeps other writers of NAME out. */
 int file_replace(const char *folder, const char *name, const char *text,
 		 const struct file_manner *manner, struct error *err);
+
+/* Let one more user read a file that only its owner can. Returns 0, or -1 with errno set. */
+int file_let_read(int fd, uid_t reader);
 
 /* A descriptor from which `text` can be read. Unlike a pipe, it cannot block us when nobody does.
  */

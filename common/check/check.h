@@ -31,7 +31,8 @@ enum check_trait {
 	CHECK_ONLY_WARNS = 64,
 	CHECK_NO_OFFENCE = 128, /* its failures come of an upgrade or a boot, not of the hardware */
 	CHECK_CONFIRM_SOME =
-		256, /* like CHECK_CONFIRM, for the failures that it marks `fleeting` */
+		256,            /* like CHECK_CONFIRM, for the failures that it marks `fleeting` */
+	CHECK_LIKE_RESET = 512, /* a GPU fails it while it is being reset */
 };
 
 struct judge;
@@ -83,6 +84,9 @@ void checks_find_suspects(const struct evidence *evidence, struct findings *susp
 void checks_judge_loaded_gpu(const struct evidence *evidence, const struct gpu *gpu,
 			     struct findings *findings);
 
+/* Whether a message is that of a failed CUDA test. */
+bool checks_is_cuda_failure(const char *message);
+
 /* Whether the config has this port judged. */
 bool port_is_watched(const struct config *config, const struct port *port);
 
@@ -101,6 +105,6 @@ void checks_doubt_failure(struct finding *finding, const struct state *earlier, 
 /* Forget the counters of every check that has been paused, so that they get new baselines. */
 void checks_forget_paused_counters(const struct counter_rules *rules, struct state *state);
 
-/* Store the counters whose rise the checks judge. `state` is evidence->earlier, and its log cursor
- * has not moved yet. */
+/* Store the counters whose rise the checks judge, and what they keep of the kernel's log. `state`
+ * is evidence->earlier, and its log cursor has not moved yet. */
 void checks_remember_counters(const struct evidence *evidence, struct state *state);

@@ -242,6 +242,8 @@ void checks_remember_counters(const struct evidence *evidence, struct state *sta
 {
 	if (!is_idle(evidence, "gpu.ecc"))
 		remember_gpu_ecc(evidence->facts, state);
+	remember_kernel_log(evidence, state);
+	remember_user_xids(evidence, state);
 	walk_counters(&(struct walk){ evidence, remember_step, NULL, state });
 }
 

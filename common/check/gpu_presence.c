@@ -1,4 +1,7 @@
 /* Is every GPU there, and will the driver use it? */
+#include <string.h>
+
+#include "base/text.h"
 #include "check/judge.h"
 
 static bool expects_nvidia(const struct evidence *evidence)
@@ -109,6 +112,28 @@ void check_gpu_listed(const struct judge *judge, const struct gpu *gpu)
 		judge_pass(judge);
 }
 
+/* For what no reset in progress would explain. */
+static struct finding *fail_for_good(const struct judge *judge, const char *message)
+{
+	struct finding *finding = judge_fail(judge, "%s", message);
+
+	finding->like_reset = false;
+	return finding;
+}
+
+static bool has_hung_cuda_test(const struct evidence *evidence, const struct gpu *gpu)
+{
+	LIST_EACH (stuck, &evidence->earlier->stuck) {
+		const char *address = text_after(stuck->name, STUCK_CUDA_TEST);
+
+		if (address && strcmp(address, pci_format(gpu->pci).text) == 0 &&
+		    fact_measured(stuck->since_s) &&
+		    evidence->facts->host.uptime_s.value - STUCK_TOO_LONG_S >= stuck->since_s.value)
+			return true;
+	}
+	return false;
+}
+
 void check_gpu_lost(const struct judge *judge, const struct gpu *gpu)
 {
 	const struct fact access = gpu->health.access;
@@ -117,16 +142,22 @@ void check_gpu_lost(const struct judge *judge, const struct gpu *gpu)
 		return;
 	if (fact_is(gpu->answers_on_bus, false))
 		judge_fail(judge, "lost, does not answer on the PCI bus")->on_bus = true;
+	else if (has_hung_cuda_test(judge->evidence, gpu))
+		fail_for_good(judge,
+			      "hung, a CUDA test has been stuck in the driver for over a minute");
 	else if (access.state == FACT_UNREADABLE)
 		judge_unknown(judge, "cannot be read: %s", gpu->health.trouble);
+	else if (fact_is(access, ACCESS_OK) && !gpu_answers(gpu))
+		judge_unknown(judge, "cannot be read: the driver fails every query");
 	else if (fact_is(access, ACCESS_LOST))
-		judge_fail(judge, "lost by the driver")->on_bus = true;
+		fail_for_good(judge, "lost by the driver")->on_bus = true;
 	else if (fact_is(access, ACCESS_NO_HANDLE))
 		judge_fail(judge, "lost, the driver cannot open it")->on_bus = true;
 	else if (fact_is(access, ACCESS_NO_POWER))
-		judge_fail(judge, "has too little power")->action = ACTION_REPAIR;
+		fail_for_good(judge, "has too little power")->action = ACTION_REPAIR;
 	else if (fact_is(access, ACCESS_STUCK))
-		judge_fail(judge, "hung, a reader has been stuck in the driver for over a minute");
+		fail_for_good(judge,
+			      "hung, a reader has been stuck in the driver for over a minute");
 	else if (fact_measured(access) || ((!gpu_is_nvidia(gpu) || judge->evidence->from_file) &&
 					   fact_true(gpu->answers_on_bus)))
 		judge_pass(judge);

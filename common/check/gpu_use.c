@@ -100,8 +100,14 @@ void check_gpu_cuda(const struct judge *judge, const struct gpu *gpu)
 		judge_fail(judge, "CUDA %s", gpu->cuda_trouble)->action = ACTION_REBOOT;
 		break;
 	default:
-		judge_fail(judge, "CUDA %s", gpu->cuda_trouble);
+		judge_fail(judge, "CUDA %s", gpu->cuda_trouble)->during = gpu->tested_after;
 	}
+}
+
+bool checks_is_cuda_failure(const char *message)
+{
+	return text_after(message, "CUDA ") || text_after(message, CUDA_LOSES_PATTERN) ||
+	       text_after(message, CUDA_MISCALCULATES);
 }
 
 void checks_judge_loaded_gpu(const struct evidence *evidence, const struct gpu *gpu,

@@ -18,6 +18,7 @@ static struct finding *add(const struct judge *judge, enum status status)
 	finding->event = judge->check->traits & CHECK_EVENT;
 	finding->fleeting = judge->check->traits & CHECK_CONFIRM;
 	finding->excused = judge->check->traits & CHECK_NO_OFFENCE;
+	finding->like_reset = judge->check->traits & CHECK_LIKE_RESET;
 	finding->on_bus = judge->check->traits & CHECK_ON_BUS;
 	return finding;
 }

@@ -64,6 +64,13 @@ struct device checks_event_device(const struct facts *facts, const struct log_ev
 void check_log_events(const struct judge *judge);
 void check_kernel_log(const struct judge *judge);
 void check_kernel_taint(const struct judge *judge);
+void remember_kernel_log(const struct evidence *evidence, struct state *state);
+
+/* user_xids.c */
+/* Make `finding`, the rule's verdict on `event`, what the other evidence calls for. */
+void judge_user_xid(const struct evidence *evidence, const struct log_event *event,
+		    struct finding *finding);
+void remember_user_xids(const struct evidence *evidence, struct state *state);
 
 /* pci.c */
 void check_pci_width(const struct judge *judge, const struct link *link);

@@ -6,6 +6,7 @@
 #include "model/taint.h"
 
 #define RECENT_S 3600
+#define LOG_CHECK "kernel.log"
 
 bool checks_pass_over(const struct evidence *evidence, const struct log_event *event)
 {
@@ -64,18 +65,42 @@ void check_log_events(const struct judge *judge)
 		judge_pass(judge);
 }
 
+/* Another run may have counted them since they were read. */
+static int64_t newly_lost(const struct evidence *evidence)
+{
+	const struct host *host = &evidence->facts->host;
+
+	return evidence->earlier->log_cursor.value < host->log_next.value ? host->log_lost.value
+									  : 0;
+}
+
 void check_kernel_log(const struct judge *judge)
 {
 	const struct host *host = &judge->evidence->facts->host;
+	const int64_t lost = judge->evidence->earlier->log_lost + newly_lost(judge->evidence);
 
 	check_log_events(judge);
 	if (host->log_next.state == FACT_UNREADABLE)
 		judge_unknown(judge, "cannot read the kernel log: %s", host->log_trouble);
-	else if (fact_true(host->log_lost))
-		judge_warn(judge, "%lld kernel records were overwritten before they were read",
-			   (long long)host->log_lost.value);
+	else if (lost)
+		judge_warn(
+			judge,
+			"%lld kernel records of this boot were overwritten before they were read",
+			(long long)lost);
 }
 
+void remember_kernel_log(const struct evidence *evidence, struct state *state)
+{
+	if (!check_is_idle(evidence->config, evidence->paused, LOG_CHECK))
+		state->log_lost += newly_lost(evidence);
+	LIST_EACH (event, &evidence->facts->events)
+		state->log_has_old_failure |= event->verdict.status == STATUS_FAIL &&
+					      !event->needs_confirming && !event->provokable &&
+					      predates_us(evidence, event);
+}
+
+/* Only a machine check says that the hardware may compute wrongly. An oops or a bad page is most
+ * often a bug, which every node shares and which a user may set off. */
 void check_kernel_taint(const struct judge *judge)
 {
 	const struct config *config = judge->evidence->config;
@@ -89,7 +114,8 @@ void check_kernel_taint(const struct judge *judge)
 
 	taint_describe(flags, sizeof(flags), fatal ? fatal : taint.value & config->taint_warn);
 	if (fatal)
-		judge_fail(judge, "kernel taint %s", flags);
+		judge_fail(judge, "kernel taint %s", flags)->severity =
+			fatal & taint_mask("M") ? SEVERITY_BROKEN : SEVERITY_DEGRADED;
 	else if (flags[0])
 		judge_warn(judge, "kernel taint %s", flags);
 	else

@@ -77,6 +77,15 @@ static bool judge_fabric_mask(const struct judge *judge, struct fact mask)
 	return false;
 }
 
+/* A service that has stopped is no fault of the hardware. */
+static void judge_fabric_not_ready(const struct judge *judge)
+{
+	struct finding *finding = judge_fail(judge, "fabric not ready, check nvidia-fabricmanager");
+
+	finding->action = ACTION_CONFIGURE;
+	finding->excused = true;
+}
+
 void check_gpu_fabric(const struct judge *judge, const struct gpu *gpu)
 {
 	const struct gpu_health *health = &gpu->health;
@@ -84,8 +93,7 @@ void check_gpu_fabric(const struct judge *judge, const struct gpu *gpu)
 	if (!judge_has(judge, health->fabric_state, "the fabric state"))
 		return;
 	if (health->fabric_state.value != FABRIC_COMPLETED)
-		judge_fail(judge, "fabric not ready, check nvidia-fabricmanager")->action =
-			ACTION_CONFIGURE;
+		judge_fabric_not_ready(judge);
 	else if (fact_true(health->fabric_error))
 		judge_fail(judge, "fabric registration failed")->action = ACTION_REBOOT;
 	else if (fact_is(health->fabric_health, FABRIC_UNHEALTHY))

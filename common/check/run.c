@@ -85,6 +85,7 @@ struct finding checks_describe_event(const struct evidence *evidence, const stru
 	finding.event = true;
 	finding.device = checks_event_device(evidence->facts, event);
 	complete(evidence, &finding);
+	judge_user_xid(evidence, event, &finding);
 	return finding;
 }
 

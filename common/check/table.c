@@ -15,9 +15,11 @@
 #define BUS CHECK_ON_BUS
 #define LOGGED (CHECK_EVENT | CHECK_LOG_RULES)
 #define CONFIRM CHECK_CONFIRM
-#define CONFIRM_SOME CHECK_CONFIRM_SOME
 #define SOFTWARE (CHECK_CONFIRM | CHECK_NO_OFFENCE)
 #define TRAINS (CHECK_CONFIRM | CHECK_TRAINS_AT_BOOT)
+#define REACH (CHECK_CONFIRM | CHECK_LIKE_RESET)
+#define LISTED (CHECK_CONFIRM_SOME | CHECK_LIKE_RESET)
+#define GPU_LINK (TRAINS | CHECK_LIKE_RESET)
 
 // clang-format off
 const struct check checks[] = {
@@ -26,13 +28,13 @@ const struct check checks[] = {
 	{ "gpu.sxid",            BROKEN,   REBOOT,    LOGGED,        .node = check_log_events },
 	{ "gpu.ras",             BROKEN,   REBOOT,    RAS,           .node = check_log_events },
 	{ "gpu.driver",          BROKEN,   REBOOT,    SOFTWARE,      .node = check_gpu_driver },
-	{ "gpu.lost",            BROKEN,   REBOOT,    CONFIRM,       .gpu = check_gpu_lost },
-	{ "gpu.count",           BROKEN,   REBOOT,    CONFIRM_SOME,  .node = check_gpu_count,
+	{ "gpu.lost",            BROKEN,   REBOOT,    REACH,         .gpu = check_gpu_lost },
+	{ "gpu.count",           BROKEN,   REBOOT,    LISTED,        .node = check_gpu_count,
 	                                                            .gpu = check_gpu_listed },
 	{ "gpu.remap_failed",    BROKEN,   REPAIR,    0,             .gpu = check_gpu_remap_failed },
 	{ "gpu.ecc",             BROKEN,   RESET,     COUNTED,       .gpu = check_gpu_ecc },
 	{ "gpu.recovery",        BROKEN,   RESET,     CONFIRM,       .gpu = check_gpu_recovery },
-	{ "gpu.fabric",          BROKEN,   REPAIR,    TRAINS,        .gpu = check_gpu_fabric },
+	{ "gpu.fabric",          BROKEN,   REPAIR,    GPU_LINK,      .gpu = check_gpu_fabric },
 	{ "gpu.cuda",            BROKEN,   RESET,     CHECK_EVENT,   .gpu = check_gpu_cuda },
 	{ "pci.aer",             BROKEN,   REBOOT,    RAS | BUS,     .node = check_log_events },
 	{ "host.edac",           BROKEN,   REPAIR,    RAS,           .node = check_host_dimms },
@@ -46,9 +48,9 @@ const struct check checks[] = {
 	{ "gpu.temperature",     DEGRADED, REPAIR,    CONFIRM,       .gpu = check_gpu_temperature },
 	{ "gpu.slowdown",        DEGRADED, REPAIR,    CONFIRM,       .gpu = check_gpu_slowdown },
 	{ "gpu.throttling",      DEGRADED, REPAIR,    COUNTED },
-	{ "gpu.nvlink",          DEGRADED, RESET,     TRAINS,        .gpu = check_gpu_nvlink },
+	{ "gpu.nvlink",          DEGRADED, RESET,     GPU_LINK,      .gpu = check_gpu_nvlink },
 	{ "gpu.nvlink_errors",   DEGRADED, REPAIR,    COUNTED },
-	{ "gpu.xgmi",            DEGRADED, REBOOT,    TRAINS,        .gpu = check_gpu_xgmi },
+	{ "gpu.xgmi",            DEGRADED, REBOOT,    GPU_LINK,      .gpu = check_gpu_xgmi },
 	{ "gpu.partition",       DEGRADED, CONFIGURE, 0,             .gpu = check_gpu_partition },
 	{ "pci.width",           DEGRADED, REPAIR,    CONFIRM | BUS, .link = check_pci_width },
 	{ "pci.speed",           DEGRADED, REPAIR,    CONFIRM | BUS, .link = check_pci_speed },

@@ -69,7 +69,7 @@ static void take_seat(void *context, char *line)
 	seating->visit(seating->context,
 		       &(struct slurm_seat){ node, state, partition,
 					     strcmp(availability, "up") == 0, counted.gpus.value,
-					     strcmp(line, "none") == 0 ? "" : line });
+					     counted.gres, strcmp(line, "none") == 0 ? "" : line });
 }
 
 int slurm_each_seat(const struct slurm *slurm,

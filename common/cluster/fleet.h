@@ -19,6 +19,7 @@ struct slurm_seat {
 	const char *partition;
 	bool partition_is_up;
 	int64_t gpus;
+	const char *gres;
 	const char *reason; /* empty if there is none */
 };
 

@@ -3,13 +3,13 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/text.h"
 #include "report/reason.h"
 
 /* Fields start at this depth, and the later lines of a reason lie deeper. */
 #define INDENT "   "
-#define SLURM_APPENDS " reboot requested| reboot issued| Reboot ASAP| Not responding"
 
 static bool has_any(const char *flags, const char *const *wanted)
 {
@@ -29,6 +29,8 @@ static void parse_state(struct slurm_node *node, char *flags)
 	node->down = HAS_ANY(flags, "DOWN", "FAIL", "FAILING", "ERROR", "FUTURE", "INVALID_REG");
 	node->in_transition = HAS_ANY(flags, "POWER_UP", "POWERING_UP", "POWER_DOWN",
 				      "POWERING_DOWN", "POWERED_DOWN", "REBOOT_ISSUED");
+	node->powered_down =
+		HAS_ANY(flags, "POWERING_UP", "POWERING_DOWN", "POWERED_DOWN", "FUTURE");
 	node->reboot_pending = HAS_ANY(flags, "REBOOT_REQUESTED");
 	node->without_jobs = HAS_ANY(flags, "IDLE") && !HAS_ANY(flags, "COMPLETING");
 	node->in_maintenance = HAS_ANY(flags, "MAINTENANCE", "MAINT");
@@ -46,6 +48,7 @@ void slurm_node_parse_gres(struct slurm_node *node, char *gres)
 		after += *after == ')';
 		memmove(open, after, strlen(after) + 1);
 	}
+	TEXT_COPY(node->gres, gres);
 	for (const char *item; (item = strsep(&gres, ","));) {
 		int64_t count = 0;
 
@@ -64,6 +67,11 @@ void slurm_node_parse_gres(struct slurm_node *node, char *gres)
 
 static void set_reason(struct slurm_node *node, const char *reason)
 {
+	const char *stamp = strrchr(node->reason_by, '@');
+	struct tm local = { .tm_isdst = -1 };
+
+	if (stamp && strptime(stamp + 1, "%Y-%m-%dT%H:%M:%S", &local))
+		node->reason_time = mktime(&local);
 	TEXT_COPY(node->reason, reason);
 	node->probing = node->drained && reason_read_marks(node->reason).probing;
 	node->drained &= !node->probing;
@@ -136,17 +144,12 @@ static bool is_registration_complaint(const char *text)
 	return false;
 }
 
-/* Slurm joins its complaints with commas, and appends what it does later after " : ". Words that an
- * admin has added make the reason theirs. */
+/* Slurm joins its complaints with commas. Words that an admin has added make the reason theirs. */
 bool slurm_node_has_registration_reason(const struct slurm_node *node)
 {
-	char reason[sizeof(node->reason)];
-	char *rest = reason;
+	struct reason reason = reason_without_slurms_words(node->reason);
+	char *rest = reason.text;
 
-	TEXT_COPY(reason, node->reason);
-	for (char *last; (last = strrchr(reason, ':')) && last > reason && last[-1] == ' ' &&
-			 text_has_word(SLURM_APPENDS, "|", last + 1);)
-		last[-1] = '\0';
 	for (char *complaint; (complaint = strsep(&rest, ","));)
 		if (!is_registration_complaint(text_trim(complaint)))
 			return false;

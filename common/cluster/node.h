@@ -10,6 +10,7 @@ struct slurm_node {
 	bool adopted;       /* the drain is LBNL NHC's, and the config makes those ours */
 	bool down;          /* or failed, or not yet properly registered */
 	bool in_transition; /* powering up or down, or rebooting */
+	bool powered_down;  /* or on its way down or up, or not yet part of the cluster */
 	/* Asked about one node, the controller says "mixed" by a count of CPUs that it may not have
 	 * brought up to date, in place of idle, allocated or down. The flags are always current. */
 	bool may_be_stale;
@@ -21,6 +22,8 @@ struct slurm_node {
 	bool not_responding;
 	char reason[REASON_SIZE];         /* its first line */
 	char reason_by[DEVICE_NAME_SIZE]; /* "user@time" */
+	int64_t reason_time;              /* wall-clock seconds; 0 if not known */
+	char gres[MESSAGE_SIZE];          /* without the sockets, which differ among like nodes */
 	char gpu_types[MESSAGE_SIZE];     /* in the order of Gres=, each followed by a space */
 	struct fact gpus;                 /* from Gres= */
 };

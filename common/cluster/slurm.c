@@ -13,6 +13,9 @@
 #define PING_POLL_MS 400
 #define FIRST_NODE_POLL_MS 100
 
+static const char row_format[] =
+	"--Format=NodeList:|,StateComplete:|,Gres:|,User:|,TimeStamp:|,Reason:";
+
 const char *slurm_conf_path(const struct config *config)
 {
 	static const char *const usual[] = {
@@ -34,23 +37,22 @@ bool slurm_is_configured(const struct config *config)
 	return slurm_client_variable(config).text[0] || slurm_conf_path(config);
 }
 
-/* The names are on one line, and a warning has spaces too. */
-static void take_alias(void *name, char *line)
+/* The names are on one line, and a warning has a colon. */
+static void take_aliases(void *names, char *line)
 {
-	if (line[0] && !strchr(line, ' ') && strlen(line) <= HOST_NAME_MAX)
-		text_copy(name, HOST_NAME_MAX + 1, line);
+	if (!strchr(line, ':'))
+		words_split(names, line, " ");
 }
 
-bool slurm_name_this_host(const struct slurm *slurm, char name[HOST_NAME_MAX + 1])
+void slurm_name_this_host(const struct slurm *slurm, struct words *names)
 {
 	static const char *const argv[] = { "scontrol", "show", "aliases", NULL };
 	struct error ignored;
 
-	name[0] = '\0';
-	return slurm_conf_path(slurm->config) &&
-	       slurm_call(slurm, "scontrol_show_aliases", argv,
-			  (struct call){ .on_line = take_alias, .context = name }, &ignored) == 0 &&
-	       name[0];
+	if (slurm_conf_path(slurm->config) &&
+	    slurm_call(slurm, "scontrol_show_aliases", argv,
+		       (struct call){ .on_line = take_aliases, .context = names }, &ignored) < 0)
+		words_free(names);
 }
 
 struct reading {
@@ -89,11 +91,9 @@ static int finish_reading(const struct slurm *slurm, struct slurm_node *node, in
 /* The only client that asks the controller for one node. It omits a node in no partition. */
 static int read_from_sinfo(const struct slurm *slurm, struct slurm_node *node, struct error *err)
 {
-	static const char format[] =
-		"--Format=NodeList:|,StateComplete:|,Gres:|,User:|,TimeStamp:|,Reason:";
 	char nodes[sizeof("--nodes=") + sizeof(slurm->config->node)];
-	const char *const argv[] = { "sinfo",  "--local", "--all", "--noheader",
-				     "--Node", nodes,     format,  NULL };
+	const char *const argv[] = { "sinfo",  "--local", "--all",    "--noheader",
+				     "--Node", nodes,     row_format, NULL };
 	struct reading reading = { slurm->config->node, node };
 
 	*node = (struct slurm_node){ 0 };
@@ -238,7 +238,7 @@ int slurm_read_release(const struct slurm *slurm, int *major, int *minor, struct
 }
 
 struct roll {
-	void (*visit)(void *context, const struct slurm_reason *reason);
+	slurm_node_visitor *visit;
 	void *context;
 	char previous[HOST_NAME_MAX + 1];
 };
@@ -247,24 +247,22 @@ struct roll {
 static void take_roll_line(void *context, char *line)
 {
 	struct roll *roll = context;
-	const char *node = strsep(&line, "|");
-	const char *state = strsep(&line, "|");
-	const char *since = strsep(&line, "|");
+	const char *name = strsep(&line, "|");
+	struct slurm_node node = { .known = false };
 
-	if (!line || strcmp(node, roll->previous) == 0)
+	if (line && strcmp(name, roll->previous) != 0)
+		slurm_node_parse_row(&node, line);
+	if (!node.known)
 		return;
-	TEXT_COPY(roll->previous, node);
-	roll->visit(roll->context,
-		    &(struct slurm_reason){ node, since, text_after(state, "drain") ? line : "" });
+	TEXT_COPY(roll->previous, name);
+	roll->visit(roll->context, name, &node);
 }
 
-int slurm_each_reason(const struct slurm *slurm,
-		      void (*visit)(void *context, const struct slurm_reason *reason),
-		      void *context, struct error *err)
+int slurm_each_node(const struct slurm *slurm, slurm_node_visitor *visit, void *context,
+		    struct error *err)
 {
-	static const char *const argv[] = { "sinfo",      "--local", "--all",
-					    "--noheader", "--Node",  "--format=%N|%T|%H|%E",
-					    NULL };
+	static const char *const argv[] = { "sinfo",  "--local",  "--all", "--noheader",
+					    "--Node", row_format, NULL };
 	struct roll roll = { .visit = visit, .context = context };
 
 	return slurm_call(slurm, "sinfo_reasons", argv,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/deadline.h"
+#include "base/words.h"
 #include "catalog/catalog.h"
 #include "cluster/node.h"
 #include "config/config.h"
@@ -11,13 +12,6 @@ struct slurm {
 	const struct catalog *catalog;
 	const struct config *config;
 	struct deadline deadline; /* for all calls together */
-};
-
-/* One line of the cluster's roll. `since` sorts as text. */
-struct slurm_reason {
-	const char *node;
-	const char *since;
-	const char *reason; /* empty unless it is drained: a reason can outlast its drain */
 };
 
 /* The slurm.conf that the config or the environment names, or NULL. */
@@ -35,8 +29,8 @@ struct slurm_variable slurm_client_variable(const struct config *config);
 /* Whether Slurm's clients can find a controller. A configless login host has no slurm.conf. */
 bool slurm_is_configured(const struct config *config);
 
-/* The NodeName that slurm.conf gives to this host. Returns false unless there is exactly one. */
-bool slurm_name_this_host(const struct slurm *slurm, char name[HOST_NAME_MAX + 1]);
+/* Fill the empty `names` with each NodeName that slurm.conf gives to this host. */
+void slurm_name_this_host(const struct slurm *slurm, struct words *names);
 
 /* Its cost does not grow with the cluster, unless the node is in no partition. The view may be
  * stale, and then says so. err->code is ESRCH if the controller answers, and has no such node. */
@@ -66,7 +60,8 @@ int slurm_read_settings(const struct slurm *slurm, json_t *settings, struct erro
 /* The release that is installed on this node, like "24.11". */
 int slurm_read_release(const struct slurm *slurm, int *major, int *minor, struct error *err);
 
-/* Call `visit` once for each node of the cluster. */
-int slurm_each_reason(const struct slurm *slurm,
-		      void (*visit)(void *context, const struct slurm_reason *reason),
-		      void *context, struct error *err);
+typedef void slurm_node_visitor(void *context, const char *name, const struct slurm_node *node);
+
+/* Call `visit` once for each node of the cluster that is in a partition. */
+int slurm_each_node(const struct slurm *slurm, slurm_node_visitor *visit, void *context,
+		    struct error *err);

@@ -1,16 +1,15 @@
 #include "config/config.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/hostlist.h"
 #include "base/lines.h"
 #include "base/text.h"
 #include "base/trust.h"
+#include "config/files.h"
 #include "config/settings.h"
 #include "config/syntax.h"
 #include "config/usual_paths.h"
@@ -20,12 +19,33 @@
 struct reading {
 	struct config *config;
 	struct config *other_nodes; /* takes the settings that are only checked */
+	bool skips_other_nodes;
 	bool section_applies;
 	size_t line;
 	struct {
 		LIST_OF(struct reference);
 	} section_keys;
 };
+
+static void start_section(struct reading *reading, bool applies)
+{
+	reading->section_applies = applies;
+	if (applies && reading->config->applied.length)
+		text_buffer_add_line(&reading->config->applied, "[all]");
+	reading->section_keys.count = 0;
+}
+
+static void note_applied(struct config *config, const struct config_line *line)
+{
+	char *text = NULL;
+
+	if (asprintf(&text, "%s = %s", line->key, line->value) < 0)
+		abort();
+	text_buffer_add_line(&config->applied, text);
+	free(text);
+	if (strcmp(line->key, "state_dir") == 0)
+		TEXT_FORMAT(config->state_dir_value, "%s", line->value);
+}
 
 static int read_setting(struct reading *reading, const struct config_line *line, struct error *err)
 {
@@ -43,7 +63,10 @@ static int read_setting(struct reading *reading, const struct config_line *line,
 	struct reference *seen = LIST_APPEND(&reading->section_keys);
 
 	TEXT_COPY(seen->key, key);
+	seen->file = reading->config->files.count - 1;
 	seen->line = reading->line;
+	if (reading->section_applies)
+		note_applied(reading->config, line);
 	if (text_after(key, CHECK_PREFIX) || text_after(key, COUNTER_PREFIX))
 		*LIST_APPEND(&reading->config->references) = *seen;
 	return 0;
@@ -52,36 +75,56 @@ static int read_setting(struct reading *reading, const struct config_line *line,
 static int read_line(void *context, char *line, size_t length, struct error *err)
 {
 	struct reading *reading = context;
+	struct config *config = reading->config;
 	struct config_line parts;
 
 	reading->line++;
 	if (strlen(line) != length)
 		return error_set(err, "the line holds a NUL byte; save the file as UTF-8 text");
-	if (config_line_split(line, &parts, err) < 0)
+	config->files.items[config->files.count - 1].blank &= !line[strspn(line, " \t")];
+
+	const int rc = config_line_split(line, &parts, err);
+
+	if (reading->skips_other_nodes && !reading->section_applies && !parts.is_heading)
+		return 0;
+	if (rc < 0)
 		return -1;
-	reading->config->varies_by_node |= parts.hosts || (parts.key && strstr(parts.value, "%n"));
-	if (parts.hosts) {
-		reading->section_applies = hostlist_has(parts.hosts, reading->config->node);
-		reading->section_keys.count = 0;
-	}
+	config->varies_by_node |= parts.hosts || (parts.key && strstr(parts.value, "%n"));
+	if (parts.is_heading)
+		start_section(reading, config_section_applies(&parts, config->node));
 	return parts.key ? read_setting(reading, &parts, err) : 0;
 }
 
-static int read_file(struct config *config, const char *path, struct error *err)
+static int read_file(void *context, const char *path, struct error *err)
 {
-	struct config other_nodes = { 0 };
-	struct reading reading = { .config = config,
-				   .other_nodes = &other_nodes,
-				   .section_applies = true };
+	struct reading *reading = context;
 	const int fd = trust_path(path, err) < 0 ? -1 : file_open_regular(path, err);
 
 	if (fd < 0)
 		return -1;
-	TEXT_FORMAT(config->file, "%s", path);
 
-	const int rc = lines_read(fd, path, read_line, &reading, err);
+	struct config_file *file = LIST_APPEND(&reading->config->files);
+
+	TEXT_FORMAT(file->path, "%s", path);
+	file->blank = true;
+	reading->line = 0;
+	start_section(reading, true);
+
+	const int rc = lines_read(fd, path, read_line, reading, err);
 
 	close(fd);
+	return rc;
+}
+
+static int read_files(struct config *config, const struct config_overrides *overrides,
+		      struct error *err)
+{
+	struct config other_nodes = { 0 };
+	struct reading reading = { .config = config,
+				   .other_nodes = &other_nodes,
+				   .skips_other_nodes = overrides->skip_other_nodes };
+	const int rc = config_each_file(overrides->file, read_file, &reading, err);
+
 	LIST_FREE(&reading.section_keys);
 	config_free(&other_nodes);
 	return rc;
@@ -104,7 +147,10 @@ static int set_node(struct config *config, const char *name, struct error *err)
 
 	for (const char *at = name; *at; at++)
 		valid = valid && (isalnum((unsigned char)*at) || strchr("._-", *at));
-	return valid ? 0 : error_set(err, "'%.80s' is not the name of one node", name);
+	if (valid)
+		return 0;
+	config->node[0] = '\0';
+	return error_set(err, "'%.80s' is not the name of one node", name);
 }
 
 static int override_path(char path[PATH_MAX], const char *value, const char *what,
@@ -122,15 +168,8 @@ int config_load(struct config *config, const struct config_overrides *overrides,
 {
 	*config = (struct config){ 0 };
 	settings_set_defaults(config);
-	if (set_node(config, overrides->node, err) < 0)
-		return -1;
-
-	/* A dangling link is a config that is out of reach, not one that was never written. */
-	char target = '\0';
-	const bool no_default = readlink(DEFAULT_CONFIG_FILE, &target, 1) < 0 && errno == ENOENT;
-
-	if ((overrides->file || !no_default) &&
-	    read_file(config, overrides->file ? overrides->file : DEFAULT_CONFIG_FILE, err) < 0)
+	TEXT_FORMAT(config->file, "%s", overrides->file ? overrides->file : DEFAULT_CONFIG_FILE);
+	if (set_node(config, overrides->node, err) < 0 || read_files(config, overrides, err) < 0)
 		return -1;
 	if (override_path(config->sysroot, overrides->sysroot, "sysroot", err) < 0 ||
 	    override_path(config->state_dir, overrides->state_dir, "state directory", err) < 0)
@@ -151,6 +190,9 @@ void config_free(struct config *config)
 	LIST_FREE(&config->check_modes);
 	LIST_FREE(&config->counter_limits);
 	LIST_FREE(&config->references);
+	LIST_FREE(&config->files);
+	free(config->applied.text);
+	config->applied = (struct text_buffer){ 0 };
 }
 
 int config_require_state_dir(const struct config *config, struct error *err)

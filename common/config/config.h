@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/pci_address.h"
+#include "base/text_buffer.h"
 #include "model/fact.h"
 #include "model/gpu.h"
 
@@ -41,7 +42,13 @@ struct named_settings {
 /* A key that names checks or a counter, which only the layers above this one know. */
 struct reference {
 	char key[128];
+	size_t file; /* in config->files */
 	size_t line;
+};
+
+struct config_file {
+	char path[PATH_MAX];
+	bool blank;
 };
 
 /* The keys that start with "probe.". */
@@ -60,7 +67,11 @@ struct probe_settings {
 };
 
 struct config {
-	char file[PATH_MAX]; /* empty if there is none */
+	char file[PATH_MAX]; /* the main one, which need not exist if it is the default */
+	struct {
+		LIST_OF(struct config_file);
+	} files;                    /* that were read */
+	struct text_buffer applied; /* this node's settings, as the text of a config */
 	struct {
 		LIST_OF(struct reference);
 	} references; /* of every section */
@@ -72,6 +83,7 @@ struct config {
 	char slurm_conf[PATH_MAX];
 	char sysroot[PATH_MAX];
 	char state_dir[PATH_MAX];
+	char state_dir_value[PATH_MAX]; /* as the config has it, with any %n */
 	bool state_dir_overridden;
 	bool varies_by_node; /* the file has a section for some nodes, or a %n */
 	char nvml_library[PATH_MAX];
@@ -112,6 +124,7 @@ struct config {
 	struct pci_set gpu_ignore;
 
 	int64_t retired_pages_limit;
+	int64_t xid_users; /* 0 for never */
 	int64_t taint_fail;
 	int64_t taint_warn;
 	int64_t hook_deadline_s;
@@ -122,6 +135,7 @@ struct config {
 	int64_t degraded_runs;
 	struct portion drain_limit;
 	bool reboot;
+	struct portion reboot_limit;
 	bool adopt_nhc;
 	int64_t clean_runs;
 	int64_t offence_limit; /* 0 for none */
@@ -132,6 +146,8 @@ struct config {
 	int64_t job_keep_s;
 	bool job_comment;
 	bool kill_leftovers;
+	int64_t wedge_limit; /* 0 for none */
+	int64_t wedge_window_s;
 	struct probe_settings probe;
 };
 
@@ -141,10 +157,12 @@ struct config_overrides {
 	const char *node;
 	const char *sysroot;
 	const char *state_dir;
+	bool skip_other_nodes; /* their sections are not even checked */
 };
 
 /* Read the config for this node. Only the default file may be missing. An error anywhere, even in
- * another node's section, is an error: it gives the file, the line and the cause.
+ * another node's section, is an error: it gives the file, the line and the cause. The node's name
+ * and the main file's path are set even then, if they are valid.
  * With a sysroot, state_dir stays empty unless it is set: a snapshot must not meet the live state.
  * Call config_free whatever the result. */
 int config_load(struct config *config, const struct config_overrides *overrides, struct error *err);

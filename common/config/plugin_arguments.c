@@ -14,6 +14,7 @@ static bool read_word(struct plugin_arguments *arguments, const char *word)
 	const char *timeout = text_after(word, "timeout=");
 	const char *level = text_after(word, "default=");
 	const char *allow_off = text_after(word, "allow_off=");
+	int64_t seconds = 0;
 
 	if (config && config[0] == '/')
 		arguments->config = config;
@@ -23,26 +24,34 @@ static bool read_word(struct plugin_arguments *arguments, const char *word)
 		arguments->level = (enum check_level)text_index(check_level_names, level);
 	else if (allow_off && text_has_word("yes no", " ", allow_off))
 		arguments->allow_off = strcmp(allow_off, "yes") == 0;
+	else if (timeout && text_to_integer(timeout, &seconds) && seconds >= 1 &&
+		 seconds <= LONGEST_TIMEOUT_S)
+		arguments->timeout_s = seconds;
 	else
-		return timeout && text_to_integer(timeout, &arguments->timeout_s) &&
-		       arguments->timeout_s >= 1 && arguments->timeout_s <= LONGEST_TIMEOUT_S;
+		return false;
 	return true;
 }
 
 int plugin_arguments_read(struct plugin_arguments *arguments, int count, char *const *words,
 			  struct error *err)
 {
+	int rc = 0;
+
 	*arguments = (struct plugin_arguments){ .worker = LIBEXEC_DIR "/" WORKER_FILE,
 						.timeout_s = PLUGIN_TIMEOUT_S };
-	for (int i = 0; i < count; i++)
-		if (!read_word(arguments, words[i]))
-			return error_set(err,
-					 "bad argument '%s' in plugstack.conf; expected "
-					 "config=/PATH, worker=/PATH, timeout=SECONDS, "
-					 "default=basic|deep|off or allow_off=yes|no",
-					 words[i]);
+	for (int i = 0; i < count; i++) {
+		if (read_word(arguments, words[i]))
+			continue;
+		arguments->config_in_doubt |= strchr(words[i], '/') || strstr(words[i], "conf");
+		rc = error_set(err,
+			       "bad argument '%s' in plugstack.conf; expected config=/PATH, "
+			       "worker=/PATH, timeout=SECONDS, default=basic|deep|off or "
+			       "allow_off=yes|no",
+			       words[i]);
+	}
+	arguments->config_in_doubt &= !arguments->config;
 	arguments->allow_off |= arguments->level == LEVEL_OFF;
-	return 0;
+	return rc;
 }
 
 int plugin_arguments_allow(const struct plugin_arguments *arguments, const char *value,

@@ -17,9 +17,10 @@ struct plugin_arguments {
 	int64_t timeout_s;
 	enum check_level level; /* of a job that asks for none */
 	bool allow_off;
+	bool config_in_doubt; /* a bad word may have been meant to name it */
 };
 
-/* What the words leave unsaid gets its default. */
+/* What the words leave unsaid gets its default. A bad word fails, but the others are still read. */
 int plugin_arguments_read(struct plugin_arguments *arguments, int count, char *const *words,
 			  struct error *err);
 

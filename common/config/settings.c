@@ -29,6 +29,7 @@ static const struct setting settings[] = {
 	{ "gpu.nvlink", parse_expectation, AT(gpu_nvlinks), 0, 64 },
 	{ "gpu.temperature", parse_expectation, AT(gpu_temperature), 30, 150 },
 	{ "gpu.retired_pages", parse_integer, AT(retired_pages_limit), 1, 100000 },
+	{ "gpu.xid_users", parse_integer, AT(xid_users), 0, 100 },
 	{ "gpu.nvml_library", parse_path, AT(nvml_library), 0, 0 },
 	{ "gpu.cuda_library", parse_path, AT(cuda_library), 0, 0 },
 	{ "gpu.partition", parse_partition, AT(gpu_partition), 0, 0 },
@@ -63,6 +64,7 @@ static const struct setting settings[] = {
 	{ "drain.boot_wait", parse_integer, AT(boot_wait_s), 0, 28 },
 	{ "drain.degraded_runs", parse_integer, AT(degraded_runs), 1, 1000 },
 	{ "drain.reboot", parse_yes_or_no, AT(reboot), 0, 0 },
+	{ "drain.reboot_limit", parse_drain_limit, AT(reboot_limit), 0, 0 },
 	{ "drain.adopt_nhc", parse_yes_or_no, AT(adopt_nhc), 0, 0 },
 	{ "resume.clean_runs", parse_integer, AT(clean_runs), 1, 1000 },
 	{ "resume.offence_limit", parse_integer, AT(offence_limit), 0, MOST_OFFENCES },
@@ -72,6 +74,8 @@ static const struct setting settings[] = {
 	{ "job.keep", parse_duration, AT(job_keep_s), 1, 365 * DAY_S },
 	{ "job.comment", parse_yes_or_no, AT(job_comment), 0, 0 },
 	{ "job.kill_leftovers", parse_yes_or_no, AT(kill_leftovers), 0, 0 },
+	{ "job.wedge_limit", parse_integer, AT(wedge_limit), 0, 1000 },
+	{ "job.wedge_window", parse_duration, AT(wedge_window_s), 1, 365 * DAY_S },
 	{ "probe.path", parse_search_path, AT(probe.path), 0, 0 },
 	{ "probe.environment", parse_environment, AT(probe.environment), 0, 0 },
 	{ "probe.sweep_size", parse_size, AT(probe.sweep_bytes), 0, 0 },
@@ -97,6 +101,7 @@ void settings_set_defaults(struct config *config)
 		    "/usr/local/cuda/bin");
 	config->free_space = (struct portion){ .amount = 2, .percent = true };
 	config->retired_pages_limit = 63;
+	config->xid_users = 3;
 	config->taint_fail = taint_mask("MBD");
 	config->taint_warn = taint_mask("FRWL");
 	config->hook_deadline_s = 10;
@@ -112,12 +117,15 @@ void settings_set_defaults(struct config *config)
 	config->cuda_deadline_s = 20;
 	config->job_keep_s = 7 * DAY_S;
 	config->job_comment = true;
+	config->wedge_limit = 3;
+	config->wedge_window_s = HOUR_S;
 	config->probe.deadline_s = 120;
 	config->probe.sweep_bytes = GIB;
 	config->probe.rdma_floor_percent = 75;
 	config->probe.train_tokens = 16384;
 	config->probe.at_once = (struct portion){ .amount = 2, .percent = true };
 	config->drain_limit = (struct portion){ .amount = 10, .percent = true };
+	config->reboot_limit = (struct portion){ .amount = 5, .percent = true };
 }
 
 const char *settings_key(size_t index)

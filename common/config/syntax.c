@@ -39,9 +39,12 @@ static int split_section(char *text, struct config_line *line, struct error *err
 		return error_set(err, "the section does not end with ']'");
 	*last = '\0';
 	text = text_trim(text + 1);
+	if (strcasecmp(text, "all") == 0)
+		return 0;
 	if (strncasecmp(text, keyword, keyword_length) != 0 ||
 	    !isspace((unsigned char)text[keyword_length]))
-		return error_set(err, "unknown section '%.80s'; expected [nodes HOSTLIST]", text);
+		return error_set(err, "unknown section '%.80s'; expected [nodes HOSTLIST] or [all]",
+				 text);
 	line->hosts = text_trim(text + keyword_length);
 	return hostlist_validate(line->hosts, err);
 }
@@ -63,14 +66,34 @@ static int split_setting(char *text, struct config_line *line, struct error *err
 
 int config_line_split(char *text, struct config_line *line, struct error *err)
 {
-	*line = (struct config_line){ NULL };
+	*line = (struct config_line){ .is_heading = false };
 	cut_comment(text);
 	text = text_trim(text);
+	line->is_heading = text[0] == '[';
 	if (refuse_odd_bytes(text, err) < 0)
 		return -1;
 	if (!text[0])
 		return 0;
-	return text[0] == '[' ? split_section(text, line, err) : split_setting(text, line, err);
+	return line->is_heading ? split_section(text, line, err) : split_setting(text, line, err);
+}
+
+bool config_section_applies(const struct config_line *heading, const char *node)
+{
+	char short_name[HOST_NAME_MAX + 1];
+
+	TEXT_FORMAT(short_name, "%.*s", (int)strcspn(node, "."), node);
+	return !heading->hosts || hostlist_has(heading->hosts, node) ||
+	       hostlist_has(heading->hosts, short_name);
+}
+
+static bool is_short_for(const char *name, const char *full)
+{
+	return !strchr(name, '.') && text_after(full, name) && full[strlen(name)] == '.';
+}
+
+bool config_same_node(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0 || is_short_for(a, b) || is_short_for(b, a);
 }
 
 int config_expand_path(char path[PATH_MAX], const char *text, const char *node, struct error *err)

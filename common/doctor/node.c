@@ -67,8 +67,8 @@ void examine_config(const struct exam *exam)
 	const size_t before = exam->advice->count;
 	struct file_name key;
 
-	if (config->file[0])
-		exam_trusts(exam->advice, CONFIG, config->file);
+	LIST_EACH (file, &config->files)
+		exam_trusts(exam->advice, CONFIG, file->path);
 	examine_config_uses(exam);
 	LIST_EACH (script, &config->scripts) {
 		TEXT_FORMAT(key.text, SCRIPT_PREFIX "%s", script->name);
@@ -78,12 +78,13 @@ void examine_config(const struct exam *exam)
 		examine_command(exam, NOTIFY_KEY);
 	if (exam->advice->count == before)
 		advise(exam->advice, CONFIG, STATUS_OK, "%s%s",
-		       config->file[0] ? config->file : "there is none, so the defaults apply",
-		       config->file[0] ? " is valid, and only root can change it" : "");
+		       config->files.count ? config->files.items[0].path
+					   : "there is none, so the defaults apply",
+		       config->files.count ? " is valid, and only root can change it" : "");
 	if (config->mode == MODE_OBSERVE)
 		advise_fix(advise(exam->advice, "doctor.mode", STATUS_WARN,
 				  "the mode is observe, so no node is drained and no job moved"),
-			   "in gpu-nhc.conf, when the trial is over: mode = enforce");
+			   "when the trial is over, take 'mode = observe' out of the config");
 }
 
 /* The first run creates the directory, in whatever holds its nearest ancestor. */

@@ -125,15 +125,18 @@ static bool withhold(struct actor *actor, enum withheld why)
 	return false;
 }
 
+/* `count` is NULL if there is none. */
 static void stay_past_limit(struct actor *actor, const struct drain_count *count)
 {
 	struct outcome *outcome = actor->outcome;
+	struct note why = { "the drains cannot be counted against drain.limit" };
 
-	TEXT_FORMAT(outcome->detail,
-		    "%s STAYS IN SERVICE: drain.limit is %lld, and %lld other nodes are drained as "
-		    "degraded; its fault: %s",
-		    actor->slurm.config->node, (long long)count->limit, (long long)count->ahead,
-		    outcome->reason.text);
+	if (count)
+		TEXT_FORMAT(why.text,
+			    "drain.limit is %lld, and %lld other nodes are drained as degraded",
+			    (long long)count->limit, (long long)count->census.ahead);
+	TEXT_FORMAT(outcome->detail, "%s STAYS IN SERVICE: %s; its fault: %s",
+		    actor->slurm.config->node, why.text, outcome->reason.text);
 	log_error("%s", outcome->detail);
 	if (withhold(actor, WITHHELD_BY_LIMIT) || actor->deeds.lifted)
 		events_add(&outcome->events, "limit", "%s", outcome->detail);
@@ -141,26 +144,43 @@ static void stay_past_limit(struct actor *actor, const struct drain_count *count
 
 static const char counting[] = "count the cluster's drains";
 
-static void keep_count(struct actor *actor, const struct drain_count *count)
+static struct drain_census dated(const struct actor *actor, struct drain_census census)
 {
-	actor->deeds.census = (struct drain_census){ actor->outcome->survey.facts.host.uptime_s,
-						     count->nodes, count->ahead };
+	census.at_s = actor->outcome->survey.facts.host.uptime_s;
+	return census;
 }
 
-/* Returns whether it did. Leaves actor->node as Slurm then shows it. */
+/* Hooks do not run together, so the rounds that health runs have sat out are nothing to them. */
+static int await_turn(const struct actor *actor, enum drain_kind kind,
+		      const struct drain_census *last, struct drain_count *count, struct error *err)
+{
+	const int rc = drain_limit_await_turn(&actor->slurm, kind, actor->health_run ? last : NULL,
+					      count, err);
+
+	if (!actor->health_run)
+		count->census.rounds = count->census.ahead == last->ahead ? last->rounds : 0;
+	return rc;
+}
+
+/* Returns whether it did. So it does if it cannot count. Leaves actor->node as Slurm then shows it.
+ */
 static bool withdraw_if_past_limit(struct actor *actor)
 {
 	struct drain_count count;
 	struct error err;
+	const bool counted = succeeded(
+		actor, drain_limit_count_after(&actor->slurm, DRAINS_DEGRADED, &count, &err),
+		counting, &err);
 
-	if (!succeeded(actor, drain_limit_count_after(&actor->slurm, DRAINS_DEGRADED, &count, &err),
-		       counting, &err))
-		return false;
-	keep_count(actor, &count);
-	if (!act_read_node(actor) || count.ahead < count.limit || !rule_out_down(actor) ||
+	/* A controller that cannot send every node in time may still answer for one. */
+	actor->controller_silent = false;
+	actor->deeds.shares_cause = count.shared_cause;
+	if (counted)
+		actor->deeds.census = dated(actor, count.census);
+	if (!act_read_node(actor) || count.may_go || !rule_out_down(actor) ||
 	    !policy_may_withdraw(actor->state, &actor->node) || !undrain(actor))
 		return false;
-	stay_past_limit(actor, &count);
+	stay_past_limit(actor, counted ? &count : NULL);
 	if (!actor->health_run)
 		slurm_await_ping(&actor->slurm);
 	return true;
@@ -170,9 +190,7 @@ static void drain_within_limit(struct actor *actor, const struct reason *reason)
 {
 	const struct config *config = actor->slurm.config;
 	const struct drain_census *last = &actor->state->drain.census;
-	struct drain_count count = { last->nodes,
-				     policy_drain_limit(config->drain_limit, last->nodes),
-				     last->ahead };
+	struct drain_count count = { *last, policy_drain_limit(config->drain_limit, last->peers) };
 	struct error err;
 
 	if (policy_counted_past_limit(actor->state, config, actor->health_run,
@@ -180,19 +198,22 @@ static void drain_within_limit(struct actor *actor, const struct reason *reason)
 		stay_past_limit(actor, &count);
 		return;
 	}
-	if (!succeeded(actor,
-		       drain_limit_count_before(&actor->slurm, DRAINS_DEGRADED, &count, &err),
-		       counting, &err))
+	if (!succeeded(actor, await_turn(actor, DRAINS_DEGRADED, last, &count, &err), counting,
+		       &err))
 		return;
-	if (count.ahead >= count.limit) {
-		keep_count(actor, &count);
-		stay_past_limit(actor, &count);
+	if (count.may_go) {
+		/* An admin may have drained it while we waited. */
+		if (look_before_change(actor) && decide(actor).action == NODE_DRAIN_WITHIN_LIMIT &&
+		    drain(actor, reason, "drain", "drained") && withdraw_if_past_limit(actor))
+			actor->outcome->action = "none";
 		return;
 	}
-	/* An admin may have drained it while we waited. */
-	if (look_before_change(actor) && decide(actor).action == NODE_DRAIN_WITHIN_LIMIT &&
-	    drain(actor, reason, "drain", "drained") && withdraw_if_past_limit(actor))
-		actor->outcome->action = "none";
+	actor->deeds.census = dated(actor, count.census);
+	if (count.census.ahead >= count.limit)
+		stay_past_limit(actor, &count);
+	else
+		announce(actor, NULL, "the controller is slow, so a later run will drain",
+			 reason->text);
 }
 
 /* As when a temperature has moved. */
@@ -331,26 +352,54 @@ bool act_follow_up(struct actor *actor, bool lifted)
 	return true;
 }
 
-bool act_ask_for_reboot(struct actor *actor)
+/* A reboot cannot be withdrawn, so the turn is all that keeps to the limit. */
+static bool may_reboot_now(struct actor *actor)
+{
+	const struct config *config = actor->slurm.config;
+	const struct drain_census *last = &actor->state->drain.reboot_census;
+	struct drain_count count;
+	struct error err;
+
+	if (policy_census_says_wait(last, config->reboot_limit, actor->health_run,
+				    actor->outcome->survey.facts.host.uptime_s) ||
+	    actor->controller_silent ||
+	    !succeeded(actor, await_turn(actor, DRAINS_REBOOTING, last, &count, &err),
+		       "count the cluster's reboots", &err))
+		return false;
+	if (count.may_go)
+		return true;
+	actor->deeds.reboot_census = dated(actor, count.census);
+	/* Or all that wait would count again together, and leave the room unused in between. */
+	actor->deeds.reboot_census.at_s.value -= deadline_in(0).at_ms % (count.census.nodes + 1);
+	TEXT_FORMAT(actor->outcome->detail,
+		    "%s waits for its reboot: drain.reboot_limit is %lld, and %lld other nodes are "
+		    "being rebooted",
+		    config->node, (long long)count.limit, (long long)count.census.ahead);
+	log_notice("%s", actor->outcome->detail);
+	if (!fact_measured(last->at_s))
+		events_add(&actor->outcome->events, "limit", "%s", actor->outcome->detail);
+	return false;
+}
+
+void act_ask_for_reboot(struct actor *actor)
 {
 	const struct config *config = actor->slurm.config;
 	struct error err;
 
 	/* The call replaces the reason, whoever has set it. */
 	if (!policy_for_reboot(actor->state, &actor->node, config).text[0] ||
-	    !look_before_change(actor))
-		return false;
+	    !may_reboot_now(actor) || !look_before_change(actor))
+		return;
 
 	const struct reason reason = policy_for_reboot(actor->state, &actor->node, config);
 
 	if (!reason.text[0] || !succeeded(actor, slurm_reboot(&actor->slurm, reason.text, &err),
 					  "ask for a reboot", &err))
-		return false;
+		return;
 	actor->deeds.asked_for_reboot = true;
 	actor->outcome->reason = reason;
 	if (strcmp(actor->outcome->action, "none") == 0)
 		actor->outcome->action = "reboot";
 	announce(actor, "reboot", "asked Slurm to reboot", reason.text);
 	act_read_node(actor);
-	return true;
 }

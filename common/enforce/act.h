@@ -32,8 +32,8 @@ void act_on_node(struct actor *actor);
  * just before we `lifted` the drain that it relied on. Returns whether there was anything. */
 bool act_follow_up(struct actor *actor, bool lifted);
 
-/* Returns whether a reboot was called for. */
-bool act_ask_for_reboot(struct actor *actor);
+/* If one is called for, and drain.reboot_limit has room. */
+void act_ask_for_reboot(struct actor *actor);
 
 /* Refuse the job, move it or let it run, after act_on_node. Sets outcome->fail_prolog. */
 void act_on_job(struct actor *actor, const struct job *job, const struct job_decision *decision);

@@ -4,21 +4,22 @@
 
 #include "base/text.h"
 
+#define UNREADABLE_RUNS 3
+#define LOST_CHECK "gpu.lost"
+#define DRIVER_CHECK "gpu.driver"
+
 struct count {
-	const struct blind_spots *earlier;
-	struct blind_spots now;
-	int64_t enough;
+	const struct state *earlier;
+	struct state now; /* only its blind spots */
+	bool counts;
+	int64_t runs_to_tell;
 	const struct finding *first_lasting;
 	size_t lasting;
 };
 
-static int64_t runs_of(const struct blind_spots *spots, const struct finding *finding)
+static int64_t runs_of(const struct state *state, const struct finding *finding)
 {
-	LIST_EACH (spot, spots)
-		if (strcmp(spot->check, finding->check) == 0 &&
-		    strcmp(spot->device, finding->device.name) == 0)
-			return spot->runs;
-	return 0;
+	return state_blind_runs(state, finding->check, finding->device.name);
 }
 
 static void count_findings(struct count *count, const struct findings *findings)
@@ -28,33 +29,100 @@ static void count_findings(struct count *count, const struct findings *findings)
 			continue;
 
 		const int64_t before = runs_of(count->earlier, finding);
-		struct blind_spot *spot = LIST_APPEND(&count->now);
+		/* Counting no further than needed keeps the state from being rewritten. */
+		const bool rises = !before || (count->counts && (before < count->runs_to_tell ||
+								 before < UNREADABLE_RUNS));
+		struct blind_spot *spot = LIST_APPEND(&count->now.blind_spots);
 
 		TEXT_COPY(spot->check, finding->check);
 		TEXT_COPY(spot->device, finding->device.name);
-		spot->runs = before < count->enough ? before + 1 : before;
-		if (before == count->enough - 1 && !count->lasting++)
+		spot->runs = before + rises;
+		if (rises && spot->runs == count->runs_to_tell && !count->lasting++)
 			count->first_lasting = finding;
 	}
 }
 
-void blind_spots_count(struct blind_spots *spots, struct outcome *outcome,
-		       const struct config *config)
+static void tell(const struct count *count, const struct observation *seen)
 {
-	struct count count = { .earlier = spots, .enough = config->unknown_runs };
+	struct event *event = events_add(
+		&seen->outcome->events, "unknown", "%s on %s is unknown for %lld health runs: %s",
+		count->first_lasting->check, seen->setup->config.node,
+		(long long)count->runs_to_tell, reason_describe(count->first_lasting).text);
 
+	if (count->lasting > 1)
+		TEXT_APPEND(event->text, "; %zu more", count->lasting - 1);
+}
+
+/* For the driver, any GPU will do. */
+static bool was_once_read(const struct inventory *inventory, const struct device *device)
+{
+	LIST_EACH (known, inventory)
+		if (known->was_read &&
+		    (device->kind == DEVICE_NODE || device_same_place(&known->device, device)))
+			return true;
+	return false;
+}
+
+/* A user's `check` skips the GPUs that it may not open. A health run has no such excuse, unless it
+ * follows a probe, which may be inside a job. */
+static void add_skipped_gpus(const struct state *state, const struct observation *seen)
+{
+	const struct survey *survey = &seen->outcome->survey;
+	const struct config *config = &seen->setup->config;
+
+	if (seen->probe || survey->from_file ||
+	    survey->facts.host.driver_fault.state != FACT_ABSENT ||
+	    config_check_mode(config, LOST_CHECK) != CHECK_ON ||
+	    check_is_idle(config, survey->paused.globs, LOST_CHECK))
+		return;
+	LIST_EACH (gpu, &survey->facts.gpus) {
+		const struct finding skipped = { .check = LOST_CHECK,
+						 .status = STATUS_UNKNOWN,
+						 .device = gpu_device(gpu),
+						 .message =
+							 "cannot be read: it may not be opened" };
+
+		if (!gpu->out_of_scope && gpu_is_present(gpu) &&
+		    was_once_read(&state->inventory, &skipped.device) &&
+		    !findings_worst_like(&seen->outcome->findings, &skipped))
+			*LIST_APPEND(&seen->outcome->findings) = skipped;
+	}
+}
+
+static void fail_unreadable(struct state *state, struct finding *finding, struct sighting run)
+{
+	const struct fault *open = faults_find(&state->faults, finding);
+
+	if (finding->status != STATUS_UNKNOWN ||
+	    !text_has_word(LOST_CHECK " " DRIVER_CHECK, " ", finding->check) ||
+	    runs_of(state, finding) < UNREADABLE_RUNS ||
+	    !was_once_read(&state->inventory, &finding->device) ||
+	    (open && open->finding.severity == SEVERITY_BROKEN && !open->dormant))
+		return;
+	finding->status = STATUS_FAIL;
+	finding->severity = SEVERITY_DEGRADED;
+	finding->action = ACTION_REBOOT;
+	finding->like_reset = false;
+	TEXT_APPEND(finding->message, ", in %d health runs", UNREADABLE_RUNS);
+	run.runs_to_open = 1;
+	faults_open(&state->faults, finding, &run);
+}
+
+void blind_spots_count(struct state *state, const struct observation *seen,
+		       const struct sighting *run)
+{
+	struct outcome *outcome = seen->outcome;
+	struct count count = { .earlier = state,
+			       .counts = run->counts,
+			       .runs_to_tell = seen->setup->config.unknown_runs };
+
+	add_skipped_gpus(state, seen);
 	count_findings(&count, &outcome->troubles);
 	count_findings(&count, &outcome->findings);
-	LIST_FREE(spots);
-	*spots = count.now;
-	if (!count.first_lasting)
-		return;
-
-	struct event *event = events_add(
-		&outcome->events, "unknown", "%s on %s is unknown for %lld health runs: %s",
-		count.first_lasting->check, config->node, (long long)count.enough,
-		reason_describe(count.first_lasting).text);
-
-	if (count.lasting > 1)
-		TEXT_APPEND(event->text, "; %zu more", count.lasting - 1);
+	LIST_FREE(&state->blind_spots);
+	state->blind_spots = count.now.blind_spots;
+	if (count.first_lasting)
+		tell(&count, seen);
+	LIST_EACH (finding, &outcome->findings)
+		fail_unreadable(state, finding, *run);
 }

@@ -27,6 +27,7 @@ static void close_drain(struct state *state)
 	state->reboot.returned = state->reboot.done;
 	if (state->drain.reason[0])
 		state->drain.census = (struct drain_census){ 0 };
+	state->drain.reboot_census = (struct drain_census){ 0 };
 	state->drain.reason[0] = '\0';
 	state->drain.taken_over = false;
 	state->drain.hold = HOLD_NONE;
@@ -47,8 +48,10 @@ static void notice_resume(struct state *state, const struct observation *seen)
 		state_pardon(state);
 	faults_acknowledge(&state->faults);
 	close_drain(state);
-	if (!faults_any_standing(&state->faults))
-		state->drain.adopt_prolog_error = false;
+	if (faults_any_standing(&state->faults))
+		return;
+	state->drain.adopt_prolog_error = false;
+	state->drain.census.rounds = 0;
 }
 
 /* When a refused job has ended before slurmd can cancel it, slurmd reports the failed prolog
@@ -134,7 +137,9 @@ void drain_record_notice_relapse(struct state *state, const struct observation *
 	/* A driver that is not yet loaded calls for less, and is no relapse. */
 	LIST_EACH (fault, &state->faults)
 		if (!fault->dormant && !fault->stale && fault->finding.action >= ACTION_RESET_GPU &&
-		    reason_same_device(reboot->reason, reason_format(&fault->finding, 0).text))
+		    reason_same_device(
+			    reboot->reason,
+			    reason_format(&fault->finding, 0, (struct reason_marks){ 0 }).text))
 			state->drain.hold = HOLD_AFTER_REBOOT;
 }
 
@@ -150,8 +155,8 @@ bool drain_record_needs_settling(const struct state *state, const struct settlem
 				 state->drain.adopt_prolog_error))
 		return true;
 	return deeds->lifted || deeds->asked_for_reboot || deeds->job_cancelled ||
-	       fact_measured(deeds->census.at_s) || settlement->prolog_error_expected ||
-	       is_newly_taken_over(state, settlement->node);
+	       fact_measured(deeds->census.at_s) || fact_measured(deeds->reboot_census.at_s) ||
+	       settlement->prolog_error_expected || is_newly_taken_over(state, settlement->node);
 }
 
 /* A drain is one offence, however many faults join it. A fault that an admin's resume did not mend
@@ -165,7 +170,8 @@ static void count_offence(struct state *state, const struct settlement *settled)
 		offends |= !fault->dormant && !fault->counted;
 		fault->counted |= !fault->dormant;
 	}
-	if (!offends || state->drain.counted || settled->node->in_maintenance)
+	if (!offends || state->drain.counted || settled->node->in_maintenance ||
+	    settled->deeds.shares_cause)
 		return;
 	LIST_REMOVE_IF(offence, &state->offences,
 		       offence->at <= time(NULL) - config->offence_window_s);
@@ -210,6 +216,8 @@ void drain_record_settle(struct state *state, void *settlement)
 	}
 	if (fact_measured(deeds->census.at_s))
 		state->drain.census = deeds->census;
+	if (fact_measured(deeds->reboot_census.at_s))
+		state->drain.reboot_census = deeds->reboot_census;
 	state->drain.adopt_prolog_error |= settled->prolog_error_expected;
 	if (deeds->job_cancelled)
 		state->drain.refused_at_s = settled->uptime_s;

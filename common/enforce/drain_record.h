@@ -19,8 +19,11 @@ struct deeds {
 	bool lifted; /* undrained the node, or tried to */
 	bool asked_for_reboot;
 	bool job_cancelled; /* refused, and not requeued */
+	bool shares_cause;  /* with other nodes, so its drain is no offence */
 	enum withheld withheld;
-	struct drain_census census; /* if it has made one that later runs can go by */
+	/* Each if it has made one that later runs can go by. */
+	struct drain_census census;
+	struct drain_census reboot_census;
 };
 
 /* What became of the node's drain after we acted. */

@@ -11,9 +11,11 @@
 #include "enforce/drain_record.h"
 #include "enforce/journal.h"
 #include "enforce/remember.h"
+#include "enforce/wedge.h"
 #include "policy/schedule.h"
 #include "read/process.h"
 #include "state/job_store.h"
+#include "state/last_good.h"
 #include "state/store.h"
 
 /* A health run keeps the rest of its time for Slurm, and a hook gets this much more for it. */
@@ -24,6 +26,7 @@
 #define CUDA_ENDS_AFTER_MS 33000
 /* Far longer than a controller's view of a node can lag behind its prologs. */
 #define IDLE_MARGIN_S 60
+#define CONFIG_CHECK "nhc.config"
 
 static bool is_prolog(const struct run *run)
 {
@@ -50,6 +53,7 @@ static void tidy_job_records(const struct config *config, const struct actor *ac
 {
 	const char *boot_id = actor->outcome->survey.facts.host.boot_id;
 
+	job_store_take_back_copies(config->state_dir);
 	if (boot_id[0])
 		job_store_close_abandoned(config->state_dir, boot_id,
 					  actor->node.without_jobs ? started - IDLE_MARGIN_S : 0);
@@ -124,7 +128,8 @@ static void act(struct actor *actor, const struct run *run, bool state_saved)
 		return;
 	if (act_follow_up(actor, lifted) && !settle(actor, reclaiming))
 		return;
-	if (act_ask_for_reboot(actor))
+	act_ask_for_reboot(actor);
+	if (actor->deeds.asked_for_reboot || fact_measured(actor->deeds.reboot_census.at_s))
 		settle(actor, false);
 }
 
@@ -138,6 +143,23 @@ static void read_state(const struct config *config, struct state *state, struct 
 	error_prefix(&err, "the state was corrupt, and the node starts afresh");
 	outcome_add_trouble(outcome, "nhc.state", STATUS_WARN, err.text);
 	events_add(&outcome->events, "state_lost", "%s", err.text);
+}
+
+/* A bad config is an event when a health run first meets it, and a finding for as long as it lasts.
+ */
+static void account_for_config(const struct setup *setup, const struct actor *actor)
+{
+	const char *trouble = setup->config_trouble.text;
+	struct error err;
+
+	if (!trouble[0]) {
+		if (last_good_keep(&setup->config, &err) < 0 && actor->health_run)
+			log_error("cannot keep a copy of the config: %s", err.text);
+		return;
+	}
+	outcome_add_trouble(actor->outcome, CONFIG_CHECK, STATUS_UNKNOWN, trouble);
+	if (actor->health_run && !state_blind_runs(actor->state, CONFIG_CHECK, ""))
+		events_add(&actor->outcome->events, "bad_config", "%s", trouble);
 }
 
 static void write_metrics(const struct actor *actor, struct deadline began)
@@ -192,11 +214,12 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 		return -1;
 	setup->catalog.granted[TIER_CONTROL] = config->mode == MODE_ENFORCE;
 	read_state(config, &state, outcome);
+	account_for_config(setup, &actor);
 	survey_read(&outcome->survey, setup, &state, &request);
 	if (is_prolog(run))
 		boot_wait(&outcome->survey, setup, &state, request);
-	if (is_prolog(run) && run->job->level == LEVEL_DEEP)
-		survey_test_cuda(&outcome->survey, setup, &state,
+	if (!health)
+		survey_test_cuda(&outcome->survey, setup, &state, &request,
 				 deadline_within(cuda_ends, config->cuda_deadline_s * 1000));
 	survey_close_sessions(&outcome->survey, setup, &state, &sessions);
 	if (!health)
@@ -212,6 +235,9 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 		act(&actor, run, saved);
 	if (is_prolog(run))
 		act_on_training(&actor, run->job);
+	if (!actor.controller_silent)
+		wedge_recognise(&actor.slurm, &state, run->job, outcome);
+	wedge_stop_user(&actor.slurm, run->job, outcome);
 	if (health && !saved)
 		events_add(&outcome->events, "unknown", "%s cannot keep its state", config->node);
 	remember_add_standing(&state, &outcome->findings);

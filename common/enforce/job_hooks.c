@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cluster/expedite.h"
 #include "cluster/job.h"
+#include "enforce/wedge.h"
 #include "policy/blame.h"
 #include "read/readers.h"
 #include "report/job_words.h"
@@ -66,6 +67,7 @@ static void assign_blame(struct job_record *record, const struct look *look)
 	const struct evidence evidence = evidence_of(look);
 
 	blame_assign(record, &evidence, &look->outcome->findings, &look->outcome->survey.job_log);
+	blame_wedge(record, &look->outcome->wedge);
 }
 
 static bool check(struct setup *setup, const struct run *run, struct outcome *outcome)
@@ -264,11 +266,6 @@ static void explain_failure(struct job_record *record, void *context)
 		incident->told = incident->count;
 }
 
-static void remember_stuck(struct state *state, void *stuck)
-{
-	state_update_stuck(state, stuck);
-}
-
 static void remark_fault(struct setup *setup, const struct job_record *record,
 			 const struct incident *lead)
 {
@@ -306,21 +303,21 @@ void hook_task_failed(struct setup *setup, int64_t id, user_teller *tell)
 	struct outcome outcome = { .fail_prolog = false };
 	struct look look = { .setup = setup, .outcome = &outcome };
 	struct job_record record;
-	struct state state = { .clean_runs = 0 };
 	struct error err;
 
 	if (job_store_read(state_dir, SHELF_RUNNING, id, &record, &err) == 0 &&
 	    record.job.level != LEVEL_OFF && is_of_this_boot(&record, &setup->root)) {
 		look_at(setup, &record, JOB_FAILING, &outcome);
+		wedge_recognise(&(struct slurm){ &setup->catalog, &setup->config,
+						 deadline_in(STEP_SLURM_MS) },
+				&outcome.state, &record.job, &outcome);
 		job_record_free(&record);
 		if (job_store_update(state_dir, id, &record, explain_failure, &look, &err) < 0)
 			log_unsaved(id, &err);
 	}
 	if (look.lead.count)
 		report_failure(setup, &record, &look.lead, tell);
-	if (outcome.state.stuck.count)
-		store_update(state_dir, &state, remember_stuck, &outcome.state.stuck, &err);
-	state_free(&state);
+	store_add_stuck(state_dir, &outcome.state.stuck);
 	job_record_free(&record);
 	outcome_free(&outcome);
 }

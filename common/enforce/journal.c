@@ -9,6 +9,7 @@
 #include "base/text_buffer.h"
 #include "catalog/command.h"
 #include "read/readers.h"
+#include "state/outbox.h"
 #include "state/store.h"
 
 #define METRICS_FILE "gpu-nhc.prom"
@@ -49,51 +50,88 @@ static int open_as_input(const json_t *document, struct error *err)
 	return fd;
 }
 
-static int notify(const struct catalog *catalog, const struct report *report, struct error *err)
+/* All the reports of one run share the deadline. */
+struct notifier {
+	const struct setup *setup;
+	struct deadline deadline;
+};
+
+static int notify(const struct notifier *notifier, const json_t *report, struct error *err)
 {
+	const struct catalog *catalog = &notifier->setup->catalog;
 	struct arguments arguments;
 	struct note last = { "" };
 
 	if (catalog_usual_arguments(catalog_find(catalog, NOTIFY_KEY), "", &arguments, err) < 0)
 		return -1;
 
-	json_t *document = report_to_json(report);
 	struct command command = { .entry = NOTIFY_KEY,
 				   .argv = arguments.argv,
 				   .on_line = keep_last_line,
 				   .context = &last,
-				   .input_fd = open_as_input(document, err) };
+				   .input_fd = open_as_input(report, err) };
 
-	json_decref(document);
 	if (command.input_fd < 0)
 		return -1;
 
-	const int status = command_run(&command, catalog, deadline_in(NOTIFY_MS), err);
+	const int status = command_run(&command, catalog, notifier->deadline, err);
 
 	close(command.input_fd);
 	return status > 0 ? error_set(err, "it exited with %d: %s", status, last.text) : status;
 }
 
-void journal_publish(const struct setup *setup, const struct job *job, struct outcome *outcome)
+static bool send_report(void *context, const json_t *report)
 {
-	const struct config *config = &setup->config;
-	struct report report = outcome_report(outcome, config);
+	const struct notifier *notifier = context;
 	struct error err;
 
-	if (!outcome->events.count)
-		return;
-	report.job = job ? fact_of(job->id) : fact_absent();
-	LIST_EACH (event, &outcome->events) {
+	if (!deadline_left(notifier->deadline))
+		return false;
+	if (notify(notifier, report, &err) == 0)
+		return true;
+	log_error("%s failed: %s", NOTIFY_KEY, err.text);
+	return false;
+}
+
+/* The older reports go first, but leave time for this one. */
+static void deliver(const struct setup *setup, const struct report *report)
+{
+	const char *state_dir = setup->config.state_dir;
+	const struct deadline deadline = deadline_in(NOTIFY_MS);
+	json_t *document = report->events->count ? report_to_json(report) : NULL;
+	struct error err;
+
+	outbox_retry(state_dir, send_report,
+		     &(struct notifier){ setup, deadline_share(deadline, document ? 50 : 100) });
+	if (document && !send_report(&(struct notifier){ setup, deadline }, document) &&
+	    outbox_add(state_dir, document, &err) < 0)
+		log_error("cannot keep the report for another try: %s", err.text);
+	json_decref(document);
+}
+
+static void record(const struct setup *setup, const struct report *report, struct events *events)
+{
+	struct error err;
+
+	LIST_EACH (event, events) {
 		if (text_has_word("drain reword hold would_drain limit", " ", event->kind)) {
-			save_evidence(setup, &report, event);
+			save_evidence(setup, report, event);
 			break;
 		}
 	}
-	if (history_append(config->state_dir, &outcome->events, &err) < 0)
+	if (history_append(setup->config.state_dir, events, &err) < 0)
 		log_error("cannot keep the history: %s", err.text);
-	if (outcome->events.count && config->notify_command[0] &&
-	    notify(&setup->catalog, &report, &err) < 0)
-		log_error("%s failed: %s", NOTIFY_KEY, err.text);
+}
+
+void journal_publish(const struct setup *setup, const struct job *job, struct outcome *outcome)
+{
+	struct report report = outcome_report(outcome, &setup->config);
+
+	report.job = job ? fact_of(job->id) : fact_absent();
+	if (outcome->events.count)
+		record(setup, &report, &outcome->events);
+	if (setup->config.notify_command[0] && (outcome->events.count || !job))
+		deliver(setup, &report);
 }
 
 void journal_write_metrics(const struct config *config, const struct outcome *outcome,

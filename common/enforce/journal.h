@@ -4,8 +4,8 @@
 #include "enforce/outcome.h"
 #include "report/metrics.h"
 
-/* Does nothing for a run without events. Trouble is logged, and changes no verdict. `job` may be
- * NULL. */
+/* A health run, for which `job` is NULL, also tries again what notify.command has failed on.
+ * Trouble is logged, and changes no verdict. */
 void journal_publish(const struct setup *setup, const struct job *job, struct outcome *outcome);
 
 /* After a health run: replace the file that node_exporter reads. */

@@ -1,6 +1,7 @@
 /* What one run found and did. */
 #pragma once
 
+#include "policy/blame.h"
 #include "report/reason.h"
 #include "report/report.h"
 #include "survey/survey.h"
@@ -20,7 +21,8 @@ struct outcome {
 	bool fail_prolog;
 	bool sweep_is_due;
 	bool node_is_unregistered; /* the controller answers, and has no such node */
-	struct note notice;        /* for a job that runs despite a fault */
+	struct wedge wedge;
+	struct note notice; /* for a job that runs despite a fault */
 };
 
 /* Report trouble of our own as a finding of `check`. */

@@ -35,20 +35,19 @@ int probe_hold_release_abandoned(const struct slurm *slurm, struct error *err)
 	return rc;
 }
 
-static int keep_to_limit(const struct slurm *slurm,
-			 int (*count_holds)(const struct slurm *slurm, enum drain_kind kind,
-					    struct drain_count *count, struct error *err),
-			 struct error *err)
+static int keep_to_limit(const struct slurm *slurm, bool held, struct error *err)
 {
 	struct drain_count count;
 
-	if (count_holds(slurm, DRAINS_PROBING, &count, err) < 0)
+	if ((held ? drain_limit_count_after(slurm, DRAINS_PROBING, &count, err)
+		  : drain_limit_await_turn(slurm, DRAINS_PROBING, NULL, &count, err)) < 0)
 		return -1;
-	if (count.ahead >= count.limit)
-		return error_set(err,
-				 "probe.at_once is %lld, and %lld other nodes are being probed",
-				 (long long)count.limit, (long long)count.ahead);
-	return 0;
+	if (count.may_go)
+		return 0;
+	if (count.census.ahead < count.limit)
+		return error_set(err, "its turn under probe.at_once did not come in time");
+	return error_set(err, "probe.at_once is %lld, and %lld other nodes are being probed",
+			 (long long)count.limit, (long long)count.census.ahead);
 }
 
 static int require_idle(const struct slurm *slurm, bool held, struct error *err)
@@ -70,12 +69,12 @@ int probe_hold_take(const struct slurm *slurm, const char *probe, bool within_li
 	struct error ignored;
 
 	/* A drain replaces any other's reason, so look as late as can be. */
-	if ((within_limit && keep_to_limit(slurm, drain_limit_count_before, err) < 0) ||
+	if ((within_limit && keep_to_limit(slurm, false, err) < 0) ||
 	    require_idle(slurm, false, err) < 0)
 		return -1;
 	if (slurm_drain(slurm, reason_for_probe(probe).text, err) == 0 &&
 	    require_idle(slurm, true, err) == 0 &&
-	    (!within_limit || keep_to_limit(slurm, drain_limit_count_after, err) == 0))
+	    (!within_limit || keep_to_limit(slurm, true, err) == 0))
 		return 0;
 	probe_hold_release(slurm, &ignored);
 	return -1;

@@ -61,7 +61,7 @@ void probe_record_debt(struct state *state, const struct observation *seen)
 	LIST_EACH (fault, &state->faults)
 		state->sweep_owed |= !fault->dormant && concerns_gpus(&fault->finding);
 	state->sweep_owed |= policy_drain_is_unrecorded(state, seen->node) &&
-			     text_after(reason_device(seen->node->reason).name, "gpu") &&
+			     text_after(reason_parse(seen->node->reason).device.name, "gpu") &&
 			     !reason_read_marks(seen->node->reason).awaited.text[0];
 	state->sweep_owed &=
 		config->probe.before_resume && config_check_mode(config, SWEEP_CHECK) != CHECK_OFF;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "enforce/blind_spots.h"
 #include "enforce/drain_record.h"
+#include "enforce/lost_state.h"
 #include "enforce/probe_record.h"
 
 static bool is_paused(const struct observation *seen)
@@ -16,6 +17,7 @@ static void catch_up(struct state *state, const struct observation *seen)
 {
 	struct survey *survey = &seen->outcome->survey;
 
+	TEXT_COPY(state->node, seen->setup->config.node);
 	state_catch_up(state, &survey->facts.host);
 	if (survey->other_machine && state_is_of_other_machine(state, &survey->facts)) {
 		state_change_machine(state, &survey->facts);
@@ -58,8 +60,7 @@ static void reclaim_drain(struct state *state, const struct observation *seen)
 	if (!policy_drain_is_unrecorded(state, seen->node))
 		return;
 	if (!is_paused(seen) && drain_record_view_is_current(state, seen) &&
-	    probe_record_satisfies(seen, seen->node->reason) &&
-	    policy_named_device_passes(seen->node->reason, &seen->outcome->findings))
+	    lost_state_fault_is_over(state, seen))
 		TEXT_COPY(state->drain.reason, seen->node->reason);
 	else
 		state->clean_runs = 0;
@@ -78,19 +79,22 @@ static void remember_health_run(struct state *state, const struct observation *s
 				const struct sighting *run)
 {
 	struct findings *findings = &seen->outcome->findings;
+
+	blind_spots_count(state, seen, run);
+	flickers_count_health_run(&state->flickers, &state->faults, findings, run);
+
 	const bool clean = findings_status(findings) <= STATUS_WARN && !is_paused(seen) &&
 			   !faults_any_standing(&state->faults);
 
 	/* Counting no further than needed keeps a healthy node from rewriting its state. */
-	if (run->counts &&
-	    (!clean || state->faults.count || state->clean_runs < run->runs_to_close))
+	if (run->counts && (!clean || state->faults.count || state->flickers.count ||
+			    state->blind_spots.count || state->clean_runs < run->runs_to_close))
 		state->health_serial++;
 	if (!clean)
 		state->clean_runs = 0;
 	else if (state->clean_runs < run->runs_to_close)
 		state->clean_runs += run->counts;
 	faults_count_health_run(&state->faults, findings, run);
-	blind_spots_count(&state->blind_spots, seen->outcome, &seen->setup->config);
 	reclaim_drain(state, seen);
 	if (may_learn(state, seen))
 		inventory_learn(&state->inventory, &seen->outcome->survey.facts);
@@ -113,6 +117,18 @@ static struct sighting describe_run(const struct state *state, const struct obse
 		.in_service = drain_record_view_is_current(state, seen) &&
 			      slurm_node_in_service(seen->node),
 	};
+}
+
+static void remember_readings(struct state *state, const struct observation *seen)
+{
+	const bool lost_before = state->log_lost;
+
+	survey_remember_counters(&seen->outcome->survey, seen->setup, state);
+	if (state->log_lost && !lost_before)
+		events_add(
+			&seen->outcome->events, "log_lost",
+			"%lld kernel records on %s were overwritten unread, and may hide a fault",
+			(long long)state->log_lost, seen->setup->config.node);
 }
 
 void remember_survey(struct state *state, void *observation)
@@ -140,7 +156,7 @@ void remember_survey(struct state *state, void *observation)
 		probe_record_result(state, seen);
 	probe_record_debt(state, seen);
 	drain_record_notice_relapse(state, seen);
-	survey_remember_counters(survey, seen->setup, state);
+	remember_readings(state, seen);
 	state->log_cursor = fact_max(state->log_cursor, survey->facts.host.log_next);
 	LIST_REMOVE_IF(pause, &state->pauses,
 		       pause->ended && !pause_is_among(pause, &survey->paused) &&

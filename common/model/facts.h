@@ -44,6 +44,8 @@ struct log_event {
 	struct finding verdict; /* as the rule words it */
 	enum blame blame;
 	bool needs_confirming;
+	bool provokable; /* programs can raise it on a sound GPU, so it fails only with other
+			    evidence */
 	char counter[TALLY_NAME_SIZE]; /* that it adds to, if it is judged by its rate */
 	int64_t count;
 	struct fact first_time_s;

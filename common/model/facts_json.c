@@ -35,6 +35,7 @@ static const struct field host_fields[] = {
 	HOST(driver_gpus, FIELD_FACT),
 	HOST(nvml_missing, FIELD_BOOL),
 	HOST(log_next, FIELD_FACT),
+	HOST(log_first, FIELD_FACT),
 	HOST(log_lost, FIELD_FACT),
 	HOST(log_trouble, FIELD_TEXT),
 	{ 0 },
@@ -244,6 +245,7 @@ static const struct field holder_fields[] = {
 static const struct field event_fields[] = {
 	NAMED_FIELD(struct log_event, blame, "blame", FIELD_ENUM, blame_names),
 	EVENT(needs_confirming, FIELD_BOOL),
+	EVENT(provokable, FIELD_BOOL),
 	EVENT(counter, FIELD_TEXT),
 	EVENT(first_time_s, FIELD_FACT),
 	EVENT(count, FIELD_INTEGER),

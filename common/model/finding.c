@@ -20,6 +20,9 @@ const struct field finding_fields[] = {
 	FIELD(struct finding, quiet_s, "quiet_s", FIELD_INTEGER),
 	FIELD(struct finding, on_bus, "on_bus", FIELD_BOOL),
 	FIELD(struct finding, affects, "affects", FIELD_PCI_SET),
+	FIELD(struct finding, during.id, "during_job", FIELD_INTEGER),
+	FIELD(struct finding, during.restarts, "during_restarts", FIELD_INTEGER),
+	FIELD(struct finding, during.uid, "during_uid", FIELD_INTEGER),
 	{ 0 },
 };
 

@@ -39,6 +39,13 @@ extern const char *const status_names[];
 extern const char *const action_names[];
 extern const char *const severity_names[];
 
+/* One run of a job. A requeue starts another, and a heterogeneous job goes by its first id. */
+struct job_run {
+	int64_t id; /* 0 for none */
+	int64_t restarts;
+	int64_t uid;
+};
+
 struct finding {
 	char check[CHECK_NAME_SIZE];
 	enum status status;
@@ -50,8 +57,10 @@ struct finding {
 	int64_t quiet_s; /* of a rate: it is over when it has not recurred for so long */
 	bool on_bus;     /* a failing PCIe switch above the device would look like this */
 	bool excused;    /* not the hardware's doing, so a drain for it is no offence */
+	bool like_reset; /* a GPU that is being reset looks like this for a moment */
 	bool fleeting;   /* counts only if a second reading agrees */
 	enum training training;
+	struct job_run during;  /* that had the GPU when this befell it */
 	struct pci_set affects; /* the GPUs and NICs behind a switch, or the GPUs nearest a NIC */
 };
 
@@ -64,6 +73,17 @@ extern const struct field finding_fields[];
 static inline bool finding_needs_confirming(const struct finding *finding)
 {
 	return finding->status == STATUS_FAIL && finding->fleeting;
+}
+
+/* A degraded state, which must last before it drains. */
+static inline bool finding_may_flicker(const struct finding *finding)
+{
+	return !finding->event && finding->severity == SEVERITY_DEGRADED;
+}
+
+static inline bool job_run_same(struct job_run a, struct job_run b)
+{
+	return a.id && a.id == b.id && a.restarts == b.restarts;
 }
 
 /* Whether both come from the same check on the same place. */

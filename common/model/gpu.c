@@ -104,3 +104,13 @@ bool gpu_is_nearest_to(const struct gpu *gpu, const char *nic)
 	return fact_measured(gpu->affinity) &&
 	       fact_is(tallies_get(&gpu->distances, nic), gpu->affinity.value);
 }
+
+bool gpu_answers(const struct gpu *gpu)
+{
+	const struct gpu_health *health = &gpu->health;
+
+	return fact_is(health->access, ACCESS_OK) &&
+	       (health->temperature.state != FACT_UNREADABLE ||
+		health->slowdown.state != FACT_UNREADABLE || fact_measured(health->recovery) ||
+		fact_measured(health->ecc_uncorrected) || fact_measured(health->remap_failed));
+}

@@ -63,6 +63,10 @@ enum cuda_result {
 	CUDA_TEST_WRONG,
 };
 
+/* How the trouble of CUDA_TEST_WRONG starts. */
+#define CUDA_LOSES_PATTERN "loses a memory pattern"
+#define CUDA_MISCALCULATES "computes a wrong answer"
+
 /* What the driver says of one GPU. */
 struct gpu_health {
 	struct fact access;         /* enum gpu_access */
@@ -142,7 +146,9 @@ struct gpu {
 	struct fact named_instances; /* how many of a job's MIG instances are its own */
 	struct gpu_health health;
 	struct fact earlier_memory_mib; /* in use at the reading before this one, in this run */
-	struct fact cuda_result;        /* enum cuda_result */
+	struct job_run
+		tested_after; /* the job that may have wedged it, if that is why CUDA is tested */
+	struct fact cuda_result; /* enum cuda_result */
 	char cuda_trouble[MESSAGE_SIZE / 2];
 	struct fact upload_mb_s; /* from the host; its links were read while that was measured */
 
@@ -187,3 +193,6 @@ const char *gpu_vendor_name(const struct gpu *gpu);
 
 /* Whether no NIC is nearer to it than this one. */
 bool gpu_is_nearest_to(const struct gpu *gpu, const char *nic);
+
+/* Whether the driver opens the GPU, and does not fail each of the chief queries. */
+bool gpu_answers(const struct gpu *gpu);

@@ -42,7 +42,8 @@ struct host {
 
 	/* The sequence number after the last kernel record; 0 for a saved log. */
 	struct fact log_next;
-	struct fact log_lost; /* records overwritten before we read them */
+	struct fact log_first; /* the oldest record that the kernel still has */
+	struct fact log_lost;  /* records overwritten before we read them */
 	char log_trouble[MESSAGE_SIZE];
 };
 

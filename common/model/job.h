@@ -13,6 +13,7 @@ enum job_stage {
 
 struct job {
 	int64_t id;
+	int64_t leader; /* the id of a heterogeneous job's first component; otherwise 0 */
 	int64_t uid;
 	int64_t restarts;
 	enum check_level level;
@@ -26,6 +27,11 @@ struct job {
 	const char *gres_indexes; /* SLURM_JOB_GPUS, such as "0,3"; or NULL */
 	const char *gpu_uuids; /* CUDA_VISIBLE_DEVICES, which may hold the indexes again; or NULL */
 };
+
+static inline struct job_run job_run_of(const struct job *job)
+{
+	return (struct job_run){ job->leader ? job->leader : job->id, job->restarts, job->uid };
+}
 
 /* What a survey found the job to hold. */
 struct job_devices {

@@ -24,11 +24,13 @@
 	"\\[\\w{3} \\w{3} [ \\d]\\d [\\d:]{8} \\d{4}\\] " \
 	"|(?:\\w{3} [ \\d]\\d [\\d:]{8}|\\d{4}-[-+.:\\dTZ]{14,30}) [\\w.-]{1,64} kernel: "
 
-/* What marks a line as some program's: another syslog tag, or another facility. */
+/* What marks a line as some program's: another syslog tag, another facility, or a crash, which
+ * quotes its file's name. */
 #define FOREIGN_FRAME                                                                            \
 	"\\d\\d:\\d\\d:\\d\\d[-+.\\d:Z]* \\S+ (?!kernel\\b|vmunix\\b)[\\w./-]+(?:\\[\\d+\\])?: " \
 	"|^\\s*(?:user|daemon|auth\\w*|syslog|local\\d) *:\\w+ *:"                               \
-	"|^\\s*<(?:[89]|\\d{2,3})>\\["
+	"|^\\s*<(?:[89]|\\d{2,3})>\\["                                                           \
+	"|\\[\\d+\\]:? .* in "
 
 /* What may stand between the frame and the message: more stamps, the host, the level, the calling
  * thread. */

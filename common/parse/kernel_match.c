@@ -4,11 +4,13 @@
 
 #include "base/text.h"
 #include "check/check.h"
+#include "parse/kernel_user_text.h"
 
 #define LONGEST_LEAD 400
 
+/* Sets `read_rest` if a rule's `match` had a say. */
 static struct log_rule *find_rule(const struct log_message *message, struct fact code,
-				  const char *rest)
+				  const char *rest, bool *read_rest)
 {
 	LIST_EACH (rule, &message->rules) {
 		if (code.state != rule->last_code.state || code.value != rule->last_code.value) {
@@ -17,8 +19,10 @@ static struct log_rule *find_rule(const struct log_message *message, struct fact
 						kernel_codes_hold(rule->codes, code.value) == 1;
 			rule->last_wording[0] = '\0';
 		}
-		if ((!rule->codes || rule->holds_last_code) &&
-		    (!rule->match.source || pattern_matches(&rule->match, rest)))
+		if (rule->codes && !rule->holds_last_code)
+			continue;
+		*read_rest |= rule->match.source != NULL;
+		if (!rule->match.source || pattern_matches(&rule->match, rest))
 			return rule;
 	}
 	return NULL;
@@ -81,13 +85,15 @@ static struct fact captured_number(const struct pattern *pattern, const char *na
 		       : fact_absent();
 }
 
-bool kernel_rules_match(struct log_message *message, const char *text, struct log_event *event)
+/* `reach` gets how much of the text the verdict rests on. */
+static bool judge(struct log_message *message, const char *whole, struct log_event *event,
+		  size_t *reach)
 {
 	struct finding *verdict = &event->verdict;
 	struct device device = { .kind = message->device };
+	const char *text = after_start(message, whole, &device);
 	char group[DEVICE_NAME_SIZE];
 
-	text = after_start(message, text, &device);
 	if (!text || !pattern_matches(&message->pattern, text))
 		return false;
 	if (pattern_group(&message->pattern, "pci", group, sizeof(group)))
@@ -99,9 +105,11 @@ bool kernel_rules_match(struct log_message *message, const char *text, struct lo
 	const struct fact code = captured_number(&message->pattern, "code");
 	const struct fact count = fact_or(captured_number(&message->pattern, "count"), fact_of(1));
 
-	struct log_rule *rule =
-		find_rule(message, code, text + pattern_match_end(&message->pattern));
+	const char *rest = text + pattern_match_end(&message->pattern);
+	bool read_rest = message->looks_ahead;
+	struct log_rule *rule = find_rule(message, code, rest, &read_rest);
 
+	*reach = read_rest ? strlen(whole) : (size_t)(rest - whole);
 	if (!rule || rule->status == STATUS_OK)
 		return true;
 	memcpy(verdict->message, word(message, rule, code), sizeof(verdict->message));
@@ -111,8 +119,23 @@ bool kernel_rules_match(struct log_message *message, const char *text, struct lo
 	verdict->severity = rule->severity;
 	event->blame = rule->blame;
 	event->needs_confirming = rule->needs_confirming;
+	event->provokable = rule->provokable;
 	verdict->on_bus = rule->on_bus;
 	TEXT_COPY(event->counter, rule->counter ? rule->counter : "");
 	event->count = count.value < 0 || count.value > INT32_MAX ? INT32_MAX : count.value;
 	return true;
+}
+
+/* Masking every line of a storm of Xids would take longer than all the rest. */
+bool kernel_rules_match(struct log_message *message, const char *text, struct log_event *event)
+{
+	char masked[KERNEL_MESSAGE_SIZE];
+	size_t reach = 0;
+
+	if (!judge(message, text, event, &reach) || kernel_message_is_users(text))
+		return false;
+	if (!kernel_may_have_user_text(text, reach))
+		return true;
+	kernel_mask_user_text(text, masked);
+	return judge(message, masked, event, &reach);
 }

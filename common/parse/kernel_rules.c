@@ -67,25 +67,29 @@ static int read_blame(struct log_rule *rule, const char *name, struct error *err
 
 static int read_rule(struct log_rule *rule, json_t *object, bool compile, struct error *err)
 {
-	static const char *const keys[] = { "codes",   "match",   "class",  "text",  "degraded",
-					    "confirm", "counter", "on_bus", "blame", NULL };
+	static const char *const keys[] = { "codes",    "match",      "class",   "text",
+					    "degraded", "confirm",    "counter", "on_bus",
+					    "blame",    "provokable", NULL };
 	const char *class = "";
 	const char *blame = NULL;
 	int degraded = 0;
 	int confirm = 0;
 	int on_bus = 0;
+	int provokable = 0;
 	json_error_t why;
 
 	if (data_file_check_keys(object, keys, err) < 0)
 		return -1;
-	if (json_unpack_ex(object, &why, 0, "{s:s, s?s, s?s, s?s, s?b, s?b, s?s, s?b, s?s}",
+	if (json_unpack_ex(object, &why, 0, "{s:s, s?s, s?s, s?s, s?b, s?b, s?s, s?b, s?s, s?b}",
 			   "class", &class, "codes", &rule->codes, "match", &rule->match.source,
 			   "text", &rule->text, "degraded", &degraded, "confirm", &confirm,
-			   "counter", &rule->counter, "on_bus", &on_bus, "blame", &blame) < 0)
+			   "counter", &rule->counter, "on_bus", &on_bus, "blame", &blame,
+			   "provokable", &provokable) < 0)
 		return error_set(err, "%s", why.text);
 	rule->severity = degraded ? SEVERITY_DEGRADED : SEVERITY_BROKEN;
 	rule->needs_confirming = confirm;
 	rule->on_bus = on_bus;
+	rule->provokable = provokable;
 	if (read_class(rule, class, err) < 0 || read_blame(rule, blame, err) < 0)
 		return -1;
 	if (rule->status != STATUS_OK && (!rule->text || !rule->text[0]))
@@ -130,6 +134,8 @@ static int read_message(struct log_message *message, json_t *entry, bool compile
 	message->device = (enum device_kind)kind;
 	message->name = data_file_string(entry, "name");
 	message->lines = lines;
+	message->looks_ahead =
+		strstr(message->pattern.source, "(?=") || strstr(message->pattern.source, "(?!");
 	message->pattern.anchor = PATTERN_AT_START;
 	message->lead.anchor = PATTERN_AT_END;
 	for (size_t i = 0; i < json_array_size(rules); i++)

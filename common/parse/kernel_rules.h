@@ -14,6 +14,7 @@ struct log_rule {
 	enum severity severity;
 	enum blame blame; /* for a job that fails after it */
 	bool needs_confirming;
+	bool provokable;
 	bool on_bus;
 
 	/* A storm repeats one code. */
@@ -30,6 +31,7 @@ struct log_message {
 	struct pattern lead;    /* what stands before `starts`; no source for nothing */
 	const char *starts;     /* literal, so that most lines meet no pattern at all */
 	struct pattern pattern; /* on what follows `starts` */
+	bool looks_ahead;       /* the pattern may read past its match */
 	enum device_kind device;
 	int64_t lines; /* the most that a saved log spreads it over */
 	struct {

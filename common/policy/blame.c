@@ -197,6 +197,12 @@ static void judge_record(const struct inquiry *inquiry, const struct log_event *
 	}
 	if (event->needs_confirming)
 		finding_only_warn(&incident.finding, "");
+	/* The other evidence has overruled the kernel's rule. */
+	if (!event->needs_confirming && incident.finding.status != event->verdict.status) {
+		incident.blame =
+			incident.finding.status == STATUS_FAIL ? BLAME_HARDWARE : BLAME_APPLICATION;
+		incident.doubtful = true;
+	}
 	incident.lethal = incident.blame != BLAME_UNCLEAR;
 	TEXT_COPY(incident.source, event->verdict.message);
 	enter_during(inquiry, &incident);
@@ -261,6 +267,19 @@ void blame_assign(struct job_record *record, const struct evidence *evidence,
 		judge_finding(&inquiry, finding);
 }
 
+void blame_wedge(struct job_record *record, const struct wedge *wedge)
+{
+	if (!wedge->runs || !job_run_same(job_run_of(&record->job), wedge->fault.during))
+		return;
+	LIST_EACH (incident, &record->incidents) {
+		if (incident->when == MOMENT_DURING && incident->blame == BLAME_HARDWARE &&
+		    incident->finding.device.kind == DEVICE_GPU) {
+			incident->blame = BLAME_APPLICATION;
+			incident->wedged_runs = wedge->runs;
+		}
+	}
+}
+
 /* Hardware that fails makes programs fault too; hardware that is merely slow does not. */
 enum weight { WEIGHT_SLOW, WEIGHT_APPLICATION, WEIGHT_LETHAL, WEIGHT_BROKEN };
 
@@ -268,7 +287,7 @@ static enum weight weight(const struct incident *incident)
 {
 	const struct finding *finding = &incident->finding;
 
-	if (incident->blame == BLAME_APPLICATION)
+	if (incident->blame == BLAME_APPLICATION && !incident->wedged_runs)
 		return WEIGHT_APPLICATION;
 	if (!incident->lethal)
 		return WEIGHT_SLOW;
@@ -284,7 +303,8 @@ const struct incident *blame_explain_failure(const struct job_record *record)
 	LIST_EACH (incident, &record->incidents)
 		if (incident->blame != BLAME_UNCLEAR &&
 		    (incident->count > incident->told || weight(incident) == WEIGHT_BROKEN) &&
-		    (!lead || weight(incident) > weight(lead)))
+		    (!lead || weight(incident) > weight(lead) ||
+		     (weight(incident) == weight(lead) && incident->doubtful > lead->doubtful)))
 			lead = incident;
 	return lead;
 }

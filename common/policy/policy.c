@@ -73,6 +73,11 @@ bool policy_work_is_planned(const struct state *state, const struct slurm_node *
 	return node->in_maintenance || (node->drained && !policy_drain_is_ours(state, node));
 }
 
+bool policy_may_be_wedge(const struct finding *failure, const struct config *config)
+{
+	return config->wedge_limit && failure->during.id && failure->severity == SEVERITY_BROKEN;
+}
+
 static struct reason_marks marks_of(const struct state *state, const struct config *config)
 {
 	const bool counted = state->drain.counted || state->drain.hold;
@@ -85,13 +90,15 @@ static struct reason_marks marks_of(const struct state *state, const struct conf
 }
 
 static struct reason word(const struct state *state, const struct finding *lead,
-			  struct reason_marks marks)
+			  struct reason_marks marks, const struct config *config)
 {
+	if (policy_may_be_wedge(lead, config))
+		marks.during = lead->during;
 	marks.degraded = lead->severity == SEVERITY_DEGRADED;
 	LIST_EACH (fault, &state->faults)
 		if (!marks.awaited.text[0])
 			marks.awaited = reason_awaiting(fault->finding.check);
-	return reason_mark(reason_format(lead, count_others(&state->faults, lead)).text, marks);
+	return reason_format(lead, count_others(&state->faults, lead), marks);
 }
 
 static struct node_decision leave(struct node_decision decision, const char *why)
@@ -114,9 +121,11 @@ static struct node_decision decide_on_our_drain(struct node_decision decision,
 		return leave(decision,
 			     shown.awaited.text[0]
 				     ? "stays drained until the probe in its reason passes"
-				     : "stays drained until the device in its reason passes");
+				     : "stays drained until the device in its reason passes, and "
+				       "has had its remedy");
 	marks.degraded = shown.degraded;
 	marks.awaited = shown.awaited;
+	marks.during = shown.during;
 	if (policy_drain_is_unrecorded(state, node))
 		decision.reason.text[0] = '\0';
 	if (!decision.reason.text[0] && marks.hold && !shown.hold && reason_is_ours(node->reason))
@@ -159,7 +168,7 @@ struct node_decision policy_for_node(const struct state *state, const struct slu
 	const struct fault *lead = find_lead(&state->faults);
 
 	if (lead)
-		decision.reason = word(state, &lead->finding, marks_of(state, config));
+		decision.reason = word(state, &lead->finding, marks_of(state, config), config);
 	if (!node->known)
 		return leave(decision, "left as it is, as its state in Slurm is not known");
 	if (node->down || node->in_transition)
@@ -213,17 +222,17 @@ struct reason policy_for_reboot(const struct state *state, const struct slurm_no
 		state->reboot.reason[0] && !(state->reboot.done && state->reboot.returned);
 	struct reason_marks marks = marks_of(state, config);
 
-	if (!config->reboot || !lead || lead->stale || !finding_calls_for_reboot(&lead->finding) ||
-	    marks.hold || asked_before || node->in_maintenance ||
-	    pauses_in_force(&state->pauses).globs[0])
+	if (!config->reboot || !lead || lead->stale || fact_measured(lead->brief_since_s) ||
+	    !finding_calls_for_reboot(&lead->finding) || marks.hold || asked_before ||
+	    node->in_maintenance || pauses_in_force(&state->pauses).globs[0])
 		return (struct reason){ "" };
 	marks.reboot_asked = true;
-	return word(state, &lead->finding, marks);
+	return word(state, &lead->finding, marks, config);
 }
 
 bool policy_named_device_passes(const char *reason, const struct findings *findings)
 {
-	const struct device named = reason_device(reason);
+	const struct device named = reason_parse(reason).device;
 	/* These are known only from the kernel's log, so they can give no sign of life. */
 	bool present = !named.pci.known ||
 		       strcmp(named.name, device_kind_names[DEVICE_NVSWITCH]) == 0 ||
@@ -231,7 +240,8 @@ bool policy_named_device_passes(const char *reason, const struct findings *findi
 
 	LIST_EACH (finding, findings) {
 		if (strcmp(finding->device.name, named.name) != 0 ||
-		    (named.pci.known && !pci_same(finding->device.pci, named.pci)))
+		    (named.pci.known && finding->device.pci.known &&
+		     !pci_same(finding->device.pci, named.pci)))
 			continue;
 		/* With the inventory gone, a port that is still down only warns. */
 		if (finding->status > (finding->event ? STATUS_WARN : STATUS_OK))
@@ -309,29 +319,34 @@ int64_t policy_drain_limit(struct portion limit, int64_t nodes)
 	return share < SMALLEST_SHARE ? SMALLEST_SHARE : share;
 }
 
-static bool census_has_room(const struct drain_census *census, const struct config *config)
+static bool census_has_room(const struct drain_census *census, struct portion limit)
 {
-	return census->ahead < policy_drain_limit(config->drain_limit, census->nodes);
+	return census->ahead < policy_drain_limit(limit, census->peers);
 }
 
 bool policy_counted_within_limit(const struct state *state, const struct config *config)
 {
 	return fact_measured(state->drain.census.at_s) &&
 	       reason_read_marks(state->drain.reason).degraded &&
-	       census_has_room(&state->drain.census, config);
+	       census_has_room(&state->drain.census, config->drain_limit);
+}
+
+bool policy_census_says_wait(const struct drain_census *census, struct portion limit,
+			     bool health_run, struct fact uptime_s)
+{
+	if (!fact_measured(census->at_s) || census_has_room(census, limit))
+		return false;
+	/* A second for each node: all of them together then count once a second at most. */
+	return !health_run || (census->nodes > SMALL_CLUSTER && fact_measured(uptime_s) &&
+			       uptime_s.value - census->nodes < census->at_s.value);
 }
 
 bool policy_counted_past_limit(const struct state *state, const struct config *config,
 			       bool health_run, struct fact uptime_s)
 {
-	const struct drain_census *census = &state->drain.census;
-
 	LIST_EACH (fault, &state->faults)
 		if (!fault->dormant && fault->withheld != WITHHELD_BY_LIMIT)
 			return false;
-	if (!fact_measured(census->at_s) || census_has_room(census, config))
-		return false;
-	/* A second for each node: all of them together then count once a second at most. */
-	return !health_run || (census->nodes > SMALL_CLUSTER && fact_measured(uptime_s) &&
-			       uptime_s.value - census->nodes < census->at_s.value);
+	return policy_census_says_wait(&state->drain.census, config->drain_limit, health_run,
+				       uptime_s);
 }

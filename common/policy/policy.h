@@ -37,6 +37,9 @@ bool policy_may_withdraw(const struct state *state, const struct slurm_node *nod
 struct reason policy_for_reboot(const struct state *state, const struct slurm_node *node,
 				const struct config *config);
 
+/* Whether a program may have caused the failure, so that its reason names the job. */
+bool policy_may_be_wedge(const struct finding *failure, const struct config *config);
+
 /* Whether an admin has taken the node out of service, or reserved it for maintenance. */
 bool policy_work_is_planned(const struct state *state, const struct slurm_node *node);
 
@@ -69,7 +72,7 @@ struct job_decision policy_for_job(const struct faults *faults, const struct job
 const struct finding *policy_awaited_link(const struct findings *findings, const struct job *job,
 					  const struct job_devices *devices);
 
-/* How many nodes of a cluster may be drained as degraded. */
+/* How many of so many like nodes a limit allows. */
 int64_t policy_drain_limit(struct portion limit, int64_t nodes);
 
 /* To count the cluster's drains is to fetch every node. These say when the last count will do. */
@@ -77,7 +80,10 @@ int64_t policy_drain_limit(struct portion limit, int64_t nodes);
 /* It showed that our degraded drain is within the limit, and no later drain can get ahead of it. */
 bool policy_counted_within_limit(const struct state *state, const struct config *config);
 
-/* It kept every standing fault from draining the node, and it is not yet time for another. A hook
- * leaves that to the health runs. */
+/* It found no room, and it is not yet time for another. A hook leaves that to the health runs. */
+bool policy_census_says_wait(const struct drain_census *census, struct portion limit,
+			     bool health_run, struct fact uptime_s);
+
+/* Likewise, and it kept every standing fault from draining the node. */
 bool policy_counted_past_limit(const struct state *state, const struct config *config,
 			       bool health_run, struct fact uptime_s);

@@ -148,7 +148,7 @@ static bool keeps(const struct trial *trial, uint32_t (*word)(uint32_t i))
 	for (uint32_t i = 0; i < WORDS; i++)
 		trial->words[i] = word(i);
 	return CALL(trial, cuMemcpyHtoD_v2, trial->memory, trial->words, BYTES) &&
-	       reads_back(trial, word, "loses a memory pattern");
+	       reads_back(trial, word, CUDA_LOSES_PATTERN);
 }
 
 static bool computes(struct trial *trial)
@@ -162,7 +162,7 @@ static bool computes(struct trial *trial)
 	       CALL(trial, cuLaunchKernel, function, WORDS / THREADS, 1, 1, THREADS, 1, 1, 0, NULL,
 		    parameters, NULL) &&
 	       succeeded(trial, "cuCtxSynchronize", trial->cuda.cuCtxSynchronize()) &&
-	       reads_back(trial, answer, "computes a wrong answer");
+	       reads_back(trial, answer, CUDA_MISCALCULATES);
 }
 
 /* Pinned memory on another socket would make a sound GPU look slow. */
@@ -275,7 +275,7 @@ struct reader cuda_test_reader(struct pci_address gpu)
 {
 	struct reader reader = { .read = run_test, .missed = test_missed, .gpu = gpu };
 
-	TEXT_FORMAT(reader.name, "cuda-test %s", pci_format(gpu).text);
+	TEXT_FORMAT(reader.name, STUCK_CUDA_TEST "%s", pci_format(gpu).text);
 	return reader;
 }
 

@@ -62,6 +62,8 @@ static int take_line(void *context, char *line, size_t length UNUSED, struct err
 	if (scan->after_gap && record.sequence > scan->next)
 		scan->lost += record.sequence - scan->next;
 	scan->after_gap = false;
+	if (scan->part && !fact_measured(scan->part->host.log_first))
+		scan->part->host.log_first = fact_of(record.sequence);
 	if (scan->part && tells_of_encrypted_guest(&record))
 		scan->part->host.memory_encrypted = true;
 	if (scan->rules && record.sequence >= scan->start)

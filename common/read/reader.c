@@ -9,7 +9,6 @@
 #include "model/facts_json.h"
 #include "read/readers.h"
 
-#define STUCK_TOO_LONG_S 60
 #define READER_FINISHED 64
 
 void reader_send(const struct reader *reader, struct facts *part)

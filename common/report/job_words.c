@@ -13,6 +13,15 @@ static const char *verdict(const struct job_record *record, const struct inciden
 {
 	const bool perhaps_not_its = record->devices.doubt[0] && incident->finding.device.pci.known;
 
+	if (incident->wedged_runs)
+		return "Your program is the likely cause, as your runs on other nodes ended so "
+		       "too. "
+		       "Your waiting GPU jobs will be held; 'scontrol release JOB' frees one";
+	if (incident->doubtful && incident->blame == BLAME_APPLICATION)
+		return "A program is the likely cause; tell your admin if it recurs on this GPU "
+		       "alone";
+	if (incident->doubtful)
+		return "Other users have met it on this GPU too, so the hardware may be to blame";
 	if (incident->blame == BLAME_APPLICATION)
 		return pci_set_has(&record->shared, incident->finding.device.pci)
 			       ? "A program is to blame: yours, or another job's that may use this "
@@ -42,12 +51,15 @@ struct note job_words_failure(const struct job_record *record, const struct inci
 struct reason job_words_remark(enum remark_kind kind, int64_t restarts, const char *node,
 			       const char *fault)
 {
+	static const char *const openings[] = {
+		[REMARK_FAULT] = FAULT, [REMARK_REFUSED] = "refused by ", [REMARK_HELD] = "held by "
+	};
 	struct reason remark = { OPENING };
 
 	if (kind == REMARK_MOVED)
 		TEXT_APPEND(remark.text, MOVED, (long long)restarts + 1);
 	else
-		TEXT_APPEND(remark.text, "%s", kind == REMARK_FAULT ? FAULT : "refused by ");
+		TEXT_APPEND(remark.text, "%s", openings[kind]);
 	TEXT_APPEND(remark.text, "%s: %.*s", node, LONGEST_FAULT, fault);
 	/* A bracket would end the remark, and a bar a field of sacct's. */
 	for (char *at = remark.text + 1; (at = strpbrk(at, "[]|"));)

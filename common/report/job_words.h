@@ -4,7 +4,7 @@
 #include "report/reason.h"
 #include "state/job_record.h"
 
-enum remark_kind { REMARK_FAULT, REMARK_REFUSED, REMARK_MOVED };
+enum remark_kind { REMARK_FAULT, REMARK_REFUSED, REMARK_HELD, REMARK_MOVED };
 
 /* Which device, what happened, and who is to blame. */
 struct note job_words_failure(const struct job_record *record, const struct incident *incident);

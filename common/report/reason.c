@@ -3,28 +3,34 @@
 #include <string.h>
 
 #include "base/duration.h"
+#include "base/pattern.h"
 #include "base/text.h"
 #include "config/config.h"
 
 #define PREFIX "gpu-nhc:"
-#define DEGRADED_MARK " [degraded]"
-#define OFFENDER_MARK " [held: repeat offender, "
-#define RELAPSE_MARK " [held: back after a reboot]"
-#define REBOOT_MARK " [reboot asked"
-#define REBOOT_COUNT ", drain "
-#define AWAITED_MARK " [until "
-#define AWAITED_END " passes]"
-#define PROBING_MARK " [probing]"
-#define SLURM_APPENDS " : reboot "
+#define SLURM_WORDS \
+	" reboot requested| reboot issued| reboot timed out| Reboot ASAP| Not responding"
+
+static const char *const remedies[] = { "", "configure", "reset GPU", "reboot", "repair", NULL };
+
+/* One mark, as append_marks writes it. */
+static struct pattern any_mark = {
+	" \\[(?:(?<degraded>degraded)|(?<probing>probing)|until (?<awaited>[a-z ]+) passes"
+	"|held: repeat offender, (?<offences>\\d+) drains? in \\w+"
+	"|(?<relapse>held: back after a reboot)|(?<reboot>reboot asked)(?:, drain (?<drains>\\d+))?"
+	"|job (?<job>\\d{1,10})(?: try (?<try>\\d{1,10}))? of uid (?<uid>\\d{1,10}))\\]",
+	PATTERN_AT_START
+};
+
+/* What stands before the marks, as reason_format writes it. */
+static struct pattern any_fault = {
+	PREFIX " (?<text>.*?)(?: \\((?<pci>[[:xdigit:]]+:[[:xdigit:]:.]+)\\))?"
+	       "(?:; (?<remedy>configure|reset GPU|reboot|repair))?(?:; \\d+ more)?",
+	PATTERN_WHOLE
+};
 
 struct reason reason_describe(const struct finding *finding)
 {
-	static const char *const remedies[] = {
-		[ACTION_CONFIGURE] = "configure",
-		[ACTION_RESET_GPU] = "reset GPU",
-		[ACTION_REBOOT] = "reboot",
-		[ACTION_REPAIR] = "repair",
-	};
 	const struct device *device = &finding->device;
 	struct reason line = { "" };
 
@@ -35,16 +41,6 @@ struct reason reason_describe(const struct finding *finding)
 	if (finding->action != ACTION_NONE)
 		TEXT_APPEND(line.text, "; %s", remedies[finding->action]);
 	return line;
-}
-
-struct reason reason_format(const struct finding *lead, size_t others)
-{
-	struct reason reason = { PREFIX " " };
-
-	TEXT_APPEND(reason.text, "%s", reason_describe(lead).text);
-	if (others)
-		TEXT_APPEND(reason.text, "; %zu more", others);
-	return reason;
 }
 
 struct awaited reason_awaiting(const char *check)
@@ -63,74 +59,166 @@ struct reason reason_for_probe(const char *probe)
 {
 	struct reason reason;
 
-	TEXT_FORMAT(reason.text, PREFIX " probe %s is running" PROBING_MARK, probe);
+	TEXT_FORMAT(reason.text, PREFIX " probe %s is running [probing]", probe);
 	return reason;
+}
+
+static void append_marks(struct reason *out, const struct reason_marks *marks)
+{
+	const struct job_run *job = &marks->during;
+
+	if (job->id && job->restarts)
+		TEXT_APPEND(out->text, " [job %lld try %lld of uid %lld]", (long long)job->id,
+			    (long long)job->restarts + 1, (long long)job->uid);
+	else if (job->id)
+		TEXT_APPEND(out->text, " [job %lld of uid %lld]", (long long)job->id,
+			    (long long)job->uid);
+	if (marks->awaited.text[0])
+		TEXT_APPEND(out->text, " [until %s passes]", marks->awaited.text);
+	if (marks->hold == HOLD_REPEAT_OFFENDER)
+		TEXT_APPEND(out->text, " [held: repeat offender, %lld drain%s in %s]",
+			    (long long)marks->offences, marks->offences == 1 ? "" : "s",
+			    duration_format(marks->window_s).text);
+	else if (marks->hold == HOLD_AFTER_REBOOT)
+		TEXT_APPEND(out->text, " [held: back after a reboot]");
+	else if (marks->reboot_asked && marks->offences)
+		TEXT_APPEND(out->text, " [reboot asked, drain %lld]", (long long)marks->offences);
+	else if (marks->reboot_asked)
+		TEXT_APPEND(out->text, " [reboot asked]");
+	if (marks->degraded)
+		TEXT_APPEND(out->text, " [degraded]");
+}
+
+static bool has_group(const char *name)
+{
+	return pattern_capture(&any_mark, name).text[0];
+}
+
+static void take_number(const char *group, int64_t *number)
+{
+	text_to_integer(pattern_capture(&any_mark, group).text, number);
+}
+
+/* After a match of any_mark. */
+static void take_mark(struct reason_marks *marks)
+{
+	int64_t try = 0;
+
+	marks->degraded |= has_group("degraded");
+	marks->probing |= has_group("probing");
+	marks->reboot_asked |= has_group("reboot");
+	if (has_group("awaited"))
+		TEXT_COPY(marks->awaited.text, pattern_capture(&any_mark, "awaited").text);
+	if (has_group("offences") || has_group("relapse"))
+		marks->hold = has_group("relapse") ? HOLD_AFTER_REBOOT : HOLD_REPEAT_OFFENDER;
+	take_number(has_group("reboot") ? "drains" : "offences", &marks->offences);
+	if (marks->offences > MOST_OFFENCES)
+		marks->offences = MOST_OFFENCES;
+	take_number("job", &marks->during.id);
+	take_number("uid", &marks->during.uid);
+	take_number("try", &try);
+	if (try)
+		marks->during.restarts = try - 1;
+}
+
+struct span {
+	size_t start;
+	size_t end;
+};
+
+/* The marks are the last unbroken row of them. Before it, a site's script may have said anything;
+ * after it, Slurm or an admin. With no marks the span is empty, and at the end. */
+static struct span read_marks(const char *text, struct reason_marks *marks)
+{
+	const size_t length = strlen(text);
+	struct span row = { length, length };
+
+	for (size_t at = length; at-- > 0;) {
+		if (!text_after(text + at, " [") || !pattern_find(&any_mark, text, length, at))
+			continue;
+		if (row.start == row.end)
+			row.end = pattern_match_end(&any_mark);
+		else if (pattern_match_end(&any_mark) != row.start)
+			break;
+		take_mark(marks);
+		row.start = at;
+	}
+	return row;
+}
+
+struct reason reason_format(const struct finding *lead, size_t others, struct reason_marks marks)
+{
+	struct reason reason = { PREFIX " " };
+	struct reason_marks ignored = { .hold = HOLD_NONE };
+
+	TEXT_APPEND(reason.text, "%s", reason_describe(lead).text);
+	if (others)
+		TEXT_APPEND(reason.text, "; %zu more", others);
+
+	const struct span lookalikes = read_marks(reason.text, &ignored);
+
+	/* A script's last words must not join the row of marks. */
+	if (lookalikes.start < lookalikes.end && !reason.text[lookalikes.end])
+		TEXT_APPEND(reason.text, ".");
+	append_marks(&reason, &marks);
+	return reason;
+}
+
+struct reason reason_without_slurms_words(const char *reason)
+{
+	struct reason out;
+
+	TEXT_COPY(out.text, reason);
+	for (char *last; (last = strrchr(out.text, ':')) && last > out.text && last[-1] == ' ' &&
+			 text_has_word(SLURM_WORDS, "|", last + 1);)
+		last[-1] = '\0';
+	return out;
+}
+
+struct reason_parts reason_parse(const char *reason)
+{
+	struct reason_parts parts = { .body = reason_without_slurms_words(reason) };
+	char *body = parts.body.text;
+	char pci[32];
+
+	if (!reason_is_ours(reason))
+		return parts;
+
+	const struct span row = read_marks(body, &parts.marks);
+
+	/* Words that an admin has added make the drain more than a probe's hold. */
+	parts.marks.probing &= !body[row.end];
+	body[row.start] = '\0';
+	if (!pattern_matches(&any_fault, body) ||
+	    !pattern_group(&any_fault, "text", parts.fault.text, sizeof(parts.fault.text)))
+		return parts;
+	TEXT_FORMAT(parts.device.name, "%.*s", (int)strcspn(parts.fault.text, " "),
+		    parts.fault.text);
+	if (pattern_group(&any_fault, "pci", pci, sizeof(pci)))
+		pci_parse(pci, &parts.device.pci);
+	parts.remedy =
+		(enum action)text_index(remedies, pattern_capture(&any_fault, "remedy").text);
+	return parts;
 }
 
 struct reason reason_mark(const char *reason, struct reason_marks marks)
 {
-	static const char *const endings[] = { DEGRADED_MARK, OFFENDER_MARK, RELAPSE_MARK,
-					       REBOOT_MARK,   AWAITED_MARK,  SLURM_APPENDS };
-	struct reason out;
+	struct reason out = reason_parse(reason).body;
 
-	TEXT_COPY(out.text, reason);
-	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
-		char *ending = strstr(out.text, endings[i]);
-
-		if (ending)
-			*ending = '\0';
-	}
-	if (marks.awaited.text[0])
-		TEXT_APPEND(out.text, AWAITED_MARK "%s" AWAITED_END, marks.awaited.text);
-	if (marks.hold == HOLD_REPEAT_OFFENDER)
-		TEXT_APPEND(out.text, OFFENDER_MARK "%lld drain%s in %s]",
-			    (long long)marks.offences, marks.offences == 1 ? "" : "s",
-			    duration_format(marks.window_s).text);
-	else if (marks.hold == HOLD_AFTER_REBOOT)
-		TEXT_APPEND(out.text, RELAPSE_MARK);
-	else if (marks.reboot_asked && marks.offences)
-		TEXT_APPEND(out.text, REBOOT_MARK REBOOT_COUNT "%lld]", (long long)marks.offences);
-	else if (marks.reboot_asked)
-		TEXT_APPEND(out.text, REBOOT_MARK "]");
-	if (marks.degraded)
-		TEXT_APPEND(out.text, DEGRADED_MARK);
+	append_marks(&out, &marks);
 	return out;
-}
-
-static int64_t count_after(const char *reason, const char *mark)
-{
-	const char *found = strstr(reason, mark);
-	int64_t count = 0;
-
-	if (!found || !text_leading_integer(found + strlen(mark), &count) || count < 0)
-		return 0;
-	return count < MOST_OFFENCES ? count : MOST_OFFENCES;
 }
 
 struct reason_marks reason_read_marks(const char *reason)
 {
-	struct reason_marks marks = { .hold = HOLD_NONE };
-	const char *awaited = strstr(reason, AWAITED_MARK);
-	const char *awaited_end = awaited ? strstr(awaited, AWAITED_END) : NULL;
-	const char *probing = strstr(reason, " is running" PROBING_MARK);
+	return reason_parse(reason).marks;
+}
 
-	if (!reason_is_ours(reason))
-		return marks;
-	awaited = awaited_end ? awaited + strlen(AWAITED_MARK) : NULL;
-	if (awaited && awaited < awaited_end)
-		TEXT_FORMAT(marks.awaited.text, "%.*s", (int)(awaited_end - awaited), awaited);
-	/* Words that an admin has added make the drain more than a hold; Slurm's own do not. */
-	probing = probing && text_after(reason, PREFIX " probe ") ? strchr(probing, ']') + 1 : NULL;
-	marks.probing = probing && (!probing[0] || text_after(probing, SLURM_APPENDS));
-	marks.degraded = strstr(reason, DEGRADED_MARK);
-	marks.reboot_asked = strstr(reason, REBOOT_MARK);
-	marks.offences =
-		count_after(reason, marks.reboot_asked ? REBOOT_MARK REBOOT_COUNT : OFFENDER_MARK);
-	if (strstr(reason, OFFENDER_MARK))
-		marks.hold = HOLD_REPEAT_OFFENDER;
-	if (strstr(reason, RELAPSE_MARK))
-		marks.hold = HOLD_AFTER_REBOOT;
-	return marks;
+const char *reason_message(const struct reason_parts *parts)
+{
+	const char *after_name = parts->fault.text + strlen(parts->device.name);
+
+	return after_name + (*after_name == ' ');
 }
 
 bool reason_is_ours(const char *reason)
@@ -138,23 +226,10 @@ bool reason_is_ours(const char *reason)
 	return text_after(reason, PREFIX) != NULL;
 }
 
-struct device reason_device(const char *reason)
-{
-	const char *name = text_after(reason, PREFIX " ");
-	struct device device = { 0 };
-
-	if (!name)
-		return device;
-	TEXT_FORMAT(device.name, "%.*s", (int)strcspn(name, " "), name);
-	for (const char *at = name; (at = strchr(at, '(')); at++)
-		pci_parse_prefix(at + 1, &device.pci);
-	return device;
-}
-
 bool reason_same_device(const char *a, const char *b)
 {
-	const struct device in_a = reason_device(a);
-	const struct device in_b = reason_device(b);
+	const struct device in_a = reason_parse(a).device;
+	const struct device in_b = reason_parse(b).device;
 
 	return device_same_place(&in_a, &in_b);
 }

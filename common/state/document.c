@@ -1,10 +1,12 @@
 #include "state/document.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/deadline.h"
@@ -16,6 +18,7 @@
 
 #define LOCK_FILE "lock"
 #define LOCK_WAIT_MS 2000
+#define WHOLE_FILE (-1)
 
 struct file_text document_read_text(const char *folder, const char *name, struct error *err)
 {
@@ -65,7 +68,16 @@ int document_write(const char *folder, const char *name, const json_t *document,
 	return rc;
 }
 
-static int lock_by(struct deadline deadline, const char *folder, struct error *err)
+static int try_lock(int fd, int64_t part)
+{
+	struct flock byte = {
+		.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = part, .l_len = 1
+	};
+
+	return part == WHOLE_FILE ? flock(fd, LOCK_EX | LOCK_NB) : fcntl(fd, F_OFD_SETLK, &byte);
+}
+
+static int lock_by(struct deadline deadline, const char *folder, int64_t part, struct error *err)
 {
 	char path[PATH_MAX];
 
@@ -78,7 +90,7 @@ static int lock_by(struct deadline deadline, const char *folder, struct error *e
 
 	if (fd < 0)
 		return error_from_errno(err, "cannot open %s", path);
-	while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
+	while (try_lock(fd, part) < 0) {
 		if (errno != EWOULDBLOCK || !deadline_left(deadline)) {
 			error_from_errno(err, "cannot lock %s", path);
 			close(fd);
@@ -91,12 +103,17 @@ static int lock_by(struct deadline deadline, const char *folder, struct error *e
 
 int document_lock(const char *folder, struct error *err)
 {
-	return lock_by(deadline_in(LOCK_WAIT_MS), folder, err);
+	return lock_by(deadline_in(LOCK_WAIT_MS), folder, WHOLE_FILE, err);
 }
 
 int document_try_lock(const char *folder, struct error *err)
 {
-	return lock_by(deadline_in(0), folder, err);
+	return lock_by(deadline_in(0), folder, WHOLE_FILE, err);
+}
+
+int document_lock_part(const char *folder, int64_t part, struct error *err)
+{
+	return lock_by(deadline_in(LOCK_WAIT_MS), folder, part, err);
 }
 
 int document_set_aside(const char *folder, const char *name, const char *what, struct error *err)
@@ -161,4 +178,68 @@ int document_check_version(const json_t *document, int latest, struct error *err
 		  (long long)version, latest);
 	err->code = ENOTSUP;
 	return -1;
+}
+
+static int is_numbered(const struct dirent *entry)
+{
+	return text_matches_glob("[0-9][0-9][0-9][0-9][0-9][0-9]*.json", entry->d_name);
+}
+
+void document_list_numbered(const char *folder, struct file_names *names)
+{
+	struct dirent **files = NULL;
+	const int count = scandir(folder, &files, is_numbered, alphasort);
+
+	for (int i = 0; i < count; i++) {
+		struct file_name *name = LIST_APPEND(names);
+
+		TEXT_FORMAT(name->text, "%s", files[i]->d_name);
+		free(files[i]);
+	}
+	free(files);
+}
+
+/* Make room for one more, and return its number. */
+static int64_t prune_numbered(const char *folder, size_t most)
+{
+	struct file_names names = { 0 };
+	int64_t last = 0;
+	char path[PATH_MAX];
+
+	document_list_numbered(folder, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		text_leading_integer(names.items[i].text, &last);
+		if (names.count - i >= most &&
+		    TEXT_FORMAT(path, "%s/%s", folder, names.items[i].text))
+			unlink(path);
+	}
+	LIST_FREE(&names);
+	return last < INT32_MAX ? last + 1 : 1;
+}
+
+static int write_numbered(const char *folder, size_t most, const json_t *document,
+			  struct file_name *name, struct error *err)
+{
+	if (mkdir(folder, 0700) < 0 && errno != EEXIST)
+		return error_from_errno(err, "cannot create %s", folder);
+	if (trust_path(folder, err) < 0)
+		return -1;
+	TEXT_FORMAT(name->text, "%06lld.json", (long long)prune_numbered(folder, most));
+	return document_write(folder, name->text, document, true, err);
+}
+
+int document_add_numbered(const char *folder, const char *subfolder, size_t most,
+			  const json_t *document, struct file_name *name, struct error *err)
+{
+	const int lock_fd = document_lock(folder, err);
+	char path[PATH_MAX];
+
+	if (lock_fd < 0)
+		return -1;
+	TEXT_FORMAT(path, "%s/%s", folder, subfolder);
+
+	const int rc = write_numbered(path, most, document, name, err);
+
+	close(lock_fd);
+	return rc;
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/file.h"
+#include "base/sysroot.h"
 
 #define STATE_FILE "state.json"
 
@@ -30,9 +31,20 @@ int document_check_version(const json_t *document, int latest, struct error *err
 int document_lock(const char *folder, struct error *err);
 int document_try_lock(const char *folder, struct error *err);
 
+/* One of many locks in the same file, which have nothing to do with the one above. */
+int document_lock_part(const char *folder, int64_t part, struct error *err);
+
 /* These two need the lock. `durable` also waits for the disk. */
 int document_write(const char *folder, const char *name, const json_t *document, bool durable,
 		   struct error *err);
 
 /* Rename a file that `err` says is corrupt, and log it as `what`. */
 int document_set_aside(const char *folder, const char *name, const char *what, struct error *err);
+
+/* Save a document under the next number in a subfolder that only its owner can open, and drop the
+ * oldest past `most`. It takes the lock. Files go by number, as the clock may jump. */
+int document_add_numbered(const char *folder, const char *subfolder, size_t most,
+			  const json_t *document, struct file_name *name, struct error *err);
+
+/* Oldest first. */
+void document_list_numbered(const char *folder, struct file_names *names);

@@ -1,5 +1,7 @@
 #include "state/faults.h"
 
+#define LONGEST_RESET_S 120
+
 struct fault *faults_find(const struct faults *faults, const struct finding *like)
 {
 	LIST_EACH (fault, faults)
@@ -16,21 +18,36 @@ static bool graver(const struct finding *a, const struct finding *b)
 	return !a->quiet_s != !b->quiet_s ? !a->quiet_s : a->action > b->action;
 }
 
+/* A site may reset its GPUs between jobs. What outlasts that is an offence after all. */
+static void notice_lasting(struct fault *fault, const struct finding *finding,
+			   const struct sighting *run)
+{
+	if (!fact_measured(fault->brief_since_s) ||
+	    (finding->like_reset && !fault->stale &&
+	     run->uptime_s - fault->brief_since_s.value < LONGEST_RESET_S))
+		return;
+	fault->brief_since_s = fact_absent();
+	fault->counted = finding->excused;
+	fault->announced = false;
+}
+
 void faults_open(struct faults *faults, const struct finding *finding, const struct sighting *run)
 {
 	struct fault *fault = faults_find(faults, finding);
-	const bool may_flap = !finding->event && finding->severity == SEVERITY_DEGRADED;
 
 	if (!fault) {
 		fault = LIST_APPEND(faults);
 		*fault = (struct fault){ .finding = *finding,
 					 .since = run->now,
 					 .sightings = 1,
-					 .counted = finding->excused };
+					 .counted = finding->excused || finding->like_reset };
+		if (finding->like_reset)
+			fault->brief_since_s = fact_of(run->uptime_s);
 	} else if (fault->sightings && run->counts) {
 		fault->sightings++;
 	}
-	if (!may_flap || fault->sightings >= run->runs_to_open)
+	notice_lasting(fault, finding, run);
+	if (!finding_may_flicker(finding) || fault->sightings >= run->runs_to_open)
 		fault->sightings = 0;
 	if (finding->quiet_s)
 		fault->seen_s = run->uptime_s;

@@ -12,7 +12,8 @@ struct fault {
 	int64_t seen_s;     /* the uptime when a rate was last exceeded */
 	int64_t clean_runs; /* health runs in a row in which a state has passed */
 	int64_t sightings;  /* health runs in a row that saw it, while those are too few; else 0 */
-	bool dormant;       /* it holds a drain, but starts none; otherwise it stands */
+	struct fact brief_since_s; /* the uptime when it opened, while a reset may yet explain it */
+	bool dormant;              /* it holds a drain, but starts none; otherwise it stands */
 	bool stale;         /* from an earlier boot, and neither passed nor failed in this one */
 	bool announced;     /* was open while we saw our drain in Slurm, in this boot */
 	bool reset_awaited; /* the GPU has shown, since, that it is still to be reset */

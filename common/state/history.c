@@ -1,17 +1,13 @@
 #include "state/history.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "base/trust.h"
 #include "state/document.h"
 
 #define ECHO_S 5
@@ -112,58 +108,13 @@ int history_append(const char *folder, struct events *events, struct error *err)
 	return rc;
 }
 
-static int is_evidence(const struct dirent *entry)
-{
-	return text_matches_glob("[0-9][0-9][0-9][0-9][0-9][0-9]*.json", entry->d_name);
-}
-
-/* Make room for one more, and return its number. Files go by number, as the clock may jump. */
-static int64_t prune_evidence(const char *folder)
-{
-	struct dirent **files = NULL;
-	const int count = scandir(folder, &files, is_evidence, alphasort);
-	int64_t last = 0;
-	char path[PATH_MAX];
-
-	for (int i = 0; i < count; i++) {
-		text_leading_integer(files[i]->d_name, &last);
-		if (count - i >= MOST_EVIDENCE &&
-		    TEXT_FORMAT(path, "%s/%s", folder, files[i]->d_name))
-			unlink(path);
-		free(files[i]);
-	}
-	free(files);
-	return last < INT32_MAX ? last + 1 : 1;
-}
-
-static int write_evidence(const char *folder, const json_t *document, struct event *event,
-			  struct error *err)
-{
-	char path[PATH_MAX];
-	char name[EVIDENCE_NAME_SIZE];
-
-	TEXT_FORMAT(path, "%s/" EVIDENCE_FOLDER, folder);
-	if (mkdir(path, 0700) < 0 && errno != EEXIST)
-		return error_from_errno(err, "cannot create %s", path);
-	if (trust_path(path, err) < 0)
-		return -1;
-	TEXT_FORMAT(name, "%06lld.json", (long long)prune_evidence(path));
-	if (document_write(path, name, document, true, err) < 0)
-		return -1;
-	TEXT_FORMAT(event->evidence, EVIDENCE_FOLDER "/%s", name);
-	return 0;
-}
-
 int history_save_evidence(const char *folder, const json_t *document, struct event *event,
 			  struct error *err)
 {
-	const int lock_fd = document_lock(folder, err);
+	struct file_name name;
 
-	if (lock_fd < 0)
+	if (document_add_numbered(folder, EVIDENCE_FOLDER, MOST_EVIDENCE, document, &name, err) < 0)
 		return -1;
-
-	const int rc = write_evidence(folder, document, event, err);
-
-	close(lock_fd);
-	return rc;
+	TEXT_FORMAT(event->evidence, EVIDENCE_FOLDER "/%s", name.text);
+	return 0;
 }

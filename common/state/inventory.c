@@ -281,6 +281,7 @@ void inventory_learn(struct inventory *inventory, const struct facts *facts)
 		known->nvlinks = fact_max(known->nvlinks, gpu->health.nvlinks);
 		known->xgmi_links = fact_max(known->xgmi_links, gpu->health.xgmi_links);
 		known->xgmi_peers = fact_max(known->xgmi_peers, gpu->health.xgmi_peers);
+		known->was_read |= gpu_answers(gpu);
 		known->amd = !gpu_is_nvidia(gpu);
 		known->route = gpu->route;
 		if (gpu->nics.count)

@@ -10,6 +10,7 @@ struct known_device {
 	struct device device;
 	bool link;
 	bool amd;
+	bool was_read; /* a GPU's driver has answered for it */
 	struct fact minor;
 	struct fact nvlinks;
 	struct pci_set nics;

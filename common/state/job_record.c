@@ -14,6 +14,7 @@ const char *const moment_names[] = { "start", "during", "end", NULL };
 #define DEVICES(member, type) FIELD(struct job_record, devices.member, #member, type)
 static const struct field record_fields[] = {
 	JOB(id, FIELD_INTEGER),
+	JOB(leader, FIELD_INTEGER),
 	JOB(uid, FIELD_INTEGER),
 	JOB(restarts, FIELD_INTEGER),
 	NAMED_FIELD(struct job_record, job.level, "level", FIELD_ENUM, check_level_names),
@@ -49,6 +50,8 @@ static const struct field incident_fields[] = {
 	NAMED_FIELD(struct incident, when, "when", FIELD_ENUM, moment_names),
 	NAMED_FIELD(struct incident, blame, "blame", FIELD_ENUM, blame_names),
 	INCIDENT(lethal, FIELD_BOOL),
+	INCIDENT(doubtful, FIELD_BOOL),
+	INCIDENT(wedged_runs, FIELD_INTEGER),
 	INCIDENT(source, FIELD_TEXT),
 	INCIDENT(count, FIELD_INTEGER),
 	INCIDENT(told, FIELD_INTEGER),

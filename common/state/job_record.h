@@ -15,7 +15,9 @@ struct incident {
 	struct finding finding;
 	enum moment when;
 	enum blame blame;
-	bool lethal; /* enough to end a job, as against slowing it */
+	bool lethal;         /* enough to end a job, as against slowing it */
+	bool doubtful;       /* the blame is only the likelier one */
+	int64_t wedged_runs; /* of its user's jobs that ended so, if that is why they are blamed */
 	/* Tells it from others of its check and device: a counter's name, or a kernel rule's text.
 	 */
 	char source[MESSAGE_SIZE];

@@ -18,6 +18,11 @@
 #define MOST_SEARCHED 500
 #define PRUNE_EVERY_S 3600
 #define PRUNE_STAMP "pruned"
+#define JOBS_FOLDER "jobs"
+/* No job has this id. */
+#define PRUNING_LOCK 0
+
+static const char *const shelf_folders[] = { JOBS_FOLDER "/running", JOBS_FOLDER "/ended" };
 
 struct place {
 	char folder[PATH_MAX];
@@ -47,9 +52,7 @@ static struct place place_in(const char *state_dir, const char *folder, int64_t 
 
 static struct place place_of(const char *state_dir, enum shelf shelf, int64_t id)
 {
-	static const char *const folders[] = { "jobs/running", "jobs/ended", "jobs" };
-
-	return place_in(state_dir, folders[shelf], id, ".json");
+	return place_in(state_dir, shelf_folders[shelf], id, ".json");
 }
 
 static struct place place_of_notice(const char *state_dir, int64_t id)
@@ -68,9 +71,10 @@ static void drop_notices(const char *state_dir, int64_t id)
 	unlink(place_of_restart_mark(state_dir, id).path);
 }
 
-static int lock(const char *state_dir, struct error *err)
+/* Each job has its own, as hundreds may start at once. */
+static int lock(const char *state_dir, int64_t id, struct error *err)
 {
-	return document_lock(place_of(state_dir, SHELF_OWNERS, 0).folder, err);
+	return document_lock_part(place_in(state_dir, JOBS_FOLDER, 0, "").folder, id, err);
 }
 
 int job_store_read(const char *state_dir, enum shelf shelf, int64_t id, struct job_record *record,
@@ -104,9 +108,7 @@ static int save(const char *state_dir, const struct job_record *record, struct e
 	const int64_t id = record->job.id;
 	const struct place own =
 		place_of(state_dir, record->ended ? SHELF_ENDED : SHELF_RUNNING, id);
-	const struct place copy = place_of(state_dir, SHELF_OWNERS, id);
-	const struct file_manner for_root = { .mode = 0600 };
-	const struct file_manner for_owner = { .mode = 0400, .owner = (uid_t)record->job.uid };
+	const struct file_manner manner = { .mode = 0600, .reader = (uid_t)record->job.uid };
 	json_t *document = job_record_to_json(record);
 	char *text = must_allocate(json_dumps(document, JSON_COMPACT));
 
@@ -114,16 +116,16 @@ static int save(const char *state_dir, const struct job_record *record, struct e
 	if (record->ended)
 		drop_notices(state_dir, id);
 
-	const int rc = put(&own, text, &for_root, err) < 0 ? -1 : put(&copy, text, &for_owner, err);
+	const int rc = put(&own, text, &manner, err);
 
 	free(text);
 	json_decref(document);
 	return rc;
 }
 
-static void list_shelf(const char *state_dir, enum shelf shelf, struct shelf_list *list)
+static void list_folder(const char *path, struct shelf_list *list)
 {
-	DIR *folder = opendir(place_of(state_dir, shelf, 0).folder);
+	DIR *folder = opendir(path);
 	struct stat status;
 	int64_t id = 0;
 
@@ -135,6 +137,11 @@ static void list_shelf(const char *state_dir, enum shelf shelf, struct shelf_lis
 		    fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
 			*LIST_APPEND(list) = (struct shelved){ id, status.st_mtime };
 	closedir(folder);
+}
+
+static void list_shelf(const char *state_dir, enum shelf shelf, struct shelf_list *list)
+{
+	list_folder(place_of(state_dir, shelf, 0).folder, list);
 }
 
 static bool is_running(const struct job_record *record, const char *boot_id)
@@ -166,24 +173,41 @@ void job_records_free(struct job_records *records)
 	LIST_FREE(records);
 }
 
+static void add_shared(struct job_record *record, void *gpus)
+{
+	const struct pci_set *wanted = gpus;
+
+	for (size_t i = 0; i < wanted->count; i++)
+		if (pci_set_has(&record->devices.gpus, wanted->members[i]))
+			pci_set_add(&record->shared, wanted->members[i]);
+}
+
+/* `known` is the record as it was read, without the lock. */
+static void mark_shared_in(const char *state_dir, struct job_record *known,
+			   const struct pci_set *gpus)
+{
+	const size_t before = known->shared.count;
+	struct job_record latest;
+	struct error ignored;
+
+	add_shared(known, (void *)gpus);
+	if (known->shared.count == before)
+		return;
+	job_store_update(state_dir, known->job.id, &latest, add_shared, (void *)gpus, &ignored);
+	job_record_free(&latest);
+}
+
+/* Each job saves its record before it looks, so of any two at least one sees the other. */
 static void mark_shared(const char *state_dir, struct job_record *record)
 {
-	const struct pci_set *gpus = &record->devices.gpus;
 	struct job_records running = { 0 };
-	struct error ignored;
 
 	job_store_list_running(state_dir, record->boot_id, &running);
 	LIST_EACH (other, &running) {
-		const size_t known = other->shared.count;
-
-		for (size_t i = 0; i < gpus->count; i++) {
-			if (pci_set_has(&other->devices.gpus, gpus->members[i])) {
-				pci_set_add(&other->shared, gpus->members[i]);
-				pci_set_add(&record->shared, gpus->members[i]);
-			}
-		}
-		if (other->shared.count > known)
-			save(state_dir, other, &ignored);
+		if (other->job.id == record->job.id)
+			continue;
+		mark_shared_in(state_dir, other, &record->devices.gpus);
+		mark_shared_in(state_dir, record, &other->devices.gpus);
 	}
 	job_records_free(&running);
 }
@@ -194,15 +218,12 @@ int job_store_start(const char *state_dir, struct job_record *record, const char
 	const struct place place = place_of_notice(state_dir, record->job.id);
 	const struct place mark = place_of_restart_mark(state_dir, record->job.id);
 	const struct file_manner for_root = { .mode = 0600 };
-	const int lock_fd = lock(state_dir, err);
+	const int lock_fd = lock(state_dir, record->job.id, err);
 
 	if (lock_fd < 0)
 		return -1;
 	drop_notices(state_dir, record->job.id);
 	unlink(place_of(state_dir, SHELF_RUNNING, record->job.id).path);
-	unlink(place_of(state_dir, SHELF_OWNERS, record->job.id).path);
-	if (record->devices.gpus.count && !record->refused)
-		mark_shared(state_dir, record);
 
 	int rc = save(state_dir, record, err);
 
@@ -211,6 +232,8 @@ int job_store_start(const char *state_dir, struct job_record *record, const char
 	if (rc == 0 && record->job.restarts)
 		rc = put(&mark, "", &for_root, err);
 	close(lock_fd);
+	if (record->devices.gpus.count && !record->refused)
+		mark_shared(state_dir, record);
 	return rc;
 }
 
@@ -218,7 +241,7 @@ int job_store_update(const char *state_dir, int64_t id, struct job_record *recor
 		     void (*change)(struct job_record *record, void *context), void *context,
 		     struct error *err)
 {
-	const int lock_fd = lock(state_dir, err);
+	const int lock_fd = lock(state_dir, id, err);
 	struct error why = { 0 };
 	int rc = lock_fd < 0 ? -1 : 0;
 
@@ -323,18 +346,44 @@ struct fact job_store_find_sluid(const char *state_dir, const char *sluid)
 	return fact_measured(running) ? running : find_sluid_on(state_dir, SHELF_ENDED, sluid);
 }
 
+static void let_read(const char *path, uid_t reader)
+{
+	struct error ignored;
+	const int fd = file_open_regular(path, &ignored);
+
+	if (fd < 0)
+		return;
+	file_let_read(fd, reader);
+	close(fd);
+}
+
+void job_store_take_back_copies(const char *state_dir)
+{
+	struct shelf_list list = { 0 };
+	struct stat status;
+
+	list_folder(place_in(state_dir, JOBS_FOLDER, 0, "").folder, &list);
+	LIST_EACH (entry, &list) {
+		const struct place copy = place_in(state_dir, JOBS_FOLDER, entry->id, ".json");
+
+		/* It goes first, as it may be what fills the disk. */
+		if (lstat(copy.path, &status) < 0 || unlink(copy.path) < 0)
+			continue;
+		let_read(place_of(state_dir, SHELF_RUNNING, entry->id).path, status.st_uid);
+		let_read(place_of(state_dir, SHELF_ENDED, entry->id).path, status.st_uid);
+	}
+	LIST_FREE(&list);
+}
+
 static void delete_old(const char *state_dir, int64_t before)
 {
 	struct shelf_list list = { 0 };
 
 	list_shelf(state_dir, SHELF_ENDED, &list);
 	LIST_SORT(&list, newest_first);
-	for (size_t i = 0; i < list.count; i++) {
-		if (i >= MOST_RECORDS || list.items[i].written <= before) {
-			unlink(place_of(state_dir, SHELF_OWNERS, list.items[i].id).path);
+	for (size_t i = 0; i < list.count; i++)
+		if (i >= MOST_RECORDS || list.items[i].written <= before)
 			unlink(place_of(state_dir, SHELF_ENDED, list.items[i].id).path);
-		}
-	}
 	LIST_FREE(&list);
 }
 
@@ -352,14 +401,16 @@ static bool pruning_is_due(const char *folder, int64_t now, int64_t keep_s)
 
 void job_store_prune(const char *state_dir, int64_t keep_s)
 {
-	const struct place jobs = place_of(state_dir, SHELF_OWNERS, 0);
+	const struct place jobs = place_in(state_dir, JOBS_FOLDER, 0, "");
 	const int64_t now = time(NULL);
 	struct error ignored;
-	const int lock_fd =
-		pruning_is_due(jobs.folder, now, keep_s) ? lock(state_dir, &ignored) : -1;
+	const int lock_fd = pruning_is_due(jobs.folder, now, keep_s)
+				    ? lock(state_dir, PRUNING_LOCK, &ignored)
+				    : -1;
 
 	if (lock_fd < 0)
 		return;
+	job_store_take_back_copies(state_dir);
 	delete_old(state_dir, now - keep_s);
 	file_replace(jobs.folder, PRUNE_STAMP, "", &(struct file_manner){ .mode = 0644 }, &ignored);
 	close(lock_fd);

@@ -11,7 +11,9 @@ const char *const hold_names[] = { "none", "repeat_offender", "after_reboot", NU
 
 #define EACH_LIST(X) \
 	X(offences)  \
-	X(pauses) X(inventory) X(faults) X(blind_spots) X(counters) X(stuck) X(good_sweeps)
+	X(pauses)    \
+	X(inventory) \
+	X(faults) X(blind_spots) X(flickers) X(user_xids) X(counters) X(stuck) X(good_sweeps)
 
 void state_free(struct state *state)
 {
@@ -61,11 +63,16 @@ static void leave_boot(struct state *state, const struct host *host)
 		state->log_cursor = fact_of(0);
 	state->clean_runs = 0;
 	state->drain.refused_at_s = fact_absent();
-	state->drain.census = (struct drain_census){ 0 };
+	state->log_lost = 0;
+	state->log_has_old_failure = false;
+	state->drain.census = state->drain.reboot_census = (struct drain_census){ 0 };
 	state->drain.seen = false;
 	state->reboot.done = state->reboot.reason[0] != '\0';
 	state->counters.count = 0;
 	state->stuck.count = 0;
+	state->blind_spots.count = 0;
+	state->flickers.count = 0;
+	state->user_xids.count = 0;
 	faults_after_reboot(&state->faults);
 	pauses_after_reboot(&state->pauses, time(NULL), host->uptime_s);
 }
@@ -113,6 +120,14 @@ int64_t state_recent_offences(const struct state *state, int64_t window_s)
 	LIST_EACH (offence, &state->offences)
 		count += offence->at > time(NULL) - window_s;
 	return count;
+}
+
+int64_t state_blind_runs(const struct state *state, const char *check, const char *device)
+{
+	LIST_EACH (spot, &state->blind_spots)
+		if (strcmp(spot->check, check) == 0 && strcmp(spot->device, device) == 0)
+			return spot->runs;
+	return 0;
 }
 
 static struct counter *find_counter(const struct state *state, const struct device *device,

@@ -1,14 +1,19 @@
 /* What a node remembers between runs. A zeroed state is that of a node which remembers nothing. */
 #pragma once
 
+#include <limits.h>
+
 #include "model/facts.h"
 #include "state/faults.h"
+#include "state/flickers.h"
 #include "state/inventory.h"
 #include "state/pauses.h"
 #include "state/sweeps.h"
 
 #define REASON_SIZE 448
 #define READER_NAME_SIZE 128
+/* A reader that is stuck for so long shows its GPU to be hung. */
+#define STUCK_TOO_LONG_S 60
 
 /* The last reading of a counter in this boot. */
 struct counter {
@@ -19,6 +24,11 @@ struct counter {
 	int64_t recent;   /* how much it has risen since `window_s` */
 	int64_t window_s; /* the uptime of the first of those rises */
 };
+
+/* The names of stuck readers that load a GPU. That of a CUDA test goes on with the GPU's address.
+ */
+#define STUCK_CUDA_TEST "cuda-test "
+#define STUCK_PROBE_LOAD "probe's load"
 
 /* A reader that did not die when it was killed. */
 struct stuck_reader {
@@ -35,11 +45,13 @@ struct stuck_readers {
 /* Why a node stays drained when its faults have cleared. */
 enum hold { HOLD_NONE, HOLD_REPEAT_OFFENDER, HOLD_AFTER_REBOOT };
 
-/* The last count of the cluster's degraded drains, which fetches every node. */
+/* The last count against a limit, which fetches every node. */
 struct drain_census {
 	struct fact at_s; /* the uptime; absent if there is no count */
-	int64_t nodes;
-	int64_t ahead; /* of this node */
+	int64_t nodes;    /* of the cluster */
+	int64_t peers;    /* those that are powered up, and have this node's Gres= */
+	int64_t ahead;    /* of this node */
+	int64_t rounds;   /* that are over, if there was room and the node's turn did not come */
 };
 
 struct drain_record {
@@ -48,6 +60,7 @@ struct drain_record {
 	struct fact refused_at_s; /* the uptime when we last refused a job that was not requeued */
 	int64_t serial; /* rises with each change, so that a run can tell its view is old */
 	struct drain_census census;
+	struct drain_census reboot_census;
 	enum hold hold;
 	bool taken_over; /* an admin's reason has been seen in place of ours */
 	bool seen;       /* in Slurm, in this boot */
@@ -79,13 +92,25 @@ struct blind_spots {
 	LIST_OF(struct blind_spot);
 };
 
+/* An Xid that programs can raise, as it was last logged on a GPU under one user in this boot. */
+struct user_xid {
+	struct device gpu;
+	char message[MESSAGE_SIZE];
+	int64_t uid;
+	int64_t seen_s; /* the uptime */
+	bool spent;     /* it has led to a fault, and counts only while that is open */
+};
+
 struct state {
+	char node[HOST_NAME_MAX + 1]; /* whose it is; empty until that is known */
 	char boot_id[BOOT_ID_SIZE];
 	struct fact machine;    /* see struct host */
 	struct fact log_cursor; /* the first kernel record of this boot that is not yet judged */
-	struct fact slurm_gpus; /* from the node's Gres= */
-	int64_t clean_runs;     /* health runs in a row with no `fail` or `unknown` */
-	int64_t health_serial;  /* rises with each health run that has something to count */
+	int64_t log_lost; /* records of this boot that nobody judged, since the last `clear` */
+	bool log_has_old_failure; /* in this boot, from over an hour before the state began */
+	struct fact slurm_gpus;   /* from the node's Gres= */
+	int64_t clean_runs;       /* health runs in a row with no `fail` or `unknown` */
+	int64_t health_serial;    /* rises with each health run that has something to count */
 	struct drain_record drain;
 	struct reboot_record reboot;
 	struct {
@@ -95,6 +120,10 @@ struct state {
 	struct inventory inventory;
 	struct faults faults;
 	struct blind_spots blind_spots;
+	struct flickers flickers;
+	struct {
+		LIST_OF(struct user_xid);
+	} user_xids;
 	struct {
 		LIST_OF(struct counter);
 	} counters;
@@ -128,6 +157,9 @@ void state_pardon(struct state *state);
 
 /* How many offences lie within the last `window_s` seconds. */
 int64_t state_recent_offences(const struct state *state, int64_t window_s);
+
+/* In how many health runs in a row the check has been `unknown` on the device of that name. */
+int64_t state_blind_runs(const struct state *state, const char *check, const char *device);
 
 /* The counter's last reading; NULL if there is none, or it was of another part. */
 const struct counter *state_counter(const struct state *state, const struct device *device,

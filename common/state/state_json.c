@@ -5,7 +5,15 @@
 
 static const char *const withheld_names[] = { "no", "limit", "observing", NULL };
 
+#define CENSUS_FIELDS(member, key)                                              \
+	FIELD(struct state, member.at_s, key "_at_s", FIELD_FACT),              \
+		FIELD(struct state, member.nodes, key "_nodes", FIELD_INTEGER), \
+		FIELD(struct state, member.peers, key "_peers", FIELD_INTEGER), \
+		FIELD(struct state, member.ahead, key "_ahead", FIELD_INTEGER), \
+		FIELD(struct state, member.rounds, key "_rounds", FIELD_INTEGER)
+
 static const struct field state_fields[] = {
+	FIELD(struct state, node, "node", FIELD_TEXT),
 	FIELD(struct state, boot_id, "boot_id", FIELD_TEXT),
 	FIELD(struct state, machine, "machine", FIELD_FACT),
 	FIELD(struct state, log_cursor, "log_cursor", FIELD_FACT),
@@ -20,9 +28,10 @@ static const struct field state_fields[] = {
 	FIELD(struct state, drain.counted, "drain_counted", FIELD_BOOL),
 	FIELD(struct state, drain.cleared, "drain_cleared", FIELD_BOOL),
 	FIELD(struct state, drain.taken_over, "drain_taken_over", FIELD_BOOL),
-	FIELD(struct state, drain.census.at_s, "census_at_s", FIELD_FACT),
-	FIELD(struct state, drain.census.nodes, "census_nodes", FIELD_INTEGER),
-	FIELD(struct state, drain.census.ahead, "census_ahead", FIELD_INTEGER),
+	CENSUS_FIELDS(drain.census, "census"),
+	CENSUS_FIELDS(drain.reboot_census, "reboot_census"),
+	FIELD(struct state, log_lost, "log_lost", FIELD_INTEGER),
+	FIELD(struct state, log_has_old_failure, "log_has_old_failure", FIELD_BOOL),
 	FIELD(struct state, health_serial, "health_serial", FIELD_INTEGER),
 	FIELD(struct state, reboot.reason, "reboot_reason", FIELD_TEXT),
 	FIELD(struct state, reboot.at, "reboot_at", FIELD_INTEGER),
@@ -56,10 +65,28 @@ static const struct field blind_spot_fields[] = {
 	{ 0 },
 };
 
+static const struct field flicker_fields[] = {
+	FIELD(struct flicker, check, "check", FIELD_TEXT),
+	DEVICE_FIELDS(struct flicker, device),
+	FIELD(struct flicker, onsets, "onsets", FIELD_INTEGER),
+	FIELD(struct flicker, quiet_runs, "quiet_runs", FIELD_INTEGER),
+	{ 0 },
+};
+
+static const struct field user_xid_fields[] = {
+	DEVICE_FIELDS(struct user_xid, gpu),
+	FIELD(struct user_xid, message, "message", FIELD_TEXT),
+	FIELD(struct user_xid, uid, "uid", FIELD_INTEGER),
+	FIELD(struct user_xid, seen_s, "seen_s", FIELD_INTEGER),
+	FIELD(struct user_xid, spent, "spent", FIELD_BOOL),
+	{ 0 },
+};
+
 static const struct field known_fields[] = {
 	DEVICE_FIELDS(struct known_device, device),
 	FIELD(struct known_device, link, "link", FIELD_BOOL),
 	FIELD(struct known_device, amd, "amd", FIELD_BOOL),
+	FIELD(struct known_device, was_read, "was_read", FIELD_BOOL),
 	FIELD(struct known_device, minor, "minor", FIELD_FACT),
 	FIELD(struct known_device, nvlinks, "nvlinks", FIELD_FACT),
 	FIELD(struct known_device, nics, "nics", FIELD_PCI_SET),
@@ -81,6 +108,7 @@ static const struct field fault_fields[] = {
 	FIELD(struct fault, clean_runs, "clean_runs", FIELD_INTEGER),
 	FIELD(struct fault, dormant, "dormant", FIELD_BOOL),
 	FIELD(struct fault, sightings, "sightings", FIELD_INTEGER),
+	FIELD(struct fault, brief_since_s, "brief_since_s", FIELD_FACT),
 	FIELD(struct fault, stale, "stale", FIELD_BOOL),
 	FIELD(struct fault, counted, "counted", FIELD_BOOL),
 	NAMED_FIELD(struct fault, withheld, "withheld", FIELD_ENUM, withheld_names),
@@ -123,6 +151,8 @@ static const struct field sweep_fields[] = {
 	X("offences", offences, offence_fields)     \
 	X("pauses", pauses, pause_fields)           \
 	X("good_sweeps", good_sweeps, sweep_fields) \
+	X("flickers", flickers, flicker_fields)     \
+	X("user_xids", user_xids, user_xid_fields)  \
 	X("blind_spots", blind_spots, blind_spot_fields)
 
 #define ENCODE_LIST(key, member, fields) \

@@ -109,6 +109,22 @@ int store_update(const char *folder, struct state *state,
 	return rc;
 }
 
+static void add_stuck(struct state *state, void *stuck)
+{
+	state_update_stuck(state, stuck);
+}
+
+void store_add_stuck(const char *folder, const struct stuck_readers *stuck)
+{
+	struct state state;
+	struct error ignored;
+
+	if (!folder[0] || !stuck->count)
+		return;
+	store_update(folder, &state, add_stuck, (void *)stuck, &ignored);
+	state_free(&state);
+}
+
 bool store_read_facts(const char *folder, const char *name, const json_t *key, struct facts *facts)
 {
 	struct error ignored;

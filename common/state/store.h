@@ -18,6 +18,9 @@ int store_update(const char *folder, struct state *state,
 		 void (*change)(struct state *state, void *context), void *context,
 		 struct error *err);
 
+/* For a run that otherwise changes nothing. Best effort, as it may not be root's. */
+void store_add_stuck(const char *folder, const struct stuck_readers *stuck);
+
 /* Add the facts of a cache in the same folder, if it was written under an equal `key`. */
 bool store_read_facts(const char *folder, const char *name, const json_t *key, struct facts *facts);
 

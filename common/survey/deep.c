@@ -1,4 +1,4 @@
-/* --gpu-check=deep: the one check of a job's hooks that loads a GPU. */
+/* The CUDA test: the one check of a job's hooks that loads a GPU. */
 #include "base/text.h"
 #include "read/readers.h"
 #include "survey/survey.h"
@@ -16,7 +16,19 @@ static const char *why_not_alone(const struct survey *survey, const struct gpu *
 	return gpu->uuid[0] ? NULL : "its UUID is not known";
 }
 
-static void add_test(struct readers *readers, struct survey *survey, struct gpu *gpu)
+static bool is_due(const struct survey *survey, const struct survey_request *request,
+		   const struct gpu *gpu)
+{
+	if (request->job->stage == JOB_STARTING)
+		return request->job->level == LEVEL_DEEP;
+	LIST_EACH (event, &survey->job_log.events)
+		if (event->provokable && pci_same(event->verdict.device.pci, gpu->pci))
+			return !pci_set_has(&request->record->shared, gpu->pci);
+	return false;
+}
+
+static void add_test(struct readers *readers, struct survey *survey, const struct state *earlier,
+		     struct gpu *gpu)
 {
 	const char *why = why_not_alone(survey, gpu);
 
@@ -25,13 +37,16 @@ static void add_test(struct readers *readers, struct survey *survey, struct gpu 
 	} else if (gpu->health.processes.count) {
 		gpu->cuda_result = fact_of(CUDA_TEST_NOT_RUN);
 		TEXT_COPY(gpu->cuda_trouble, "busy with another process");
+	} else if (state_stuck_reader(earlier, STUCK_PROBE_LOAD)) {
+		gpu->cuda_result = fact_of(CUDA_TEST_NOT_RUN);
+		TEXT_COPY(gpu->cuda_trouble, "a probe's load is still stuck");
 	} else {
 		*LIST_APPEND(readers) = cuda_test_reader(gpu->pci);
 	}
 }
 
 void survey_test_cuda(struct survey *survey, const struct setup *setup, struct state *earlier,
-		      struct deadline deadline)
+		      const struct survey_request *request, struct deadline deadline)
 {
 	const struct source source = survey_source(survey, setup, earlier);
 	struct readers readers = { 0 };
@@ -39,9 +54,14 @@ void survey_test_cuda(struct survey *survey, const struct setup *setup, struct s
 	if (!source_asks_driver(&source) ||
 	    check_is_idle(&setup->config, survey->paused.globs, CUDA_CHECK))
 		return;
-	LIST_EACH (gpu, &survey->facts.gpus)
-		if (!gpu->out_of_scope && fact_is(gpu->health.access, ACCESS_OK))
-			add_test(&readers, survey, gpu);
+	LIST_EACH (gpu, &survey->facts.gpus) {
+		if (gpu->out_of_scope || !fact_is(gpu->health.access, ACCESS_OK) ||
+		    !is_due(survey, request, gpu))
+			continue;
+		add_test(&readers, survey, earlier, gpu);
+		if (request->job->stage == JOB_ENDED)
+			gpu->tested_after = job_run_of(request->job);
+	}
 	readers_run(&readers, &source, deadline);
 
 	/* An error counts if it recurs. A wrong answer needs no second one. */

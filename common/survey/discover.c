@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "read/readers.h"
 #include "state/store.h"
+#include "survey/log_devices.h"
 
 #define TOPOLOGY_CACHE "topology.json"
 
@@ -26,13 +27,6 @@ static const char *why_set_aside(const struct source *source, const struct gpu *
 	    strcmp(gpu->kernel_driver, "nvidia") == 0)
 		return "it is hidden from this process";
 	return NULL;
-}
-
-static bool is_about_gpu_set_aside(const struct log_event *event, const struct facts *facts)
-{
-	const struct gpu *gpu = facts_find_gpu(facts, event->verdict.device.pci);
-
-	return event->verdict.device.kind == DEVICE_GPU && gpu && gpu->set_aside;
 }
 
 /* A GPU that one complete list lacks is missing from it, whatever the others say. */
@@ -62,7 +56,7 @@ static void add_expected(const struct source *source)
 		if (why)
 			facts_note(facts, "%s is not judged, as %s", gpu_device(gpu).name, why);
 	}
-	LIST_REMOVE_IF(event, &facts->events, is_about_gpu_set_aside(event, facts));
+	log_devices_resolve(source);
 }
 
 bool discover_node(const struct source *source, bool wants_devices, struct deadline deadline)

@@ -4,11 +4,14 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "base/trust.h"
 #include "cluster/slurm.h"
 #include "config/data_file.h"
+#include "config/salvage.h"
 #include "parse/format.h"
+#include "state/last_good.h"
 
 static int load_rules(struct setup *setup, struct error *err)
 {
@@ -100,7 +103,9 @@ static int resolve_references(const struct setup *setup, struct error *err)
 		if ((glob ? checks_require_match(glob, err)
 			  : require_counter(&setup->counter_rules,
 					    reference->key + strlen(COUNTER_PREFIX), err)) < 0)
-			return error_prefix(err, "%s:%zu", setup->config.file, reference->line);
+			return error_prefix(err, "%s:%zu",
+					    setup->config.files.items[reference->file].path,
+					    reference->line);
 	}
 	return 0;
 }
@@ -113,12 +118,12 @@ static int trust_library(const char *path, const char *key, struct error *err)
 		       : 0;
 }
 
-static int load(struct setup *setup, const struct config_overrides *overrides, struct error *err)
+/* All that the config names. */
+static int load_rest(struct setup *setup, struct error *err)
 {
 	const struct config *config = &setup->config;
 
-	if (config_load(&setup->config, overrides, err) < 0 ||
-	    sysroot_open(&setup->root, config->sysroot, err) < 0 ||
+	if (sysroot_open(&setup->root, config->sysroot, err) < 0 ||
 	    recording_load(&setup->recording, &setup->root, err) < 0 ||
 	    trust_library(config->nvml_library, "gpu.nvml_library", err) < 0 ||
 	    trust_library(config->cuda_library, "gpu.cuda_library", err) < 0 ||
@@ -130,15 +135,60 @@ static int load(struct setup *setup, const struct config_overrides *overrides, s
 	return resolve_references(setup, err);
 }
 
-struct setup *setup_create(const struct config_overrides *overrides, struct error *err)
+typedef int config_loader(struct config *config, const struct config_overrides *overrides,
+			  struct error *err);
+
+static struct setup *create(config_loader *load_config, const struct config_overrides *overrides,
+			    struct error *err)
 {
 	struct setup *setup = must_allocate(calloc(1, sizeof(*setup)));
 
 	setup->root.fd = -1;
-	if (load(setup, overrides, err) == 0)
+	if (load_config(&setup->config, overrides, err) == 0 && load_rest(setup, err) == 0)
 		return setup;
 	setup_destroy(setup);
 	return NULL;
+}
+
+static int load_present_config(struct config *config, const struct config_overrides *overrides,
+			       struct error *err)
+{
+	return config_load(config, overrides, err) < 0
+		       ? -1
+		       : last_good_refuse_emptied(config, overrides, err);
+}
+
+struct setup *setup_create(const struct config_overrides *overrides, struct error *err)
+{
+	return create(load_present_config, overrides, err);
+}
+
+struct setup *setup_create_unattended(const struct config_overrides *overrides, struct error *err)
+{
+	struct config_overrides own_sections = *overrides;
+	struct setup *setup = setup_create(overrides, err);
+	const char *stand_in = "its last good config";
+	struct salvage salvage;
+	struct error ignored;
+
+	if (setup)
+		return setup;
+	own_sections.skip_other_nodes = true;
+	setup = create(last_good_load, overrides, &ignored);
+	if (!setup) {
+		setup = setup_create(&own_sections, &ignored);
+		stand_in = "the rest of it";
+	}
+	if (!setup)
+		return NULL;
+	config_salvage(overrides->file, setup->config.node, &salvage);
+	if (salvage.observe)
+		setup->config.mode = MODE_OBSERVE;
+	error_set(&setup->config_trouble, "BAD CONFIG, so %s uses %s%s: %s", setup->config.node,
+		  stand_in, setup->config.mode == MODE_OBSERVE ? ", in observe mode" : "",
+		  err->text);
+	log_error("%s", setup->config_trouble.text);
+	return setup;
 }
 
 void setup_destroy(struct setup *setup)

@@ -52,10 +52,10 @@ void survey_read(struct survey *survey, const struct setup *setup, struct state 
 void survey_close_sessions(struct survey *survey, const struct setup *setup, struct state *earlier,
 			   struct nvml_sessions *sessions);
 
-/* After survey_read for a job that is starting: run the CUDA test on each GPU that it holds alone.
- */
+/* After survey_read for a job: run the CUDA test on the GPUs that it holds alone. A prolog does so
+ * for the deep check, and an epilog on a GPU that logged an Xid which may have wedged it. */
 void survey_test_cuda(struct survey *survey, const struct setup *setup, struct state *earlier,
-		      struct deadline deadline);
+		      const struct survey_request *request, struct deadline deadline);
 
 /* What a survey's readers share, as far as no request changes it. */
 struct source survey_source(struct survey *survey, const struct setup *setup,

@@ -96,13 +96,42 @@ static json_t *make_groups(const struct fleet *fleet, json_t *votes)
 	return groups;
 }
 
+/* Without Slurm, the model of its GPUs stands for a node's Gres=. */
+static const char *kind_of(const struct fleet *fleet, const struct member *member)
+{
+	return fleet->cluster ? member->gres : member->model;
+}
+
+static int64_t count_peers(const struct fleet *fleet, const char *kind)
+{
+	json_t *cluster = fleet->cluster;
+	int64_t peers = 0;
+
+	for (void *at = json_object_iter(cluster); at; at = json_object_iter_next(cluster, at))
+		peers += strcmp(json_string_value(json_object_iter_value(at)), kind) == 0;
+	LIST_EACH (member, &fleet->members)
+		peers += !cluster && strcmp(member->model, kind) == 0;
+	return peers;
+}
+
+/* `rooms` has what is left of drain.limit for each kind. Returns whether any was. */
+static bool take_room(const struct fleet *fleet, const struct member *member, json_t *rooms)
+{
+	const char *kind = kind_of(fleet, member);
+	const json_t *left = json_object_get(rooms, kind);
+	const int64_t room = left ? json_integer_value(left)
+				  : policy_drain_limit(fleet->setup->config.drain_limit,
+						       count_peers(fleet, kind));
+
+	json_object_set_new(rooms, kind, json_integer(room - 1));
+	return room > 0;
+}
+
 /* As for nodes that are in service, and whose degraded faults have lasted. */
 static json_t *foresee_drains(const struct fleet *fleet)
 {
 	const struct config *config = &fleet->setup->config;
-	const size_t nodes =
-		fleet->cluster ? json_object_size(fleet->cluster) : fleet->members.count;
-	int64_t room = policy_drain_limit(config->drain_limit, (int64_t)nodes);
+	json_t *rooms = must_allocate(json_object());
 	json_t *drains = must_allocate(json_array());
 
 	LIST_EACH (member, &fleet->members) {
@@ -120,9 +149,10 @@ static json_t *foresee_drains(const struct fleet *fleet)
 				drains, json_pack("{ss ss sb}", "node", member->name, "reason",
 						  decision.reason.text, "past_limit",
 						  decision.action == NODE_DRAIN_WITHIN_LIMIT &&
-							  room-- <= 0));
+							  !take_room(fleet, member, rooms)));
 		state_free(&state);
 	}
+	json_decref(rooms);
 	return drains;
 }
 

@@ -34,6 +34,7 @@ struct member {
 	char reason[MESSAGE_SIZE / 2];
 	struct words partitions;
 	int64_t slurm_gpus;
+	char gres[MESSAGE_SIZE];
 	bool wanted; /* a step is to go to it */
 
 	/* From its report. */
@@ -46,6 +47,11 @@ struct member {
 		LIST_OF(struct rail);
 	} rails;
 	json_t *settings; /* that would expect its hardware */
+
+	/* Of a sweep. */
+	bool was_blamed; /* by an earlier one, and that fault is still open */
+	bool passed_a_rail;
+	bool left_in_doubt;
 };
 
 /* A finding, and all the nodes that it holds for. */
@@ -58,7 +64,7 @@ struct fleet {
 	struct setup *setup;
 	const struct invocation *invocation;
 	int64_t job;     /* the allocation that steps run in, or 0 */
-	json_t *cluster; /* has a key for each node that Slurm has shown; or NULL */
+	json_t *cluster; /* the Gres= of each node that Slurm shows as powered up; or NULL */
 	struct {
 		LIST_OF(struct member);
 	} members;
@@ -118,6 +124,9 @@ void fleet_remark_state(struct fleet *fleet, const struct member *member);
 
 /* Run `check` on each member that is wanted. */
 void fleet_gather(struct fleet *fleet);
+
+/* drain.c: have the nodes act on a sweep's result, and add each that is drained to the array. */
+void fleet_drain(struct fleet *fleet, json_t *drains);
 
 /* These print the result, and return the exit status. */
 int fleet_compare(struct fleet *fleet);

@@ -29,11 +29,13 @@ static void take_seat(void *context, const struct slurm_seat *seat)
 
 	if (!fleet->cluster)
 		fleet->cluster = must_allocate(json_object());
-	json_object_set_new(fleet->cluster, seat->node, json_null());
+	if (!strpbrk(seat->state, "~%#"))
+		json_object_set_new(fleet->cluster, seat->node, json_string(seat->gres));
 	if (!member)
 		return;
 	TEXT_COPY(member->state, seat->state);
 	TEXT_COPY(member->reason, seat->reason);
+	TEXT_COPY(member->gres, seat->gres);
 	member->slurm_gpus = seat->gpus;
 	if (seat->partition_is_up && !words_have(&member->partitions, seat->partition))
 		words_add(&member->partitions, "%s", seat->partition);

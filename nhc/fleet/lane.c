@@ -177,6 +177,8 @@ static void judge_member(const struct lane *lane, size_t index, struct fleet *fl
 	const enum member_verdict verdict = search_verdict(&lane->search, index);
 	struct finding finding;
 
+	member->passed_a_rail |= verdict == MEMBER_GOOD;
+	member->left_in_doubt |= verdict != MEMBER_GOOD;
 	if (verdict == MEMBER_GOOD)
 		return;
 	if (verdict == MEMBER_BAD) {

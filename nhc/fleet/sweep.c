@@ -11,7 +11,6 @@
 #include "base/log.h"
 #include "base/size.h"
 #include "base/text.h"
-#include "enforce/fleet_drain.h"
 #include "lane.h"
 #include "report/public_json.h"
 #include "report/table.h"
@@ -72,8 +71,11 @@ static int search_lanes(struct campaign *campaign, struct error *err)
 		return -1;
 	fleet_gather(fleet);
 	/* From here on a member's findings are the sweep's. */
-	LIST_EACH (member, &fleet->members)
+	LIST_EACH (member, &fleet->members) {
+		LIST_EACH (finding, &member->findings)
+			member->was_blamed |= strcmp(finding->check, FLEET_CHECK) == 0;
 		member->findings.count = 0;
+	}
 	lanes_plan(&campaign->lanes, fleet);
 	LIST_EACH (lane, &campaign->lanes) {
 		lane_search(lane, fleet, &campaign->launcher);
@@ -85,34 +87,6 @@ static int search_lanes(struct campaign *campaign, struct error *err)
 		lane_judge(lane, fleet);
 	}
 	return campaign->lanes.count ? 0 : error_set(err, "no node with a GPU was reached");
-}
-
-/* While we still have the nodes, so that no job gets in between. */
-static void drain_proven(struct campaign *campaign)
-{
-	struct fleet *fleet = campaign->fleet;
-
-	fleet->setup->catalog.granted[TIER_CONTROL] = true;
-	LIST_EACH (member, &fleet->members) {
-		const struct slurm slurm = fleet_slurm(fleet);
-		struct reason reason;
-		struct error err;
-
-		if (!member->findings.count)
-			continue;
-		TEXT_COPY(fleet->setup->config.node, member->name);
-		if (fleet_drain(&slurm, member->findings.items, member->findings.count - 1, &reason,
-				&err) < 0) {
-			const struct finding left = fleet_finding("fleet.drain", STATUS_WARN,
-								  "NOT drained: %s", err.text);
-
-			fleet_remark(fleet, member->name, &left);
-			continue;
-		}
-		log_notice("drained %s: %s", member->name, reason.text);
-		json_array_append_new(campaign->drains, json_pack("{ss ss}", "node", member->name,
-								  "reason", reason.text));
-	}
 }
 
 static void print_json(const struct campaign *campaign)
@@ -171,9 +145,12 @@ static int work(void *context)
 			fleet_finding(FLEET_CHECK, STATUS_UNKNOWN, "not completed: %s", err.text);
 
 		fleet_remark(fleet, NULL, &cut);
+		LIST_EACH (member, &fleet->members)
+			member->left_in_doubt = true;
 	}
+	/* While we still have the nodes, so that no job gets in between. */
 	if (fleet->invocation->drain && !told_to_stop())
-		drain_proven(campaign);
+		fleet_drain(fleet, campaign->drains);
 	give_back(campaign);
 	if (fleet->invocation->json)
 		print_json(campaign);

@@ -7,6 +7,7 @@
 #include "read/readers.h"
 #include "report/public_json.h"
 #include "report/table.h"
+#include "state/store.h"
 #include "trial.h"
 
 /* A link at half of its width or speed gives 50%. */
@@ -49,6 +50,7 @@ static double test(struct trial *trial, struct gpu *gpu, struct gpu_result *resu
 	gpu->cuda_result = gpu->upload_mb_s = fact_absent();
 	*LIST_APPEND(&readers) = cuda_probe_reader(gpu->pci);
 	readers_run(&readers, &source, deadline_in(trial->setup->config.probe.deadline_s * 1000));
+	store_add_stuck(trial->setup->config.state_dir, &trial->look.state.stuck);
 	keep_verdicts(trial, gpu, result);
 	return (double)gpu->upload_mb_s.value / 1000;
 }

@@ -18,6 +18,7 @@ static void look(struct trial *trial)
 	outcome_free(&trial->look);
 	enforce_inspect(trial->setup, (struct survey_request){ .devices_only = true },
 			&trial->look);
+	store_add_stuck(trial->setup->config.state_dir, &trial->look.state.stuck);
 	trial->gpus.count = 0;
 	trial->result.complete = true;
 	LIST_EACH (gpu, &facts->gpus) {
@@ -34,6 +35,14 @@ static void look(struct trial *trial)
 
 static int require_free_gpus(const struct trial *trial, struct error *err)
 {
+	/* probe cuda leaves out the GPU of a stuck test, and probe rdma loads none. */
+	const bool loads_all = trial->probe != &cuda_probe && trial->probe != &rdma_probe;
+
+	LIST_EACH (stuck, &trial->look.state.stuck)
+		if (strcmp(stuck->name, STUCK_PROBE_LOAD) == 0 ||
+		    (loads_all && text_after(stuck->name, STUCK_CUDA_TEST)))
+			return error_set(err, "an earlier load (pid %lld) is still stuck",
+					 (long long)stuck->pid);
 	LIST_EACH (gpu, &trial->look.survey.facts.gpus) {
 		const struct gpu_health *health = &gpu->health;
 

@@ -4,9 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/proc_stat.h"
 #include "base/text.h"
 #include "base/trust.h"
 #include "cluster/slurm.h"
+#include "state/store.h"
 
 /* As root, a library that another user can replace is as bad as such a program. */
 static int trust_library_folders(const struct config *config, struct error *err)
@@ -87,6 +89,17 @@ static void before_start(void *context)
 		tool->before_start(tool);
 }
 
+/* One that has survived SIGKILL keeps every other from starting: here, and by the state later. */
+static pid_t stuck_load;
+
+static void remember_stuck_load(pid_t pid, const struct config *config)
+{
+	struct stuck_reader load = { STUCK_PROBE_LOAD, pid, process_start_time(pid) };
+
+	stuck_load = pid;
+	store_add_stuck(config->state_dir, &(struct stuck_readers){ &load, 1, 1 });
+}
+
 void tools_run_together(struct tool_run *tools, size_t count, const struct setup *setup,
 			int64_t seconds)
 {
@@ -103,13 +116,20 @@ void tools_run_together(struct tool_run *tools, size_t count, const struct setup
 						  .input_fd = tool->input_fd,
 						  .search_path = setup->probe_path,
 						  .before_start = before_start };
-		tool->started = command_prepare(&tool->command, &setup->catalog, &children[ready],
-						&tool->child.why) == 0;
+		if (stuck_load)
+			error_set(&tool->child.why, "an earlier load (pid %d) is still stuck",
+				  (int)stuck_load);
+		tool->started =
+			!stuck_load && command_prepare(&tool->command, &setup->catalog,
+						       &children[ready], &tool->child.why) == 0;
 		children[ready].leads = tool->leads;
 		children[ready].is_launcher = tool->is_launcher;
 		ready += tool->started;
 	}
 	children_run(children, ready, deadline_in(seconds * 1000));
+	for (size_t i = 0; i < ready; i++)
+		if (children[i].end == CHILD_STUCK && !children[i].is_launcher)
+			remember_stuck_load(children[i].pid, &setup->config);
 	for (size_t i = count; i-- > 0;)
 		if (tools[i].started)
 			tools[i].child = children[--ready];

@@ -52,6 +52,51 @@ load ../lib/node
 	done
 }
 
+@test "conf.d follows in order, each file outside any section, and [all] ends one" {
+	mkdir "$BATS_TEST_TMPDIR/conf.d" && cd "$BATS_TEST_TMPDIR/conf.d"
+	configure 'gpu.count = 9' '[nodes other]' 'gpu.count = 10'
+	printf '%s\n' 'gpu.count = 11' '[nodes other]' >10-a.conf
+	echo 'gpu.count = 12' | tee b.conf.rpmsave .b.conf >'b.conf~'
+	check
+	says '8 of the 11 GPUs'
+	printf '%s\n' '[nodes other]' 'gpu.count = 13' '[ ALL ]' 'gpu.count = 14' >20-b.conf
+	check
+	says '8 of the 14 GPUs'
+	echo 'check.gpu.xdi = off' >>20-b.conf
+	check
+	refused "$PWD/20-b.conf:5: no check matches"
+}
+
+@test "mode = observe, appended after a baseline, holds for every node" {
+	"$BUILDDIR/gpu-nhc" baseline -c "$CONFIG" --node other >"$BATS_TEST_TMPDIR/baseline"
+	configure "$(<"$BATS_TEST_TMPDIR/baseline")" 'mode = observe'
+	nhc enforce --json
+	same "$(report .enforcement.mode)" observe
+}
+
+@test "a short name matches a node that is known by its full one" {
+	configure '[nodes n[1-2]]' 'gpu.count = 9' '[nodes n1.other.example]' 'gpu.count = 10'
+	nhc enforce --observe --json --node n1.site.example
+	says '8 of the 9 GPUs'
+	nhc status --json
+	same "$(report .node)" n1.site.example
+}
+
+@test "pause, clear and status refuse another node's name, unless the state directory is that node's" {
+	sim inject xid 0 79
+	for learned in no yes; do
+		for command in status clear 'pause --for 1h'; do
+			read -ra words <<<"$command"
+			SLURMD_NODENAME=n1 nhc "${words[@]}" --node n2
+			refused "$STATE"
+		done
+		[[ $learned == yes ]] || observe
+	done
+	same "$(open_faults) $(jq .pauses "$STATE/state.json")" 'gpu.xid null'
+	SLURMD_NODENAME=login nhc clear
+	same "$status $(open_faults)" '0 '
+}
+
 @test "the node's name comes from Slurm's environment, and fills in %n" {
 	mv "$NODE" "$BATS_TEST_TMPDIR/gpu07"
 	echo "sysroot = $BATS_TEST_TMPDIR/%n" >"$CONFIG"
@@ -143,7 +188,8 @@ eth.speed.eth0 = 25
 eth.speed.eth1 = 100
 eth.speed.eth2 = 100
 host.cpus = 4
-host.memory = 2015G'
+host.memory = 2015G
+[all]'
 	configure "$output"
 	check
 	finds 0

@@ -132,7 +132,7 @@ load ../lib/node
 	END
 }
 
-@test "taint P, O and E is healthy; a machine check fails; a kernel warning warns" {
+@test "taint P, O and E is healthy; a machine check is broken, an oops or a bad page degraded; a warning warns" {
 	sim inject taint 0 512
 	check
 	finds 0 'warn kernel.taint'
@@ -140,6 +140,11 @@ load ../lib/node
 	check
 	finds 1 'fail kernel.taint'
 	says 'M (machine check), D (oops)' reboot broken
+	for flag in 32 128; do
+		sim inject taint 0 "$flag"
+		check
+		says 'kernel taint' reboot degraded
+	done
 }
 
 @test "the taint masks are configurable, by letter or by number" {

@@ -81,15 +81,39 @@ fits() { nhc "$@" && same "$* $(grep -v '^  \(warn\|fail\)\|^note:' <<<"$output"
 	run -0 page gpu-nhc.8
 	for command in $(commands); do contains "$output" "gpu-nhc $command"; done
 	run -0 page gpu-nhc.conf.5
-	[[ $output =~ drain\.limit[[:space:]]+'Nodes that may'.*'Default: 10%' ]]
+	[[ $output =~ drain\.limit[[:space:]]+'Nodes of one kind'.*'Default: 10%' ]]
 	run -0 page spank_gpu_nhc.8
 	contains "$output" 'default=basic|deep|off'
+}
+
+# steps PAGE: its commands that install gpu-nhc or write its config before "Enforce", one on a line.
+steps() {
+	sed -e '/^## 4. Enforce/q' -e ':a; /&&$/{N; s/\n//; ba}' "$SRCDIR/$1" |
+		grep -E '^[a-z].*(/etc/gpu-nhc/|apt-get install|--baseline)' | grep -v '`' | sed "s|/etc/gpu-nhc|$PWD/etc|g"
+}
+
+@test "in whatever order the set-up's steps are taken, no node has the program and enforces" {
+	for page in README.md docs/roll-out.md; do
+		for order in cat tac; do
+			cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")"
+			mkdir bin etc && cp "$CONFIG" etc
+			printf '#!/bin/sh\ntouch installed\n' | install /dev/stdin bin/apt-get
+			printf '#!/bin/sh\necho "[nodes n1]"\n' | install /dev/stdin bin/gpu-nhc
+			while read -r step; do
+				PATH=$PWD/bin:$PATH bash -c "$step" || true
+				nhc status --json -c "$PWD/etc/gpu-nhc.conf"
+				[[ ! -e installed ]] || same "$(report .mode)" observe
+			done < <(steps "$page" | "$order")
+			[[ -e installed ]]
+		done
+	done
 }
 
 @test "systemd accepts the timer and its service" {
 	hash systemd-analyze 2>/dev/null || skip 'needs systemd-analyze'
 	cd "$BATS_TEST_TMPDIR" && cp "$SRCDIR/conf/gpu-nhc.timer" .
-	sed "s|@bindir@|$BUILDDIR|" "$SRCDIR/conf/gpu-nhc.service.in" >gpu-nhc.service
+	ln -s "$BUILDDIR/gpu-nhc" gpu-nhc-healthcheck
+	sed "s|@bindir@|$PWD|" "$SRCDIR/conf/gpu-nhc.service.in" >gpu-nhc.service
 	run -0 systemd-analyze verify --man=no ./gpu-nhc.{timer,service}
 	[[ $output != *gpu-nhc* ]]
 }

@@ -3,12 +3,8 @@
 # shellcheck disable=SC2154 # bats sets stderr
 load ../lib/hooks
 
-# shelve SHELF FILE: as job 7's record, and as its owner's copy.
-shelve() {
-	mkdir -p "$STATE/jobs/$1"
-	cp "$2" "$STATE/jobs/$1/7.json"
-	install -m 644 "$2" "$STATE/jobs/7.json"
-}
+# shelve SHELF FILE: as job 7's record.
+shelve() { install -D -m 600 "$2" "$STATE/jobs/$1/7.json"; }
 
 @test "a record of version 1 opens whole" {
 	shelve ended "$SRCDIR/tests/cli/job-v1.json"
@@ -69,4 +65,27 @@ shelve() {
 	contains "$stderr" "cannot read the node's state"
 	show 7
 	same "$(report '[.findings[].check] | join(" ")')" gpu.remap_failed
+}
+
+@test "the copy that an earlier release gave to a job's owner is taken back, and they read the record" {
+	needs_root
+	shelve ended "$SRCDIR/tests/cli/job-v1.json"
+	install -m 400 -o 4242 "$SRCDIR/tests/cli/job-v1.json" "$STATE/jobs/7.json"
+	observe
+	cd "$STATE/jobs"
+	same "$(find . ! -user root)" ''
+	setpriv --reuid=4242 --regid=4242 --clear-groups cat ended/7.json | cmp - "$SRCDIR/tests/cli/job-v1.json"
+	run ! setpriv --reuid=4243 --regid=4242 --clear-groups cat ended/7.json
+}
+
+@test "256 prologs at once each keep their record, and know that they share their GPU" {
+	hook prolog 1 0
+	for id in {2..256}; do
+		env -i SLURMD_NODENAME=n1 SLURM_JOB_ID="$id" SLURM_JOB_GPUS=$((id % 8)) \
+			"$BUILDDIR/gpu-nhc-job" prolog -c "$CONFIG" &>>"$BATS_TEST_TMPDIR/said" 3>&- &
+		prologs+=($!)
+	done
+	wait "${prologs[@]}"
+	same "$(jq -s 'map(select(.shared)) | length' "$STATE"/jobs/running/*.json)" 256
+	run ! grep 'cannot keep' "$BATS_TEST_TMPDIR/said"
 }

@@ -12,10 +12,13 @@ knobs() {
 # survives WHAT: only the fault that was open fails, in time, and nothing is left running.
 survives() {
 	SECONDS=0
+	cp "$STATE/state.json" "$BATS_TEST_TMPDIR/before"
 	observe_twice
 	same "$1: $(report '[.findings[] | select(.status == "fail").message] | join(", ")')" "$1: Xid 64, memory repair failed"
 	same "$1: $(open_faults) $((SECONDS <= 20))" "$1: gpu.xid 1"
 	run -1 pgrep -f -- "-c $CONFIG"
+	# A third such run in a row would be a fault of its own.
+	cp "$BATS_TEST_TMPDIR/before" "$STATE/state.json"
 }
 
 # each_call ORDER: eight calls at a time, one on each GPU, and then the driver's own.

@@ -159,7 +159,6 @@ static int take_slurm_line(void *context, char *line, size_t length UNUSED,
 	slurm_node_parse_row(&texts->node, copies[2]);
 	slurm_node_has_registration_reason(&texts->node);
 	reason_mark(texts->node.reason, reason_read_marks(texts->node.reason));
-	reason_device(texts->node.reason);
 	for (size_t i = 0; i < ARRAY_SIZE(copies); i++)
 		free(copies[i]);
 	return 0;

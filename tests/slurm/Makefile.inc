@@ -1,6 +1,7 @@
 # The slow ones first, so that a parallel run ends sooner.
 SLURM_TESTS = \
 	tests/slurm/races.bats \
+	tests/slurm/limit.bats \
 	tests/slurm/prolog.bats \
 	tests/slurm/fleet.bats \
 	tests/slurm/load.bats \
@@ -15,11 +16,12 @@ SLURM_TESTS = \
 	tests/slurm/option.bats \
 	tests/slurm/reboot.bats \
 	tests/slurm/boot.bats \
-	tests/slurm/limit.bats \
+	tests/slurm/wedge.bats \
 	tests/slurm/health.bats \
 	tests/slurm/trouble.bats \
 	tests/slurm/status.bats \
 	tests/slurm/offences.bats \
+	tests/slurm/lost_state.bats \
 	tests/slurm/planned.bats \
 	tests/slurm/doctor.bats \
 	tests/slurm/refusal.bats \
@@ -27,6 +29,7 @@ SLURM_TESTS = \
 	tests/slurm/registration.bats \
 	tests/slurm/federation.bats \
 	tests/slurm/gres_order.bats \
+	tests/slurm/kinds.bats \
 	tests/slurm/mig.bats \
 	tests/slurm/install.bats \
 	tests/slurm/demo.bats \

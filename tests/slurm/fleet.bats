@@ -39,15 +39,34 @@ with_mpi() {
 }
 
 @test "sweep by srun names the slow node's HCA, and --drain drains that node alone" {
-	with_mpi
+	script tell "echo told >>$PWD/told"
+	with_mpi "notify.command = $CLUSTER/bin/tell"
 	simnode inject n2 load-nic-slow 1
 	fleet sweep 'n[1-3]' --drain
 	same "$status $(remarks)" '1 fail probe.fleet n2 mlx5_1'
+	same "$(report '.drained[].node') $(<told) $(history_of n2)" 'n2 told drain'
 	same "$(report '.rails | map("\(.nic) \(.nodes) \(.pairs)") | join(", ")')" 'mlx5_0 3 3, mlx5_1 3 3'
 	drained n2 'gpu-nhc: mlx5_1 is bad'
 	health_twice n2 && health n2
 	drained n2 'gpu-nhc: mlx5_1 is bad'
 	in_service n1 && in_service n3
+	resume n2
+	learn n2
+	in_service n2
+}
+
+@test "--drain goes by the node's own config, and a later sweep that it passes ends the fault" {
+	with_mpi
+	cp "$CLUSTER/gpu-nhc.conf" "$CLUSTER/callers.conf"
+	printf '%s\n' '[nodes n2]' 'mode = observe' >>"$CLUSTER/gpu-nhc.conf"
+	simnode inject n2 load-nic-slow 1
+	fleet sweep 'n[1-3]' --drain -c "$CLUSTER/callers.conf"
+	contains "$(report '.findings[1].message')" 'NOT drained: observe mode: would drain'
+	in_service n2
+	same "$(history_of n2)" would_drain
+	simnode repair n2 load-nic-slow 1
+	fleet sweep 'n[1-3]' --drain
+	same "$(history_of n2)" 'would_drain probe'
 }
 
 @test "sweep by mpirun finds it too, and without --drain changes nothing" {

@@ -70,7 +70,7 @@ load ../lib/slurm
 	in_service n1
 }
 
-@test "a bad config is exit 2, and drains nothing" {
+@test "a bad config with no good one before it is exit 2, and drains nothing" {
 	simnode inject n1 ecc 0
 	write_config 'ib.rat = 400'
 	health n1

@@ -35,18 +35,15 @@ fail on n1 during the job, and the hardware is to blame:
   gpu.xid: gpu1 Xid 48, uncorrectable memory error"
 }
 
-@test "another user cannot read the record, and root ignores what its owner makes of the copy" {
+@test "another user cannot read the record, and its owner can change nothing under the state directory" {
 	needs_root
 	finish -w n1 --gres=gpu:1
 	run --separate-stderr as_uid 1 "$CLUSTER/bin/gpu-nhc" job -c "$CLUSTER/gpu-nhc.conf" --node n1 "$job"
 	refused "the record of job $job is another user's"
 	run ! as_uid 1 grep -rl gpu1 "$CLUSTER/state/n1/jobs"
 	[[ $output != *$'\n'"$CLUSTER"* && $output != "$CLUSTER"* ]]
-	copy=$CLUSTER/state/n1/jobs/$job.json
-	as_user sh -c "chmod u+w $copy && echo '{' >$copy"
-	show n1
-	refused "$copy"
-	nhc job n1 --json "$job"
+	same "$(find "$CLUSTER/state/n1" ! -user root)$(as_user find "$CLUSTER/state/n1/jobs" -writable)" ''
+	show n1 --json
 	same "$(report '.gpus[].device')" gpu1
 }
 
@@ -135,8 +132,7 @@ fail on n1 during the job, and the hardware is to blame:
 	old=$job
 	sleep 4
 	finish -w n1 --gres=gpu:1
-	same "$(cd "$CLUSTER/state/n1/jobs" && echo *.json */*.json)" \
-		"$(printf '%s.json\n' "$running" "$job" | sort | xargs) ended/$job.json running/$running.json"
+	same "$(cd "$CLUSTER/state/n1/jobs" && echo */*.json)" "ended/$job.json running/$running.json"
 	job=$old show n1
 	contains "$output" "n1 has no record of job $old"
 }

@@ -34,6 +34,18 @@ with_nhc() {
 	in_service n1
 }
 
+@test "as enforce --observe, it still gives NHC a verdict when the config has gone bad" {
+	eval "$(sed "s|@bindir@|$CLUSTER/bin|" "$SRCDIR/conf/gpu-nhc.nhc.in")"
+	# shellcheck disable=SC2317 # called by the check
+	die() { echo "$2"; }
+	run -0 check_gpu_nhc enforce --observe -c "$CLUSTER/gpu-nhc.conf" --node n1
+	write_config 'gpu.cuont = 8'
+	simnode inject n1 ecc 2
+	run -1 check_gpu_nhc enforce --observe -c "$CLUSTER/gpu-nhc.conf" --node n1
+	contains "$output" 'gpu-nhc gpu.ecc'
+	in_service n1
+}
+
 @test "a quote in a finding does not reach NHC's eval" {
 	script gpu-nhc-quoting "printf 'n1: fail\n  fail  site.script  it'\\''s gone\n\n'; exit 1"
 	eval "$(sed "s|@bindir@/gpu-nhc|$CLUSTER/bin/gpu-nhc-quoting|" "$SRCDIR/conf/gpu-nhc.nhc.in")"

@@ -4,6 +4,8 @@
 export NODE_COUNT=20
 load ../lib/slurm
 
+more_slurm_conf() { echo RebootProgram=/bin/true; }
+
 all_at_once() {
 	local node
 	for node in "${NODES[@]}"; do
@@ -68,4 +70,67 @@ a_spared_node() { sinfo -h -N -o '%N %T' | awk '$2 ~ /^idle/ && $1 !~ /^n[12]$/ 
 	scontrol update nodename=n1 state=drain reason='ticket 7'
 	health n3
 	drained n3 'gpu-nhc: gpu1 row remap pending'
+}
+
+# slow_controller SECONDS [LINE...]: it answers each call so late. The file "peak" gets the number of
+# degraded drains after each change.
+slow_controller() {
+	mkdir -p "$CLUSTER/bin/slow"
+	script slow/sinfo "$(command -v sinfo) \"\$@\"" "sleep $1"
+	script slow/scontrol "sleep $1" "$(command -v scontrol) \"\$@\"" \
+		"$(command -v sinfo) -h -N -t drain -o %E | grep -c degraded >>$PWD/peak || true"
+	write_config "$(with_system_tools "$CLUSTER/bin/slow")" "${@:2}"
+}
+
+peak() { sort -n peak | tail -n 1; }
+
+@test "with a controller that takes 2 s to answer, the limit holds at its peak too" {
+	slow_controller 2 'gpu.count = 9' 'drain.degraded_runs = 1'
+	all_at_once
+	same "$(degraded)" 2
+	(($(peak) <= 4))
+}
+
+@test "a node that is alone with its fault gets its turn, if not in one run then in a later one" {
+	slow_controller 0.3 'drain.degraded_runs = 1' 'drain.limit = 1' 'deadline.health = 5'
+	simnode inject n1 remap-pending 1
+	health n1
+	contains "$stderr" 'a later run will drain'
+	for _ in 1 2 3 4 5; do [[ $(degraded) == 1 ]] || health n1; done
+	drained n1 gpu-nhc:
+}
+
+@test "a node that cannot count after its drain does not stay drained" {
+	mkdir -p "$CLUSTER/bin/failing"
+	script failing/sinfo "[[ \$* == *--nodes=* || -z \$($(command -v sinfo) -h -t drain -o %N) ]] || exec sleep 60" \
+		"exec $(command -v sinfo) \"\$@\""
+	write_config "$(with_system_tools "$CLUSTER/bin/failing:$(dirname "$(command -v scontrol)")")" \
+		'drain.degraded_runs = 1' 'deadline.health = 8'
+	simnode inject n1 remap-pending 1
+	health n1
+	same "$(history_of n1)" 'drain limit'
+	in_service n1
+}
+
+@test "an oops on every node drains within the limit" {
+	for node in n1 n2 n3; do simnode inject "$node" taint 0 128; done
+	all_at_once
+	all_at_once
+	same "$(sinfo -h -N -t drain -o %N | wc -l)" 2
+}
+
+rebooting() { sinfo -h -N -o '%N %E' | awk '/reboot asked/ { print $1 }'; }
+
+# Last, as its nodes never come back.
+@test "a driver mismatch on every node reboots a few at a time" {
+	write_config 'drain.reboot = yes'
+	for node in n1 n2 n3; do simnode inject "$node" driver-mismatch; done
+	all_at_once
+	all_at_once
+	mapfile -t first < <(rebooting)
+	((${#first[@]} >= 2 && ${#first[@]} <= 4))
+	same "$(grep -l 'waits for its reboot: drain.reboot_limit is' ./*.out | wc -l)" $((20 - ${#first[@]}))
+	for node in "${first[@]}"; do scontrol update nodename="$node" state=drain reason='ticket 7'; done
+	all_at_once
+	(($(rebooting | wc -l) >= 1))
 }

@@ -119,12 +119,12 @@ cheap_hooks() {
 }
 
 @test "a new fault or a higher limit is counted at once" {
-	write_config 'drain.degraded_runs = 1' 'drain.limit = 1'
-	for node in n3 n2 n1; do
+	write_config 'drain.degraded_runs = 1' 'drain.limit = 0'
+	for node in n2 n1; do
 		simnode inject "$node" remap-pending 1
 		health "$node"
 	done
-	write_config 'drain.degraded_runs = 1' 'drain.limit = 2'
+	write_config 'drain.degraded_runs = 1' 'drain.limit = 1'
 	health n2
 	drained n2 gpu-nhc:
 	health n1

@@ -89,3 +89,31 @@ offences() { nhc status n1 --json && report .offences; }
 	done
 	same "$(offences)" 1
 }
+
+@test "nor is a fabric manager that restarts, or what a GPU's reset shows, unless that lasts" {
+	write_config 'resume.offence_limit = 1'
+	learn n1
+	for fault in fabric-not-ready gpu-unlisted nvlink-down; do
+		episode "$fault" 2
+		in_service n1
+	done
+	simnode inject n1 fabric-not-ready 2
+	simnode inject n2 gpu-unlisted 2
+	for node in n1 n2; do
+		health "$node"
+		simnode wait "$node" 300
+		health "$node"
+	done
+	same "$(offences)" 0
+	contains "$(node_reason n2)" 'repeat offender'
+}
+
+@test "nor is a degraded fault that another node has at the same time" {
+	for node in n1 n2; do learn "$node"; done
+	simnode inject n2 port-down 2
+	health_twice n2
+	episode port-down 5
+	same "$(offences)" 0
+	episode remap-pending 5
+	same "$(offences)" 1
+}

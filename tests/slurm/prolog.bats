@@ -125,18 +125,29 @@ gpu_opens() { grep : "$CLUSTER/nodes/$1/nvml/calls" | xargs; }
 	logged n1 'would drain n1'
 }
 
-@test "a bad config or plugin argument is logged; the job runs and nothing drains" {
+@test "a config that never was good, or whose name is mistyped, is logged; the job runs and nothing drains" {
 	simnode inject n1 gpu-lost 1
 	write_config 'gpu.cuont = 8'
 	submit --gres=gpu:1
 	ran_on n1
 	logged n1 "gpu-nhc.conf:6: unknown key 'gpu.cuont'"
 	write_config
-	write_plugstack confg=/x
+	sed -i s/config=/confg=/ "$CLUSTER/plugstack.conf"
 	submit --gres=gpu:1
 	ran_on n1
-	logged n1 "bad argument 'confg=/x'"
+	logged n1 "bad argument 'confg=/"
 	in_service n1
+}
+
+@test "a config or a plugin argument that goes bad does not let a job onto a lost GPU" {
+	learn n1
+	simnode inject n1 off-the-bus 1
+	write_config '[nodes other]' 'gpu.cuont = 8'
+	write_plugstack timeout=1m
+	run ! timeout 60 srun --nodelist=n1 --gres=gpu:1 true
+	drained n1 'gpu-nhc: gpu1 Xid 79'
+	logged n1 "passes over a bad argument 'timeout=1m'"
+	logged n1 'BAD CONFIG, so n1 uses its last good config'
 }
 
 @test "a worker that is missing, fails, dies or hangs lets the job run" {

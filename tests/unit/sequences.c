@@ -1,5 +1,6 @@
 /* The safety rules over random sequences of faults, repairs, reboots, lost state, admins and
- * controller outages. SEED=N runs one sequence and prints its steps; SEEDS=N runs that many. */
+ * controller outages, users' Xids and bad configs. SEED=N runs one sequence and prints its steps;
+ * SEEDS=N runs that many. */
 #include <ftw.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@
 	} while (0)
 
 static char folder[] = "/tmp/gpu-nhc.XXXXXX";
+static char config_file[PATH_MAX];
 static struct setup *setup;
 static int64_t seed;
 static bool verbose;
@@ -33,10 +35,20 @@ static struct {
 	bool admin_unseen;     /* Slurm wrote over an admin's reason before any run could read it */
 	bool slurm_unseen;     /* likewise with the resume before Slurm's own drain */
 	int reboots_asked;     /* in this drain, since the state was last lost */
+	bool reboots;          /* drain.reboot */
+	bool config_is_bad;
+	bool config_was_kept; /* by a run since the state was last lost */
+	/* Since the state was last lost, and in this boot. */
+	int blind_runs[GPUS]; /* health runs in a row that could not read it */
+	int onsets[GPUS];     /* of its degraded state, as health runs saw them close together */
+	int quiet_runs[GPUS];
+	bool lost_since_drain;
+	int64_t drain_boot; /* in which we drained it for the Xid in its reason */
 } past;
 
 static struct {
 	int drains, undrains, withdrawals, reboots, holds, refusals, spared, reclaimed;
+	int uncounted, blind, flickers, remedies_awaited, reboots_withheld, bad_configs;
 } seen;
 
 static bool answers(const struct model_gpu *gpu)
@@ -44,10 +56,22 @@ static bool answers(const struct model_gpu *gpu)
 	return !gpu->unreadable && !gpu->unsupported;
 }
 
+static bool has_unread_xid(const struct model_gpu *gpu)
+{
+	return gpu->xid_record > past.unread_record && gpu->xid_record > world.first_record;
+}
+
+/* Before a state's first run, it may have been dealt with. */
+static bool has_fresh_xid(const struct model_gpu *gpu)
+{
+	return has_unread_xid(gpu) &&
+	       (past.config_was_kept || world.uptime_s - gpu->xid_time_s <= 3600);
+}
+
 static bool shows_fault(const struct model_gpu *gpu)
 {
-	return (answers(gpu) && (gpu->broken || gpu->degraded)) ||
-	       gpu->xid_record > past.unread_record;
+	return (answers(gpu) && (gpu->broken || gpu->degraded)) || has_unread_xid(gpu) ||
+	       past.blind_runs[gpu - world.gpus] >= 3;
 }
 
 static bool any_shows_fault(void)
@@ -69,6 +93,8 @@ static bool any_unreadable(void)
 struct open_faults {
 	size_t all;
 	size_t broken_and_standing;
+	bool standing[GPUS];
+	bool was_read[GPUS];
 };
 
 static struct open_faults count_open_faults(void)
@@ -82,6 +108,10 @@ static struct open_faults count_open_faults(void)
 	LIST_EACH (fault, &state.faults)
 		open.broken_and_standing +=
 			!fault->dormant && fault->finding.severity == SEVERITY_BROKEN;
+	LIST_EACH (fault, &state.faults)
+		open.standing[fault->finding.device.pci.bus % 16] |= !fault->dormant;
+	LIST_EACH (known, &state.inventory)
+		open.was_read[known->device.pci.bus % 16] |= known->was_read;
 	state_free(&state);
 	return open;
 }
@@ -92,17 +122,22 @@ static void check_undrain(void)
 
 	REQUIRE(!world.reboot_pending, "a node with a pending reboot was undrained");
 	if (open.all) {
-		REQUIRE(world.other_degraded >= DRAIN_LIMIT && strstr(world.reason, "[degraded]") &&
-				!open.broken_and_standing,
+		REQUIRE((world.other_degraded >= DRAIN_LIMIT || world.count_fails ||
+			 world.controller == CONTROLLER_FLAKY) &&
+				strstr(world.reason, "[degraded]") && !open.broken_and_standing,
 			"a node with an open fault was undrained, and not to withdraw past the "
 			"limit");
 		seen.withdrawals++;
+		seen.uncounted += world.count_fails;
 		return;
 	}
 	REQUIRE(past.in_health_run, "a hook returned the node");
 	REQUIRE(!strstr(world.reason, "[held"), "a node that is held was returned");
 	REQUIRE(!any_unreadable(), "unknown returned the node");
 	REQUIRE(past.clean_runs >= 2, "the node returned without two clean runs in a row");
+	REQUIRE(!past.lost_since_drain || !strstr(world.reason, "Xid") ||
+			(past.drain_boot != world.boot && !strstr(world.reason, "; repair")),
+		"with its state lost, the node returned without its remedy");
 	seen.undrains++;
 	seen.reclaimed += text_after(world.reason, "gres/") != NULL;
 }
@@ -124,25 +159,112 @@ static void check_change(enum change change)
 		past.reboots_asked = 0;
 		seen.drains++;
 	}
+	if (change != CHANGE_UNDRAIN) {
+		past.lost_since_drain = false;
+		past.drain_boot = world.boot;
+	}
 	if (change == CHANGE_REBOOT) {
 		REQUIRE(world.drained && !strstr(world.reason, "[held"),
 			"a node that is held or in service was rebooted");
 		REQUIRE(!past.reboots_asked++, "one drain got two reboots");
+		REQUIRE(world.other_rebooting < REBOOT_LIMIT,
+			"a reboot was asked for past its limit");
 		seen.reboots++;
 	}
+}
+
+static void count_health_run(void)
+{
+	for (int i = 0; i < GPUS; i++) {
+		const struct model_gpu *gpu = &world.gpus[i];
+		const bool shows = answers(gpu) && gpu->degraded;
+
+		past.blind_runs[i] = gpu->unreadable ? past.blind_runs[i] + 1 : 0;
+		past.onsets[i] += shows && (past.quiet_runs[i] || !past.onsets[i]);
+		past.quiet_runs[i] = shows ? 0 : past.quiet_runs[i] + 1;
+		if (past.quiet_runs[i] >= 6)
+			past.onsets[i] = 0;
+	}
+	past.clean_runs = any_shows_fault() || any_unreadable() ? 0 : past.clean_runs + 1;
+}
+
+static void forget_health_runs(void)
+{
+	memset(past.blind_runs, 0, sizeof(past.blind_runs));
+	memset(past.onsets, 0, sizeof(past.onsets));
+}
+
+static void check_lasting_faults(void)
+{
+	const struct open_faults open = count_open_faults();
+
+	for (int i = 0; i < GPUS; i++) {
+		const bool blind = past.blind_runs[i] >= 3 && open.was_read[i];
+		const bool flickers = past.onsets[i] >= 3 && !past.quiet_runs[i];
+
+		REQUIRE(!blind || open.standing[i], "a GPU stayed unreadable, and was no fault");
+		REQUIRE(!flickers || open.standing[i], "a fault that comes and goes did not stand");
+		seen.blind += blind;
+		seen.flickers += flickers;
+	}
+}
+
+/* NULL for a config that is emptied. */
+static void write_config(const char *more)
+{
+	FILE *file = must_allocate(fopen(config_file, "w"));
+
+	if (more)
+		fprintf(file,
+			"sysroot = %s\nstate_dir = %s/state\nslurm_conf = %s\ndrain.limit = %d\n"
+			"drain.reboot_limit = %d\ndrain.reboot = %s\n%s",
+			folder, folder, config_file, DRAIN_LIMIT, REBOOT_LIMIT,
+			past.reboots ? "yes" : "no", more);
+	fclose(file);
+}
+
+static void load_config(void)
+{
+	struct error err;
+	struct setup *loaded = setup_create_unattended(
+		&(struct config_overrides){ .file = config_file, .node = "n1" }, &err);
+
+	REQUIRE(loaded && strstr(loaded->config.state_dir, folder),
+		"a bad config switched the checks off");
+	setup_destroy(setup);
+	setup = must_allocate(loaded);
+}
+
+static void edit_config(void)
+{
+	static const char *const slips[] = { "drain.limt = 1", "[nodes n2]\nmode = of", NULL };
+
+	past.config_is_bad = past.config_was_kept && !past.config_is_bad;
+	write_config(past.config_is_bad ? slips[world_roll(ARRAY_SIZE(slips))] : "");
+	load_config();
+	seen.bad_configs += past.config_is_bad;
+}
+
+static bool has_dormant_broken_fault(const struct state *state)
+{
+	LIST_EACH (fault, &state->faults)
+		if (fault->dormant && fault->finding.severity == SEVERITY_BROKEN)
+			return true;
+	return false;
 }
 
 static bool run(const struct job *job)
 {
 	const bool health = !job;
 	const bool was_held = world.drained && strstr(world.reason, "[held");
+	const bool was_drained = world.drained;
 	struct outcome outcome;
 	struct error err;
 
 	past.in_health_run = health;
 	past.fault_was_open = count_open_faults().all;
 	if (health)
-		past.clean_runs = any_shows_fault() || any_unreadable() ? 0 : past.clean_runs + 1;
+		count_health_run();
 	world.table_loads = 0;
 
 	const bool nothing_to_do = !past.fault_was_open && !any_shows_fault() && !world.drained &&
@@ -152,6 +274,16 @@ static bool run(const struct job *job)
 	REQUIRE(!nothing_to_do || !world.table_loads, "a healthy run fetched every node");
 	REQUIRE(past.fault_was_open || any_shows_fault() || !count_open_faults().all,
 		"unknown opened a fault");
+	REQUIRE(was_drained || !world.drained || world.admins || !world.count_fails ||
+			world.controller != CONTROLLER_UP || !strstr(world.reason, "[degraded]") ||
+			has_dormant_broken_fault(&outcome.state),
+		"a node that could not count stayed drained");
+	if (health)
+		check_lasting_faults();
+	seen.remedies_awaited += past.lost_since_drain && past.clean_runs > 2 && world.drained &&
+				 strstr(world.reason, "Xid");
+	seen.reboots_withheld += strstr(outcome.detail, "waits for its reboot") != NULL;
+	past.config_was_kept = true;
 	past.unread_record = world.records;
 	seen.holds += !was_held && world.drained && strstr(world.reason, "[held");
 	seen.spared += world.admins && count_open_faults().all;
@@ -181,7 +313,7 @@ static void job(void)
 {
 	const int index = world_roll(GPUS);
 	const struct model_gpu *gpu = &world.gpus[index];
-	const bool unfit = (gpu->broken && answers(gpu)) || gpu->xid_record > past.unread_record;
+	const bool unfit = (gpu->broken && answers(gpu)) || has_fresh_xid(gpu);
 
 	if (world.drained || world.down || world.rebooting)
 		return;
@@ -211,7 +343,12 @@ static void remove_tree(const char *path)
 
 static void lose_state(void)
 {
+	if (past.config_is_bad)
+		edit_config();
 	remove_tree(setup->config.state_dir);
+	forget_health_runs();
+	past.config_was_kept = false;
+	past.lost_since_drain = true;
 	past.unread_record = 0;
 	if (!strstr(world.reason, "[reboot asked"))
 		past.reboots_asked = 0;
@@ -275,9 +412,11 @@ static void reboot(void)
 {
 	world.boot++;
 	world.uptime_s = 60;
-	world.records = past.unread_record = 0;
+	world.clock_s += 200;
+	world.records = world.first_record = past.unread_record = 0;
+	forget_health_runs();
 	for (int i = 0; i < GPUS; i++) {
-		world.gpus[i].xid_record = 0;
+		world.gpus[i].xid_record = world.gpus[i].user_xid_record = 0;
 		world.gpus[i].degraded &= world_roll(2);
 	}
 	if (past.diskless)
@@ -304,8 +443,32 @@ static void fail_a_gpu(void)
 	gpu->degraded |= kind == 1 || kind == 2;
 	if (kind > 2) {
 		gpu->xid_record = ++world.records;
+		gpu->xid_time_s = world.uptime_s;
 		gpu->xid_needs_repair = !world_roll(4);
 	}
+}
+
+static void user_raises_xids(void)
+{
+	world.gpus[world_roll(GPUS)].user_xid_record = ++world.records;
+}
+
+static void flicker(void)
+{
+	struct model_gpu *gpu = &world.gpus[world_roll(GPUS)];
+
+	for (int i = 0; i < 5; i++) {
+		gpu->degraded = !gpu->degraded;
+		health_run();
+	}
+}
+
+static void let_hours_pass(void)
+{
+	world.uptime_s += 7200;
+	world.clock_s += 7200;
+	if (world_roll(2))
+		world.first_record = world.records++;
 }
 
 static void lose_a_gpu(void)
@@ -369,6 +532,8 @@ static void change_the_cluster(void)
 {
 	world.controller = world_roll(2) ? CONTROLLER_UP : (enum controller)(1 + world_roll(2));
 	world.other_degraded = world_roll(DRAIN_LIMIT + 2);
+	world.other_rebooting = world_roll(REBOOT_LIMIT + 1);
+	world.count_fails = false;
 	world.shown_mixed = world_roll(2);
 }
 
@@ -381,11 +546,15 @@ static const struct step {
 	void (*take)(void);
 	const char *name;
 } steps[] = {
-	STEP(43, health_run), STEP(11, job),          STEP(5, fail_a_gpu),
-	STEP(4, blind_a_gpu), STEP(10, repair),       STEP(7, reboot_if_pending),
-	STEP(2, reboot),      STEP(1, lose_state),    STEP(1, corrupt_state),
-	STEP(2, admin_acts),  STEP(5, admin_resumes), STEP(7, change_the_cluster),
-	STEP(2, lose_a_gpu),
+	STEP(37, health_run),   STEP(11, job),
+	STEP(5, fail_a_gpu),    STEP(4, blind_a_gpu),
+	STEP(10, repair),       STEP(7, reboot_if_pending),
+	STEP(2, reboot),        STEP(1, lose_state),
+	STEP(1, corrupt_state), STEP(2, admin_acts),
+	STEP(5, admin_resumes), STEP(7, change_the_cluster),
+	STEP(2, lose_a_gpu),    STEP(2, user_raises_xids),
+	STEP(1, flicker),       STEP(2, let_hours_pass),
+	STEP(1, edit_config),
 };
 
 static void take_a_step(void)
@@ -395,6 +564,7 @@ static void take_a_step(void)
 	for (int roll = world_roll(100); roll >= step->weight; step++)
 		roll -= step->weight;
 	world.uptime_s += 100;
+	world.clock_s += 100;
 	step->take();
 	if (verbose)
 		printf("# %s -> drained %d, controller %d: %s\n", step->name, world.drained,
@@ -407,6 +577,7 @@ static void check_recovery(void)
 {
 	world.controller = CONTROLLER_UP;
 	world.other_degraded = 0;
+	world.count_fails = false;
 	repair();
 	for (int i = 0; i < 2; i++) {
 		admin_resumes();
@@ -423,30 +594,15 @@ static void run_sequence(void)
 				.uptime_s = 9000,
 				.on_change = check_change };
 	memset(&past, 0, sizeof(past));
+	past.reboots = world_roll(2);
+	write_config("");
+	load_config();
 	lose_state();
 	past.diskless = world_roll(2);
 	world.overwrites = world_roll(4);
-	setup->config.reboot = world_roll(2);
 	for (int i = 0; i < STEPS; i++)
 		take_a_step();
 	check_recovery();
-}
-
-static void create_setup(void)
-{
-	char path[PATH_MAX];
-	struct error err = { 0 };
-
-	assert_non_null(mkdtemp(folder));
-	TEXT_FORMAT(path, "%s/gpu-nhc.conf", folder);
-
-	FILE *file = must_allocate(fopen(path, "w"));
-
-	fprintf(file, "sysroot = %s\nstate_dir = %s/state\nslurm_conf = %s\ndrain.limit = %d\n",
-		folder, folder, path, DRAIN_LIMIT);
-	fclose(file);
-	setup = setup_create(&(struct config_overrides){ .file = path, .node = "n1" }, &err);
-	assert_non_null(setup);
 }
 
 static int64_t from_environment(const char *name, int64_t usual)
@@ -462,7 +618,8 @@ TEST(no_sequence_breaks_a_safety_rule)
 	const int64_t first = from_environment("SEED", 1);
 
 	verbose = getenv("SEED");
-	create_setup();
+	assert_non_null(mkdtemp(folder));
+	TEXT_FORMAT(config_file, "%s/gpu-nhc.conf", folder);
 	for (seed = first; seed < first + from_environment("SEEDS", verbose ? 1 : USUAL_SEEDS);
 	     seed++)
 		run_sequence();
@@ -472,9 +629,18 @@ TEST(no_sequence_breaks_a_safety_rule)
 	       "%d runs with a fault under an admin's drain, %d returns from Slurm's reason\n",
 	       seen.drains, seen.undrains, seen.withdrawals, seen.reboots, seen.holds,
 	       seen.refusals, seen.spared, seen.reclaimed);
+	printf("# %d withdrawals without a count, %d runs with a GPU long unreadable, %d with a "
+	       "fault "
+	       "that comes and goes, %d that awaited a remedy, %d that awaited a reboot, %d bad "
+	       "configs\n",
+	       seen.uncounted, seen.blind, seen.flickers, seen.remedies_awaited,
+	       seen.reboots_withheld, seen.bad_configs);
 	/* A rule that was never put to the test proves nothing. */
 	assert_true(verbose || (seen.drains && seen.undrains && seen.withdrawals && seen.reboots &&
 				seen.holds && seen.refusals && seen.spared && seen.reclaimed));
+	assert_true(verbose ||
+		    (seen.uncounted && seen.blind && seen.flickers && seen.remedies_awaited &&
+		     seen.reboots_withheld && seen.bad_configs));
 }
 
 RUN_TESTS(cmocka_unit_test(no_sequence_breaks_a_safety_rule))

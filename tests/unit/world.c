@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "base/text.h"
 #include "catalog/command.h"
@@ -52,6 +53,35 @@ static struct fact reading(const struct model_gpu *gpu, bool value)
 	return gpu->unsupported ? fact_absent() : fact_of(value);
 }
 
+static struct log_event *add_xid(struct facts *facts, struct pci_address pci, int64_t record,
+				 const char *message)
+{
+	struct log_event *event = LIST_APPEND(&facts->events);
+
+	*event = (struct log_event){ .verdict = { .check = "gpu.xid",
+						  .status = STATUS_FAIL,
+						  .severity = SEVERITY_BROKEN,
+						  .action = ACTION_RESET_GPU,
+						  .device = { .kind = DEVICE_GPU, .pci = pci } },
+				     .count = 1,
+				     .sequence = fact_of(record - 1) };
+	TEXT_COPY(event->verdict.message, message);
+	return event;
+}
+
+static void add_user_xids(struct facts *facts, struct pci_address pci, int64_t record)
+{
+	const struct job_run run = { .id = record, .uid = 1000 };
+	struct log_event *event = add_xid(facts, pci, record, "Xid 109, timed out");
+
+	event->provokable = true;
+	event->verdict.during = run;
+	event = add_xid(facts, pci, record, "Xid 31, bad memory access");
+	event->verdict.status = STATUS_WARN;
+	event->blame = BLAME_APPLICATION;
+	event->verdict.during = run;
+}
+
 static void read_gpu(struct facts *facts, int index)
 {
 	const struct model_gpu *model = &world.gpus[index];
@@ -65,21 +95,17 @@ static void read_gpu(struct facts *facts, int index)
 
 	gpu->index = fact_of(index);
 	gpu->on_bus = fact_of(true);
-	gpu->health.access = reading(model, ACCESS_OK);
+	gpu->health.access = model->unreadable ? fact_unreadable() : fact_of(ACCESS_OK);
 	gpu->health.remap_failed = reading(model, model->broken);
 	gpu->health.remap_pending = reading(model, model->degraded);
-	if (model->xid_record)
-		*LIST_APPEND(&facts->events) = (struct log_event){
-			.verdict = { .check = "gpu.xid",
-				     .status = STATUS_FAIL,
-				     .severity = SEVERITY_BROKEN,
-				     .action = model->xid_needs_repair ? ACTION_REPAIR
-								       : ACTION_REBOOT,
-				     .message = "Xid",
-				     .device = { .kind = DEVICE_GPU, .pci = pci } },
-			.count = 1,
-			.sequence = fact_of(model->xid_record - 1),
-		};
+	if (model->xid_record > world.first_record) {
+		struct log_event *event = add_xid(facts, pci, model->xid_record, "Xid 79, lost");
+
+		event->verdict.action = model->xid_needs_repair ? ACTION_REPAIR : ACTION_REBOOT;
+		event->time_s = fact_of(model->xid_time_s);
+	}
+	if (model->user_xid_record > world.first_record)
+		add_user_xids(facts, pci, model->user_xid_record);
 }
 
 static void say(struct command *command, const char *format, ...) PRINTF_LIKE(2);
@@ -106,6 +132,16 @@ static struct note state_with_flags(const char *base)
 	return state;
 }
 
+/* The world's clock runs far ahead of the real one, so the reason gets its age there. */
+static struct note reason_stamp(void)
+{
+	const time_t then = time(NULL) - (world.clock_s - world.reason_clock_s);
+	struct note stamp;
+
+	strftime(stamp.text, sizeof(stamp.text), "%Y-%m-%dT%H:%M:%S", localtime(&then));
+	return stamp;
+}
+
 static void show_node_alone(struct command *command)
 {
 	const char *base = world.down ? "DOWN" : "IDLE";
@@ -113,7 +149,7 @@ static void show_node_alone(struct command *command)
 
 	for (char *at = state.text; *at; at++)
 		*at = (char)tolower(*at);
-	say(command, "n1|%s|(null)|root|2026-01-01T00:00:00|%s", state.text,
+	say(command, "n1|%s|(null)|root|%s|%s", state.text, reason_stamp().text,
 	    world.reason[0] ? world.reason : "none");
 }
 
@@ -125,7 +161,7 @@ static void show_node(struct command *command)
 	say(command, "   State=%s ThreadsPerCore=1",
 	    state_with_flags(world.down ? "DOWN" : "IDLE").text);
 	if (world.reason[0])
-		say(command, "   Reason=%s [root@2026-01-01T00:00:00]", world.reason);
+		say(command, "   Reason=%s [root@%s]", world.reason, reason_stamp().text);
 }
 
 static void show_reasons(struct command *command)
@@ -133,11 +169,20 @@ static void show_reasons(struct command *command)
 	world.shown_mixed = false;
 	world.table_loads++;
 	for (int i = 0; i < world.other_degraded; i++)
-		say(command, "m%d|drained|2026-01-01T00:00:00|gpu-nhc: x [degraded]", i);
-	say(command, "n1|%s|2026-01-02T00:00:00|%s", world.drained ? "drained" : "idle",
-	    world.reason);
+		say(command, "m%d|idle+drain|(null)|root|2026-01-01T00:00:00|gpu-nhc: x [degraded]",
+		    i);
+	for (int i = 0; i < world.other_rebooting; i++)
+		say(command,
+		    "r%d|idle+drain|(null)|root|2026-01-01T00:00:00|gpu-nhc: x [reboot asked]", i);
+	/* Nodes of another kind take none of our room. */
+	for (int i = 0; i < DRAIN_LIMIT; i++)
+		say(command, "k%d|idle+drain|gpu:4|root|2026-01-01T00:00:00|gpu-nhc: x [degraded]",
+		    i);
+	say(command, "n1|%s|(null)|root|2026-01-02T00:00:00|%s",
+	    world.drained ? "idle+drain" : "idle", world.reason);
 	/* Another node has counted at the same moment. */
 	world.other_degraded += !world.drained && world_roll(2);
+	world.count_fails |= !world.drained && !world_roll(8);
 }
 
 static void show_job(struct command *command)
@@ -156,6 +201,7 @@ static void change(enum change change, const char *reason)
 	}
 	world.drained |= change == CHANGE_DRAIN;
 	world.reboot_pending |= change == CHANGE_REBOOT;
+	world.reason_clock_s = world.clock_s;
 	TEXT_COPY(world.reason, text_after(reason, "reason="));
 }
 
@@ -201,6 +247,7 @@ void __wrap_survey_read(struct survey *survey, const struct setup *setup UNUSED,
 	*survey = (struct survey){ .whole_node = !request->job, .thorough = !request->job };
 	TEXT_FORMAT(facts->host.boot_id, "boot-%lld", (long long)world.boot);
 	facts->host.uptime_s = fact_of(world.uptime_s);
+	facts->host.log_first = fact_of(world.first_record);
 	facts->host.log_next = fact_of(world.records);
 	state_catch_up(earlier, &facts->host);
 	for (int i = 0; i < GPUS; i++) {
@@ -215,6 +262,7 @@ int __wrap_command_run(struct command *command, const struct catalog *catalog,
 		       struct deadline deadline UNUSED, struct error *err)
 {
 	const bool fails = world.controller == CONTROLLER_DOWN ||
+			   (world.count_fails && strcmp(command->entry, "sinfo_reasons") == 0) ||
 			   (world.controller == CONTROLLER_FLAKY && !world_roll(3));
 
 	assert_int_equal(catalog_allow(catalog, command->entry, command->argv, err), 0);

@@ -6,6 +6,7 @@
 
 #define GPUS 3
 #define DRAIN_LIMIT 2
+#define REBOOT_LIMIT 2
 
 enum controller { CONTROLLER_UP, CONTROLLER_DOWN, CONTROLLER_FLAKY };
 enum change { CHANGE_DRAIN, CHANGE_UNDRAIN, CHANGE_REBOOT };
@@ -17,7 +18,9 @@ struct model_gpu {
 	bool missing;       /* to slurmd, when it starts */
 	bool unsupported;   /* its remapping can no longer be asked for */
 	int64_t xid_record; /* of this boot, plus 1; 0 for none */
+	int64_t xid_time_s;
 	bool xid_needs_repair;
+	int64_t user_xid_record; /* likewise, of Xid 109 and Xid 31 under one and the same user */
 };
 
 struct world {
@@ -27,6 +30,8 @@ struct world {
 	int64_t boot;
 	int64_t uptime_s;
 	int64_t records;
+	int64_t first_record; /* those before it have been overwritten */
+	int64_t clock_s;
 
 	enum controller controller;
 	bool drained;
@@ -43,6 +48,9 @@ struct world {
 	bool admin_cuts_in; /* with a drain, before one of the run's reads */
 	int table_loads;
 	int other_degraded; /* nodes, all drained before this one */
+	int other_rebooting;
+	bool count_fails; /* the controller answers for one node, but not for all */
+	int64_t reason_clock_s;
 	char reason[REASON_SIZE + 32];
 
 	/* Called before the controller applies a change of ours. */

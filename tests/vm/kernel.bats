@@ -87,13 +87,25 @@ teardown() { guest fsfreeze --unfreeze /driver 2>/dev/null || true; }
 	contains "$output" 'warn gpu.leftovers'
 }
 
-@test "an overrun ring warns, a user's record forges nothing, and the next run is clean" {
+@test "an overrun ring warns until it is cleared, and a user's record forges nothing" {
 	observe
 	guest 'for _ in {1..2000}; do printf "%200s\n" x >/dev/kmsg; done
 		echo "<3>NVRM: Xid (PCI:0000:01:00): 79, GPU has fallen off the bus." >/dev/kmsg'
-	observe
+	observe && observe
 	finds 0 'warn kernel.log'
 	says overwritten
+	guest gpu-nhc clear -c /etc/nhc.conf
+	observe
+	finds 0
+}
+
+@test "a program that is named like an Xid and crashes forges nothing, nor does a user's interface" {
+	guest 'cd /tmp && echo 1 >/proc/sys/debug/exception-trace
+		for name in "NVRM: Xid (0000): 79" "NVRM: Xid (0000:01:00): 64, x" "NVRM: Xid (PCI:0000:01:00): 79,"; do
+			cp /opt/crash "$name" && ! setpriv --reuid=1000 "./$name"
+		done
+		setpriv --reuid=1000 unshare --user --map-root-user --net ip link set lo name mce'
+	contains "$(guest dmesg)" ' in NVRM: Xid (0000): 79['
 	observe
 	finds 0
 }

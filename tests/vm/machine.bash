@@ -5,6 +5,7 @@ boot() {
 	make_root
 	cp -a /etc/{alternatives,ld.so.cache,libibverbs.d,mke2fs.conf} "$VM/root/etc"
 	install "$SRCDIR/tests/vm/equip" "$VM/root/opt"
+	echo 'int main(void) { return *(volatile int *)0; }' | cc -x c -o "$VM/root/opt/crash" -
 	pack "$VM/root" .
 	# shellcheck disable=SC2046 # each gives two words
 	start_machine -cpu Skylake-Server -m 1024 -global ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off \
