@@ -8,13 +8,15 @@
 
 /* Up to 15 bytes of any kind. /dev/kmsg and dmesg write some of them as "\x0a". */
 #define PROCESS "(?>\\\\x[[:xdigit:]]{2}|(?s:.)){0,15}"
+/* The same or more, and quicker to rule out. No message of the kernel's own has "\x" so early. */
+#define LEADING_PROCESS "(?s:.{0,15}|[^\\\\]{0,14}+\\\\x.{0,58})"
 #define INTERFACE "(?:\\\\x[[:xdigit:]]{2}|[^\\s/:]){1,15}"
 /* A file's name can hold anything that would end it. */
 #define TO_THE_END "(?s:.*)"
 
 // clang-format off
 static struct pattern starts_with_user_text = {
-	PROCESS "(?=[\\[(/: ])(?:"
+	LEADING_PROCESS "(?=[\\[(/: ])(?:"
 		"\\[\\d+\\][: ]"               /* segfault, bad frame, unhandled signal */
 		"| ?\\((?:pid )?\\d+\\)[: ]"   /* drop_caches, greatest stack depth, deprecations */
 		"|/\\d+: "                     /* fatal signal, RLIMIT_SIGPENDING */
@@ -23,7 +25,7 @@ static struct pattern starts_with_user_text = {
 		"|: (?:page allocation|vmalloc|Corrupted page table|attempt to access beyond end)"
 		"| +[A-Z] +(?:running task +)?\\d+ +\\d+ +\\d+ 0x" /* a task's line, before 5.9 */
 	")"
-	"|" INTERFACE "(?: \\(un\\w+\\))?: "
+	"|[^\\s/:]{1,60}+(?: \\(un\\w+\\))?: "
 		"(?:renamed from |(?:entered|left) \\w+ mode|port \\d+\\(|\\(slave |Port device )",
 	PATTERN_AT_START
 };

@@ -388,7 +388,8 @@ static void start_slurmd(void)
 {
 	const bool runs = world_roll(2);
 	const bool reads = runs && world.controller == CONTROLLER_UP;
-	const bool was_slurms = text_after(world.reason, "gres/") && (world.drained || world.down);
+	const bool was_slurms = text_after(world.reason, "gres/") &&
+				(world.drained || world.down) && !world.resume_after_reboot;
 
 	if (runs)
 		health_run();
