@@ -1,6 +1,7 @@
 #include "cluster/waiting_jobs.h"
 
 #include <string.h>
+#include <sys/random.h>
 
 #include "base/pattern.h"
 #include "base/text.h"
@@ -9,8 +10,12 @@
 #define MOST_DETAILED 10
 #define IN_ONE_CALL 32
 #define TRES_FIELDS 4
+#define SEPARATOR_SIZE 16
 
 struct listing {
+	/* Random, as a job's request for GPUs is its user's text, and could pass for another job.
+	 */
+	char separator[SEPARATOR_SIZE];
 	struct words pending;
 	struct words
 		completing; /* one that has been requeued is among them, and looks no different */
@@ -18,13 +23,36 @@ struct listing {
 	bool last_is_detailed;
 };
 
-static bool asks_for_gpus(char **line)
+static int choose_separator(char separator[SEPARATOR_SIZE], struct error *err)
+{
+	if (getrandom(separator, SEPARATOR_SIZE, GRND_NONBLOCK) < 0)
+		return error_from_errno(err, "cannot get random bytes");
+	for (size_t i = 0; i < SEPARATOR_SIZE; i++)
+		separator[i] = (char)('a' + (unsigned char)separator[i] % 26);
+	separator[0] = '|';
+	separator[SEPARATOR_SIZE - 1] = '\0';
+	return 0;
+}
+
+/* Like strsep, but it gives "" at the end. */
+static const char *next_field(const struct listing *listing, char **line)
+{
+	char *field = *line;
+	char *end = field ? strstr(field, listing->separator) : NULL;
+
+	*line = end ? end + SEPARATOR_SIZE - 1 : NULL;
+	if (end)
+		*end = '\0';
+	return field ? field : "";
+}
+
+static bool asks_for_gpus(const struct listing *listing, char **line)
 {
 	static struct pattern gpus = { "gres[:/](?:gpu|shard|mps)\\b" };
 	bool asks = false;
 
-	for (int i = 0; i < TRES_FIELDS && *line; i++)
-		asks |= pattern_matches(&gpus, strsep(line, "|"));
+	for (int i = 0; i < TRES_FIELDS; i++)
+		asks |= pattern_matches(&gpus, next_field(listing, line));
 	return asks;
 }
 
@@ -52,10 +80,10 @@ static void take_line(void *context, char *line)
 	struct listing *listing = context;
 	struct held_jobs *held = listing->held;
 	struct slurm_job job = { .id = 0 };
-	const char *address = strsep(&line, "|");
-	const char *state = strsep(&line, "|");
-	const char *priority = strsep(&line, "|");
-	const bool wanted = line && asks_for_gpus(&line) && strcmp(priority, "0") != 0;
+	const char *address = next_field(listing, &line);
+	const char *state = next_field(listing, &line);
+	const char *priority = next_field(listing, &line);
+	const bool wanted = asks_for_gpus(listing, &line) && strcmp(priority, "0") != 0;
 
 	if (!line || !read_address(&job, address)) {
 		if (listing->last_is_detailed)
@@ -89,9 +117,10 @@ static int hold(const struct slurm *slurm, char *const *addresses, size_t count,
 int slurm_hold_gpu_jobs(const struct slurm *slurm, int64_t uid, struct held_jobs *held,
 			struct error *err)
 {
-	static const char format[] =
-		"--Format=JobArrayID:|,State:|,PriorityLong:|,tres-per-job:|,tres-per-node:|,"
-		"tres-per-socket:|,tres-per-task:|,admin_comment:";
+	static const char *const fields[] = { "JobArrayID",   "State",         "PriorityLong",
+					      "tres-per-job", "tres-per-node", "tres-per-socket",
+					      "tres-per-task" };
+	char format[512] = "--Format=";
 	char user[32];
 	const char *const argv[] = {
 		"squeue", "--local", "--all", "--noheader", "--states=PENDING,COMPLETING",
@@ -101,6 +130,11 @@ int slurm_hold_gpu_jobs(const struct slurm *slurm, int64_t uid, struct held_jobs
 	struct error has_ended;
 
 	*held = (struct held_jobs){ .count = 0 };
+	if (choose_separator(listing.separator, err) < 0)
+		return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		TEXT_APPEND(format, "%s:%s,", fields[i], listing.separator);
+	TEXT_APPEND(format, "admin_comment:");
 	TEXT_FORMAT(user, "--user=%lld", (long long)uid);
 
 	int rc = slurm_call(slurm, "squeue_waiting", argv, (struct call){ take_line, &listing },

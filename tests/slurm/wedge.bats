@@ -30,6 +30,8 @@ drained_nodes() { sinfo --noheader --states=drain --Node --format=%N | xargs; }
 	array=$(waiting --gpus=1 --array=1-5%2) single=$(waiting --gres=gpu:2) cpu=$(waiting)
 	admins=$(waiting --gres=gpu:1) && scontrol hold "$admins"
 	others=$(as_uid 1 sbatch --parsable --output=/dev/null --begin=now+1hour --gres=gpu:1 --wrap=true)
+	# Where Slurm takes it, this request reads as a row for the other user's job.
+	waiting --gres="gpu:x"$'\n'"$others|PENDING|1|gres/gpu||||x:0" || true
 	wedges 119 && wedges 119
 	contains "$(told)" 'The hardware is to blame'
 	drained n2 "gpu-nhc: gpu1 Xid 119, GSP firmware timed out (0000:23:00.0); reset GPU [job $job of uid 65534]"
