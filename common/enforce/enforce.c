@@ -230,6 +230,9 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 
 	const bool saved = update_state(&actor, remember_survey, &observation);
 
+	/* Any user can fill the disk, and no later run could then count this one. */
+	if (health && !saved)
+		faults_confirm_all(&state.faults);
 	actor.may_undrain = health && saved;
 	if (health || faults_any_standing(&state.faults))
 		act(&actor, run, saved);

@@ -176,6 +176,14 @@ void faults_acknowledge(struct faults *faults)
 	}
 }
 
+void faults_confirm_all(struct faults *faults)
+{
+	LIST_EACH (fault, faults) {
+		fault->dormant &= !fault->sightings;
+		fault->sightings = 0;
+	}
+}
+
 bool faults_any_standing(const struct faults *faults)
 {
 	LIST_EACH (fault, faults)

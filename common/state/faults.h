@@ -63,6 +63,9 @@ void faults_after_reboot(struct faults *faults);
 /* An admin has lifted our drain: its events are over, and its states must fail anew to count. */
 void faults_acknowledge(struct faults *faults);
 
+/* After a health run has been counted: let each state stand that too few of them have seen. */
+void faults_confirm_all(struct faults *faults);
+
 bool faults_any_standing(const struct faults *faults);
 
 /* Whether the cluster-wide limit has withheld a standing fault's drain. */

@@ -55,6 +55,14 @@ on_small_disk() {
 	done
 }
 
+@test "a full disk does not keep a degraded fault from draining the node" {
+	needs_root
+	learn && sim inject remap-pending 2
+	on_small_disk 'cat /dev/zero >filler 2>&-' "$BUILDDIR/gpu-nhc" enforce --observe --json -c "$CONFIG"
+	contains "$(report .enforcement.detail)" 'would drain'
+	contains "$(report .enforcement.reason)" 'gpu2 row remap pending'
+}
+
 @test "kill -9 at each system call of a state write loses neither the old fault nor the new" {
 	needs_strace
 	learn && sim inject xid 1 79 && observe && sim inject xid 2 48
