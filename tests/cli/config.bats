@@ -97,6 +97,19 @@ load ../lib/node
 	same "$status $(open_faults)" '0 '
 }
 
+@test "on a host with no state yet, they take its own NodeName, in short too, and no other" {
+	hash scontrol 2>/dev/null || skip "needs Slurm's clients"
+	cd "$BATS_TEST_TMPDIR" && host=$(uname -n)
+	printf '%s\n' ClusterName=x "SlurmctldHost=${host%%.*}(127.0.0.1)" \
+		"NodeName=gpu07.site.example NodeHostname=${host%%.*} NodeAddr=127.0.0.1" >slurm.conf
+	printf '%s\n' "state_dir = $STATE/%n" "slurm_conf = $PWD/slurm.conf" \
+		"catalog.path = $(dirname "$(command -v scontrol)")" >"$CONFIG"
+	nhc pause --for 1h --node gpu08
+	refused 'holds no state of gpu08'
+	nhc pause --for 1h --node gpu07
+	same "$status $(ls "$STATE")" '0 gpu07.site.example'
+}
+
 @test "the node's name comes from Slurm's environment, and fills in %n" {
 	mv "$NODE" "$BATS_TEST_TMPDIR/gpu07"
 	echo "sysroot = $BATS_TEST_TMPDIR/%n" >"$CONFIG"
