@@ -18,6 +18,8 @@
 
 #define LOCK_FILE "lock"
 #define LOCK_WAIT_MS 2000
+#define LONGEST_LINE_MS 10000
+#define LONGEST_PAUSE_MS 20
 #define WHOLE_FILE (-1)
 
 struct file_text document_read_text(const char *folder, const char *name, struct error *err)
@@ -77,6 +79,41 @@ static int try_lock(int fd, int64_t part)
 	return part == WHOLE_FILE ? flock(fd, LOCK_EX | LOCK_NB) : fcntl(fd, F_OFD_SETLK, &byte);
 }
 
+static pid_t last_to_wait(int fd)
+{
+	pid_t pid = 0;
+
+	return pread(fd, &pid, sizeof(pid), 0) == sizeof(pid) ? pid : 0;
+}
+
+/* Hundreds of prologs may be in line, so the wait goes on while the lock changes hands. Each that
+ * gets it after waiting shows that with its pid. Sets errno. */
+static int wait_for_lock(int fd, int64_t part, struct deadline deadline)
+{
+	const struct deadline latest = deadline_in(deadline_left(deadline) ? LONGEST_LINE_MS : 0);
+	const pid_t own = getpid();
+	pid_t last = last_to_wait(fd);
+
+	for (int64_t pause_ms = 1; try_lock(fd, part) < 0;
+	     pause_ms += pause_ms < LONGEST_PAUSE_MS) {
+		if (errno != EWOULDBLOCK)
+			return -1;
+		if (!deadline_left(deadline) && last_to_wait(fd) != last) {
+			last = last_to_wait(fd);
+			deadline = deadline_within(latest, LOCK_WAIT_MS);
+		}
+		if (!deadline_left(deadline)) {
+			errno = EWOULDBLOCK;
+			return -1;
+		}
+		deadline_sleep_until(deadline_in(pause_ms));
+	}
+
+	const ssize_t written UNUSED = pwrite(fd, &own, sizeof(own), 0);
+
+	return 0;
+}
+
 static int lock_by(struct deadline deadline, const char *folder, int64_t part, struct error *err)
 {
 	char path[PATH_MAX];
@@ -90,15 +127,11 @@ static int lock_by(struct deadline deadline, const char *folder, int64_t part, s
 
 	if (fd < 0)
 		return error_from_errno(err, "cannot open %s", path);
-	while (try_lock(fd, part) < 0) {
-		if (errno != EWOULDBLOCK || !deadline_left(deadline)) {
-			error_from_errno(err, "cannot lock %s", path);
-			close(fd);
-			return -1;
-		}
-		deadline_sleep_until(deadline_in(2));
-	}
-	return fd;
+	if (try_lock(fd, part) == 0 || wait_for_lock(fd, part, deadline) == 0)
+		return fd;
+	error_from_errno(err, "cannot lock %s", path);
+	close(fd);
+	return -1;
 }
 
 int document_lock(const char *folder, struct error *err)
