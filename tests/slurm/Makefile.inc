@@ -1,5 +1,5 @@
 # The slow ones first, so that a parallel run ends sooner.
-SLURM_TESTS = \
+SLURM_BEHAVIOUR_TESTS = \
 	tests/slurm/races.bats \
 	tests/slurm/limit.bats \
 	tests/slurm/prolog.bats \
@@ -31,16 +31,16 @@ SLURM_TESTS = \
 	tests/slurm/gres_order.bats \
 	tests/slurm/kinds.bats \
 	tests/slurm/mig.bats \
-	tests/slurm/install.bats \
-	tests/slurm/demo.bats \
 	tests/slurm/lbnl_nhc.bats
+# These two would show nothing more on a second Slurm.
+SLURM_TESTS = $(SLURM_BEHAVIOUR_TESTS) tests/slurm/install.bats tests/slurm/demo.bats
 
 # The same tests on the Slurm of a Debian suite: trixie has 24.11. SLURM_ROOTS holds a folder for
 # each suite, and may be shared between builds.
 SLURM_SUITE = trixie
 SLURM_ROOTS = $(abs_top_builddir)/slurm-suites/roots
-SLURM_FILES = $(SLURM_TESTS)
-SLURM_AT_ONCE = 4
+SLURM_FILES = $(SLURM_BEHAVIOUR_TESTS)
+SLURM_AT_ONCE = 5
 suite_root = $(SLURM_ROOTS)/$(SLURM_SUITE)
 suite_build = $(abs_top_builddir)/slurm-suites/$(SLURM_SUITE)
 suite_environment = $(AM_TESTS_ENVIRONMENT) \
