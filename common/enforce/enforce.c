@@ -61,23 +61,22 @@ static void tidy_job_records(const struct config *config, const struct actor *ac
 }
 
 static bool update_state(struct actor *actor, void (*change)(struct state *state, void *context),
-			 void *context)
+			 void *context, struct error *err)
 {
 	const struct events *events = &actor->outcome->events;
 	const size_t logged = events->count;
 	struct state updated;
-	struct error err;
 	const bool saved =
-		store_update(actor->slurm.config->state_dir, &updated, change, context, &err) == 0;
+		store_update(actor->slurm.config->state_dir, &updated, change, context, err) == 0;
 
 	state_free(actor->state);
 	*actor->state = updated;
 	for (size_t i = logged; i < events->count; i++)
 		log_notice("%s", events->items[i].text);
 	if (!saved) {
-		error_prefix(&err, "cannot keep the node's state");
-		outcome_add_trouble(actor->outcome, "nhc.state", STATUS_UNKNOWN, err.text);
-		log_error("%s", err.text);
+		error_prefix(err, "cannot keep the node's state");
+		outcome_add_trouble(actor->outcome, "nhc.state", STATUS_UNKNOWN, err->text);
+		log_error("%s", err->text);
 	}
 	return saved;
 }
@@ -98,10 +97,11 @@ static bool settle(struct actor *actor, bool reclaiming)
 		.prolog_error_expected = actor->outcome->fail_prolog && !node->drained,
 		.uptime_s = actor->outcome->survey.facts.host.uptime_s,
 	};
+	struct error logged;
 
 	actor->deeds = (struct deeds){ .withheld = WITHHELD_NOT };
 	return !drain_record_needs_settling(actor->state, &settlement) ||
-	       update_state(actor, drain_record_settle, &settlement);
+	       update_state(actor, drain_record_settle, &settlement, &logged);
 }
 
 static void act(struct actor *actor, const struct run *run, bool state_saved)
@@ -228,10 +228,12 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 	if (health || faults_any_standing(&state.faults) || state.drain.reason[0])
 		act_read_node(&actor);
 
-	const bool saved = update_state(&actor, remember_survey, &observation);
+	struct error unsaved;
+	const bool saved = update_state(&actor, remember_survey, &observation, &unsaved);
 
-	/* Any user can fill the disk, and no later run could then count this one. */
-	if (health && !saved)
+	/* Any user can fill the disk, and no later run could then count this one. A busy lock
+	 * is different: only root can hold it, and it passes. */
+	if (health && !saved && unsaved.code != EWOULDBLOCK)
 		faults_confirm_all(&state.faults);
 	actor.may_undrain = health && saved;
 	if (health || faults_any_standing(&state.faults))

@@ -13,7 +13,8 @@ int store_read(const char *folder, struct state *state, struct error *err);
  *
  * `change` runs whatever goes wrong, on as much state as could be read, because a full disk is no
  * reason to overlook a fault. -1 then means that the change was not saved. A file in a later
- * format is left untouched. Call state_free whatever the result. */
+ * format is left untouched. err->code is EWOULDBLOCK if the lock stayed busy. Call state_free
+ * whatever the result. */
 int store_update(const char *folder, struct state *state,
 		 void (*change)(struct state *state, void *context), void *context,
 		 struct error *err);

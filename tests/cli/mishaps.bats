@@ -63,6 +63,15 @@ on_small_disk() {
 	contains "$(report .enforcement.reason)" 'gpu2 row remap pending'
 }
 
+@test "a busy lock does not make a degraded fault drain the node at first sight" {
+	learn && sim inject remap-pending 2
+	run --separate-stderr flock "$STATE/lock" "$BUILDDIR/gpu-nhc" enforce --observe --json -c "$CONFIG"
+	contains "$stderr" 'cannot lock'
+	same "$(report '.enforcement.detail // "" | contains("would drain")')" false
+	observe_twice
+	contains "$(report .enforcement.detail)" 'would drain'
+}
+
 @test "kill -9 at each system call of a state write loses neither the old fault nor the new" {
 	needs_strace
 	learn && sim inject xid 1 79 && observe && sim inject xid 2 48
