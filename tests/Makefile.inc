@@ -85,6 +85,8 @@ else
 check-local:
 	@echo 'SKIP: the unit tests, as cmocka was not found'
 endif
+# Last, as it waits for the others to end.
+TESTS += tests/cli/burst.bats
 
 AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_top_srcdir)' BUILDDIR='$(abs_top_builddir)';
 LOG_COMPILER = $(srcdir)/tests/lib/run-test
@@ -92,6 +94,7 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 
 EXTRA_DIST += \
 	$(BATS_TESTS) \
+	tests/cli/burst.bats \
 	tests/cli/cuda_abi.c \
 	tests/cli/history-v1.json \
 	tests/cli/job-v1.json \

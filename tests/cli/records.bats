@@ -77,16 +77,3 @@ shelve() { install -D -m 600 "$2" "$STATE/jobs/$1/7.json"; }
 	setpriv --reuid=4242 --regid=4242 --clear-groups cat ended/7.json | cmp - "$SRCDIR/tests/cli/job-v1.json"
 	run ! setpriv --reuid=4243 --regid=4242 --clear-groups cat ended/7.json
 }
-
-@test "256 prologs at once each keep their record, and know that they share their GPU" {
-	hook prolog 1 0
-	for id in {2..256}; do
-		# Gently, as the tests beside this one have deadlines.
-		nice -n 19 env -i SLURMD_NODENAME=n1 SLURM_JOB_ID="$id" SLURM_JOB_GPUS=$((id % 8)) \
-			"$BUILDDIR/gpu-nhc-job" prolog -c "$CONFIG" &>>"$BATS_TEST_TMPDIR/said" 3>&- &
-		prologs+=($!)
-	done
-	wait "${prologs[@]}"
-	same "$(jq -s 'map(select(.shared)) | length' "$STATE"/jobs/running/*.json)" 256
-	run ! grep 'cannot keep' "$BATS_TEST_TMPDIR/said"
-}
