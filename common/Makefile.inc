@@ -62,6 +62,7 @@ libcommon_a_SOURCES = \
 	common/check/completions.c \
 	common/check/control.c \
 	common/check/counters.c \
+	common/check/disks.c \
 	common/check/ethernet.c \
 	common/check/firmware.c \
 	common/check/floor.c \
@@ -73,6 +74,7 @@ libcommon_a_SOURCES = \
 	common/check/gpu_use.c \
 	common/check/host.c \
 	common/check/infiniband.c \
+	common/check/ipmi.c \
 	common/check/judge.c \
 	common/check/judge.h \
 	common/check/kernel.c \
@@ -173,6 +175,8 @@ libcommon_a_SOURCES = \
 	common/model/codec.h \
 	common/model/device.c \
 	common/model/device.h \
+	common/model/disks.c \
+	common/model/disks.h \
 	common/model/fact.h \
 	common/model/facts.c \
 	common/model/facts.h \
@@ -192,6 +196,10 @@ libcommon_a_SOURCES = \
 	common/model/pcie.h \
 	common/model/routes.c \
 	common/model/routes.h \
+	common/model/sel.c \
+	common/model/sel.h \
+	common/model/sel_rules.c \
+	common/model/sel_rules.h \
 	common/model/taint.c \
 	common/model/taint.h \
 	common/model/tallies.c \
@@ -237,6 +245,7 @@ libcommon_a_SOURCES = \
 	common/parse/rocm_smi.c \
 	common/parse/saved_text.c \
 	common/parse/saved_text.h \
+	common/parse/sel_text.c \
 	common/parse/smi_csv.c \
 	common/parse/smi_fields.c \
 	common/parse/smi_fields.h \
@@ -259,6 +268,8 @@ libcommon_a_SOURCES = \
 	common/read/amdgpu.c \
 	common/read/attribute.c \
 	common/read/attribute.h \
+	common/read/bmc.c \
+	common/read/bmc.h \
 	common/read/cuda.c \
 	common/read/cuda_driver.c \
 	common/read/cuda_driver.h \
@@ -267,6 +278,7 @@ libcommon_a_SOURCES = \
 	common/read/driver_access.h \
 	common/read/edac.c \
 	common/read/ethernet.c \
+	common/read/filesystems.c \
 	common/read/gres.c \
 	common/read/gres.h \
 	common/read/holders.c \
@@ -278,6 +290,7 @@ libcommon_a_SOURCES = \
 	common/read/labels.c \
 	common/read/mount.c \
 	common/read/nvidia_procfs.c \
+	common/read/nvme.c \
 	common/read/nvml.c \
 	common/read/nvml_abi.h \
 	common/read/nvml_details.c \
@@ -298,6 +311,7 @@ libcommon_a_SOURCES = \
 	common/read/readers.h \
 	common/read/recording.c \
 	common/read/recording.h \
+	common/read/sel.c \
 	common/read/smi.c \
 	common/read/software.c \
 	common/read/source.c \
@@ -364,6 +378,8 @@ libcommon_a_SOURCES = \
 	common/state/store.h \
 	common/state/sweeps.c \
 	common/state/sweeps.h \
+	common/survey/chassis.c \
+	common/survey/chassis.h \
 	common/survey/condition.c \
 	common/survey/condition.h \
 	common/survey/deep.c \

@@ -19,6 +19,7 @@ BATS_TESTS = \
 	tests/cli/amd.bats \
 	tests/cli/bad_config.bats \
 	tests/cli/catalog.bats \
+	tests/cli/chassis.bats \
 	tests/cli/collect.bats \
 	tests/cli/config.bats \
 	tests/cli/controls.bats \

@@ -146,6 +146,8 @@ static void walk_counters(const struct walk *walk)
 		TEXT_COPY(device.slot, dimm->label);
 		walk_tallies(walk, device, &dimm->counters);
 	}
+	LIST_EACH (nvme, &facts->disks.controllers)
+		walk_tallies(walk, nvme_device(nvme), &nvme->counters);
 	LIST_EACH (event, &facts->events)
 		if (event->counter[0])
 			walk_event(walk, event);
@@ -244,6 +246,7 @@ void checks_remember_counters(const struct evidence *evidence, struct state *sta
 		remember_gpu_ecc(evidence->facts, state);
 	remember_kernel_log(evidence, state);
 	remember_user_xids(evidence, state);
+	remember_sel(evidence, state);
 	walk_counters(&(struct walk){ evidence, remember_step, NULL, state });
 }
 

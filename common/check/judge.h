@@ -105,6 +105,14 @@ void check_host_mounts(const struct judge *judge);
 void check_host_free_space(const struct judge *judge);
 void check_site_scripts(const struct judge *judge);
 
+/* disks.c */
+void check_host_filesystems(const struct judge *judge);
+void check_host_nvme(const struct judge *judge);
+
+/* ipmi.c */
+void check_host_ipmi(const struct judge *judge);
+void remember_sel(const struct evidence *evidence, struct state *state);
+
 /* benchmarks.c */
 void check_collectives(const struct judge *judge);
 void check_transfers(const struct judge *judge);

@@ -20,6 +20,8 @@ void facts_free(struct facts *facts)
 	LIST_FREE(&facts->details);
 	LIST_FREE(&facts->holders);
 	LIST_FREE(&facts->events);
+	disks_free(&facts->disks);
+	LIST_FREE(&facts->sel.events);
 	benchmarks_free(&facts->benchmarks);
 	LIST_FREE(&facts->notes);
 }

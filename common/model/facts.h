@@ -4,9 +4,11 @@
 
 #include "base/list.h"
 #include "model/benchmarks.h"
+#include "model/disks.h"
 #include "model/gpu.h"
 #include "model/host.h"
 #include "model/network.h"
+#include "model/sel.h"
 
 /* Far above any real node, and low enough that a hostile file cannot make lookups slow. */
 #define MOST_DEVICES 512
@@ -122,6 +124,8 @@ struct facts {
 	struct {
 		LIST_OF(struct log_event);
 	} events;
+	struct disks disks;
+	struct sel sel;
 	struct benchmarks benchmarks; /* of saved text or a probe; no reader sends them */
 	struct notes notes;           /* what was left out, and why */
 };

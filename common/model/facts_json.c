@@ -277,6 +277,8 @@ json_t *facts_to_json(const struct facts *facts)
 	ENCODE_ALL(mount, mounts);
 	ENCODE_ALL(detail, details);
 	ENCODE_ALL(holder, holders);
+	disks_encode(document, &facts->disks);
+	sel_encode(document, &facts->sel);
 	LIST_EACH (event, &facts->events) {
 		json_t *object = codec_encode(json_object(), finding_fields, &event->verdict);
 
@@ -368,7 +370,9 @@ int facts_merge_json(struct facts *facts, const json_t *document, struct error *
 		{ "notes", merge_note },
 	};
 
-	if (codec_decode(document, host_fields, &facts->host, err) < 0)
+	if (codec_decode(document, host_fields, &facts->host, err) < 0 ||
+	    disks_merge(&facts->disks, document, err) < 0 ||
+	    sel_merge(&facts->sel, document, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		if (codec_each(document, lists[i].key, lists[i].merge, facts, err) < 0)

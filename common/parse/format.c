@@ -8,12 +8,14 @@
 #define ESCAPE '\033'
 
 static const struct format *const formats[] = {
-	&smi_query_format, &smi_csv_format,        &smi_nvlink_format,    &smi_topo_format,
-	&smi_table_format, &amd_smi_format,        &amd_tables_format,    &rocm_smi_format,
-	&ib_ports_format,  &ib_sysfs_format,       &ibnetdiscover_format, &ethtool_format,
-	&json_format,      &ethtool_module_format, &lspci_format,         &host_format,
-	&versions_format,  &kernel_log_format,     &taint_format,         &torch_format,
-	&queue_format,
+	&smi_query_format,  &smi_csv_format,        &smi_nvlink_format,
+	&smi_topo_format,   &smi_table_format,      &amd_smi_format,
+	&amd_tables_format, &rocm_smi_format,       &ib_ports_format,
+	&ib_sysfs_format,   &ibnetdiscover_format,  &ethtool_format,
+	&json_format,       &ethtool_module_format, &lspci_format,
+	&host_format,       &versions_format,       &kernel_log_format,
+	&taint_format,      &torch_format,          &queue_format,
+	&sel_format,
 };
 
 const struct format *format_at(size_t index)

@@ -59,6 +59,6 @@ struct fact line_count(const char *text);
 
 extern const struct format amd_smi_format, amd_tables_format, ethtool_format, ethtool_module_format,
 	host_format, ib_ports_format, ib_sysfs_format, ibnetdiscover_format, json_format,
-	kernel_log_format, lspci_format, queue_format, rocm_smi_format, smi_csv_format,
+	kernel_log_format, lspci_format, queue_format, rocm_smi_format, sel_format, smi_csv_format,
 	smi_nvlink_format, smi_query_format, smi_table_format, smi_topo_format, taint_format,
 	torch_format, versions_format;

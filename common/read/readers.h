@@ -42,6 +42,14 @@ struct reader edac_reader(void);
 struct reader mount_reader(const char *path);
 struct reader cuda_reader(void);
 
+/* The disks and the chassis. `name` is a controller's, like "nvme0". */
+struct reader filesystems_reader(void);
+struct reader nvme_reader(const char *name);
+
+/* The BMC's event log from the state's cursor on. By `end`, which must last until the reader has
+ * started, it sends what it has. */
+struct reader sel_reader(const struct deadline *end);
+
 /* The `missed` of a reader of one GPU. */
 void gpu_reader_missed(const struct reader *reader, const struct reader_trouble *trouble);
 

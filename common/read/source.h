@@ -22,6 +22,9 @@ struct idle {
 	bool ports;
 	bool interfaces;
 	bool mounts;
+	bool filesystems;
+	bool nvme;
+	bool ipmi;
 	bool scripts;
 };
 

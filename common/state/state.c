@@ -9,10 +9,11 @@
 
 const char *const hold_names[] = { "none", "repeat_offender", "after_reboot", NULL };
 
-#define EACH_LIST(X) \
-	X(offences)  \
-	X(pauses)    \
-	X(inventory) \
+#define EACH_LIST(X)      \
+	X(offences)       \
+	X(pauses)         \
+	X(inventory)      \
+	X(sel_conditions) \
 	X(faults) X(blind_spots) X(flickers) X(user_xids) X(counters) X(stuck) X(good_sweeps)
 
 void state_free(struct state *state)
@@ -73,6 +74,7 @@ static void leave_boot(struct state *state, const struct host *host)
 	state->blind_spots.count = 0;
 	state->flickers.count = 0;
 	state->user_xids.count = 0;
+	sel_forget_unconfirmed(&state->sel_conditions);
 	faults_after_reboot(&state->faults);
 	pauses_after_reboot(&state->pauses, time(NULL), host->uptime_s);
 }
@@ -100,6 +102,8 @@ void state_change_machine(struct state *state, const struct facts *facts)
 	state->machine = facts->host.machine;
 	state->inventory.count = 0;
 	state->good_sweeps.count = 0;
+	state->sel_cursor = (struct sel_cursor){ 0 };
+	state->sel_conditions.count = 0;
 	state->counters.count = 0;
 	state->clean_runs = 0;
 	LIST_REMOVE_IF(fault, &state->faults, !inventory_sees_part(facts, &fault->finding.device));

@@ -127,6 +127,8 @@ struct state {
 	struct {
 		LIST_OF(struct counter);
 	} counters;
+	struct sel_cursor sel_cursor;     /* it outlasts a boot, as the BMC's log does */
+	struct sel_events sel_conditions; /* that the log has asserted, and that have not ended */
 	struct stuck_readers stuck;
 	struct good_sweeps good_sweeps;
 	int64_t swept_at; /* wall-clock seconds; of the last try, however it ended */

@@ -39,6 +39,7 @@ static const struct field state_fields[] = {
 	FIELD(struct state, reboot.returned, "reboot_returned", FIELD_BOOL),
 	FIELD(struct state, swept_at, "swept_at", FIELD_INTEGER),
 	FIELD(struct state, sweep_owed, "sweep_owed", FIELD_BOOL),
+	SEL_CURSOR_FIELDS(struct state, sel_cursor, "sel_"),
 	{ 0 },
 };
 
@@ -144,15 +145,16 @@ static const struct field sweep_fields[] = {
 };
 
 /* The lists whose items are plain rows of a field table: X(key, member, fields). */
-#define PLAIN_LISTS(X)                              \
-	X("inventory", inventory, known_fields)     \
-	X("counters", counters, counter_fields)     \
-	X("stuck_readers", stuck, stuck_fields)     \
-	X("offences", offences, offence_fields)     \
-	X("pauses", pauses, pause_fields)           \
-	X("good_sweeps", good_sweeps, sweep_fields) \
-	X("flickers", flickers, flicker_fields)     \
-	X("user_xids", user_xids, user_xid_fields)  \
+#define PLAIN_LISTS(X)                                        \
+	X("inventory", inventory, known_fields)               \
+	X("counters", counters, counter_fields)               \
+	X("stuck_readers", stuck, stuck_fields)               \
+	X("offences", offences, offence_fields)               \
+	X("pauses", pauses, pause_fields)                     \
+	X("good_sweeps", good_sweeps, sweep_fields)           \
+	X("flickers", flickers, flicker_fields)               \
+	X("user_xids", user_xids, user_xid_fields)            \
+	X("sel_conditions", sel_conditions, sel_event_fields) \
 	X("blind_spots", blind_spots, blind_spot_fields)
 
 #define ENCODE_LIST(key, member, fields) \

@@ -7,6 +7,7 @@
 #include "cluster/slurm.h"
 #include "model/routes.h"
 #include "read/readers.h"
+#include "survey/chassis.h"
 #include "survey/condition.h"
 #include "survey/discover.h"
 #include "survey/grace.h"
@@ -23,6 +24,7 @@
 #define TOPOLOGY_PERCENT 30
 #define MAPPING_PERCENT 40
 #define MOUNTS_PERCENT 30
+#define CHASSIS_PERCENT 30
 #define FIRST_READING_PERCENT 75
 #define SECOND_READING_PERCENT 75
 
@@ -142,6 +144,9 @@ static void stand_back(struct survey *survey, struct source *source)
 				      .ports = checks_idle(config, paused, "ib.*"),
 				      .interfaces = checks_idle(config, paused, "eth.*"),
 				      .mounts = checks_idle(config, paused, "host.mounts"),
+				      .filesystems = checks_idle(config, paused, "host.filesystem"),
+				      .nvme = checks_idle(config, paused, "host.nvme*"),
+				      .ipmi = checks_idle(config, paused, "host.ipmi"),
 				      .scripts = checks_idle(config, paused, "site.script") };
 }
 
@@ -159,14 +164,19 @@ static void read_devices(struct survey *survey, const struct setup *setup,
 	struct deadline deadline = request->deadline;
 	const struct deadline latest =
 		request->latest.at_ms > deadline.at_ms ? request->latest : deadline;
+	struct chassis_reading chassis = { 0 };
 
-	if (survey->thorough)
+	if (survey->thorough) {
+		chassis_start(&chassis, source, deadline_share(deadline, CHASSIS_PERCENT));
 		condition_read_mounts(source, deadline_share(deadline, MOUNTS_PERCENT));
+	}
 
 	int64_t starting_ms =
 		condition_read(source, NULL, request->asked,
 			       deadline_share(deadline, FIRST_READING_PERCENT), latest);
 
+	if (survey->thorough)
+		chassis_finish(&chassis);
 	if (!survey->from_file)
 		starting_ms += await_fabric(source, latest);
 	deadline = deadline_extend(deadline, starting_ms, latest);

@@ -1,0 +1,262 @@
+/* Whether the file systems on the node's own block devices still work. Nothing is written, as a
+ * full or frozen one is no fault. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "read/attribute.h"
+#include "read/readers.h"
+
+/* None of these can be mounted in a user namespace. */
+#define JUDGED_TYPES "ext2 ext3 ext4 xfs btrfs"
+/* A job's images and programs are behind these. */
+#define USERS_DEVICES "loop* nbd* ublk*"
+#define DEEPEST_STACK 8
+
+/* A line of mountinfo. */
+struct mount_entry {
+	int64_t id;
+	char device[sizeof(((struct filesystem *)0)->device)];
+	char type[sizeof(((struct filesystem *)0)->type)];
+	char *path;
+	bool read_only;
+	bool superblock_read_only;
+	bool emergency_read_only; /* ext4 says so from Linux 6.15 on */
+};
+
+struct mount_table {
+	const struct sysroot *root;
+	LIST_OF(struct mount_entry);
+};
+
+/* btrfs has a device number of its own, so only its source names the disk. */
+static void find_device(const struct sysroot *root, const char *number, const char *source,
+			struct mount_entry *mount)
+{
+	const char *name = text_after(source, "/dev/");
+	char target[PATH_MAX];
+
+	if (sysroot_read_link(root, target, "sys/dev/block/%s", number) == 0 ||
+	    (text_after(source, "/dev/mapper/") &&
+	     sysroot_read_link(root, target, "%s", source + 1) == 0))
+		TEXT_COPY(mount->device, basename(target));
+	else if (name && !strchr(name, '/'))
+		TEXT_COPY(mount->device, name);
+	/* Its disk may be gone, and the link with it. */
+	else if (text_after(source, "/dev/mapper/") && !text_after(number, "0:"))
+		TEXT_COPY(mount->device, number);
+}
+
+static bool rests_on_users_device(const struct sysroot *root, const char *device, int depth)
+{
+	struct file_names below = { 0 };
+	bool found = text_matches_glob(USERS_DEVICES, device) || depth == DEEPEST_STACK;
+
+	if (!found)
+		sysroot_list(root, &below, "sys/class/block/%s/slaves", device);
+	LIST_EACH (name, &below)
+		found = found || rests_on_users_device(root, name->text, depth + 1);
+	LIST_FREE(&below);
+	return found;
+}
+
+/* The kernel writes white space and backslashes in octal. */
+static char *unescape(char *path)
+{
+	char *to = path;
+
+	for (const char *from = path; *from; to++) {
+		if (from[0] == '\\' && strspn(from + 1, "01234567") >= 3) {
+			*to = (char)((from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0'));
+			from += 4;
+		} else {
+			*to = *from++;
+		}
+	}
+	*to = '\0';
+	return path;
+}
+
+static bool split(char *text, char **words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		words[i] = strsep(&text, " ");
+	return words[count - 1] != NULL;
+}
+
+/* "ID PARENT MAJOR:MINOR ROOT PATH OPTIONS [TAG...] - TYPE SOURCE SUPERBLOCK_OPTIONS" */
+static int take_mount(void *context, char *line, size_t length UNUSED, struct error *err UNUSED)
+{
+	struct mount_table *table = context;
+	struct mount_entry mount = { 0 };
+	char *dash = strstr(line, " - ");
+	char *own[6];
+	char *shared[3];
+
+	if (!dash || !split(dash + 3, shared, ARRAY_SIZE(shared)) ||
+	    !text_has_word(JUDGED_TYPES, " ", shared[0]) || !split(line, own, ARRAY_SIZE(own)) ||
+	    !text_to_integer(own[0], &mount.id))
+		return 0;
+	find_device(table->root, own[2], shared[1], &mount);
+	if (!mount.device[0])
+		return 0;
+	TEXT_COPY(mount.type, shared[0]);
+	mount.path = must_allocate(strdup(unescape(own[4])));
+	mount.read_only = text_has_word(own[5], ",", "ro");
+	mount.superblock_read_only = text_has_word(shared[2], ",", "ro");
+	mount.emergency_read_only = text_has_word(shared[2], ",", "emergency_ro");
+	*LIST_APPEND(table) = mount;
+	return 0;
+}
+
+static int take_boot_time(void *boot_s, char *line, size_t length UNUSED, struct error *err UNUSED)
+{
+	if (text_after(line, "btime "))
+		*(struct fact *)boot_s = attribute_number(0, text_after(line, "btime "));
+	return 0;
+}
+
+static bool ext4_erred_in_this_boot(const struct sysroot *root, const char *device)
+{
+	const struct fact last = attribute_count(root, "sys/fs/ext4/%s/last_error_time", device);
+	struct fact boot_s = fact_absent();
+
+	sysroot_read_lines(root, take_boot_time, &boot_s, "proc/stat");
+	return fact_true(last) && fact_measured(boot_s) && last.value >= boot_s.value;
+}
+
+/* After an error the kernel makes the superblock read-only, and leaves its mounts as they were. An
+ * admin's remount also marks the mount that it names, but no other; so ext4 must have recorded an
+ * error, and btrfs, which has no such record, must have no read-only mount at all. */
+static bool is_forced_read_only(const struct mount_table *table, const struct mount_entry *first)
+{
+	bool any_writable = false;
+	bool all_writable = true;
+
+	LIST_EACH (mount, table) {
+		if (strcmp(mount->device, first->device) == 0) {
+			any_writable |= !mount->read_only;
+			all_writable &= !mount->read_only;
+		}
+	}
+	if (!first->superblock_read_only)
+		return first->emergency_read_only;
+	if (strcmp(first->type, "btrfs") == 0)
+		return all_writable;
+	return any_writable && ext4_erred_in_this_boot(table->root, first->device);
+}
+
+/* Whether `fd` is in that mount, and not in one that covers it. Its file system is not asked. */
+static bool is_in_mount(int fd, const struct mount_entry *mount)
+{
+	char path[64];
+	char text[256] = "";
+
+	TEXT_FORMAT(path, "/proc/self/fdinfo/%d", fd);
+
+	const int info = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (info < 0)
+		return false;
+
+	const char *id = read(info, text, sizeof(text) - 1) > 0 ? strstr(text, "mnt_id:\t") : NULL;
+
+	close(info);
+	return id && fact_is(attribute_number(0, text_after(id, "mnt_id:\t")), mount->id);
+}
+
+/* statfs ignores a shutdown, and so does ext4's stat. But ext4 and XFS both refuse to look for an
+ * extended attribute then. Absent if the mount cannot be reached. */
+static struct fact ask_if_shut_down(const struct mount_entry *mount)
+{
+	const int fd = open(mount->path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	struct fact shut_down = fact_absent();
+	char path[64];
+
+	if (fd < 0)
+		return shut_down;
+	TEXT_FORMAT(path, "/proc/self/fd/%d", fd);
+	if (is_in_mount(fd, mount))
+		shut_down = fact_of(getxattr(path, "user.gpu-nhc", NULL, 0) < 0 && errno == EIO);
+	close(fd);
+	return shut_down;
+}
+
+static void list_filesystems(const struct mount_table *table, struct disks *disks)
+{
+	const struct sysroot *root = table->root;
+
+	LIST_EACH (mount, table) {
+		struct filesystem *filesystem = disks_add_filesystem(disks, mount->device);
+
+		if (!filesystem || filesystem->type[0])
+			continue;
+		if (rests_on_users_device(root, mount->device, 0)) {
+			disks->filesystems.count--;
+			continue;
+		}
+		TEXT_COPY(filesystem->name, mount->path);
+		TEXT_COPY(filesystem->type, mount->type);
+		filesystem->forced_read_only = is_forced_read_only(table, mount);
+		if (text_after(mount->type, "ext"))
+			filesystem->errors =
+				attribute_count(root, "sys/fs/ext4/%s/errors_count", mount->device);
+	}
+}
+
+static void send_filesystem(const struct reader *reader, const struct filesystem *filesystem)
+{
+	struct facts part = { 0 };
+
+	*LIST_APPEND(&part.disks.filesystems) = *filesystem;
+	reader_send(reader, &part);
+}
+
+/* All are sent before any is asked, so that one which hangs hides little of the others. */
+static void read_filesystems(const struct reader *reader)
+{
+	struct mount_table table = { .root = reader->source->root };
+	struct facts part = { 0 };
+	struct disks disks = { 0 };
+
+	part.disks.filesystems_listed =
+		sysroot_read_lines(table.root, take_mount, &table, "proc/self/mountinfo") < 0
+			? attribute_failure()
+			: fact_of(true);
+	list_filesystems(&table, &disks);
+	LIST_EACH (filesystem, &disks.filesystems)
+		*LIST_APPEND(&part.disks.filesystems) = *filesystem;
+	reader_send(reader, &part);
+	LIST_EACH (filesystem, &disks.filesystems) {
+		LIST_EACH (mount, &table)
+			if (table.root->live && !fact_measured(filesystem->shut_down) &&
+			    strcmp(mount->device, filesystem->device) == 0)
+				filesystem->shut_down = ask_if_shut_down(mount);
+		send_filesystem(reader, filesystem);
+	}
+	LIST_EACH (mount, &table)
+		free(mount->path);
+	LIST_FREE(&table);
+	disks_free(&disks);
+}
+
+static void filesystems_missed(const struct reader *reader, const struct reader_trouble *trouble)
+{
+	struct disks *disks = &reader->source->facts->disks;
+
+	fact_missed(&disks->filesystems_listed);
+	LIST_EACH (filesystem, &disks->filesystems)
+		fact_missed(&filesystem->shut_down);
+	TEXT_COPY(disks->filesystems_trouble, trouble->why.text);
+}
+
+struct reader filesystems_reader(void)
+{
+	return (struct reader){ .name = "filesystems",
+				.read = read_filesystems,
+				.missed = filesystems_missed,
+				.from_no_file = true };
+}
