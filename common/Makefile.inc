@@ -1,6 +1,36 @@
 noinst_LIBRARIES = libcommon.a
 nodist_libcommon_a_SOURCES = conf/builtin.c
 libcommon_a_SOURCES = \
+	common/accel/accel.c \
+	common/accel/accel.h \
+	common/accel/amd/amdgpu.c \
+	common/accel/amd/amdgpu.h \
+	common/accel/amd/kfd.c \
+	common/accel/amd/kfd.h \
+	common/accel/amd/ops.c \
+	common/accel/bus.c \
+	common/accel/nvidia/cuda.c \
+	common/accel/nvidia/cuda.h \
+	common/accel/nvidia/cuda_driver.c \
+	common/accel/nvidia/cuda_driver.h \
+	common/accel/nvidia/cuda_test.c \
+	common/accel/nvidia/driver_access.c \
+	common/accel/nvidia/driver_access.h \
+	common/accel/nvidia/nvml.c \
+	common/accel/nvidia/nvml_abi.h \
+	common/accel/nvidia/nvml_details.c \
+	common/accel/nvidia/nvml_gpu.c \
+	common/accel/nvidia/nvml_gpu.h \
+	common/accel/nvidia/nvml_query.c \
+	common/accel/nvidia/nvml_query.h \
+	common/accel/nvidia/nvml_session.c \
+	common/accel/nvidia/nvml_session.h \
+	common/accel/nvidia/ops.c \
+	common/accel/nvidia/procfs.c \
+	common/accel/nvidia/readers.h \
+	common/accel/nvidia/smi.c \
+	common/accel/ops.h \
+	common/accel/processes.c \
 	common/base/child.c \
 	common/base/child.h \
 	common/base/deadline.c \
@@ -204,6 +234,13 @@ libcommon_a_SOURCES = \
 	common/model/taint.h \
 	common/model/tallies.c \
 	common/model/tallies.h \
+	common/model/vendor.c \
+	common/model/vendor.h \
+	common/nic/cxi.c \
+	common/nic/nic.c \
+	common/nic/nic.h \
+	common/nic/ops.h \
+	common/nic/verbs.c \
 	common/parse/amd_smi.c \
 	common/parse/amd_tables.c \
 	common/parse/ethtool.c \
@@ -265,42 +302,20 @@ libcommon_a_SOURCES = \
 	common/policy/schedule.h \
 	common/policy/search.c \
 	common/policy/search.h \
-	common/read/amdgpu.c \
 	common/read/attribute.c \
 	common/read/attribute.h \
 	common/read/bmc.c \
 	common/read/bmc.h \
-	common/read/cuda.c \
-	common/read/cuda_driver.c \
-	common/read/cuda_driver.h \
-	common/read/cuda_test.c \
-	common/read/driver_access.c \
-	common/read/driver_access.h \
 	common/read/edac.c \
 	common/read/ethernet.c \
 	common/read/filesystems.c \
 	common/read/gres.c \
 	common/read/gres.h \
-	common/read/holders.c \
 	common/read/host.c \
-	common/read/infiniband.c \
-	common/read/kfd.c \
-	common/read/kfd.h \
 	common/read/kmsg.c \
 	common/read/labels.c \
 	common/read/mount.c \
-	common/read/nvidia_procfs.c \
 	common/read/nvme.c \
-	common/read/nvml.c \
-	common/read/nvml_abi.h \
-	common/read/nvml_details.c \
-	common/read/nvml_gpu.c \
-	common/read/nvml_gpu.h \
-	common/read/nvml_query.c \
-	common/read/nvml_query.h \
-	common/read/nvml_session.c \
-	common/read/nvml_session.h \
-	common/read/pci_bus.c \
 	common/read/pci_links.c \
 	common/read/pci_sysfs.c \
 	common/read/pci_sysfs.h \
@@ -312,7 +327,6 @@ libcommon_a_SOURCES = \
 	common/read/recording.c \
 	common/read/recording.h \
 	common/read/sel.c \
-	common/read/smi.c \
 	common/read/software.c \
 	common/read/source.c \
 	common/read/source.h \

@@ -16,9 +16,11 @@ const char *gpu_why_unfit(const struct gpu *gpu)
 		return "does not answer";
 	if (gpu_may_be_divided(gpu))
 		return "is divided into instances";
-	return gpu_is_nvidia(gpu)     ? gpu->uuid[0] ? NULL : "has no known UUID"
-	       : gpu->kfd_nodes.count ? NULL
-				      : "is not known to ROCm";
+	if (!gpu_vendor(gpu)->visible_variable)
+		return "is of a make that no probe can load";
+	if (gpu_vendor(gpu)->visible_by_uuid)
+		return gpu->uuid[0] ? NULL : "has no known UUID";
+	return gpu->kfd_nodes.count ? NULL : "is not known to ROCm";
 }
 
 struct good_sweep sweep_kind(const struct facts *facts, int64_t bytes)

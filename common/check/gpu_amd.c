@@ -7,7 +7,7 @@
 
 static bool is_sound(const struct gpu *gpu)
 {
-	return gpu_is_present(gpu) && !fact_is(gpu->has_amdgpu, false);
+	return gpu_is_present(gpu) && !fact_is(gpu->bound, false);
 }
 
 static void judge_xgmi(const struct judge *judge, const char *what, struct fact now,
@@ -36,7 +36,7 @@ void check_gpu_xgmi(const struct judge *judge, const struct gpu *gpu)
 
 	LIST_EACH (peer, &evidence->facts->gpus) {
 		/* Every GPU has then lost a link, and none of them is at fault. */
-		if (!gpu_is_nvidia(peer) && !is_sound(peer))
+		if (gpu_vendor(peer) == gpu_vendor(gpu) && !is_sound(peer))
 			return;
 		if (on_board && strcmp(peer->model, gpu->model) == 0) {
 			links = fact_max(links, peer->health.xgmi_links);

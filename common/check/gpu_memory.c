@@ -46,8 +46,8 @@ static void judge_flags(const struct judge *judge, struct fact first, const char
 void check_gpu_remap_failed(const struct judge *judge, const struct gpu *gpu)
 {
 	judge_flags(judge, gpu->health.remap_failed,
-		    gpu_is_nvidia(gpu) ? "row remap failed"
-				       : "has a bad page that cannot be retired",
+		    gpu_vendor(gpu)->retires_pages_live ? "has a bad page that cannot be retired"
+							: "row remap failed",
 		    gpu->health.unrepairable, "memory cannot be repaired");
 }
 
@@ -80,7 +80,7 @@ void check_gpu_retired_pages(const struct judge *judge, const struct gpu *gpu)
 	const struct gpu_health *health = &gpu->health;
 	const long long limit = judge->evidence->config->retired_pages_limit;
 
-	if (!gpu_is_nvidia(gpu))
+	if (gpu_vendor(gpu)->retires_pages_live)
 		judge_amd_pages(judge, health);
 	else if (fact_measured(health->retired_pages) && health->retired_pages.value >= limit)
 		judge_fail(judge, "retired %lld pages, and the limit is %lld",

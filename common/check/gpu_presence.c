@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "check/judge.h"
 
-static bool expects_nvidia(const struct evidence *evidence)
+static bool expects_library(const struct evidence *evidence)
 {
 	LIST_EACH (gpu, &evidence->facts->gpus)
 		if (gpu_wants_driver(gpu))
@@ -13,22 +13,34 @@ static bool expects_nvidia(const struct evidence *evidence)
 	return evidence->from_file && !fact_measured(evidence->facts->host.bus_listed);
 }
 
-static bool lacks_amdgpu(const struct facts *facts)
+static const struct gpu *find_driverless(const struct facts *facts)
 {
 	LIST_EACH (gpu, &facts->gpus)
-		if (!gpu->out_of_scope && fact_is(gpu->has_amdgpu, false))
-			return !facts->host.has_kfd;
+		if (!gpu->out_of_scope && fact_is(gpu->bound, false) && !gpu->driver_loaded)
+			return gpu;
+	return NULL;
+}
+
+static bool any_driver_loaded(const struct facts *facts)
+{
+	LIST_EACH (gpu, &facts->gpus)
+		if (gpu->driver_loaded)
+			return true;
 	return false;
 }
 
 void check_gpu_driver(const struct judge *judge)
 {
 	const struct host *host = &judge->evidence->facts->host;
+	const struct gpu *driverless = find_driverless(judge->evidence->facts);
 
-	if (lacks_amdgpu(judge->evidence->facts)) {
-		judge_fail(judge, "driver not loaded: amdgpu")->action = ACTION_CONFIGURE;
-	} else if (!expects_nvidia(judge->evidence)) {
-		if (host->has_kfd && judge->evidence->facts->gpus.count)
+	if (driverless) {
+		const char *drivers = gpu_vendor(driverless)->drivers;
+
+		judge_fail(judge, "driver not loaded: %.*s", (int)strcspn(drivers, " "), drivers)
+			->action = ACTION_CONFIGURE;
+	} else if (!expects_library(judge->evidence)) {
+		if (any_driver_loaded(judge->evidence->facts))
 			judge_pass(judge);
 		else if (judge->evidence->whole_node && fact_true(host->bus_listed))
 			judge_pass_if_open(judge);
@@ -104,7 +116,7 @@ void check_gpu_listed(const struct judge *judge, const struct gpu *gpu)
 	if (!gpu_is_present(gpu))
 		judge_fail(judge, "gone from the PCI bus")->on_bus = true;
 	else if (fact_is(gpu->in_procfs, false) ||
-		 (fact_is(gpu->has_amdgpu, false) && judge->evidence->facts->host.has_kfd))
+		 (fact_is(gpu->bound, false) && gpu->driver_loaded))
 		judge_fail(judge, "on the PCI bus, but not bound to the driver");
 	else if (fact_is(gpu->health.access, ACCESS_NOT_LISTED))
 		judge_fail(judge, "on the PCI bus, but not listed by NVML")->fleeting = true;
@@ -158,8 +170,9 @@ void check_gpu_lost(const struct judge *judge, const struct gpu *gpu)
 	else if (fact_is(access, ACCESS_STUCK))
 		fail_for_good(judge,
 			      "hung, a reader has been stuck in the driver for over a minute");
-	else if (fact_measured(access) || ((!gpu_is_nvidia(gpu) || judge->evidence->from_file) &&
-					   fact_true(gpu->answers_on_bus)))
+	else if (fact_measured(access) ||
+		 ((!gpu_vendor(gpu)->has_library || judge->evidence->from_file) &&
+		  fact_true(gpu->answers_on_bus)))
 		judge_pass(judge);
 }
 

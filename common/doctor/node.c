@@ -203,17 +203,18 @@ static void recall_unknown_order(const char *state_dir, const char *boot_id, str
 	job_records_free(&running);
 }
 
-static const char *gres_fix(const struct facts *facts, const char *trouble)
+static struct note gres_fix(const struct facts *facts, const char *trouble)
 {
-	if (strstr(trouble, GRES_ORDER_UNKNOWN))
-		return "in gres.conf: AutoDetect=off, which makes the order that of File=; or mend "
-		       "what 'slurmd -G' reports, and leave the *_env Flags out; then restart "
-		       "slurmd";
-	LIST_EACH (gpu, &facts->gpus)
-		if (!gpu_is_nvidia(gpu))
-			return "in gres.conf, for each GPU: AutoDetect=off Name=gpu "
-			       "File=/dev/dri/renderDN";
-	return "in gres.conf, for the node's N + 1 GPUs: Name=gpu File=/dev/nvidia[0-N]";
+	struct note fix = {
+		"in gres.conf: AutoDetect=off, which makes the order that of File=; or mend what "
+		"'slurmd -G' reports, and leave the *_env Flags out; then restart slurmd"
+	};
+
+	if (!strstr(trouble, GRES_ORDER_UNKNOWN))
+		TEXT_FORMAT(fix.text, "in gres.conf, %s",
+			    vendor_of(facts->gpus.count ? facts->gpus.items->vendor : fact_absent())
+				    ->gres_advice);
+	return fix;
 }
 
 void examine_gres(const struct exam *exam)
@@ -238,7 +239,7 @@ void examine_gres(const struct exam *exam)
 				  "GRES indexes cannot be mapped, so one bad GPU stops every GPU "
 				  "job: %s",
 				  survey.gres_trouble.text),
-			   "%s", gres_fix(&survey.facts, survey.gres_trouble.text));
+			   "%s", gres_fix(&survey.facts, survey.gres_trouble.text).text);
 	else if (survey.facts.gpus.count && slurm_conf_path(config))
 		advise(exam->advice, check, STATUS_OK, "GRES indexes can be mapped to GPUs");
 	survey_free(&survey);

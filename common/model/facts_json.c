@@ -2,7 +2,6 @@
 
 static const char *const driver_fault_names[] = { "not_loaded", "mismatch", "failed",
 						  "finds_no_gpu", NULL };
-static const char *const vendor_names[] = { "nvidia", "amd", NULL };
 static const char *const access_names[] = { "ok",          "lost",       "no_handle", "no_power",
 					    "needs_reset", "not_listed", "stuck",     NULL };
 
@@ -23,7 +22,6 @@ static const struct field host_fields[] = {
 	HOST(labels_read, FIELD_BOOL),
 	HOST(gpus_enumerated, FIELD_BOOL),
 	HOST(memory_encrypted, FIELD_BOOL),
-	HOST(has_kfd, FIELD_BOOL),
 	HOST(bus_listed, FIELD_FACT),
 	HOST(procfs_listed, FIELD_FACT),
 	HOST(rdma_listed, FIELD_FACT),
@@ -55,7 +53,8 @@ static const struct field gpu_fields[] = {
 	GPU(module, FIELD_FACT),
 	GPU(tool_index, FIELD_FACT),
 	GPU(cuda_ordinal, FIELD_FACT),
-	GPU(has_amdgpu, FIELD_FACT),
+	GPU(bound, FIELD_FACT),
+	GPU(driver_loaded, FIELD_BOOL),
 	GPU(iommu_translates, FIELD_FACT),
 	GPU(kfd_nodes, FIELD_TALLIES),
 	GPU(render_minors, FIELD_TALLIES),

@@ -11,14 +11,14 @@ bool gpu_is_present(const struct gpu *gpu)
 	return !fact_is(gpu->on_bus, false);
 }
 
-bool gpu_is_nvidia(const struct gpu *gpu)
+const struct vendor *gpu_vendor(const struct gpu *gpu)
 {
-	return !fact_is(gpu->vendor, VENDOR_AMD);
+	return vendor_of(gpu->vendor);
 }
 
 bool gpu_wants_driver(const struct gpu *gpu)
 {
-	return !gpu->out_of_scope && gpu_is_present(gpu) && gpu_is_nvidia(gpu);
+	return !gpu->out_of_scope && gpu_is_present(gpu) && gpu_vendor(gpu)->has_library;
 }
 
 struct device gpu_device(const struct gpu *gpu)
@@ -50,7 +50,7 @@ bool gpu_is_like(const struct gpu *a, const struct gpu *b)
 	if (a->uuid[0] && b->uuid[0])
 		return strcmp(a->uuid, b->uuid) == 0 && (same_number || !numbered);
 	if (numbered)
-		return same_number && gpu_is_nvidia(a) == gpu_is_nvidia(b);
+		return same_number && gpu_vendor(a) == gpu_vendor(b);
 	return is_nameless(a) && is_nameless(b);
 }
 
@@ -92,11 +92,6 @@ bool gpu_uuid_is_sound(const char *uuid)
 
 	return digits && strspn(digits, "0123456789abcdef-") == LENGTH && !digits[LENGTH] &&
 	       strspn(digits, "0-") != LENGTH && strspn(digits, "f-") != LENGTH;
-}
-
-const char *gpu_vendor_name(const struct gpu *gpu)
-{
-	return gpu_is_nvidia(gpu) ? "nvidia" : "amd";
 }
 
 bool gpu_is_nearest_to(const struct gpu *gpu, const char *nic)

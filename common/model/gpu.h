@@ -3,10 +3,9 @@
 
 #include "model/finding.h"
 #include "model/tallies.h"
+#include "model/vendor.h"
 
 #define PARTITION_SIZE 16
-
-enum gpu_vendor { VENDOR_NVIDIA, VENDOR_AMD };
 
 /* What came of asking the driver for a GPU. */
 enum gpu_access {
@@ -119,7 +118,7 @@ struct gpu_health {
 
 struct gpu {
 	struct pci_address pci; /* unknown only in saved text that does not show it */
-	struct fact vendor;     /* enum gpu_vendor; NVIDIA unless the bus says otherwise */
+	struct fact vendor;     /* enum vendor_id */
 	char model[MODEL_SIZE];
 	char uuid[PART_ID_SIZE];
 	char serial[SERIAL_SIZE];
@@ -133,10 +132,11 @@ struct gpu {
 	struct fact tool_index; /* as nvidia-smi or AMD's tools number it */
 	struct fact gres_index;
 	struct fact cuda_ordinal;
-	struct fact minor; /* of /dev/nvidiaN, or of AMD's /dev/dri/renderDN */
+	struct fact minor; /* the number in its maker's `device_file` */
 	struct fact on_bus;
 	struct fact in_procfs;
-	struct fact has_amdgpu;
+	struct fact bound;            /* to its driver; of a maker without a library */
+	bool driver_loaded;           /* likewise */
 	struct tallies kfd_nodes;     /* the gpu_id of each partition, by its KFD node */
 	struct tallies render_minors; /* likewise */
 	struct fact excluded;         /* by the driver's own setting */
@@ -164,9 +164,9 @@ struct gpu {
 };
 
 bool gpu_is_present(const struct gpu *gpu);
-bool gpu_is_nvidia(const struct gpu *gpu);
+const struct vendor *gpu_vendor(const struct gpu *gpu);
 
-/* Whether it is in scope, present, and the NVIDIA driver's to answer for. */
+/* Whether it is in scope, present, and its maker's library's to answer for. */
 bool gpu_wants_driver(const struct gpu *gpu);
 
 struct device gpu_device(const struct gpu *gpu);
@@ -187,9 +187,6 @@ void gpu_set_distance(struct gpu *gpu, const char *nic, struct fact distance);
 /* Whether it has the form of NVIDIA's, and is not all zeroes or ones. Rubbish from a sick driver
  * must not pass for a GPU that has been replaced. */
 bool gpu_uuid_is_sound(const char *uuid);
-
-/* "nvidia" or "amd". */
-const char *gpu_vendor_name(const struct gpu *gpu);
 
 /* Whether no NIC is nearer to it than this one. */
 bool gpu_is_nearest_to(const struct gpu *gpu, const char *nic);

@@ -14,11 +14,10 @@ static const struct gpu *find_by_order(const struct gpu *record, const struct fa
 	int64_t unplaced = 0;
 
 	LIST_EACH (gpu, &told->gpus)
-		unplaced += !gpu->pci.known && gpu_is_nvidia(gpu) == gpu_is_nvidia(record);
+		unplaced += !gpu->pci.known && gpu_vendor(gpu) == gpu_vendor(record);
 	LIST_EACH (gpu, &known->gpus)
 		if (gpu->pci.known && gpu_is_present(gpu) &&
-		    gpu_is_nvidia(gpu) == gpu_is_nvidia(record) &&
-		    fact_is(record->tool_index, placed++))
+		    gpu_vendor(gpu) == gpu_vendor(record) && fact_is(record->tool_index, placed++))
 			found = gpu;
 	if (!found ||
 	    (found->uuid[0] && record->uuid[0] && strcmp(found->uuid, record->uuid) != 0) ||
@@ -79,8 +78,7 @@ void gpu_records_join(struct facts *facts)
 	facts_order_gpus(facts, false);
 	give_addresses(facts, facts);
 	LIST_EACH (record, &facts->gpus) {
-		/* AMD's tools list a GPU's further partitions under its other functions. */
-		if (gpu_is_nvidia(record) || !record->pci.function)
+		if (!gpu_vendor(record)->partitions_as_functions || !record->pci.function)
 			join_record(&joined, record);
 	}
 	LIST_FREE(&facts->gpus);

@@ -32,7 +32,6 @@ struct host {
 	bool labels_read;
 	bool gpus_enumerated;  /* saved text lists them all, so they can be numbered */
 	bool memory_encrypted; /* it is a confidential virtual machine, says the kernel's log */
-	bool has_kfd;          /* amdgpu is loaded */
 
 	struct fact driver_fault; /* enum driver_fault; unreadable if the driver cannot be asked */
 	char driver_trouble[MESSAGE_SIZE];

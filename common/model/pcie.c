@@ -1,24 +1,12 @@
 #include "model/pcie.h"
 
 #include "base/macros.h"
-#include "model/gpu.h"
 
 #define EFA_DEVICES 0xefa0U
 
 bool pci_class_may_compute(unsigned int class)
 {
 	return class >> 8 == PCI_CLASS_VGA >> 8 || class >> 8 == PCI_CLASS_ACCELERATOR >> 8;
-}
-
-struct fact pci_gpu_vendor(struct pci_identity identity)
-{
-	if (!pci_class_may_compute(identity.class))
-		return fact_absent();
-	if (identity.vendor == PCI_VENDOR_NVIDIA)
-		return fact_of(VENDOR_NVIDIA);
-	return identity.vendor == PCI_VENDOR_AMD && identity.class != PCI_CLASS_VGA
-		       ? fact_of(VENDOR_AMD)
-		       : fact_absent();
 }
 
 bool pci_is_fabric_nic(struct pci_identity identity)

@@ -31,10 +31,6 @@ struct pci_identity {
 
 bool pci_class_may_compute(unsigned int class);
 
-/* enum gpu_vendor, or absent for any other device. AMD's VGA devices are left out: most are a
- * processor's own graphics, and the class does not tell those from cards. */
-struct fact pci_gpu_vendor(struct pci_identity identity);
-
 /* Whether the ids alone show it to be a NIC for RDMA: InfiniBand, ConnectX, Slingshot or EFA. */
 bool pci_is_fabric_nic(struct pci_identity identity);
 

@@ -55,15 +55,20 @@ static enum gres_detection read_detection(const char *value)
 static bool name_device(struct gres_file *file, const char *path)
 {
 	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-	const char *render = text_after(name, "renderD");
-	const char *digits = render ? render : text_after(name, "nvidia");
 	int64_t minor = 0;
 
-	if (!digits || !text_to_integer(digits, &minor) || minor < 0 || minor > UINT16_MAX)
-		return false;
-	file->minor = (int)minor;
-	file->render = render != NULL;
-	return true;
+	for (int64_t id = 0; id < VENDOR_COUNT; id++) {
+		const char *device_file = vendor_of(fact_of(id))->device_file;
+		const char *digits = text_after(name, basename(device_file));
+
+		if (digits && text_to_integer(digits, &minor) && minor >= 0 &&
+		    minor <= UINT16_MAX) {
+			file->minor = (int)minor;
+			file->device_file = device_file;
+			return true;
+		}
+	}
+	return false;
 }
 
 static bool add_file(void *context, const char *path)

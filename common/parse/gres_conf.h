@@ -21,8 +21,8 @@ enum gres_detection {
 
 /* One GPU of Slurm's, which may be a MIG instance or a partition. */
 struct gres_file {
-	int minor;   /* of /dev/nvidiaN, which a MIG instance shares with its GPU */
-	bool render; /* the minor is that of AMD's /dev/dri/renderDN instead */
+	const char *device_file; /* as struct vendor has it */
+	int minor;               /* which a MIG instance shares with its GPU */
 	char type[GRES_TYPE_SIZE];
 };
 

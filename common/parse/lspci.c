@@ -187,7 +187,7 @@ static void add_gpu(struct facts *facts, const struct functions *all,
 		    const struct function *function)
 {
 	struct gpu gpu = { .pci = function->pci,
-			   .vendor = pci_gpu_vendor(function->identity),
+			   .vendor = vendor_of_gpu(function->identity),
 			   .on_bus = fact_of(true),
 			   .answers_on_bus = fact_of(!function->dead),
 			   .numa = function->numa };
@@ -234,7 +234,8 @@ static void describe_hop(struct facts *facts, const struct functions *all, struc
 	if (!link)
 		return;
 	*link = routes_link_above(hop);
-	link->inside_gpu = hop->kind == DEVICE_SWITCH && lower->identity.vendor == PCI_VENDOR_AMD;
+	link->inside_gpu = hop->kind == DEVICE_SWITCH &&
+			   vendor_of(vendor_with_pci_id(lower->identity.vendor))->bridges_on_cards;
 	link->width = lower->width[0];
 	link->device_width = lower->width[1];
 	link->speed_mts = lower->speed_mts[0];
@@ -250,7 +251,7 @@ static void finish(struct parse_context *context, void *state)
 
 	LIST_EACH (function, functions) {
 		/* A GPU's further functions are virtual ones. */
-		if (fact_measured(pci_gpu_vendor(function->identity)) && !function->pci.function)
+		if (fact_measured(vendor_of_gpu(function->identity)) && !function->pci.function)
 			add_gpu(facts, functions, function);
 		else if (pci_is_fabric_nic(function->identity))
 			add_nic(facts, functions, function);

@@ -158,7 +158,7 @@ static void read_row(struct parse_context *context, struct csv *csv, struct cell
 	if (smi_fields_start_gpu(&fields, &key, &context->failure) < 0)
 		return;
 
-	struct gpu *gpu = facts_add_gpu_like(context->facts, &key);
+	struct gpu *gpu = smi_add_gpu(context->facts, &key);
 
 	context->recognised = true;
 	if (of_process)

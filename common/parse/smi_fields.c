@@ -258,12 +258,22 @@ static void set_access(struct gpu *gpu, enum gpu_access access)
 		gpu->health.access = fact_of(access);
 }
 
+struct gpu *smi_add_gpu(struct facts *facts, const struct gpu *key)
+{
+	struct gpu named = { .pci = key->pci,
+			     .tool_index = key->tool_index,
+			     .vendor = fact_of(VENDOR_NVIDIA) };
+
+	TEXT_COPY(named.uuid, key->uuid);
+	return facts_add_gpu_like(facts, &named);
+}
+
 static struct gpu *current_gpu(const struct smi_fields *fields)
 {
 	struct gpu key = { .pci = fields->gpu, .tool_index = fields->number };
 
 	TEXT_COPY(key.uuid, fields->uuid);
-	return facts_add_gpu_like(fields->facts, &key);
+	return smi_add_gpu(fields->facts, &key);
 }
 
 static bool has_header(const struct smi_fields *fields)
@@ -411,7 +421,7 @@ static void complain_of_gpu(struct smi_fields *fields, const char *text)
 	if (strstr(text, "Permission") || strstr(text, "operating system"))
 		facts_note(fields->facts, "nvidia-smi was not allowed to open a GPU");
 	else
-		set_access(facts_add_gpu_like(fields->facts, &key),
+		set_access(smi_add_gpu(fields->facts, &key),
 			   strstr(text, "is lost") ? ACCESS_LOST : ACCESS_NO_HANDLE);
 }
 
@@ -421,13 +431,13 @@ bool smi_fields_complaint(struct smi_fields *fields, const char *line)
 	const char *nvml = text_after(line, "Failed to initialize NVML: ");
 	const char *inforom = text_after(line, "WARNING: infoROM is corrupted at gpu ");
 	struct host *host = &fields->facts->host;
-	struct pci_address pci;
+	struct gpu key = { 0 };
 
 	if (gpu) {
 		complain_of_gpu(fields, gpu);
-	} else if (inforom && pci_parse_prefix(inforom, &pci) &&
-		   facts_add_gpu(fields->facts, pci)) {
-		facts_add_gpu(fields->facts, pci)->health.inforom_corrupt = fact_of(true);
+	} else if (inforom && pci_parse_prefix(inforom, &key.pci) &&
+		   smi_add_gpu(fields->facts, &key)) {
+		smi_add_gpu(fields->facts, &key)->health.inforom_corrupt = fact_of(true);
 	} else if (nvml && strstr(nvml, "version mismatch")) {
 		host->driver_fault = fact_of(DRIVER_MISMATCH);
 	} else if ((nvml && strcasestr(nvml, "not loaded")) ||

@@ -33,3 +33,6 @@ void smi_fields_value(struct smi_fields *fields, const char *heading, const char
 
 /* Take in a line if it is one of nvidia-smi's complaints about the driver or a GPU. */
 bool smi_fields_complaint(struct smi_fields *fields, const char *line);
+
+/* As facts_add_gpu_like, for a GPU that nvidia-smi shows. */
+struct gpu *smi_add_gpu(struct facts *facts, const struct gpu *key);

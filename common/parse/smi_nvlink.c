@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "parse/format.h"
+#include "parse/smi_fields.h"
 
 struct nvlink_text {
 	struct gpu gpu; /* the section being read */
@@ -23,7 +24,7 @@ static bool opens(const char *line)
 static void end_section(struct parse_context *context, struct nvlink_text *text)
 {
 	const struct gpu *told = &text->gpu;
-	struct gpu *gpu = told->uuid[0] ? facts_add_gpu_like(context->facts, told) : NULL;
+	struct gpu *gpu = told->uuid[0] ? smi_add_gpu(context->facts, told) : NULL;
 
 	if (!gpu)
 		return;

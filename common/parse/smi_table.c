@@ -26,7 +26,7 @@ static void read_first_row(struct parse_context *context, struct smi_fields *fie
 		return;
 	context->recognised = true;
 	/* A name that is cut to fit must not replace a whole one. */
-	if (!facts_add_gpu_like(context->facts, &key)->model[0])
+	if (!smi_add_gpu(context->facts, &key)->model[0])
 		smi_fields_value(fields, "", "product_name", model.text);
 	smi_fields_value(fields, "", "persistence_mode",
 			 strcmp(pattern_capture(row, "persistence").text, "On") ? "No" : "Yes");

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "parse/format.h"
+#include "parse/smi_fields.h"
 
 #define MOST_COLUMNS 128
 #define MOST_ROWS 64
@@ -84,8 +85,8 @@ static void finish(struct parse_context *context, void *state)
 	const struct matrix *matrix = state;
 
 	for (const struct row *row = matrix->rows; row < matrix->rows + matrix->height; row++) {
-		struct gpu *gpu = facts_add_gpu_like(context->facts,
-						     &(struct gpu){ .tool_index = row->number });
+		struct gpu *gpu =
+			smi_add_gpu(context->facts, &(struct gpu){ .tool_index = row->number });
 
 		if (!gpu)
 			return;

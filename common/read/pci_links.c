@@ -44,7 +44,7 @@ static void read_link(const struct sysroot *root, struct link *link, struct pci_
 	}
 	link->inside_gpu = link->kind == DEVICE_SWITCH &&
 			   pci_sysfs_id(root, link->pci, "vendor", &vendor) &&
-			   vendor == PCI_VENDOR_AMD;
+			   vendor_of(vendor_with_pci_id(vendor))->bridges_on_cards;
 }
 
 /* A device that has dropped off the bus stays listed, and its config space reads as all ones. */

@@ -7,7 +7,6 @@
 #include "base/proc_stat.h"
 #include "base/text.h"
 #include "model/facts_json.h"
-#include "read/readers.h"
 
 #define READER_FINISHED 64
 
@@ -191,15 +190,4 @@ void readers_run(struct readers *readers, const struct source *source, struct de
 {
 	readers_start(readers, source);
 	readers_finish(readers, deadline);
-}
-
-void gpu_reader_missed(const struct reader *reader, const struct reader_trouble *trouble)
-{
-	struct gpu *gpu = facts_find_gpu(reader->source->facts, reader->gpu);
-
-	/* Its facts had arrived, and only the shutdown hung. */
-	if (gpu->health.access.state != FACT_ABSENT)
-		return;
-	gpu->health.access = trouble->stuck_for_long ? fact_of(ACCESS_STUCK) : fact_unreadable();
-	TEXT_COPY(gpu->health.trouble, trouble->why.text);
 }

@@ -3,6 +3,8 @@
 
 #include "read/tool.h"
 
+#define SMI_QUERY_ENTRY "nvidia_smi_q"
+
 /* Parse a tool that has exited into `told`. Returns whether its output was recognised, and
  * otherwise fills tool->trouble. */
 bool tool_parse(struct tool *tool, const struct source *source, struct facts *told);

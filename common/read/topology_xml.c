@@ -87,8 +87,8 @@ static void list_devices(hwloc_topology_t topology, struct facts *part)
 		const struct pci_identity identity = { pci->class_id, pci->vendor_id,
 						       pci->device_id };
 
-		if (fact_measured(pci_gpu_vendor(identity)))
-			add_gpu(device, pci_gpu_vendor(identity), part);
+		if (fact_measured(vendor_of_gpu(identity)))
+			add_gpu(device, vendor_of_gpu(identity), part);
 		else if (pci_is_fabric_nic(identity) ||
 			 find_child(device, HWLOC_OBJ_OSDEV_OPENFABRICS))
 			add_nic(device, part);

@@ -100,7 +100,7 @@ static json_t *gpu_to_json(const struct gpu *gpu, const struct report *report)
 	const struct tallies *processes = &gpu->health.processes;
 	json_t *object = public_object(public_gpu_fields, gpu);
 
-	json_object_set_new(object, "vendor", json_string(gpu_vendor_name(gpu)));
+	json_object_set_new(object, "vendor", json_string(gpu_vendor(gpu)->name));
 	json_object_set_new(object, "status", json_string(report_gpu_status(report, gpu)));
 	if (gpu->set_aside)
 		json_object_set_new(object, "set_aside", json_true());

@@ -186,8 +186,7 @@ static void add_missing_gpu(const struct known_device *known, struct facts *fact
 	gpu->on_bus = fact_of(false);
 	gpu->route = known->route;
 	gpu->minor = fact_or(gpu->minor, known->minor);
-	if (known->amd)
-		gpu->vendor = fact_of(VENDOR_AMD);
+	gpu->vendor = fact_of(known->amd ? VENDOR_AMD : VENDOR_NVIDIA);
 	if (!gpu->uuid[0])
 		TEXT_COPY(gpu->uuid, known->device.part);
 }
@@ -282,7 +281,7 @@ void inventory_learn(struct inventory *inventory, const struct facts *facts)
 		known->xgmi_links = fact_max(known->xgmi_links, gpu->health.xgmi_links);
 		known->xgmi_peers = fact_max(known->xgmi_peers, gpu->health.xgmi_peers);
 		known->was_read |= gpu_answers(gpu);
-		known->amd = !gpu_is_nvidia(gpu);
+		known->amd = fact_is(gpu->vendor, VENDOR_AMD);
 		known->route = gpu->route;
 		if (gpu->nics.count)
 			known->nics = gpu->nics;

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "accel/accel.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "model/routes.h"
-#include "read/driver_access.h"
-#include "read/nvml_session.h"
+#include "nic/nic.h"
 #include "read/readers.h"
 #include "survey/earlier_reading.h"
 #include "survey/tool_plan.h"
@@ -16,11 +16,10 @@
 /* Likewise when GPUs are slow to start. */
 #define LATEST_PERCENT 90
 
-/* Returns the GPUs that are NVML's to read. */
-static struct pci_set add_gpu_readers(struct readers *readers, const struct source *source,
-				      const struct selection *again)
+/* Returns the GPUs to read, which lose what an earlier reading showed. */
+static struct pci_set choose_gpus(const struct source *source, const struct selection *again)
 {
-	struct pci_set nvidia = { 0 };
+	struct pci_set gpus = { 0 };
 
 	LIST_EACH (gpu, &source->facts->gpus) {
 		if (gpu->out_of_scope || !gpu_is_present(gpu) || !gpu->pci.known ||
@@ -30,15 +29,9 @@ static struct pci_set add_gpu_readers(struct readers *readers, const struct sour
 		gpu->health = (struct gpu_health){ 0 };
 		LIST_REMOVE_IF(holder, &source->facts->holders,
 			       pci_same(holder->gpu, gpu->pci) && holder->kind != HOLDER_KILLED);
-		if (!gpu_is_nvidia(gpu)) {
-			if (!fact_is(gpu->has_amdgpu, false))
-				*LIST_APPEND(readers) = amdgpu_reader(gpu->pci);
-			continue;
-		}
-		source->facts->host.driver_fault = fact_absent();
-		pci_set_add(&nvidia, gpu->pci);
+		pci_set_add(&gpus, gpu->pci);
 	}
-	return nvidia;
+	return gpus;
 }
 
 static void add_port_reader(struct readers *readers, struct facts *facts)
@@ -51,42 +44,7 @@ static void add_port_reader(struct readers *readers, struct facts *facts)
 		any |= !port->out_of_scope;
 	}
 	if (any)
-		*LIST_APPEND(readers) = rdma_ports_reader();
-}
-
-/* There are GPUs, and neither NVML nor nvidia-smi. */
-static void judge_missing_software(const struct source *source)
-{
-	struct facts *facts = source->facts;
-	bool all_for_display = true;
-
-	LIST_EACH (gpu, &facts->gpus)
-		if (gpu_wants_driver(gpu) && strcmp(gpu->kernel_driver, "nouveau") != 0)
-			all_for_display = false;
-	if (all_for_display)
-		facts_note(facts, "the GPUs are not judged, as they are left to nouveau");
-	else if (facts->host.procfs_listed.state == FACT_ABSENT && !source->config->nvml_library[0])
-		facts->host.driver_fault = fact_of(DRIVER_NOT_LOADED);
-	else
-		facts->host.driver_fault = fact_unreadable();
-}
-
-static void read_without_nvml(const struct source *source, bool gpus_known,
-			      struct deadline deadline)
-{
-	struct facts *facts = source->facts;
-	char why[sizeof(facts->host.driver_trouble)];
-
-	/* On a node with no sign of a GPU, no tool is run to look for one. */
-	if ((!gpus_known && source_is_machine(source)) || driver_any_awaits_persistenced(source))
-		return;
-	TEXT_COPY(why, facts->host.driver_trouble);
-	if (read_smi(source, deadline)) {
-		if (facts->host.nvml_missing)
-			facts_note(facts, "nvidia-smi stood in for NVML: %s", why);
-	} else if (gpus_known && facts->host.nvml_missing) {
-		judge_missing_software(source);
-	}
+		*LIST_APPEND(readers) = nic_ports_reader();
 }
 
 static void add_mount(struct readers *readers, struct facts *facts, const char *path, bool required)
@@ -137,12 +95,12 @@ static void read_holders(const struct source *source, struct deadline deadline)
 	bool due = false;
 
 	LIST_EACH (gpu, &source->facts->gpus)
-		due |= holders_are_due(source, gpu);
+		due |= gpu_processes_are_due(source, gpu);
 	if (due && !sees_all_processes(source->root)) {
 		facts_note(source->facts,
 			   "the GPUs' processes were skipped, as the host's are hidden");
 	} else if (due) {
-		*LIST_APPEND(&readers) = holders_reader();
+		*LIST_APPEND(&readers) = gpu_processes_reader();
 		readers_run(&readers, source, deadline);
 	}
 }
@@ -155,13 +113,14 @@ int64_t condition_read(const struct source *source, const struct selection *agai
 	struct facts earlier = again ? earlier_reading_copy(facts) : (struct facts){ 0 };
 	const bool thorough = source->depth == DEPTH_NODE;
 	const struct deadline readers_end = deadline_share(deadline, READERS_PERCENT);
-	const struct pci_set gpus = add_gpu_readers(&readers, source, again);
-	/* A container or a snapshot may show GPUs to the driver alone. */
-	const bool explore = !again && !facts->gpus.count && !source->idle.gpus;
+	const struct accel_reading gpus = {
+		.source = source,
+		.readers = &readers,
+		.gpus = choose_gpus(source, again),
+		.explore = !again && !facts->gpus.count && !source->idle.gpus,
+	};
 
-	nvml_sessions_ask(source->sessions, source, &gpus);
-	if (explore)
-		*LIST_APPEND(&readers) = nvml_all_reader();
+	accel_start_reading(&gpus);
 	if (!again || again->ports)
 		add_port_reader(&readers, facts);
 	facts->links.count = 0;
@@ -172,17 +131,12 @@ int64_t condition_read(const struct source *source, const struct selection *agai
 		add_host_readers(&readers, source, again);
 	readers_start(&readers, source);
 
-	const int64_t moved_ms = nvml_sessions_await(source->sessions, readers_end,
-						     deadline_share(latest, LATEST_PERCENT));
+	const int64_t moved_ms =
+		accel_await_reading(&gpus, readers_end, deadline_share(latest, LATEST_PERCENT));
 
 	readers_finish(&readers, readers_end);
 	deadline = deadline_extend(deadline, moved_ms, latest);
-	if ((gpus.count || explore) &&
-	    (facts->host.nvml_missing || !source_has_driver_facts(source)))
-		read_without_nvml(source, gpus.count > 0, deadline);
-	if (explore)
-		facts_order_gpus(facts,
-				 fact_is(facts->host.driver_gpus, (int64_t)facts->gpus.count));
+	accel_finish_reading(&gpus, deadline);
 	if (again)
 		earlier_reading_restore(source, &earlier);
 	facts_free(&earlier);

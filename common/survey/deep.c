@@ -1,6 +1,6 @@
 /* The CUDA test: the one check of a job's hooks that loads a GPU. */
+#include "accel/nvidia/cuda.h"
 #include "base/text.h"
-#include "read/readers.h"
 #include "survey/survey.h"
 
 #define AGAIN_AFTER_MS 1000
@@ -9,7 +9,7 @@ static const char *why_not_alone(const struct survey *survey, const struct gpu *
 {
 	if (survey->job_devices.doubt[0])
 		return "it may be another job's";
-	if (!gpu_is_nvidia(gpu))
+	if (!gpu_vendor(gpu)->runs_cuda)
 		return "the test is for NVIDIA GPUs";
 	if (pci_set_has(&survey->held_in_part, gpu->pci) || gpu_may_be_divided(gpu))
 		return "the job has only a part of it";

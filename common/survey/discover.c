@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "accel/accel.h"
 #include "base/text.h"
+#include "nic/nic.h"
 #include "read/readers.h"
 #include "state/store.h"
 #include "survey/log_devices.h"
@@ -12,34 +14,11 @@
 /* Why a GPU is none of our business, or NULL. */
 static const char *why_set_aside(const struct source *source, const struct gpu *gpu)
 {
-	const bool driver_loaded = fact_true(source->facts->host.procfs_listed);
-
 	if (pci_set_has(&source->config->gpu_ignore, gpu->pci))
 		return "gpu.ignore names it";
-	if (fact_true(gpu->excluded))
-		return "the driver is set to exclude it";
 	if (text_has_word("vfio-pci pci-stub", " ", gpu->kernel_driver))
 		return "it is reserved for a virtual machine";
-	if (driver_loaded && strcmp(gpu->kernel_driver, "nouveau") == 0)
-		return "it is left to nouveau";
-	/* The module lists every GPU that it has bound, unless a container masks the list. */
-	if (source_is_machine(source) && fact_is(gpu->in_procfs, false) &&
-	    strcmp(gpu->kernel_driver, "nvidia") == 0)
-		return "it is hidden from this process";
-	return NULL;
-}
-
-/* A GPU that one complete list lacks is missing from it, whatever the others say. */
-static void compare_lists(const struct source *source)
-{
-	struct facts *facts = source->facts;
-
-	LIST_EACH (gpu, &facts->gpus) {
-		if (fact_true(facts->host.bus_listed))
-			gpu->on_bus = fact_or(gpu->on_bus, fact_of(false));
-		if (fact_true(facts->host.procfs_listed) && gpu_is_nvidia(gpu))
-			gpu->in_procfs = fact_or(gpu->in_procfs, fact_of(false));
-	}
+	return accel_why_set_aside(source, gpu);
 }
 
 static void add_expected(const struct source *source)
@@ -71,11 +50,10 @@ bool discover_node(const struct source *source, bool wants_devices, struct deadl
 		if (!source->facts->events.count)
 			return false;
 	}
-	*LIST_APPEND(&readers) = pci_bus_reader();
-	*LIST_APPEND(&readers) = nvidia_procfs_reader();
-	*LIST_APPEND(&readers) = rdma_devices_reader();
+	accel_add_list_readers(&readers);
+	*LIST_APPEND(&readers) = nic_list_reader();
 	readers_run(&readers, source, deadline);
-	compare_lists(source);
+	accel_compare_lists(source->facts);
 
 	const bool other_machine = state_is_of_other_machine(source->earlier, source->facts);
 

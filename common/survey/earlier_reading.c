@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "accel/accel.h"
 #include "base/text.h"
 #include "model/facts_json.h"
-#include "read/readers.h"
 
 #define COPY_ALL(list)                 \
 	LIST_EACH (item, &facts->list) \
@@ -37,26 +37,14 @@ static void keep_if_unreadable(struct fact *now, struct fact earlier)
 		*now = fact_or(earlier, *now);
 }
 
-/* So that a snapshot is judged as the node was. */
-static void amend_recording(const struct source *source, struct gpu *gpu)
-{
-	json_t *kept = source->root->mirror
-			       ? recording_find(source->recording, nvml_gpu_reader(gpu->pci).name)
-			       : NULL;
-	const struct facts part = { .host.driver_fault = source->facts->host.driver_fault,
-				    .gpus = { gpu, 1, 1 } };
-
-	if (kept)
-		codec_append(kept, "facts", facts_to_json(&part));
-}
-
 static void restore_gpus(const struct source *source, const struct facts *earlier)
 {
 	struct facts *facts = source->facts;
 	bool driver_answered = fact_measured(facts->host.driver_fault);
 
 	LIST_EACH (gpu, &facts->gpus)
-		driver_answered |= gpu_is_nvidia(gpu) && fact_measured(gpu->health.access);
+		driver_answered |=
+			gpu_vendor(gpu)->has_library && fact_measured(gpu->health.access);
 	if (!driver_answered && fact_measured(earlier->host.driver_fault)) {
 		facts->host.driver_fault = earlier->host.driver_fault;
 		TEXT_COPY(facts->host.driver_trouble, earlier->host.driver_trouble);
@@ -69,7 +57,7 @@ static void restore_gpus(const struct source *source, const struct facts *earlie
 		if (!gpu->health.counters.count)
 			gpu->health.counters = before->health.counters;
 		facts_keep_health(gpu, before);
-		amend_recording(source, gpu);
+		accel_amend_recording(source, gpu);
 	}
 }
 

@@ -9,7 +9,7 @@
 
 static bool has_file(const struct gpu *gpu, const struct gres_file *file)
 {
-	if (gpu_is_nvidia(gpu) == file->render)
+	if (strcmp(gpu_vendor(gpu)->device_file, file->device_file) != 0)
 		return false;
 	for (size_t i = 0; i < gpu->render_minors.count; i++)
 		if (fact_is(gpu->render_minors.items[i].value, file->minor))
@@ -75,7 +75,7 @@ static int list_files(struct gres_list *list, const struct gres_conf *conf, enum
 
 		if (!gpu)
 			return error_set(err, "no GPU has the minor of %s%d in gres.conf",
-					 file->render ? "renderD" : "nvidia", file->minor);
+					 basename(file->device_file), file->minor);
 
 		struct gres_slot *slot = LIST_APPEND(list);
 
@@ -124,7 +124,7 @@ static int order_as_detected(struct gres_list *list, enum gres_order order,
 {
 	LIST_SORT(list, order == GRES_BY_FILE ? by_minor : by_address);
 	for (size_t i = 1; i < list->count; i++)
-		if (!gpu_is_nvidia(facts_find_gpu(facts, list->items[i].gpu)) &&
+		if (gpu_vendor(facts_find_gpu(facts, list->items[i].gpu))->detection_order_varies &&
 		    list->items[i].minor <= list->items[i - 1].minor)
 			return error_set(err,
 					 "AutoDetect leaves the order of these AMD GPUs open, as "

@@ -79,10 +79,10 @@ static bool has_one_detector(const struct gres_conf *conf)
 		!detectors[conf->for_all].plugin);
 }
 
-static bool any_nvidia(const struct facts *facts)
+static bool any_found_by_nvml(const struct facts *facts)
 {
 	LIST_EACH (gpu, &facts->gpus)
-		if (gpu_is_nvidia(gpu))
+		if (strcmp(gpu_vendor(gpu)->autodetect, "nvml") == 0)
 			return true;
 	return false;
 }
@@ -113,7 +113,7 @@ static int find(enum gres_order *order, const struct gres_conf *conf, const stru
 		return 0;
 	if (find_detection(&detection, conf, slurm, err) < 0)
 		return -1;
-	if (detection == GRES_DETECT_FULL && !any_nvidia(facts))
+	if (detection == GRES_DETECT_FULL && !any_found_by_nvml(facts))
 		detection = GRES_DETECT_RSMI;
 	*order = detectors[detection].order;
 	if (detection == GRES_DETECT_OFF ||

@@ -92,7 +92,7 @@ static void compare_lists(struct facts *facts)
 	int64_t answered = 0;
 
 	LIST_EACH (gpu, &facts->gpus)
-		answered += gpu_is_nvidia(gpu) && fact_measured(gpu->health.access);
+		answered += gpu_vendor(gpu)->has_library && fact_measured(gpu->health.access);
 	LIST_EACH (gpu, &facts->gpus) {
 		gpu->set_aside = gpu->out_of_scope =
 			text_has_word("vfio-pci pci-stub nouveau", " ", gpu->kernel_driver);

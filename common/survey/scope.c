@@ -3,9 +3,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "accel/nvidia/cuda.h"
 #include "base/text.h"
 #include "cluster/job.h"
-#include "read/readers.h"
 #include "survey/gres_list.h"
 
 #define MIG_PREFIX "MIG-"

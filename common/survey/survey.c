@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "accel/nvidia/cuda.h"
 #include "base/duration.h"
 #include "base/text.h"
 #include "cluster/slurm.h"
@@ -119,11 +120,11 @@ static int64_t await_fabric(const struct source *source, struct deadline latest)
 static void read_cuda_ordinals(const struct source *source, struct deadline deadline)
 {
 	struct readers readers = { 0 };
-	bool any_nvidia = false;
+	bool any_cuda = false;
 
 	LIST_EACH (gpu, &source->facts->gpus)
-		any_nvidia |= gpu_is_nvidia(gpu);
-	if (any_nvidia && !source->idle.gpus && source_asks_driver(source)) {
+		any_cuda |= gpu_vendor(gpu)->runs_cuda;
+	if (any_cuda && !source->idle.gpus && source_asks_driver(source)) {
 		*LIST_APPEND(&readers) = cuda_reader();
 		readers_run(&readers, source, deadline);
 	}

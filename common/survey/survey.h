@@ -1,9 +1,9 @@
 /* One pass over a scope, the node or a job's devices: read, check, confirm. */
 #pragma once
 
+#include "accel/nvidia/nvml_session.h"
 #include "base/deadline.h"
 #include "model/job.h"
-#include "read/nvml_session.h"
 #include "state/job_record.h"
 #include "survey/setup.h"
 

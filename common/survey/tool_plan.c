@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "accel/accel.h"
 #include "base/text.h"
 #include "config/data_file.h"
 #include "model/facts_json.h"
-#include "read/driver_access.h"
 #include "read/readers.h"
 #include "read/tool_facts.h"
 #include "state/store.h"
@@ -21,10 +21,8 @@ static bool tool_applies(const struct source *source, const json_t *entry)
 
 	if (!needs)
 		return true;
-	LIST_EACH (gpu, &facts->gpus)
-		if (!source->idle.gpus && strcmp(needs, gpu_vendor_name(gpu)) == 0)
-			return !driver_any_awaits_persistenced(source);
-	return (strcmp(needs, "rdma") == 0 && facts->ports.count && !source->idle.ports) ||
+	return accel_tools_apply(source, needs) ||
+	       (strcmp(needs, "rdma") == 0 && facts->ports.count && !source->idle.ports) ||
 	       (strcmp(needs, "ethernet") == 0 && facts->interfaces.count) ||
 	       (strcmp(needs, "slurm") == 0 && source->has_slurm);
 }
@@ -92,32 +90,15 @@ static void add_saved(struct tools *tools, const struct source *source)
 	LIST_FREE(&files);
 }
 
-static bool lacks_ras_files(const struct facts *facts)
-{
-	LIST_EACH (gpu, &facts->gpus) {
-		bool counted = false;
-
-		for (size_t i = 0; i < gpu->health.counters.count; i++)
-			counted |= text_after(gpu->health.counters.items[i].name, "amd_ue") != NULL;
-		if (!gpu->out_of_scope && fact_true(gpu->has_amdgpu) &&
-		    fact_is(gpu->health.access, ACCESS_OK) && !counted)
-			return true;
-	}
-	return false;
-}
-
 static void add_fallbacks(struct tools *tools, const struct source *source)
 {
-	static const char *const nvidia[] = { "nvidia_smi_nvlink", "nvidia_smi_compute_apps",
-					      NULL };
-	static const char *const amd[] = { "amd_smi_static", "amd_smi_metric", "amd_smi_bad_pages",
-					   "amd_smi_process", NULL };
 	const struct facts *facts = source->facts;
+	struct words entries = { 0 };
 
-	if (facts->host.nvml_missing && facts->host.driver_fault.state == FACT_ABSENT)
-		add_all(tools, source, nvidia);
-	if (lacks_ras_files(facts))
-		add_all(tools, source, amd);
+	accel_name_fallback_tools(facts, &entries);
+	LIST_EACH (name, &entries)
+		add_all(tools, source, (const char *[]){ *name, NULL });
+	words_free(&entries);
 	/* A module can be read only by root. */
 	LIST_EACH (interface, &facts->interfaces)
 		if (fact_true(interface->carrier) && interface->pci.known &&

@@ -2,9 +2,9 @@
  * that load. One GPU at a time, as neighbours share a switch's uplink. */
 #include <string.h>
 
+#include "accel/nvidia/cuda.h"
 #include "base/text.h"
 #include "progress.h"
-#include "read/readers.h"
 #include "report/public_json.h"
 #include "report/table.h"
 #include "state/store.h"
@@ -20,7 +20,7 @@ struct gpu_result {
 
 static int prepare(const struct trial *trial, struct error *err)
 {
-	if (!trial->gpus.count || !gpu_is_nvidia(trial->gpus.items[0]))
+	if (!trial->gpus.count || !gpu_vendor(trial->gpus.items[0])->runs_cuda)
 		return error_set(
 			err, "it needs an NVIDIA GPU that can be loaded; for AMD, use probe train");
 	return 0;

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "accel/accel.h"
 #include "base/text.h"
 #include "supervise.h"
 
@@ -36,34 +37,20 @@ struct finding *trial_find(struct trial *trial, enum status status, const struct
 	return finding;
 }
 
-/* ROCm numbers GPUs, and their partitions, in the order of their KFD nodes. */
-static size_t rocm_index(const struct facts *facts, const struct gpu *gpu)
-{
-	const long own = strtol(gpu->kfd_nodes.items[0].name, NULL, 10);
-	size_t before = 0;
-
-	LIST_EACH (other, &facts->gpus)
-		for (size_t i = 0; i < other->kfd_nodes.count; i++)
-			before += strtol(other->kfd_nodes.items[i].name, NULL, 10) < own;
-	return before;
-}
-
 void trial_show_gpus(const struct trial *trial, struct gpu *const *gpus, size_t count,
 		     struct words *variables)
 {
-	const bool nvidia = !count || gpu_is_nvidia(gpus[0]);
 	struct words names = { 0 };
 
-	for (size_t i = 0; i < count; i++) {
-		if (nvidia)
-			words_add(&names, "%s", gpus[i]->uuid);
-		else
-			words_add(&names, "%zu", rocm_index(&trial->look.survey.facts, gpus[i]));
-	}
+	for (size_t i = 0; i < count; i++)
+		accel_name_visible(&trial->look.survey.facts, gpus[i], &names);
 
 	char *list = words_join(&names, ",");
 
-	words_add(variables, "%s_VISIBLE_DEVICES=%s", nvidia ? "CUDA" : "ROCR", list);
+	if (count)
+		words_add(variables, "%s=%s", gpu_vendor(gpus[0])->visible_variable, list);
+	else
+		words_add(variables, "CUDA_VISIBLE_DEVICES=");
 	/* The usual place is in /tmp, where any user could answer as the MPS server. */
 	words_add(variables, "CUDA_MPS_PIPE_DIRECTORY=/dev/null/none");
 	free(list);

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "read/nvml_gpu.h"
+#include "accel/nvidia/nvml_gpu.h"
 
 static int read_files(const char *list_path)
 {

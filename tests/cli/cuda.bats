@@ -96,7 +96,7 @@ has_toolkit() {
 @test "our CUDA constants and prototypes are those of cuda.h" {
 	has_toolkit || skip 'set CUDA_HOME to a CUDA 12 toolkit'
 	grep -q CUDA_ERROR_CONTAINED "$header" || skip 'needs the cuda.h of CUDA 12.8 or later'
-	constants=$(sed -n 's/^\tCU_\([A-Z_]*\) = .*/CONSTANT(\1)/p' "$SRCDIR/common/read/cuda_driver.h" | xargs)
+	constants=$(sed -n 's/^\tCU_\([A-Z_]*\) = .*/CONSTANT(\1)/p' "$SRCDIR/common/accel/nvidia/cuda_driver.h" | xargs)
 	contains "$constants" 'CONSTANT(ERROR_SYSTEM_NOT_READY)'
 	read -ra jansson < <(pkg-config --cflags jansson)
 	cc -std=c11 -fsyntax-only -w -D_GNU_SOURCE "-DCONSTANTS=$constants" -I"${header%/*}" \

@@ -1,7 +1,7 @@
 /* Compiles only if our CUDA declarations agree with the real cuda.h; see cuda.bats. */
 #include <cuda.h>
 
-#include "read/cuda_driver.h"
+#include "accel/nvidia/cuda_driver.h"
 
 #define CONSTANT(name) _Static_assert((long)CU_##name == (long)CUDA_##name, #name);
 

@@ -6,7 +6,7 @@ load ../lib/report
 	include=${NVML_INCLUDE:-/usr/local/cuda/include}
 	grep -qs nvmlDeviceGetUnrepairableMemoryFlag_v1 "$include/nvml.h" ||
 		skip 'set NVML_INCLUDE to a folder with the nvml.h of CUDA 13.2 or later'
-	constants=$(sed -n 's/^\tNV_\([A-Z_]*\) = .*/CONSTANT(\1)/p' "$SRCDIR/common/read/nvml_abi.h" | xargs)
+	constants=$(sed -n 's/^\tNV_\([A-Z_]*\) = .*/CONSTANT(\1)/p' "$SRCDIR/common/accel/nvidia/nvml_abi.h" | xargs)
 	contains "$constants" 'CONSTANT(FI_DEV_GET_GPU_RECOVERY_ACTION)'
 	read -ra jansson < <(pkg-config --cflags jansson)
 	cc -std=c11 -fsyntax-only -w "-DCONSTANTS=$constants" -I"$include" -I"$SRCDIR/common" \

@@ -3,8 +3,8 @@
 #include <nvml.h>
 #include <stddef.h>
 
+#include "accel/nvidia/nvml_abi.h"
 #include "model/facts.h"
-#include "read/nvml_abi.h"
 
 #define EQUAL(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #ours);
 #define CONSTANT(name) EQUAL(NV_##name, NVML_##name)

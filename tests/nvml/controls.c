@@ -10,9 +10,9 @@
 #include <string.h>
 
 #include "../sim/device.h"
+#include "accel/nvidia/nvml_abi.h"
 #include "base/macros.h"
 #include "driver.h"
-#include "read/nvml_abi.h"
 
 #define HEALTHY_FABRIC_MASK 0xaa
 #define HOPPER 0x180

@@ -5,10 +5,10 @@
 #include <string.h>
 #include <time.h>
 
+#include "accel/nvidia/cuda_driver.h"
 #include "device.h"
 #include "knobs.h"
 #include "ptx.h"
-#include "read/cuda_driver.h"
 
 #define DECLARE(symbol, ...) \
 	__attribute__((visibility("default"))) unsigned int symbol(__VA_ARGS__);

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "accel/nvidia/nvml_abi.h"
 #include "device.h"
 #include "knobs.h"
-#include "read/nvml_abi.h"
 
 #define DECLARE(symbol, ...) \
 	__attribute__((visibility("default"))) unsigned int symbol(__VA_ARGS__);

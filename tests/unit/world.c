@@ -93,6 +93,7 @@ static void read_gpu(struct facts *facts, int index)
 
 	struct gpu *gpu = facts_add_gpu(facts, pci);
 
+	gpu->vendor = fact_of(VENDOR_NVIDIA);
 	gpu->index = fact_of(index);
 	gpu->on_bus = fact_of(true);
 	gpu->health.access = model->unreadable ? fact_unreadable() : fact_of(ACCESS_OK);

@@ -1,7 +1,7 @@
 /* Calls on one GPU, and the facts that their results stand for. Private to the NVML reader. */
 #pragma once
 
-#include "read/nvml_gpu.h"
+#include "accel/nvidia/nvml_gpu.h"
 
 #define MOST_NVLINKS 64
 

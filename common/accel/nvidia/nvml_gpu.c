@@ -1,11 +1,11 @@
-#include "read/nvml_gpu.h"
+#include "accel/nvidia/nvml_gpu.h"
 
 #include <stddef.h>
 
+#include "accel/nvidia/nvml_query.h"
 #include "base/text.h"
-#include "read/nvml_query.h"
 
-/* A value past these is rubbish from a sick driver, and proves nothing. */
+/* A value past these is invalid, as from a sick driver, and proves nothing. */
 #define HOTTEST 150
 #define COLDEST (-100)
 #define LARGEST_COUNT UINT32_MAX
@@ -219,7 +219,7 @@ static void read_fabric(struct query *query)
 						 fabric.status != NV_ERROR_NOT_SUPPORTED);
 	health->fabric_health = fabric.summary ? fact_of(fabric.summary) : fact_absent();
 	health->fabric_mask = fabric.health_mask ? fact_of(fabric.health_mask) : fact_absent();
-	/* The header defines 14 bits. The top eight are set only in rubbish. */
+	/* The header defines 14 bits. The top eight are set only in an invalid value. */
 	if (fabric.health_mask >> 24)
 		health->fabric_mask = fact_unreadable();
 }

@@ -1,6 +1,6 @@
 /* A GPU's labels, use and counters. None of them is a state, so one that fails is left out. */
+#include "accel/nvidia/nvml_query.h"
 #include "base/text.h"
-#include "read/nvml_query.h"
 
 /* Some drivers' entries are larger than their header says. */
 #define MOST_PROCESSES 256

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "accel/nvidia/driver_access.h"
+#include "accel/nvidia/nvml_gpu.h"
+#include "accel/nvidia/nvml_session.h"
+#include "accel/nvidia/readers.h"
 #include "base/text.h"
-#include "read/driver_access.h"
-#include "read/nvml_gpu.h"
-#include "read/nvml_session.h"
-#include "read/readers.h"
 
 static bool load(struct nvml *nvml, const struct config *config, struct host *host)
 {

@@ -1,11 +1,14 @@
-/* One AMD GPU, from sysfs. Two of its files are never read: xgmi_error, which a read clears, and
- * pcie_bw, which sleeps for a second. */
+/* Two files are never read: xgmi_error, which a read clears, and pcie_bw, which sleeps for a
+ * second.
+ */
+#include "accel/amd/amdgpu.h"
+
 #include <string.h>
 
+#include "accel/amd/kfd.h"
 #include "base/text.h"
 #include "parse/gpu_metrics.h"
 #include "read/attribute.h"
-#include "read/kfd.h"
 #include "read/pci_sysfs.h"
 #include "read/readers.h"
 
@@ -163,14 +166,11 @@ static void read_metrics(const struct card *card, struct facts *part)
 			   bytes[2], bytes[3]);
 }
 
-static void read_one(const struct reader *reader)
+void amdgpu_read(const struct source *source, const struct gpu *known, struct gpu *gpu,
+		 struct facts *part)
 {
-	const struct source *source = reader->source;
-	const struct gpu *known = facts_find_gpu(source->facts, reader->gpu);
-	struct gpu gpu = { .pci = reader->gpu };
-	struct gpu_health *health = &gpu.health;
-	const struct card card = { source->root, pci_format(gpu.pci), &gpu };
-	struct facts part = { 0 };
+	struct gpu_health *health = &gpu->health;
+	const struct card card = { source->root, pci_format(gpu->pci), gpu };
 	struct note power;
 
 	read_identity(&card);
@@ -182,27 +182,17 @@ static void read_one(const struct reader *reader)
 	/* These would wake it. */
 	if (strcmp(read_text(&card, "power/runtime_status", &power), "suspended") != 0) {
 		read_temperatures(&card);
-		read_metrics(&card, &part);
+		read_metrics(&card, part);
 		tallies_set(&health->counters, "pcie_replays",
 			    read_count(&card, "pcie_replay_count"));
 		health->utilization = read_count(&card, "gpu_busy_percent");
 	}
 	if (known->kfd_nodes.count &&
-	    (source->depth != DEPTH_JOB || source_wants_holders(source, gpu.pci)))
+	    (source->depth != DEPTH_JOB || source_wants_holders(source, gpu->pci)))
 		health->processes_listed =
 			kfd_list_processes(source->root, known, &health->processes);
 	if (known->kfd_nodes.count && source->depth != DEPTH_JOB)
 		health->ended_processes = count_ended_processes(source->root, &health->processes);
-	if (fact_true(known->has_amdgpu) || health->counters.count)
+	if (fact_true(known->bound) || health->counters.count)
 		health->access = fact_of(ACCESS_OK);
-	*LIST_APPEND(&part.gpus) = gpu;
-	reader_send(reader, &part);
-}
-
-struct reader amdgpu_reader(struct pci_address gpu)
-{
-	struct reader reader = { .read = read_one, .missed = gpu_reader_missed, .gpu = gpu };
-
-	TEXT_FORMAT(reader.name, "amdgpu %s", pci_format(gpu).text);
-	return reader;
 }

@@ -1,4 +1,4 @@
-#include "read/cuda_driver.h"
+#include "accel/nvidia/cuda_driver.h"
 
 #include <dlfcn.h>
 

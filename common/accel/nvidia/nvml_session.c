@@ -1,11 +1,11 @@
-#include "read/nvml_session.h"
+#include "accel/nvidia/nvml_session.h"
 
 #include <string.h>
 
+#include "accel/nvidia/driver_access.h"
+#include "accel/nvidia/readers.h"
 #include "base/proc_stat.h"
 #include "base/text.h"
-#include "read/driver_access.h"
-#include "read/readers.h"
 
 /* A session has stalled if it has not finished after so long, counted from the last GPU's start. */
 #define STALL_PERCENT 40

@@ -1,9 +1,9 @@
 /* `nvidia-smi -q`, where NVML cannot be loaded and in snapshots. */
 #include <unistd.h>
 
+#include "accel/nvidia/readers.h"
 #include "base/text.h"
 #include "model/facts_json.h"
-#include "read/readers.h"
 #include "read/tool_facts.h"
 
 static void take_facts(const struct source *source, const struct facts *told)
@@ -20,7 +20,8 @@ static void take_facts(const struct source *source, const struct facts *told)
 	TEXT_COPY(facts->host.driver_version, told->host.driver_version);
 	LIST_EACH (gpu, &told->gpus)
 		if (!bus_known)
-			facts_add_gpu(facts, gpu->pci);
+			facts_add_gpu_like(facts,
+					   &(struct gpu){ .pci = gpu->pci, .vendor = gpu->vendor });
 	LIST_EACH (gpu, &facts->gpus) {
 		const struct gpu *match = facts_find_gpu(told, gpu->pci);
 

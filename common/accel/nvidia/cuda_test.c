@@ -7,10 +7,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "accel/nvidia/cuda_driver.h"
+#include "accel/nvidia/driver_access.h"
+#include "accel/nvidia/readers.h"
 #include "base/text.h"
-#include "read/cuda_driver.h"
-#include "read/driver_access.h"
-#include "read/readers.h"
 
 /* Enough blocks to keep every multiprocessor of the largest GPU busy. */
 #define WORDS (8U << 20)
@@ -74,7 +74,7 @@ static const struct {
 	{ CU_ERROR_UNKNOWN, CUDA_TEST_ERROR, "unknown error" },
 };
 
-struct trial {
+struct test_run {
 	struct cuda cuda;
 	struct gpu *gpu; /* receives the result */
 	cu_context context;
@@ -89,9 +89,9 @@ static bool give_up(struct gpu *gpu, const char *why)
 	return false;
 }
 
-static bool succeeded(const struct trial *trial, const char *call, unsigned int code)
+static bool succeeded(const struct test_run *test, const char *call, unsigned int code)
 {
-	struct gpu *gpu = trial->gpu;
+	struct gpu *gpu = test->gpu;
 
 	if (code == CU_SUCCESS)
 		return true;
@@ -106,7 +106,7 @@ static bool succeeded(const struct trial *trial, const char *call, unsigned int 
 	return false;
 }
 
-#define CALL(trial, symbol, ...) succeeded(trial, #symbol, (trial)->cuda.symbol(__VA_ARGS__))
+#define CALL(test, symbol, ...) succeeded(test, #symbol, (test)->cuda.symbol(__VA_ARGS__))
 
 /* No two words are alike, so that a fault of addressing shows too. */
 static uint32_t pattern(uint32_t i)
@@ -126,43 +126,43 @@ static uint32_t answer(uint32_t i)
 	return word * MULTIPLIER + i + (word & 4095) * (word & 4095);
 }
 
-static bool reads_back(const struct trial *trial, uint32_t (*expected)(uint32_t i),
+static bool reads_back(const struct test_run *test, uint32_t (*expected)(uint32_t i),
 		       const char *what)
 {
 	size_t wrong = 0;
 
-	memset(trial->words, 0, BYTES);
-	if (!CALL(trial, cuMemcpyDtoH_v2, trial->words, trial->memory, BYTES))
+	memset(test->words, 0, BYTES);
+	if (!CALL(test, cuMemcpyDtoH_v2, test->words, test->memory, BYTES))
 		return false;
 	for (uint32_t i = 0; i < WORDS; i++)
-		wrong += trial->words[i] != expected(i);
+		wrong += test->words[i] != expected(i);
 	if (wrong) {
-		trial->gpu->cuda_result = fact_of(CUDA_TEST_WRONG);
-		TEXT_FORMAT(trial->gpu->cuda_trouble, "%s in %zu of %u words", what, wrong, WORDS);
+		test->gpu->cuda_result = fact_of(CUDA_TEST_WRONG);
+		TEXT_FORMAT(test->gpu->cuda_trouble, "%s in %zu of %u words", what, wrong, WORDS);
 	}
 	return !wrong;
 }
 
-static bool keeps(const struct trial *trial, uint32_t (*word)(uint32_t i))
+static bool keeps(const struct test_run *test, uint32_t (*word)(uint32_t i))
 {
 	for (uint32_t i = 0; i < WORDS; i++)
-		trial->words[i] = word(i);
-	return CALL(trial, cuMemcpyHtoD_v2, trial->memory, trial->words, BYTES) &&
-	       reads_back(trial, word, CUDA_LOSES_PATTERN);
+		test->words[i] = word(i);
+	return CALL(test, cuMemcpyHtoD_v2, test->memory, test->words, BYTES) &&
+	       reads_back(test, word, CUDA_LOSES_PATTERN);
 }
 
-static bool computes(struct trial *trial)
+static bool computes(struct test_run *test)
 {
-	void *parameters[] = { &trial->memory };
+	void *parameters[] = { &test->memory };
 	cu_module module = NULL;
 	cu_function function = NULL;
 
-	return CALL(trial, cuModuleLoadData, &module, kernel) &&
-	       CALL(trial, cuModuleGetFunction, &function, module, "scramble") &&
-	       CALL(trial, cuLaunchKernel, function, WORDS / THREADS, 1, 1, THREADS, 1, 1, 0, NULL,
+	return CALL(test, cuModuleLoadData, &module, kernel) &&
+	       CALL(test, cuModuleGetFunction, &function, module, "scramble") &&
+	       CALL(test, cuLaunchKernel, function, WORDS / THREADS, 1, 1, THREADS, 1, 1, 0, NULL,
 		    parameters, NULL) &&
-	       succeeded(trial, "cuCtxSynchronize", trial->cuda.cuCtxSynchronize()) &&
-	       reads_back(trial, answer, CUDA_MISCALCULATES);
+	       succeeded(test, "cuCtxSynchronize", test->cuda.cuCtxSynchronize()) &&
+	       reads_back(test, answer, CUDA_MISCALCULATES);
 }
 
 /* Pinned memory on another socket would make a sound GPU look slow. */
@@ -174,10 +174,10 @@ static void prefer_memory_of(struct fact numa)
 		syscall(SYS_set_mempolicy, MPOL_PREFERRED, &nodes, 64UL);
 }
 
-static bool queue_uploads(const struct trial *trial, const void *pinned)
+static bool queue_uploads(const struct test_run *test, const void *pinned)
 {
 	for (int i = 0; i < UPLOADS; i++)
-		if (!CALL(trial, cuMemcpyHtoDAsync_v2, trial->memory, pinned, BYTES, NULL))
+		if (!CALL(test, cuMemcpyHtoDAsync_v2, test->memory, pinned, BYTES, NULL))
 			return false;
 	return true;
 }
@@ -192,65 +192,65 @@ static double seconds_now(void)
 
 /* The best of several batches, as an idle link takes a moment to speed up. Its state is read while
  * one more is under way. */
-static bool uploads(const struct trial *trial, const struct reader *reader)
+static bool uploads(const struct test_run *test, const struct reader *reader)
 {
 	void *pinned = NULL;
 
 	prefer_memory_of(facts_find_gpu(reader->source->facts, reader->gpu)->numa);
-	if (!CALL(trial, cuMemAllocHost_v2, &pinned, BYTES))
+	if (!CALL(test, cuMemAllocHost_v2, &pinned, BYTES))
 		return false;
 	for (int batch = 0; batch <= BATCHES; batch++) {
 		const double start = seconds_now();
 
-		if (!queue_uploads(trial, pinned))
+		if (!queue_uploads(test, pinned))
 			return false;
 		if (batch == BATCHES)
 			pci_links_reader().read(reader);
-		if (!succeeded(trial, "cuCtxSynchronize", trial->cuda.cuCtxSynchronize()))
+		if (!succeeded(test, "cuCtxSynchronize", test->cuda.cuCtxSynchronize()))
 			return false;
-		trial->gpu->upload_mb_s = fact_max(trial->gpu->upload_mb_s,
-						   fact_of((int64_t)((double)BYTES * UPLOADS / 1e6 /
-								     (seconds_now() - start))));
+		test->gpu->upload_mb_s = fact_max(test->gpu->upload_mb_s,
+						  fact_of((int64_t)((double)BYTES * UPLOADS / 1e6 /
+								    (seconds_now() - start))));
 	}
 	return true;
 }
 
-static bool open_context(struct trial *trial, const struct source *source)
+static bool open_context(struct test_run *test, const struct source *source)
 {
-	const struct gpu *known = facts_find_gpu(source->facts, trial->gpu->pci);
+	const struct gpu *known = facts_find_gpu(source->facts, test->gpu->pci);
 	int device = 0;
 
 	setenv("CUDA_VISIBLE_DEVICES", known->uuid, true);
 	setenv("CUDA_CACHE_DISABLE", "1", true);
 	/* The usual place is in /tmp, where any user could answer as the MPS server. */
 	setenv("CUDA_MPS_PIPE_DIRECTORY", "/dev/null/none", true);
-	if (!cuda_load(&trial->cuda, source->config))
-		return give_up(trial->gpu, "the CUDA driver cannot be loaded");
-	if (!CALL(trial, cuInit, 0))
+	if (!cuda_load(&test->cuda, source->config))
+		return give_up(test->gpu, "the CUDA driver cannot be loaded");
+	if (!CALL(test, cuInit, 0))
 		return false;
-	if (!pci_same(cuda_find_device(&trial->cuda, 0, &device), known->pci))
-		return give_up(trial->gpu, "the CUDA driver does not list this GPU");
-	return CALL(trial, cuCtxCreate_v2, &trial->context, 0, device);
+	if (!pci_same(cuda_find_device(&test->cuda, 0, &device), known->pci))
+		return give_up(test->gpu, "the CUDA driver does not list this GPU");
+	return CALL(test, cuCtxCreate_v2, &test->context, 0, device);
 }
 
 static void run(const struct reader *reader, bool with_bandwidth)
 {
 	struct facts part = { 0 };
-	struct trial trial = { .gpu = facts_add_gpu(&part, reader->gpu),
-			       .words = must_allocate(malloc(BYTES)) };
+	struct test_run test = { .gpu = facts_add_gpu(&part, reader->gpu),
+				 .words = must_allocate(malloc(BYTES)) };
 
 	driver_confine(reader->source, &(struct pci_set){ 1, { reader->gpu } }, &part);
 
-	const bool opened = open_context(&trial, reader->source);
+	const bool opened = open_context(&test, reader->source);
 
-	if (opened && CALL(&trial, cuMemAlloc_v2, &trial.memory, BYTES) && keeps(&trial, pattern) &&
-	    keeps(&trial, inverse_pattern) && computes(&trial) &&
-	    (!with_bandwidth || uploads(&trial, reader)))
-		trial.gpu->cuda_result = fact_of(CUDA_TEST_PASSED);
+	if (opened && CALL(&test, cuMemAlloc_v2, &test.memory, BYTES) && keeps(&test, pattern) &&
+	    keeps(&test, inverse_pattern) && computes(&test) &&
+	    (!with_bandwidth || uploads(&test, reader)))
+		test.gpu->cuda_result = fact_of(CUDA_TEST_PASSED);
 	reader_send(reader, &part);
 	if (opened)
-		trial.cuda.cuCtxDestroy_v2(trial.context);
-	free(trial.words);
+		test.cuda.cuCtxDestroy_v2(test.context);
+	free(test.words);
 }
 
 static void run_test(const struct reader *reader)

@@ -1,4 +1,4 @@
-#include "read/kfd.h"
+#include "accel/amd/kfd.h"
 
 #include <string.h>
 
@@ -87,7 +87,8 @@ struct fact kfd_count_peers(const struct sysroot *root, const struct facts *fact
 	}
 	/* A link to a hidden node cannot be told from one to a CPU. */
 	LIST_EACH (peer, &facts->gpus)
-		whole &= gpu_is_nvidia(peer) || peer->set_aside || peer->kfd_nodes.count > 0;
+		whole &= !fact_is(peer->vendor, VENDOR_AMD) || peer->set_aside ||
+			 peer->kfd_nodes.count > 0;
 	LIST_FREE(&links);
 	return whole ? fact_of((int64_t)peers.count) : fact_absent();
 }

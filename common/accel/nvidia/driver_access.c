@@ -1,4 +1,4 @@
-#include "read/driver_access.h"
+#include "accel/nvidia/driver_access.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -32,7 +32,7 @@ static bool is_of_other_gpu(const struct facts *facts, const struct pci_set *wan
 	bool all_known = true;
 
 	LIST_EACH (gpu, &facts->gpus) {
-		if (gpu_is_nvidia(gpu) && fact_is(gpu->minor, minor))
+		if (fact_is(gpu->vendor, VENDOR_NVIDIA) && fact_is(gpu->minor, minor))
 			return !pci_set_has(wanted, gpu->pci);
 		all_known &= fact_measured(gpu->minor) || !pci_set_has(wanted, gpu->pci);
 	}

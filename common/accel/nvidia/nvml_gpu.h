@@ -1,8 +1,8 @@
 /* Asking NVML about one GPU. Only ever called in a child. */
 #pragma once
 
+#include "accel/nvidia/nvml_abi.h"
 #include "model/facts.h"
-#include "read/nvml_abi.h"
 
 /* A function that the library lacks is NULL. */
 struct nvml {

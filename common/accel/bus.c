@@ -1,12 +1,10 @@
 /* The GPUs on the PCI bus. */
 #include <string.h>
 
+#include "accel/ops.h"
 #include "base/text.h"
-#include "model/pcie.h"
 #include "read/attribute.h"
-#include "read/kfd.h"
 #include "read/pci_sysfs.h"
-#include "read/readers.h"
 #include "state/store.h"
 
 #define BUS_CACHE "bus.json"
@@ -33,15 +31,21 @@ static struct fact unidentified(const struct sysroot *root, struct pci_address p
 {
 	const struct fact failure = attribute_failure();
 
-	/* Only amdgpu makes this folder. */
-	if (sysroot_has(root, PCI_DEVICE "/ras", pci_format(pci).text))
-		add_gpu(root, pci, fact_of(VENDOR_AMD), part);
+	for (int64_t id = 0; id < VENDOR_COUNT; id++)
+		if (accel_makers[id]->recognises && accel_makers[id]->recognises(root, pci))
+			add_gpu(root, pci, fact_of(id), part);
 	return sysroot_has(root, PCI_DEVICE, pci_format(pci).text) ? failure : fact_of(true);
+}
+
+static bool is_display_card(const struct sysroot *root, struct pci_address pci, struct fact vendor)
+{
+	return fact_measured(vendor) && accel_makers[vendor.value]->is_card &&
+	       accel_makers[vendor.value]->is_card(root, pci);
 }
 
 /* Returns what the device leaves of host.bus_listed. */
 static struct fact classify(const struct sysroot *root, struct pci_address pci, struct facts *part,
-			    struct pci_set *radeons)
+			    struct facts *display_cards)
 {
 	struct pci_identity identity = { 0 };
 	char target[PATH_MAX];
@@ -56,41 +60,17 @@ static struct fact classify(const struct sysroot *root, struct pci_address pci, 
 	/* A virtual function is a slice of a GPU that is listed too. */
 	if (sysroot_read_link(root, target, PCI_DEVICE "/physfn", pci_format(pci).text) == 0)
 		return fact_of(true);
-	if (fact_measured(pci_gpu_vendor(identity)))
-		add_gpu(root, pci, pci_gpu_vendor(identity), part);
-	else if (identity.class != PCI_CLASS_VGA || identity.vendor == PCI_VENDOR_AMD ||
+
+	const struct fact maker = vendor_with_pci_id(identity.vendor);
+
+	if (fact_measured(vendor_of_gpu(identity)))
+		add_gpu(root, pci, maker, part);
+	else if (identity.class != PCI_CLASS_VGA || vendor_of(maker)->has_integrated_graphics ||
 		 identity.vendor == PCI_VENDOR_INTEL)
 		part->host.other_accelerators = fact_of(true);
-	/* A processor's own graphics have no memory chips. */
-	if (identity.class == PCI_CLASS_VGA && identity.vendor == PCI_VENDOR_AMD &&
-	    sysroot_has(root, PCI_DEVICE "/mem_info_vram_vendor", pci_format(pci).text))
-		pci_set_add(radeons, pci);
+	if (identity.class == PCI_CLASS_VGA && is_display_card(root, pci, maker))
+		add_gpu(root, pci, maker, display_cards);
 	return fact_of(true);
-}
-
-/* In a partial snapshot, a GPU without a driver link may well have had a driver. */
-static void find_amdgpu(const struct sysroot *root, struct facts *part)
-{
-	bool any_amd = false;
-	bool any_linked = false;
-
-	LIST_EACH (gpu, &part->gpus) {
-		any_amd |= !gpu_is_nvidia(gpu);
-		any_linked |= strcmp(gpu->kernel_driver, "amdgpu") == 0;
-	}
-	if (!any_amd && part->gpus.count)
-		return;
-	part->host.has_kfd = kfd_list_gpus(root, part) || any_linked;
-	LIST_EACH (gpu, &part->gpus) {
-		if (gpu_is_nvidia(gpu))
-			continue;
-		if (strcmp(gpu->kernel_driver, "amdgpu") == 0 || gpu->kfd_nodes.count)
-			gpu->has_amdgpu = fact_of(true);
-		else if (!gpu->kernel_driver[0] &&
-			 (any_linked || sysroot_has(root, "sys/bus/pci/drivers")) &&
-			 !sysroot_has(root, PCI_DEVICE "/ras", pci_format(gpu->pci).text))
-			gpu->has_amdgpu = fact_of(false);
-	}
 }
 
 /* The kernel counts every device that comes or goes. NULL if no cache is to be used. */
@@ -130,7 +110,7 @@ static void read_bus(const struct reader *reader)
 	const struct sysroot *root = reader->source->root;
 	json_t *key = cache_key(reader->source);
 	struct file_names names = { 0 };
-	struct pci_set radeons = { 0 };
+	struct facts display_cards = { 0 };
 	struct facts part = { 0 };
 	const bool recalled = recall_names(reader->source, key, &names, &part);
 
@@ -138,20 +118,23 @@ static void read_bus(const struct reader *reader)
 	LIST_EACH (name, &names) {
 		struct pci_address pci;
 		const struct fact listed = pci_parse(name->text, &pci)
-						   ? classify(root, pci, &part, &radeons)
+						   ? classify(root, pci, &part, &display_cards)
 						   : fact_of(true);
 
 		if (!fact_measured(listed) && part.host.bus_listed.state != FACT_UNREADABLE)
 			part.host.bus_listed = listed;
 	}
 	/* Beside other GPUs, such a card is there for a screen. */
-	for (size_t i = 0, count = part.gpus.count ? 0 : radeons.count; i < count; i++)
-		add_gpu(root, radeons.members[i], fact_of(VENDOR_AMD), &part);
+	for (size_t i = 0, count = part.gpus.count ? 0 : display_cards.gpus.count; i < count; i++)
+		*LIST_APPEND(&part.gpus) = display_cards.gpus.items[i];
 	if (key && !recalled && fact_true(part.host.bus_listed))
 		store_write_facts(reader->source->config->state_dir, BUS_CACHE, key, &part);
-	find_amdgpu(root, &part);
+	for (size_t id = 0; id < VENDOR_COUNT; id++)
+		if (accel_makers[id]->describe_listed)
+			accel_makers[id]->describe_listed(root, &part);
 	reader_send(reader, &part);
 	json_decref(key);
+	facts_free(&display_cards);
 	LIST_FREE(&names);
 }
 
@@ -161,7 +144,7 @@ static void bus_missed(const struct reader *reader, const struct reader_trouble 
 	facts_note(reader->source->facts, "PCI bus: %s", trouble->why.text);
 }
 
-struct reader pci_bus_reader(void)
+struct reader accel_bus_reader(void)
 {
 	return (struct reader){ .name = "pci-bus", .read = read_bus, .missed = bus_missed };
 }

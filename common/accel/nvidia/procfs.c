@@ -2,9 +2,9 @@
  * that the GPU works. */
 #include <string.h>
 
+#include "accel/nvidia/readers.h"
 #include "base/text.h"
 #include "read/attribute.h"
-#include "read/readers.h"
 
 #define DRIVER "proc/driver/nvidia"
 
@@ -56,7 +56,7 @@ static void read_procfs(const struct reader *reader)
 	const struct fact listed = attribute_list(root, &names, DRIVER "/gpus");
 
 	LIST_EACH (name, &names) {
-		struct gpu gpu = { 0 };
+		struct gpu gpu = { .vendor = fact_of(VENDOR_NVIDIA) };
 
 		if (!pci_parse(name->text, &gpu.pci))
 			continue;

@@ -1,4 +1,4 @@
-#include "read/nvml_query.h"
+#include "accel/nvidia/nvml_query.h"
 
 bool query_answered(struct query *query, unsigned int result)
 {

@@ -1,0 +1,21 @@
+/* The readers of NVIDIA's GPUs. Private to this folder. */
+#pragma once
+
+#include "accel/nvidia/cuda.h"
+#include "accel/ops.h"
+#include "read/readers.h"
+
+#define NVML_READER "nvml"
+
+struct reader nvidia_procfs_reader(void);
+
+/* The name and the misses of one GPU's readings through NVML. It is run by nvml_session.h. */
+struct reader nvml_gpu_reader(struct pci_address gpu);
+
+/* Where neither sysfs nor procfs shows a GPU, all that NVML lists. Like a session, it sets
+ * host.nvml_missing if the library cannot be loaded. */
+struct reader nvml_all_reader(void);
+
+/* The GPUs in scope from `nvidia-smi -q`: the tool itself, or its output in a snapshot.
+ * Returns false if there is neither. */
+bool read_smi(const struct source *source, struct deadline deadline);

@@ -1,0 +1,40 @@
+/* What differs between the makers of GPUs, as data. What needs code is in accel/. No maker is the
+ * default. */
+#pragma once
+
+#include "model/pcie.h"
+
+enum vendor_id { VENDOR_NVIDIA, VENDOR_AMD, VENDOR_COUNT };
+
+struct vendor {
+	const char *name; /* in JSON, and in the catalogue's "needs" */
+	unsigned int pci_vendor;
+	const char *drivers;          /* its kernel modules, separated by spaces */
+	const char *device_file;      /* a GPU's, without its minor */
+	const char *autodetect;       /* the value of gres.conf's AutoDetect that finds its GPUs */
+	const char *gres_advice;      /* lines of gres.conf that leave no doubt of the order */
+	const char *visible_variable; /* chooses a program's GPUs; NULL if no probe can load them */
+	bool visible_by_uuid;         /* that variable holds UUIDs; otherwise KFD's numbers */
+
+	bool has_library; /* through which all its GPUs are read; see host.driver_fault */
+	bool runs_cuda;
+	bool retires_pages_live;      /* without a reset, up to a limit of the driver's own */
+	bool partitions_as_functions; /* its tools list a GPU's partitions under further functions
+				       */
+	bool detection_order_varies;  /* Slurm detects by address or by file, with the release */
+	bool has_integrated_graphics; /* so the class VGA does not show a device to be a card */
+	bool bridges_on_cards;        /* each of its PCIe switches is a part of a GPU's card */
+};
+
+/* By enum vendor_id, and NULL-terminated. */
+extern const char *const vendor_names[];
+
+/* `id` is an enum vendor_id. Without one the row has no name, no files and no capability. */
+const struct vendor *vendor_of(struct fact id);
+
+/* The enum vendor_id of the maker with this PCI vendor id, or absent. */
+struct fact vendor_with_pci_id(unsigned int pci_vendor);
+
+/* The enum vendor_id of a GPU with these ids; absent for any other device, and for one that may be
+ * a processor's own graphics. */
+struct fact vendor_of_gpu(struct pci_identity identity);

@@ -1,0 +1,99 @@
+#include "nic/nic.h"
+
+#include "base/text.h"
+#include "nic/ops.h"
+
+static const struct nic_ops *const families[] = { &verbs_ops, &cxi_ops };
+
+static const struct nic_ops *family_of(const struct sysroot *root, const struct port *port)
+{
+	const struct nic_ops *const *family = families;
+
+	while ((*family)->owns && !(*family)->owns(root, port))
+		family++;
+	return *family;
+}
+
+static void list_ports(const struct reader *reader)
+{
+	struct facts part = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
+		if (families[i]->list)
+			families[i]->list(reader->source, &part);
+	reader_send(reader, &part);
+}
+
+static void list_missed(const struct reader *reader, const struct reader_trouble *trouble)
+{
+	fact_missed(&reader->source->facts->host.rdma_listed);
+	facts_note(reader->source->facts, "RDMA devices: %s", trouble->why.text);
+}
+
+struct reader nic_list_reader(void)
+{
+	return (struct reader){ .name = "rdma-devices", .read = list_ports, .missed = list_missed };
+}
+
+/* Each may be a firmware command, so only those that a rule names are read, and for a job only
+ * those that would end it. A port without one gives an error or "N/A". */
+static void read_counters(const struct source *source, const struct nic_ops *family,
+			  struct port *port)
+{
+	LIST_EACH (rule, source->counter_rules)
+		if (text_after(rule->check, "ib.") &&
+		    (source->depth != DEPTH_JOB || rule->ends_jobs))
+			tallies_set(&port->counters, rule->name,
+				    fact_or(family->read_counter(source->root, port, rule->name),
+					    fact_absent()));
+}
+
+/* Every link comes before any counter, so that a counter which hangs hides no link. */
+static void read_ports(const struct reader *reader)
+{
+	const struct source *source = reader->source;
+	const struct facts *facts = source->facts;
+	const struct nic_ops *family[MOST_DEVICES] = { NULL };
+	struct facts part = { 0 };
+
+	for (size_t i = 0; i < facts->ports.count && i < MOST_DEVICES; i++) {
+		struct port *port = &facts->ports.items[i];
+
+		if (port->out_of_scope || port->missing)
+			continue;
+		family[i] = family_of(source->root, port);
+		family[i]->read_link(source->root, port);
+		*LIST_APPEND(&part.ports) = *port;
+		reader_send(reader, &part);
+	}
+	for (size_t i = 0; i < facts->ports.count && i < MOST_DEVICES; i++) {
+		struct port *port = &facts->ports.items[i];
+
+		if (!family[i])
+			continue;
+		if (source->depth != DEPTH_JOB)
+			family[i]->read_details(source->root, port);
+		/* Asking a port that manages switches fills the kernel's log with errors. */
+		if (fact_is(port->manages_switches, false))
+			read_counters(source, family[i], port);
+		else
+			facts_note(&part,
+				   "the RDMA ports' counters were skipped, as they need root "
+				   "or a health run in this boot");
+		*LIST_APPEND(&part.ports) = *port;
+		reader_send(reader, &part);
+	}
+}
+
+static void ports_missed(const struct reader *reader, const struct reader_trouble *trouble)
+{
+	LIST_EACH (port, &reader->source->facts->ports)
+		if (!port->out_of_scope && !port->missing)
+			fact_missed(&port->state);
+	facts_note(reader->source->facts, "RDMA ports: %s", trouble->why.text);
+}
+
+struct reader nic_ports_reader(void)
+{
+	return (struct reader){ .name = "rdma-ports", .read = read_ports, .missed = ports_missed };
+}

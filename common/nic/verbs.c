@@ -1,0 +1,111 @@
+/* The devices of the kernel's RDMA core: InfiniBand, RoCE and Omni-Path. */
+#include <string.h>
+
+#include "base/text.h"
+#include "nic/ops.h"
+#include "read/attribute.h"
+#include "read/pci_sysfs.h"
+
+#define CLASS "sys/class/infiniband"
+#define PORT CLASS "/%s/ports/%lld"
+
+/* Returns false if the device's ports cannot be listed. */
+static bool list_ports(const struct sysroot *root, const char *nic, struct facts *part)
+{
+	struct file_names numbers = { 0 };
+	const struct pci_address pci = pci_sysfs_owner(root, CLASS, nic);
+	char target[PATH_MAX];
+	char guid[PART_ID_SIZE];
+
+	/* A host's virtual functions come and go, and are down while unassigned. */
+	if (sysroot_read_link(root, target, CLASS "/%s/device/physfn", nic) == 0)
+		return true;
+	sysroot_read(root, guid, sizeof(guid), CLASS "/%s/node_guid", nic);
+
+	const bool listed = sysroot_list(root, &numbers, CLASS "/%s/ports", nic) == 0 ||
+			    attribute_failure().state == FACT_ABSENT;
+
+	LIST_EACH (name, &numbers) {
+		int64_t number = 0;
+		struct port *port = text_to_integer(name->text, &number) && number > 0
+					    ? facts_add_port(part, nic, number)
+					    : NULL;
+
+		if (!port)
+			continue;
+		port->pci = pci;
+		port->route = pci_sysfs_route(root, pci);
+		if (guid[strspn(guid, "0:\n")])
+			TEXT_COPY(port->guid, text_trim(guid));
+	}
+	LIST_FREE(&numbers);
+	return listed;
+}
+
+static void list(const struct source *source, struct facts *part)
+{
+	struct file_names names = { 0 };
+	struct fact *listed = &part->host.rdma_listed;
+
+	*listed = attribute_list(source->root, &names, CLASS);
+	/* The class vanishes with the RDMA modules: then there are no devices, which is an answer.
+	 */
+	if (listed->state == FACT_ABSENT && source_is_machine(source))
+		*listed = fact_of(true);
+	LIST_EACH (name, &names)
+		if (!list_ports(source->root, name->text, part))
+			*listed = fact_unreadable();
+	LIST_FREE(&names);
+}
+
+/* The files read like "4: ACTIVE", "2: Polling" and "400 Gb/sec (4X NDR)". */
+static void read_link(const struct sysroot *root, struct port *port)
+{
+	const long long number = port->number;
+	char text[64];
+	int64_t mbps = 0;
+
+	port->state = attribute_number(
+		sysroot_read(root, text, sizeof(text), PORT "/state", port->nic, number), text);
+	if (!fact_is(port->state, PORT_ACTIVE)) {
+		sysroot_read(root, text, sizeof(text), PORT "/phys_state", port->nic, number);
+		TEXT_COPY(port->physical_state, text_trim(text + strspn(text, "0123456789:")));
+	} else if (sysroot_read(root, text, sizeof(text), PORT "/rate", port->nic, number) < 0) {
+		port->rate_mbps = attribute_failure();
+	} else {
+		port->rate_mbps =
+			text_leading_thousandths(text, &mbps) ? fact_of(mbps) : fact_unreadable();
+	}
+}
+
+static void read_details(const struct sysroot *root, struct port *port)
+{
+	char text[64];
+
+	sysroot_read(root, text, sizeof(text), CLASS "/%s/fw_ver", port->nic);
+	TEXT_COPY(port->firmware, text_trim(text));
+	sysroot_read(root, text, sizeof(text), CLASS "/%s/board_id", port->nic);
+	TEXT_COPY(port->model, text_trim(text));
+	sysroot_read(root, text, sizeof(text), PORT "/link_layer", port->nic,
+		     (long long)port->number);
+	TEXT_COPY(port->link_layer, text_trim(text));
+}
+
+static struct fact read_counter(const struct sysroot *root, const struct port *port,
+				const char *name)
+{
+	const long long number = port->number;
+	const struct fact count =
+		attribute_count(root, PORT "/counters/%s", port->nic, number, name);
+
+	return count.state == FACT_ABSENT
+		       ? attribute_count(root, PORT "/hw_counters/%s", port->nic, number, name)
+		       : count;
+}
+
+const struct nic_ops verbs_ops = {
+	.list = list,
+	.read_link = read_link,
+	.read_details = read_details,
+	.read_counter = read_counter,
+};
