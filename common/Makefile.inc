@@ -108,6 +108,7 @@ libcommon_a_SOURCES = \
 	common/check/judge.c \
 	common/check/judge.h \
 	common/check/kernel.c \
+	common/check/like_nics.c \
 	common/check/nvlink.c \
 	common/check/pci.c \
 	common/check/pci_switch.c \
@@ -237,6 +238,7 @@ libcommon_a_SOURCES = \
 	common/model/vendor.c \
 	common/model/vendor.h \
 	common/nic/cxi.c \
+	common/nic/efa.c \
 	common/nic/nic.c \
 	common/nic/nic.h \
 	common/nic/ops.h \

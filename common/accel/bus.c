@@ -3,6 +3,7 @@
 
 #include "accel/ops.h"
 #include "base/text.h"
+#include "nic/nic.h"
 #include "read/attribute.h"
 #include "read/pci_sysfs.h"
 #include "state/store.h"
@@ -44,15 +45,18 @@ static bool is_display_card(const struct sysroot *root, struct pci_address pci, 
 }
 
 /* Returns what the device leaves of host.bus_listed. */
-static struct fact classify(const struct sysroot *root, struct pci_address pci, struct facts *part,
+static struct fact classify(const struct source *source, struct pci_address pci, struct facts *part,
 			    struct facts *display_cards)
 {
+	const struct sysroot *root = source->root;
 	struct pci_identity identity = { 0 };
 	char target[PATH_MAX];
 
 	if (!pci_sysfs_id(root, pci, "class", &identity.class))
 		return unidentified(root, pci, part);
 	identity.class >>= 8;
+	if (pci_class_is_network(identity.class) && source->depth == DEPTH_NODE)
+		nic_add_adapter(root, pci, identity, part);
 	if (!pci_class_may_compute(identity.class))
 		return fact_of(true);
 	if (!pci_sysfs_id(root, pci, "vendor", &identity.vendor))
@@ -117,9 +121,10 @@ static void read_bus(const struct reader *reader)
 	part.host.bus_listed = recalled ? fact_of(true) : attribute_list(root, &names, PCI_DEVICES);
 	LIST_EACH (name, &names) {
 		struct pci_address pci;
-		const struct fact listed = pci_parse(name->text, &pci)
-						   ? classify(root, pci, &part, &display_cards)
-						   : fact_of(true);
+		const struct fact listed =
+			pci_parse(name->text, &pci)
+				? classify(reader->source, pci, &part, &display_cards)
+				: fact_of(true);
 
 		if (!fact_measured(listed) && part.host.bus_listed.state != FACT_UNREADABLE)
 			part.host.bus_listed = listed;

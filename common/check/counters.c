@@ -91,6 +91,12 @@ static void advance(const struct evidence *evidence, struct step *step)
 	step->next.value = value;
 }
 
+/* A site that lets the rougher counter fail wants it judged. */
+static bool is_outdone(const struct counter_rule *rule, const struct tallies *tallies)
+{
+	return rule->unless && !rule->fail && fact_measured(tallies_get(tallies, rule->unless));
+}
+
 static void walk_tallies(const struct walk *walk, struct device device,
 			 const struct tallies *tallies)
 {
@@ -98,7 +104,7 @@ static void walk_tallies(const struct walk *walk, struct device device,
 		const struct tally *tally = &tallies->items[i];
 		struct step step = start_step(walk->evidence, &device, tally->name, tally->value);
 
-		if (!step.rule || tally->value.value < 0)
+		if (!step.rule || tally->value.value < 0 || is_outdone(step.rule, tallies))
 			continue;
 		if (fact_measured(tally->value))
 			advance(walk->evidence, &step);

@@ -50,11 +50,22 @@ static void judge_missing(struct judge *judge)
 	}
 }
 
+/* Otherwise ib.state has said it all. */
+static bool has_active_port(const struct facts *facts, const struct interface *interface)
+{
+	LIST_EACH (port, &facts->ports)
+		if (pci_same(port->pci, interface->pci) && port->number == interface->number)
+			return fact_is(port->state, PORT_ACTIVE);
+	return false;
+}
+
 static void judge_carrier(const struct judge *judge, const struct interface *interface)
 {
 	const bool disabled = fact_is(interface->enabled, false);
 	const bool expected = judge->evidence->config->eth_ports[0] || find_known(judge);
 
+	if (interface->is_ipoib && !has_active_port(judge->evidence->facts, interface))
+		return;
 	if (!disabled && !judge_has(judge, interface->carrier, "the carrier"))
 		return;
 	if (fact_true(interface->carrier) || (disabled && !expected))

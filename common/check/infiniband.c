@@ -1,4 +1,4 @@
-/* InfiniBand and RoCE ports. An uncabled port looks just like a failed one, so a port must be
+/* The fabric's ports. An uncabled port looks just like a failed one, so a port must be
  * listed in the config, or have been seen up, before it can fail. */
 #include <string.h>
 
@@ -18,7 +18,21 @@ static bool has_port_named(const struct facts *facts, const char *name)
 	LIST_EACH (port, &facts->ports)
 		if (strcmp(port_device(port).name, name) == 0)
 			return true;
+	LIST_EACH (port, &facts->ignored_ports)
+		if (strcmp(port_device(port).name, name) == 0)
+			return true;
 	return false;
+}
+
+/* An earlier release may have opened a fault on one. */
+void check_ib_ignored(const struct judge *common)
+{
+	struct judge judge = *common;
+
+	LIST_EACH (port, &common->evidence->facts->ignored_ports) {
+		judge.device = port_device(port);
+		judge_pass_if_open(&judge);
+	}
 }
 
 void check_ib_ports(const struct judge *judge)
@@ -99,23 +113,89 @@ void check_ib_state(const struct judge *judge, const struct port *port)
 	name_nearest_gpus(judge->evidence, port, finding);
 }
 
+static bool are_like_ports(const struct facts *facts, const struct port *a, const struct port *b)
+{
+	const struct adapter *first = facts_find_adapter(facts, a->pci);
+	const struct adapter *second = facts_find_adapter(facts, b->pci);
+
+	if (first && second ? strcmp(first->ids, second->ids) != 0 : !a->model[0])
+		return false;
+	return strcmp(a->model, b->model) == 0 && strcmp(a->link_layer, b->link_layer) == 0;
+}
+
+/* Only a warning: a site may well cable one such card to a slower network. */
+static void judge_rate_by_peers(const struct judge *judge, const struct port *port)
+{
+	const struct evidence *evidence = judge->evidence;
+	struct fact rate = fact_absent();
+	size_t like = 0;
+	size_t faster = 0;
+
+	LIST_EACH (peer, &evidence->facts->ports) {
+		if (!fact_is(peer->state, PORT_ACTIVE) || !fact_measured(peer->rate_mbps) ||
+		    !port_is_watched(evidence->config, peer) ||
+		    !are_like_ports(evidence->facts, port, peer))
+			continue;
+		like++;
+		if (peer->rate_mbps.value > port->rate_mbps.value) {
+			faster++;
+			rate = fact_or(fact_min(rate, peer->rate_mbps), peer->rate_mbps);
+		}
+	}
+	if (is_great_majority(faster, like))
+		judge_warn(judge, "slow at %g Gb/s, where %zu like ports run at %g",
+			   (double)port->rate_mbps.value / 1000, faster, (double)rate.value / 1000);
+	else
+		judge_pass(judge);
+}
+
 void check_ib_rate(const struct judge *judge, const struct port *port)
 {
 	const struct config *config = judge->evidence->config;
 	const struct known_device *known =
 		inventory_find(&judge->evidence->earlier->inventory, &judge->device);
-	const bool watched = port_is_watched(config, port);
-	const struct fact expected = fact_or(
-		config_for_name(&config->ib_port_rates, judge->device.name, config->ib_rate_mbps),
-		known ? known->rate_mbps : fact_absent());
+	const struct fact configured =
+		config_for_name(&config->ib_port_rates, judge->device.name, config->ib_rate_mbps);
+	const struct fact expected = fact_or(configured, known ? known->rate_mbps : fact_absent());
 
-	/* A port that is down reports its driver's default. */
-	if (watched && (!fact_is(port->state, PORT_ACTIVE) ||
-			!judge_has(judge, port->rate_mbps, "the port's rate")))
+	if (!port_is_watched(config, port)) {
+		judge_pass(judge);
 		return;
-	if (watched && fact_measured(expected) && port->rate_mbps.value < expected.value)
+	}
+	/* A port that is down reports its driver's default. */
+	if (!fact_is(port->state, PORT_ACTIVE))
+		return;
+	if (port->rate_mbps.state == FACT_ABSENT)
+		judge_pass_if_open(judge);
+	if (!judge_has(judge, port->rate_mbps, "the port's rate"))
+		return;
+	if (fact_measured(expected) && port->rate_mbps.value < expected.value)
 		judge_fail(judge, "slow at %g Gb/s, expected %g",
 			   (double)port->rate_mbps.value / 1000, (double)expected.value / 1000);
+	else if (fact_measured(configured))
+		judge_pass(judge);
+	else
+		judge_rate_by_peers(judge, port);
+}
+
+/* HPE's limits. The driver keeps the times, so this is a state that ends by itself. */
+void check_ib_restarts(const struct judge *judge, const struct port *port)
+{
+	enum { HOUR_LIMIT = 5, TEN_HOUR_LIMIT = 10 };
+	const long long in_hour = port->restarts_in_hour.value;
+	const long long in_ten_hours = port->restarts_in_ten_hours.value;
+
+	if (!fact_measured(port->restarts_in_hour))
+		return;
+	if (!port_is_watched(judge->evidence->config, port))
+		judge_pass(judge);
+	else if (in_hour >= HOUR_LIMIT)
+		judge_fail(judge, "link restarts: %lld within 60 min", in_hour)->event = false;
+	else if (in_ten_hours >= TEN_HOUR_LIMIT)
+		judge_fail(judge, "link restarts: %lld within 600 min", in_ten_hours)->event =
+			false;
+	else if (in_hour)
+		judge_warn(judge, "link restarts: %lld lately", in_hour)->event = false;
 	else
 		judge_pass(judge);
 }

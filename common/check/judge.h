@@ -26,6 +26,12 @@ void judge_pass_vanished(const struct judge *judge);
 /* Whether `fact` was measured. If it was unreadable, adds "cannot read WHAT" as `unknown`. */
 bool judge_has(const struct judge *judge, struct fact fact, const char *what);
 
+/* Whether so many of all like devices are an expectation for the rest: three in four. */
+static inline bool is_great_majority(size_t some, size_t all)
+{
+	return some >= 3 && 4 * some >= 3 * all;
+}
+
 /* control.c: turn the verdicts into what the config and any pause allow. */
 void checks_apply_controls(const struct evidence *evidence, struct findings *findings);
 
@@ -80,7 +86,12 @@ void check_pci_speed(const struct judge *judge, const struct link *link);
 void check_ib_ports(const struct judge *judge);
 void check_ib_state(const struct judge *judge, const struct port *port);
 void check_ib_rate(const struct judge *judge, const struct port *port);
+void check_ib_restarts(const struct judge *judge, const struct port *port);
+void check_ib_ignored(const struct judge *judge);
 void check_ib_fabric(const struct judge *judge);
+
+/* like_nics.c */
+void check_ib_devices(const struct judge *judge);
 
 /* gpu_amd.c */
 void check_gpu_xgmi(const struct judge *judge, const struct gpu *gpu);

@@ -17,6 +17,7 @@
 #define CONFIRM CHECK_CONFIRM
 #define SOFTWARE (CHECK_CONFIRM | CHECK_NO_OFFENCE)
 #define TRAINS (CHECK_CONFIRM | CHECK_TRAINS_AT_BOOT)
+#define BOOTS CHECK_TRAINS_AT_BOOT
 #define REACH (CHECK_CONFIRM | CHECK_LIKE_RESET)
 #define LISTED (CHECK_CONFIRM_SOME | CHECK_LIKE_RESET)
 #define GPU_LINK (TRAINS | CHECK_LIKE_RESET)
@@ -55,11 +56,14 @@ const struct check checks[] = {
 	{ "pci.width",           DEGRADED, REPAIR,    CONFIRM | BUS, .link = check_pci_width },
 	{ "pci.speed",           DEGRADED, REPAIR,    CONFIRM | BUS, .link = check_pci_speed },
 	{ "pci.replays",         DEGRADED, REPAIR,    COUNTED | BUS },
-	{ "ib.state",            DEGRADED, REPAIR,    TRAINS,        .port = check_ib_state },
+	{ "ib.state",            DEGRADED, REPAIR,    TRAINS,        .port = check_ib_state,
+	                                                             .node = check_ib_ignored },
 	{ "ib.ports",            DEGRADED, REPAIR,    TRAINS,        .node = check_ib_ports },
-	{ "ib.rate",             DEGRADED, REPAIR,    TRAINS,        .port = check_ib_rate },
+	{ "ib.devices",          DEGRADED, REBOOT,    BOOTS,         .node = check_ib_devices },
+	{ "ib.rate",             DEGRADED, REPAIR,    TRAINS,        .port = check_ib_rate,
+	                                                             .node = check_ib_ignored },
 	{ "ib.errors",           DEGRADED, REPAIR,    COUNTED },
-	{ "ib.flaps",            DEGRADED, REPAIR,    COUNTED },
+	{ "ib.flaps",            DEGRADED, REPAIR,    COUNTED,       .port = check_ib_restarts },
 	{ "eth.carrier",         DEGRADED, REPAIR,    TRAINS,        .node = check_eth_carrier },
 	{ "eth.bond",            DEGRADED, REPAIR,    TRAINS,        .node = check_eth_bond },
 	{ "eth.speed",           DEGRADED, REPAIR,    TRAINS,        .node = check_eth_speed },

@@ -19,11 +19,12 @@ static int read_rule(struct counter_rule *rule, json_t *entry, struct error *err
 	int ends_jobs = 0;
 	json_error_t why;
 
-	if (json_unpack_ex(
-		    entry, &why, 0, "{s:s, s:s, s:s, s?I, s?I, s?I, s?I, s?b, s?b, s?b, s?s !}",
-		    "name", &rule->name, "check", &rule->check, "text", &rule->text, "warn", &warn,
-		    "fail", &fail, "window", &window, "ceiling", &ceiling, "from_zero", &from_zero,
-		    "broken", &broken, "ends_jobs", &ends_jobs, "action", &action) < 0)
+	if (json_unpack_ex(entry, &why, 0,
+			   "{s:s, s:s, s:s, s?I, s?I, s?I, s?I, s?b, s?b, s?b, s?s, s?s !}", "name",
+			   &rule->name, "check", &rule->check, "text", &rule->text, "warn", &warn,
+			   "fail", &fail, "window", &window, "ceiling", &ceiling, "from_zero",
+			   &from_zero, "broken", &broken, "ends_jobs", &ends_jobs, "action",
+			   &action, "unless", &rule->unless) < 0)
 		return error_set(err, "%s", why.text);
 	if (warn < 0 || fail < 0 || ceiling < 0 || window < 1 || window > INT32_MAX)
 		return error_set(err,

@@ -8,6 +8,7 @@ struct counter_rule {
 	const char *name;
 	const char *check;
 	const char *text;
+	const char *unless; /* a truer counter, beside which this one is not judged; or NULL */
 	/* Counts within one window; 0 for never. */
 	int64_t warn;
 	int64_t fail;

@@ -10,6 +10,8 @@ void facts_free(struct facts *facts)
 {
 	LIST_FREE(&facts->gpus);
 	LIST_FREE(&facts->ports);
+	LIST_FREE(&facts->ignored_ports);
+	LIST_FREE(&facts->adapters);
 	LIST_FREE(&facts->interfaces);
 	LIST_FREE(&facts->cables);
 	LIST_FREE(&facts->hops);
@@ -31,6 +33,14 @@ struct gpu *facts_find_gpu(const struct facts *facts, struct pci_address pci)
 	LIST_EACH (gpu, &facts->gpus)
 		if (pci_same(gpu->pci, pci))
 			return gpu;
+	return NULL;
+}
+
+const struct adapter *facts_find_adapter(const struct facts *facts, struct pci_address pci)
+{
+	LIST_EACH (adapter, &facts->adapters)
+		if (pci_same(adapter->pci, pci))
+			return adapter;
 	return NULL;
 }
 

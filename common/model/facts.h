@@ -94,6 +94,13 @@ struct facts {
 	struct {
 		LIST_OF(struct port);
 	} ports;
+	/* What the kernel lists as RDMA ports, and the fabric does not rest on. */
+	struct {
+		LIST_OF(struct port);
+	} ignored_ports;
+	struct {
+		LIST_OF(struct adapter);
+	} adapters; /* not listed for a job */
 	struct {
 		LIST_OF(struct interface);
 	} interfaces;
@@ -135,6 +142,7 @@ void facts_free(struct facts *facts);
 /* Each finder returns NULL if there is no such device. Each adder returns the device, new or
  * not, or NULL past MOST_DEVICES; adding invalidates pointers to others of that kind. */
 struct gpu *facts_find_gpu(const struct facts *facts, struct pci_address pci);
+const struct adapter *facts_find_adapter(const struct facts *facts, struct pci_address pci);
 struct gpu *facts_add_gpu(struct facts *facts, struct pci_address pci);
 struct port *facts_add_port(struct facts *facts, const char *nic, int64_t number);
 struct link *facts_add_link(struct facts *facts, struct pci_address pci);

@@ -138,8 +138,19 @@ static const struct field port_fields[] = {
 	PORT(state, FIELD_FACT),
 	PORT(rate_mbps, FIELD_FACT),
 	PORT(mtu, FIELD_FACT),
+	PORT(restarts_in_hour, FIELD_FACT),
+	PORT(restarts_in_ten_hours, FIELD_FACT),
 	PORT(manages_switches, FIELD_FACT),
 	PORT(counters, FIELD_TALLIES),
+	{ 0 },
+};
+
+#define ADAPTER(member, type) FIELD(struct adapter, member, #member, type)
+static const struct field adapter_fields[] = {
+	ADAPTER(pci, FIELD_PCI),
+	ADAPTER(ids, FIELD_TEXT),
+	NAMED_FIELD(struct adapter, role, "role", FIELD_ENUM, fabric_role_names),
+	ADAPTER(has_driver, FIELD_BOOL),
 	{ 0 },
 };
 
@@ -159,6 +170,7 @@ static const struct field interface_fields[] = {
 	INTERFACE(pci, FIELD_PCI),
 	INTERFACE(number, FIELD_INTEGER),
 	INTERFACE(is_bond, FIELD_BOOL),
+	INTERFACE(is_ipoib, FIELD_BOOL),
 	INTERFACE(enabled, FIELD_FACT),
 	INTERFACE(carrier, FIELD_FACT),
 	INTERFACE(speed_mbps, FIELD_FACT),
@@ -268,6 +280,8 @@ json_t *facts_to_json(const struct facts *facts)
 
 	ENCODE_ALL(gpu, gpus);
 	ENCODE_ALL(port, ports);
+	ENCODE_ALL(port, ignored_ports);
+	ENCODE_ALL(adapter, adapters);
 	ENCODE_ALL(interface, interfaces);
 	ENCODE_ALL(cable, cables);
 	ENCODE_ALL(hop, hops);
@@ -310,6 +324,7 @@ static int decode_device(const json_t *object, const struct field *fields, void 
 
 DEFINE_MERGER(gpu, facts_add_gpu_like(facts, &key))
 DEFINE_MERGER(port, facts_add_port(facts, key.nic, key.number))
+DEFINE_MERGER(adapter, LIST_APPEND(&facts->adapters))
 DEFINE_MERGER(interface, facts_add_interface(facts, key.name))
 DEFINE_MERGER(cable, LIST_APPEND(&facts->cables))
 DEFINE_MERGER(holder, LIST_APPEND(&facts->holders))
@@ -317,6 +332,13 @@ DEFINE_MERGER(hop, facts_add_hop(facts, key.pci))
 DEFINE_MERGER(link, facts_add_link(facts, key.pci))
 DEFINE_MERGER(dimm, facts_add_dimm(facts, key.name))
 DEFINE_MERGER(mount, facts_add_mount(facts, key.name))
+
+static int merge_ignored_port(void *context, const json_t *object, struct error *err)
+{
+	struct facts *facts = context;
+
+	return codec_decode(object, port_fields, LIST_APPEND(&facts->ignored_ports), err);
+}
 
 static int merge_detail(void *facts, const json_t *object, struct error *err)
 {
@@ -357,6 +379,8 @@ int facts_merge_json(struct facts *facts, const json_t *document, struct error *
 	} lists[] = {
 		{ "gpus", merge_gpu },
 		{ "ports", merge_port },
+		{ "ignored_ports", merge_ignored_port },
+		{ "adapters", merge_adapter },
 		{ "interfaces", merge_interface },
 		{ "cables", merge_cable },
 		{ "hops", merge_hop },
@@ -428,6 +452,8 @@ void facts_fill(struct facts *facts, const struct facts *more)
 	/* These are added up, not laid over each other. */
 	json_object_del(first, "events");
 	json_object_del(first, "cables");
+	json_object_del(first, "ignored_ports");
+	json_object_del(first, "adapters");
 	json_object_del(first, "holders");
 	if (facts_merge_json(facts, second, &why) < 0)
 		facts_note(facts, "a tool's output was cut short: %s", why.text);

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+const char *const fabric_role_names[] = { "none", "optional", "only", NULL };
+
 struct device port_device(const struct port *port)
 {
 	struct device device = { .kind = DEVICE_NIC, .pci = port->pci, .port = port->number };

@@ -2,11 +2,20 @@
 #pragma once
 
 #include "model/finding.h"
+#include "model/pcie.h"
 #include "model/tallies.h"
 
 enum port_state { PORT_DOWN = 1, PORT_INIT, PORT_ARMED, PORT_ACTIVE };
 
-/* One port of an InfiniBand, RoCE or Slingshot device. */
+/* A NIC as the PCI bus shows it, whether or not it works. */
+struct adapter {
+	struct pci_address pci;
+	char ids[sizeof("ffff:ffff")]; /* the vendor's and the device's */
+	enum fabric_role role;
+	bool has_driver;
+};
+
+/* One port of an InfiniBand, RoCE, EFA, Omni-Path or Slingshot device. */
 struct port {
 	char nic[64];
 	int64_t number;
@@ -18,6 +27,8 @@ struct port {
 	struct fact rate_mbps;
 	struct fact mtu;
 	struct tallies counters;
+	struct fact restarts_in_hour; /* of its link, where the driver keeps their times */
+	struct fact restarts_in_ten_hours;
 
 	char link_layer[16];
 	char model[48]; /* as fine a name as there is for the cards that share a firmware */
@@ -38,13 +49,14 @@ enum optics_level {
 	OPTICS_ALARM
 };
 
-/* An Ethernet port, or a bond of them. */
+/* An Ethernet or IPoIB port, or a bond of them. */
 struct interface {
 	char name[64]; /* empty if the tool's output does not give it */
 	struct pci_address pci;
 	int64_t number; /* among the ports of one PCI function, from 1 */
 	char mac[PART_ID_SIZE];
 	bool is_bond;
+	bool is_ipoib; /* so only its carrier is judged, and only while its RDMA port is active */
 	char bond[64]; /* that it is a member of */
 
 	struct fact enabled; /* by the admin */
@@ -74,6 +86,8 @@ struct cable {
 	char kind[16]; /* like "4xHDR" */
 	int64_t rate_mbps;
 };
+
+extern const char *const fabric_role_names[];
 
 struct device port_device(const struct port *port);
 struct device interface_device(const struct interface *interface);

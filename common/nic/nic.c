@@ -1,9 +1,13 @@
 #include "nic/nic.h"
 
+#include <string.h>
+
 #include "base/text.h"
 #include "nic/ops.h"
+#include "read/pci_sysfs.h"
 
-static const struct nic_ops *const families[] = { &verbs_ops, &cxi_ops };
+/* The first that owns a port reads it. */
+static const struct nic_ops *const families[] = { &cxi_ops, &efa_ops, &verbs_ops };
 
 static const struct nic_ops *family_of(const struct sysroot *root, const struct port *port)
 {
@@ -14,11 +18,48 @@ static const struct nic_ops *family_of(const struct sysroot *root, const struct 
 	return *family;
 }
 
+/* An admin who sets driver_override has plans of their own for the card. */
+static bool is_reserved(const struct sysroot *root, struct pci_address pci, const char *driver)
+{
+	char wanted[64];
+
+	sysroot_read(root, wanted, sizeof(wanted), PCI_DEVICE "/driver_override",
+		     pci_format(pci).text);
+	return text_has_word("vfio-pci pci-stub uio_pci_generic igb_uio", " ", driver) ||
+	       (text_trim(wanted)[0] && !text_after(wanted, "(null)"));
+}
+
+void nic_add_adapter(const struct sysroot *root, struct pci_address pci,
+		     struct pci_identity identity, struct facts *part)
+{
+	char link[PATH_MAX];
+
+	if (sysroot_read_link(root, link, PCI_DEVICE "/physfn", pci_format(pci).text) == 0 ||
+	    !pci_sysfs_id(root, pci, "vendor", &identity.vendor) ||
+	    !pci_sysfs_id(root, pci, "device", &identity.device) ||
+	    pci_sysfs_is_accelerated_vf(root, pci))
+		return;
+
+	const bool has_driver =
+		sysroot_read_link(root, link, PCI_DEVICE "/driver", pci_format(pci).text) == 0;
+
+	if (is_reserved(root, pci, has_driver ? basename(link) : ""))
+		return;
+
+	struct adapter *adapter = LIST_APPEND(&part->adapters);
+
+	*adapter = (struct adapter){ .pci = pci,
+				     .role = pci_fabric_role(identity),
+				     .has_driver = has_driver };
+	TEXT_FORMAT(adapter->ids, "%04x:%04x", identity.vendor, identity.device);
+}
+
 static void list_ports(const struct reader *reader)
 {
 	struct facts part = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
+	/* The commonest family comes first in reports. */
+	for (size_t i = ARRAY_SIZE(families); i-- > 0;)
 		if (families[i]->list)
 			families[i]->list(reader->source, &part);
 	reader_send(reader, &part);

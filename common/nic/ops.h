@@ -17,4 +17,8 @@ struct nic_ops {
 				    const char *name);
 };
 
-extern const struct nic_ops cxi_ops, verbs_ops;
+extern const struct nic_ops cxi_ops, efa_ops, verbs_ops;
+
+/* A device of the kernel's RDMA core, and one of its ports. */
+#define RDMA_CLASS "sys/class/infiniband"
+#define RDMA_PORT RDMA_CLASS "/%s/ports/%lld"

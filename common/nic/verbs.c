@@ -6,23 +6,46 @@
 #include "read/attribute.h"
 #include "read/pci_sysfs.h"
 
-#define CLASS "sys/class/infiniband"
-#define PORT CLASS "/%s/ports/%lld"
+/* ConnectX-8 has a second device on each function, whose ports are the planes of the first's. It
+ * serves the subnet manager alone, and lacks the files that describe a card. */
+static bool is_plane_device(const struct sysroot *root, const char *nic, const struct port *port,
+			    const struct file_names *all)
+{
+	const char *number = text_after(nic, "smi");
+	bool sibling_is_card = false;
+
+	if (number && *number >= '0' && *number <= '9')
+		return true;
+	if (port->number < 2 || sysroot_has(root, RDMA_CLASS "/%s/hw_rev", nic))
+		return false;
+	LIST_EACH (other, all)
+		sibling_is_card |=
+			pci_same(pci_sysfs_owner(root, RDMA_CLASS, other->text), port->pci) &&
+			sysroot_has(root, RDMA_CLASS "/%s/hw_rev", other->text);
+	return sibling_is_card;
+}
+
+static void ignore_ports(struct facts *part, size_t first)
+{
+	for (size_t i = first; i < part->ports.count; i++)
+		*LIST_APPEND(&part->ignored_ports) = part->ports.items[i];
+	part->ports.count = first;
+}
 
 /* Returns false if the device's ports cannot be listed. */
 static bool list_ports(const struct sysroot *root, const char *nic, struct facts *part)
 {
 	struct file_names numbers = { 0 };
-	const struct pci_address pci = pci_sysfs_owner(root, CLASS, nic);
+	const struct pci_address pci = pci_sysfs_owner(root, RDMA_CLASS, nic);
 	char target[PATH_MAX];
 	char guid[PART_ID_SIZE];
 
 	/* A host's virtual functions come and go, and are down while unassigned. */
-	if (sysroot_read_link(root, target, CLASS "/%s/device/physfn", nic) == 0)
+	if (sysroot_read_link(root, target, RDMA_CLASS "/%s/device/physfn", nic) == 0)
 		return true;
-	sysroot_read(root, guid, sizeof(guid), CLASS "/%s/node_guid", nic);
+	sysroot_read(root, guid, sizeof(guid), RDMA_CLASS "/%s/node_guid", nic);
 
-	const bool listed = sysroot_list(root, &numbers, CLASS "/%s/ports", nic) == 0 ||
+	const bool listed = sysroot_list(root, &numbers, RDMA_CLASS "/%s/ports", nic) == 0 ||
 			    attribute_failure().state == FACT_ABSENT;
 
 	LIST_EACH (name, &numbers) {
@@ -47,14 +70,25 @@ static void list(const struct source *source, struct facts *part)
 	struct file_names names = { 0 };
 	struct fact *listed = &part->host.rdma_listed;
 
-	*listed = attribute_list(source->root, &names, CLASS);
+	*listed = attribute_list(source->root, &names, RDMA_CLASS);
 	/* The class vanishes with the RDMA modules: then there are no devices, which is an answer.
 	 */
 	if (listed->state == FACT_ABSENT && source_is_machine(source))
 		*listed = fact_of(true);
-	LIST_EACH (name, &names)
+	LIST_EACH (name, &names) {
+		const size_t first = part->ports.count;
+
 		if (!list_ports(source->root, name->text, part))
 			*listed = fact_unreadable();
+		if (part->ports.count == first)
+			continue;
+
+		const struct port *last = &part->ports.items[part->ports.count - 1];
+
+		if (is_plane_device(source->root, name->text, last, &names) ||
+		    pci_sysfs_is_accelerated_vf(source->root, last->pci))
+			ignore_ports(part, first);
+	}
 	LIST_FREE(&names);
 }
 
@@ -66,11 +100,13 @@ static void read_link(const struct sysroot *root, struct port *port)
 	int64_t mbps = 0;
 
 	port->state = attribute_number(
-		sysroot_read(root, text, sizeof(text), PORT "/state", port->nic, number), text);
+		sysroot_read(root, text, sizeof(text), RDMA_PORT "/state", port->nic, number),
+		text);
 	if (!fact_is(port->state, PORT_ACTIVE)) {
-		sysroot_read(root, text, sizeof(text), PORT "/phys_state", port->nic, number);
+		sysroot_read(root, text, sizeof(text), RDMA_PORT "/phys_state", port->nic, number);
 		TEXT_COPY(port->physical_state, text_trim(text + strspn(text, "0123456789:")));
-	} else if (sysroot_read(root, text, sizeof(text), PORT "/rate", port->nic, number) < 0) {
+	} else if (sysroot_read(root, text, sizeof(text), RDMA_PORT "/rate", port->nic, number) <
+		   0) {
 		port->rate_mbps = attribute_failure();
 	} else {
 		port->rate_mbps =
@@ -82,11 +118,11 @@ static void read_details(const struct sysroot *root, struct port *port)
 {
 	char text[64];
 
-	sysroot_read(root, text, sizeof(text), CLASS "/%s/fw_ver", port->nic);
+	sysroot_read(root, text, sizeof(text), RDMA_CLASS "/%s/fw_ver", port->nic);
 	TEXT_COPY(port->firmware, text_trim(text));
-	sysroot_read(root, text, sizeof(text), CLASS "/%s/board_id", port->nic);
+	sysroot_read(root, text, sizeof(text), RDMA_CLASS "/%s/board_id", port->nic);
 	TEXT_COPY(port->model, text_trim(text));
-	sysroot_read(root, text, sizeof(text), PORT "/link_layer", port->nic,
+	sysroot_read(root, text, sizeof(text), RDMA_PORT "/link_layer", port->nic,
 		     (long long)port->number);
 	TEXT_COPY(port->link_layer, text_trim(text));
 }
@@ -96,10 +132,10 @@ static struct fact read_counter(const struct sysroot *root, const struct port *p
 {
 	const long long number = port->number;
 	const struct fact count =
-		attribute_count(root, PORT "/counters/%s", port->nic, number, name);
+		attribute_count(root, RDMA_PORT "/counters/%s", port->nic, number, name);
 
 	return count.state == FACT_ABSENT
-		       ? attribute_count(root, PORT "/hw_counters/%s", port->nic, number, name)
+		       ? attribute_count(root, RDMA_PORT "/hw_counters/%s", port->nic, number, name)
 		       : count;
 }
 

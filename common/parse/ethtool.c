@@ -1,4 +1,4 @@
-/* `ethtool NAME`, `ethtool -i NAME` and `ethtool -S NAME`. */
+/* `ethtool [-I] NAME`, `ethtool -i NAME` and `ethtool -S NAME`. */
 #include "parse/ethtool.h"
 
 #include <string.h>
@@ -50,6 +50,8 @@ static bool read_value(struct interface *interface, const char *key, const char 
 		TEXT_COPY(interface->driver_version, value);
 	else if (strcmp(key, "firmware-version") == 0)
 		TEXT_COPY(interface->firmware, strcmp(value, "N/A") ? value : "");
+	else if (text_has_word("link_down_events_phy,Link Down Events", ",", key))
+		tallies_set(&interface->counters, "link_down_events", line_count(value));
 	else if (counts_crc_errors(key))
 		tallies_set(&interface->counters, "rx_crc_errors",
 			    fact_max(tallies_get(&interface->counters, "rx_crc_errors"),

@@ -253,7 +253,7 @@ static void finish(struct parse_context *context, void *state)
 		/* A GPU's further functions are virtual ones. */
 		if (fact_measured(vendor_of_gpu(function->identity)) && !function->pci.function)
 			add_gpu(facts, functions, function);
-		else if (pci_is_fabric_nic(function->identity))
+		else if (pci_fabric_role(function->identity) != FABRIC_ROLE_NONE)
 			add_nic(facts, functions, function);
 	}
 	routes_plan(facts);

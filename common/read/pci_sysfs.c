@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 #define MOST_BRIDGES 32
 
 struct pci_set pci_sysfs_route(const struct sysroot *root, struct pci_address pci)
@@ -40,4 +42,37 @@ struct pci_address pci_sysfs_owner(const struct sysroot *root, const char *class
 	if (sysroot_read_link(root, target, "%s/%s/device", class, name) == 0)
 		pci_parse(basename(target), &pci);
 	return pci;
+}
+
+/* For the moment between its arrival and the synthetic interface's taking it on. */
+static bool is_ethernet_vf_on_vmbus(const struct sysroot *root, struct pci_address pci)
+{
+	static const char connectx_vfs[] = "1004 1014 1016 1018 101a 101c 101e";
+	char path[PATH_MAX];
+	unsigned int class = 0;
+	unsigned int device = 0;
+
+	if (sysroot_read_link(root, path, PCI_DEVICE, pci_format(pci).text) < 0 ||
+	    !(strstr(path, "/VMBUS:") || strstr(path, "/MSFT1000:")) ||
+	    !pci_sysfs_id(root, pci, "class", &class) ||
+	    !pci_sysfs_id(root, pci, "device", &device))
+		return false;
+	TEXT_FORMAT(path, "%04x", device);
+	return class >> 8 == PCI_CLASS_ETHERNET && text_has_word(connectx_vfs, " ", path);
+}
+
+/* A bond or a bridge is no device, and the synthetic interface is one. */
+bool pci_sysfs_is_accelerated_vf(const struct sysroot *root, struct pci_address pci)
+{
+	struct file_names names = { 0 };
+	bool found = false;
+
+	if (!pci.known)
+		return false;
+	sysroot_list(root, &names, PCI_DEVICE "/net", pci_format(pci).text);
+	LIST_EACH (name, &names)
+		found |= sysroot_has(root, PCI_DEVICE "/net/%s/master/device", pci_format(pci).text,
+				     name->text);
+	LIST_FREE(&names);
+	return found || is_ethernet_vf_on_vmbus(root, pci);
 }

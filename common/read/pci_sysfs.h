@@ -16,3 +16,7 @@ bool pci_sysfs_id(const struct sysroot *root, struct pci_address pci, const char
 
 /* The PCI function behind the `device` link of a class's entry; unknown for any other device. */
 struct pci_address pci_sysfs_owner(const struct sysroot *root, const char *class, const char *name);
+
+/* Whether it is a virtual function that Hyper-V lends a guest to speed up a synthetic interface.
+ * The host takes it away at will, and the interface goes on without it. */
+bool pci_sysfs_is_accelerated_vf(const struct sysroot *root, struct pci_address pci);

@@ -89,7 +89,7 @@ static void list_devices(hwloc_topology_t topology, struct facts *part)
 
 		if (fact_measured(vendor_of_gpu(identity)))
 			add_gpu(device, vendor_of_gpu(identity), part);
-		else if (pci_is_fabric_nic(identity) ||
+		else if (pci_fabric_role(identity) != FABRIC_ROLE_NONE ||
 			 find_child(device, HWLOC_OBJ_OSDEV_OPENFABRICS))
 			add_nic(device, part);
 	}

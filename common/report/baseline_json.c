@@ -102,7 +102,7 @@ static void describe_host(json_t *settings, const struct facts *facts)
 	char text[sizeof("eth.speed.") + DEVICE_NAME_SIZE];
 
 	LIST_EACH (interface, &facts->interfaces)
-		if (fact_true(interface->carrier))
+		if (fact_true(interface->carrier) && !interface->is_ipoib)
 			TEXT_APPEND(names, "%s%s", names[0] ? " " : "", interface->name);
 	if (names[0])
 		json_object_set_new(settings, "eth.ports", json_string(names));

@@ -191,6 +191,22 @@ static void add_missing_gpu(const struct known_device *known, struct facts *fact
 		TEXT_COPY(gpu->uuid, known->device.part);
 }
 
+/* Earlier releases learned such ports. The first plane of a device shares the place of its port. */
+static bool is_ignored_port(const struct known_device *known, const struct facts *facts)
+{
+	bool ignored = false;
+
+	LIST_EACH (port, &facts->ignored_ports) {
+		const struct device device = port_device(port);
+
+		ignored |= !known->link && device_same_place(&device, &known->device);
+	}
+	LIST_EACH (port, &facts->ports)
+		ignored &= !pci_same(port->pci, known->device.pci) ||
+			   port->number != known->device.port;
+	return ignored;
+}
+
 static void add_missing_port(const struct known_device *known, struct facts *facts)
 {
 	LIST_EACH (port, &facts->ports) {
@@ -217,7 +233,7 @@ void inventory_add_missing(const struct inventory *inventory, struct facts *fact
 		    fact_true(facts->host.bus_listed))
 			add_missing_gpu(known, facts);
 		if (!known->link && known->device.kind == DEVICE_NIC &&
-		    fact_true(facts->host.rdma_listed))
+		    fact_true(facts->host.rdma_listed) && !is_ignored_port(known, facts))
 			add_missing_port(known, facts);
 	}
 }
@@ -295,6 +311,7 @@ void inventory_learn(struct inventory *inventory, const struct facts *facts)
 		known->rate_mbps = fact_max(known->rate_mbps, port->rate_mbps);
 		known->route = port->route;
 	}
+	LIST_REMOVE_IF(known, inventory, is_ignored_port(known, facts));
 	learn_interfaces(inventory, facts);
 	learn_host(inventory, &facts->host);
 	LIST_EACH (link, &facts->links) {

@@ -5,6 +5,7 @@
 
 #include "accel/accel.h"
 #include "base/text.h"
+#include "check/check.h"
 #include "config/data_file.h"
 #include "model/facts_json.h"
 #include "read/readers.h"
@@ -90,6 +91,19 @@ static void add_saved(struct tools *tools, const struct source *source)
 	LIST_FREE(&files);
 }
 
+/* sysfs counts each rebuilding of the rings as a loss of the carrier. These drivers also count the
+ * losses of the link itself, mlx5's on any kernel and the others' on recent ones. */
+static void add_link_loss_tool(struct tools *tools, const struct source *source,
+			       const struct interface *interface)
+{
+	if (fact_is(interface->enabled, false) || check_is_idle(source->config, "", "eth.flaps"))
+		return;
+	if (strcmp(interface->driver, "mlx5_core") == 0)
+		tools_add(tools, source, "ethtool_stats", interface->name);
+	else if (text_has_word("bnxt_en ionic ice i40e ixgbe", " ", interface->driver))
+		tools_add(tools, source, "ethtool_link_stats", interface->name);
+}
+
 static void add_fallbacks(struct tools *tools, const struct source *source)
 {
 	const struct facts *facts = source->facts;
@@ -99,11 +113,13 @@ static void add_fallbacks(struct tools *tools, const struct source *source)
 	LIST_EACH (name, &entries)
 		add_all(tools, source, (const char *[]){ *name, NULL });
 	words_free(&entries);
-	/* A module can be read only by root. */
-	LIST_EACH (interface, &facts->interfaces)
-		if (fact_true(interface->carrier) && interface->pci.known &&
+	LIST_EACH (interface, &facts->interfaces) {
+		/* A module can be read only by root. */
+		if (fact_true(interface->carrier) && interface->pci.known && !interface->is_ipoib &&
 		    (geteuid() == 0 || !source->root->live))
 			tools_add(tools, source, "ethtool_dom", interface->name);
+		add_link_loss_tool(tools, source, interface);
+	}
 }
 
 static bool is_entry(const struct tool *tool, const char *name)
