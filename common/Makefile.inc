@@ -9,6 +9,8 @@ libcommon_a_SOURCES = \
 	common/accel/amd/kfd.h \
 	common/accel/amd/ops.c \
 	common/accel/bus.c \
+	common/accel/intel/gaudi.c \
+	common/accel/intel/max.c \
 	common/accel/nvidia/cuda.c \
 	common/accel/nvidia/cuda.h \
 	common/accel/nvidia/cuda_driver.c \
@@ -21,6 +23,7 @@ libcommon_a_SOURCES = \
 	common/accel/nvidia/nvml_details.c \
 	common/accel/nvidia/nvml_gpu.c \
 	common/accel/nvidia/nvml_gpu.h \
+	common/accel/nvidia/nvml_links.c \
 	common/accel/nvidia/nvml_query.c \
 	common/accel/nvidia/nvml_query.h \
 	common/accel/nvidia/nvml_session.c \
@@ -28,6 +31,7 @@ libcommon_a_SOURCES = \
 	common/accel/nvidia/ops.c \
 	common/accel/nvidia/procfs.c \
 	common/accel/nvidia/readers.h \
+	common/accel/nvidia/services.c \
 	common/accel/nvidia/smi.c \
 	common/accel/ops.h \
 	common/accel/processes.c \
@@ -98,6 +102,7 @@ libcommon_a_SOURCES = \
 	common/check/floor.c \
 	common/check/floor.h \
 	common/check/gpu_amd.c \
+	common/check/gpu_fabric.c \
 	common/check/gpu_memory.c \
 	common/check/gpu_presence.c \
 	common/check/gpu_thermal.c \

@@ -75,6 +75,12 @@ const struct pair gpu_pairs[] = {
 	  PAIR_NUMBER },
 	{ "nvlink_failed_recoveries", "NVLink/Link recovery failed*", PAIR_NUMBER },
 	{ "nvlink_crc", "NVLink/CRC Errors", PAIR_NUMBER },
+	{ "nvlink_symbol_errors", "NVLink/Symbol Errors", PAIR_NUMBER },
+	{ "nvlink_rx_errors", "NVLink/Rx Errors", PAIR_NUMBER },
+	{ "nvlink_integrity_errors", "NVLink/Local link integrity Errors", PAIR_NUMBER },
+	{ "nvlink_effective_errors", "NVLink/Effective Errors", PAIR_NUMBER },
+	{ "compute_mode", "Compute Mode", PAIR_CHOICE,
+	  "*: Default=0|*: Exclusive_Thread=1|*: Prohibited=2|*: Exclusive_Process=3" },
 	{ "fabric_state", "Fabric/State", PAIR_CHOICE,
 	  "*: Not Started=1|*: In Progress=2|*: Completed=3" },
 	{ "fabric_error", "Fabric/Status", PAIR_CHOICE, "*: Success=0|*=1" },
@@ -92,6 +98,7 @@ bool pair_is_not_expected(const char *fact)
 	return text_has_word(
 		"pci slot started vendor kernel_driver on_bus in_procfs excluded mig_instances "
 		"answers_on_bus iommu_translates route numa affinity distances nics "
+		"c2c_links c2c_down c2c_crc c2c_repeated_replays "
 		"trouble ended_processes processes_listed holders_read unowned_mib",
 		" ", fact);
 }

@@ -6,6 +6,8 @@
 const struct accel_ops *const accel_makers[VENDOR_COUNT] = {
 	[VENDOR_NVIDIA] = &nvidia_ops,
 	[VENDOR_AMD] = &amd_ops,
+	[VENDOR_INTEL] = &intel_max_ops,
+	[VENDOR_HABANA] = &gaudi_ops,
 };
 
 static const struct accel_ops *ops_of(const struct gpu *gpu)
@@ -126,11 +128,11 @@ void accel_amend_recording(const struct source *source, struct gpu *gpu)
 		ops_of(gpu)->amend_recording(source, gpu);
 }
 
-void accel_name_fallback_tools(const struct facts *facts, struct words *entries)
+void accel_name_tools(const struct facts *facts, struct words *entries)
 {
 	for (size_t id = 0; id < VENDOR_COUNT; id++)
-		if (accel_makers[id]->fallback_tools)
-			words_split(entries, accel_makers[id]->fallback_tools(facts), " ");
+		if (accel_makers[id]->name_tools)
+			accel_makers[id]->name_tools(facts, entries);
 }
 
 bool accel_tools_apply(const struct source *source, const char *vendor_name)

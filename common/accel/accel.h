@@ -35,8 +35,8 @@ void accel_finish_reading(const struct accel_reading *reading, struct deadline d
  * as the node was. */
 void accel_amend_recording(const struct source *source, struct gpu *gpu);
 
-/* Add the catalogue entries that must stand in for what could not be read directly. */
-void accel_name_fallback_tools(const struct facts *facts, struct words *entries);
+/* Add the catalogue entries whose tools must say what could not be read directly. */
+void accel_name_tools(const struct facts *facts, struct words *entries);
 
 /* Whether the tools of the maker with this name have GPUs to ask, and may open them. */
 bool accel_tools_apply(const struct source *source, const char *vendor_name);

@@ -44,6 +44,31 @@ static bool is_display_card(const struct sysroot *root, struct pci_address pci, 
 	       accel_makers[vendor.value]->is_card(root, pci);
 }
 
+/* A virtual machine that shares the board's switches has none of its own. */
+static void count_switch(const struct sysroot *root, struct pci_address pci, struct facts *part)
+{
+	unsigned int vendor = 0;
+	char driver[PATH_MAX] = "";
+
+	sysroot_read_link(root, driver, PCI_DEVICE "/driver", pci_format(pci).text);
+	if (pci_sysfs_id(root, pci, "vendor", &vendor) && vendor == PCI_VENDOR_NVIDIA &&
+	    !text_has_word("vfio-pci pci-stub", " ", basename(driver)))
+		part->host.nvswitches = fact_of(part->host.nvswitches.value + 1);
+}
+
+/* Of the class VGA are a BMC's screen and a processor's own graphics, which Slurm may count. */
+static void note_unknown(struct pci_address pci, struct pci_identity identity, struct facts *part)
+{
+	if (identity.class != PCI_CLASS_VGA)
+		facts_note(part,
+			   "the accelerator at %s (%04x:%04x) is not judged, as its make is "
+			   "not known",
+			   pci_format(pci).text, identity.vendor, identity.device);
+	if (identity.class != PCI_CLASS_VGA ||
+	    vendor_of(vendor_with_pci_id(identity.vendor))->has_integrated_graphics)
+		part->host.other_accelerators = fact_of(true);
+}
+
 /* Returns what the device leaves of host.bus_listed. */
 static struct fact classify(const struct source *source, struct pci_address pci, struct facts *part,
 			    struct facts *display_cards)
@@ -57,6 +82,8 @@ static struct fact classify(const struct source *source, struct pci_address pci,
 	identity.class >>= 8;
 	if (pci_class_is_network(identity.class) && source->depth == DEPTH_NODE)
 		nic_add_adapter(root, pci, identity, part);
+	if (identity.class == PCI_CLASS_OTHER_BRIDGE)
+		count_switch(root, pci, part);
 	if (!pci_class_may_compute(identity.class))
 		return fact_of(true);
 	if (!pci_sysfs_id(root, pci, "vendor", &identity.vendor))
@@ -67,14 +94,53 @@ static struct fact classify(const struct source *source, struct pci_address pci,
 
 	const struct fact maker = vendor_with_pci_id(identity.vendor);
 
+	/* Most makers' GPUs are known without it. */
+	if (!fact_measured(vendor_of_gpu(identity)))
+		pci_sysfs_id(root, pci, "device", &identity.device);
 	if (fact_measured(vendor_of_gpu(identity)))
 		add_gpu(root, pci, maker, part);
-	else if (identity.class != PCI_CLASS_VGA || vendor_of(maker)->has_integrated_graphics ||
-		 identity.vendor == PCI_VENDOR_INTEL)
-		part->host.other_accelerators = fact_of(true);
+	else
+		note_unknown(pci, identity, part);
 	if (identity.class == PCI_CLASS_VGA && is_display_card(root, pci, maker))
 		add_gpu(root, pci, maker, display_cards);
 	return fact_of(true);
+}
+
+void accel_find_drivers(const struct sysroot *root, enum vendor_id vendor, struct facts *part)
+{
+	const char *drivers = vendor_of(fact_of(vendor))->drivers;
+	bool loaded = false;
+
+	LIST_EACH (gpu, &part->gpus)
+		loaded |= fact_is(gpu->vendor, vendor) &&
+			  text_has_word(drivers, " ", gpu->kernel_driver);
+	LIST_EACH (gpu, &part->gpus) {
+		if (!fact_is(gpu->vendor, vendor))
+			continue;
+		gpu->driver_loaded = loaded;
+		/* In a partial snapshot, a GPU without a driver link may well have had a driver. */
+		if (text_has_word(drivers, " ", gpu->kernel_driver))
+			gpu->bound = fact_of(true);
+		else if (!gpu->kernel_driver[0] &&
+			 (loaded || sysroot_has(root, "sys/bus/pci/drivers")))
+			gpu->bound = fact_of(false);
+	}
+}
+
+struct fact accel_numbered_entry(const struct sysroot *root, struct pci_address pci,
+				 const char *folder, const char *prefix)
+{
+	struct file_names names = { 0 };
+	struct fact found = fact_absent();
+	int64_t number = 0;
+
+	sysroot_list(root, &names, PCI_DEVICE "/%s", pci_format(pci).text, folder);
+	LIST_EACH (name, &names)
+		if (text_after(name->text, prefix) &&
+		    text_to_integer(text_after(name->text, prefix), &number))
+			found = fact_or(found, fact_of(number));
+	LIST_FREE(&names);
+	return found;
 }
 
 /* The kernel counts every device that comes or goes. NULL if no cache is to be used. */
@@ -103,8 +169,10 @@ static bool recall_names(const struct source *source, const json_t *key, struct 
 
 		TEXT_COPY(name->text, pci_format(cached.gpus.items[i].pci).text);
 	}
-	if (usable)
+	if (usable) {
 		part->host.other_accelerators = cached.host.other_accelerators;
+		part->host.nvswitches = cached.host.nvswitches;
+	}
 	facts_free(&cached);
 	return usable;
 }

@@ -24,18 +24,25 @@ struct accel_ops {
 	void (*finish_reading)(const struct accel_reading *reading, struct deadline deadline);
 	void (*amend_recording)(const struct source *source, struct gpu *gpu);
 
-	/* Catalogue entries, separated by spaces. */
-	const char *(*fallback_tools)(const struct facts *facts);
+	void (*name_tools)(const struct facts *facts, struct words *entries);
 	bool (*must_stay_closed)(const struct source *source);
 	void (*name_visible)(const struct facts *facts, const struct gpu *gpu, struct words *names);
 };
 
-extern const struct accel_ops amd_ops, nvidia_ops;
+extern const struct accel_ops amd_ops, gaudi_ops, intel_max_ops, nvidia_ops;
 
 /* By enum vendor_id. */
 extern const struct accel_ops *const accel_makers[VENDOR_COUNT];
 
 struct reader accel_bus_reader(void);
+
+/* For `describe_listed`: set `bound` and `driver_loaded` of a maker's GPUs by their driver links.
+ */
+void accel_find_drivers(const struct sysroot *root, enum vendor_id vendor, struct facts *part);
+
+/* The N of the entry "PREFIXN" in a folder of a PCI function, or absent. */
+struct fact accel_numbered_entry(const struct sysroot *root, struct pci_address pci,
+				 const char *folder, const char *prefix);
 
 /* The `missed` of a reader of one GPU. */
 void gpu_reader_missed(const struct reader *reader, const struct reader_trouble *trouble);

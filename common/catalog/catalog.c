@@ -32,7 +32,8 @@ static int validate_entry(json_t *entry, struct error *err)
 	struct arguments arguments;
 
 	if (data_file_check_keys(entry, keys, err) < 0 ||
-	    validate_choice(entry, "needs", "nvidia, amd, rdma, ethernet, slurm", err) < 0 ||
+	    validate_choice(entry, "needs", "nvidia, amd, intel, habana, rdma, ethernet, slurm",
+			    err) < 0 ||
 	    validate_choice(entry, "each", "interface, rdma, node", err) < 0)
 		return -1;
 	if (!tier || text_index(tier_names, tier) < 0)

@@ -16,6 +16,8 @@ const char *gpu_why_unfit(const struct gpu *gpu)
 		return "does not answer";
 	if (gpu_may_be_divided(gpu))
 		return "is divided into instances";
+	if (fact_is(gpu->health.compute_mode, COMPUTE_PROHIBITED))
+		return "is in the compute mode PROHIBITED";
 	if (!gpu_vendor(gpu)->visible_variable)
 		return "is of a make that no probe can load";
 	if (gpu_vendor(gpu)->visible_by_uuid)

@@ -45,6 +45,10 @@ static void judge_flags(const struct judge *judge, struct fact first, const char
 
 void check_gpu_remap_failed(const struct judge *judge, const struct gpu *gpu)
 {
+	if (gpu->health.memory_trouble[0]) {
+		judge_fail(judge, "memory health is %s", gpu->health.memory_trouble);
+		return;
+	}
 	judge_flags(judge, gpu->health.remap_failed,
 		    gpu_vendor(gpu)->retires_pages_live ? "has a bad page that cannot be retired"
 							: "row remap failed",

@@ -59,14 +59,15 @@ void check_gpu_driver(const struct judge *judge)
 	}
 }
 
-/* Gres= also counts MIG instances, AMD partitions and GPUs of makes that we do not see. */
+/* Gres= also counts MIG instances, partitions, tiles and GPUs of makes that we do not see. */
 static struct fact slurm_expectation(const struct evidence *evidence)
 {
 	if (fact_true(evidence->facts->host.other_accelerators))
 		return fact_absent();
 	LIST_EACH (gpu, &evidence->facts->gpus)
 		if (gpu_is_present(gpu) &&
-		    (!fact_is(gpu->health.access, ACCESS_OK) || gpu_may_be_divided(gpu)))
+		    (!fact_is(gpu->health.access, ACCESS_OK) || gpu_may_be_divided(gpu) ||
+		     gpu_vendor(gpu)->tiles_may_count))
 			return fact_absent();
 	return evidence->slurm_gpus;
 }
@@ -167,6 +168,8 @@ void check_gpu_lost(const struct judge *judge, const struct gpu *gpu)
 		judge_fail(judge, "lost, the driver cannot open it")->on_bus = true;
 	else if (fact_is(access, ACCESS_NO_POWER))
 		fail_for_good(judge, "has too little power")->action = ACTION_REPAIR;
+	else if (fact_is(access, ACCESS_DISABLED))
+		judge_fail(judge, "disabled by its driver");
 	else if (fact_is(access, ACCESS_STUCK))
 		fail_for_good(judge,
 			      "hung, a reader has been stuck in the driver for over a minute");
@@ -182,6 +185,10 @@ void check_gpu_recovery(const struct judge *judge, const struct gpu *gpu)
 					     ? fact_of(RECOVERY_RESET)
 					     : gpu->health.recovery;
 
+	if (fact_true(gpu->health.resetting)) {
+		judge_warn(judge, "is being reset or started by its driver");
+		return;
+	}
 	if (!judge_has(judge, recovery, "the recovery action")) {
 		/* An older driver has no recovery action, and refuses calls instead. */
 		if (recovery.state == FACT_ABSENT && fact_is(gpu->health.access, ACCESS_OK))
@@ -202,8 +209,7 @@ void check_gpu_recovery(const struct judge *judge, const struct gpu *gpu)
 		judge_fail(judge, "needs a reboot, says the driver")->action = ACTION_REBOOT;
 		break;
 	case RECOVERY_DRAIN_P2P:
-		judge_fail(judge, "needs its peer-to-peer traffic drained")->severity =
-			SEVERITY_DEGRADED;
+		judge_warn(judge, "waits for its peer-to-peer traffic to end");
 		break;
 	default:
 		judge_warn(judge,

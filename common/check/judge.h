@@ -61,7 +61,13 @@ void check_gpu_temperature(const struct judge *judge, const struct gpu *gpu);
 
 /* nvlink.c */
 void check_gpu_nvlink(const struct judge *judge, const struct gpu *gpu);
+void check_gpu_c2c(const struct judge *judge, const struct gpu *gpu);
+void check_gpu_xe_link(const struct judge *judge, const struct gpu *gpu);
+
+/* gpu_fabric.c */
 void check_gpu_fabric(const struct judge *judge, const struct gpu *gpu);
+void check_fabric_manager(const struct judge *judge);
+void check_gpu_imex(const struct judge *judge);
 
 /* kernel.c */
 /* Whether the event has been judged before, or fell in a pause. */

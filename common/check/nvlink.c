@@ -1,9 +1,10 @@
-/* NVLinks and the NVSwitch fabric. Inactive links alone prove nothing: PCIe cards have them by
- * design, so the number of active ones is compared with an expectation. */
+/* NVLinks, and their like. Inactive links alone prove nothing: PCIe cards have them by design, so
+ * the number of active ones is compared with an expectation. */
 #include <string.h>
 
 #include "check/judge.h"
 
+/* Of a cube mesh, a part of the GPUs may be all that there is. None of those has all its links. */
 static struct fact most_among_peers(const struct evidence *evidence, const struct gpu *gpu)
 {
 	struct fact most = fact_absent();
@@ -13,7 +14,30 @@ static struct fact most_among_peers(const struct evidence *evidence, const struc
 			most = fact_max(most, peer->health.nvlinks);
 	if (!fact_measured(most) || most.value <= gpu->health.nvlinks.value)
 		return fact_absent();
-	return platforms_is_board(evidence->platforms, gpu->model) ? most : fact_absent();
+
+	const struct platform *platform = platforms_find(evidence->platforms, gpu->model);
+
+	return platform && platform->nvlink_board && most.value >= platform->mesh_links
+		       ? most
+		       : fact_absent();
+}
+
+/* Without switches, a GPU loses its links to a peer that goes into MIG mode. Unreadable if that may
+ * be so of a peer that was not read. */
+static struct fact has_peer_in_mig(const struct facts *facts, const struct gpu *gpu)
+{
+	struct fact found = fact_of(false);
+
+	if (fact_true(facts->host.nvswitches) || gpu->health.fabric_state.state != FACT_ABSENT ||
+	    gpu->health.mig.state == FACT_ABSENT)
+		return found;
+	LIST_EACH (peer, &facts->gpus) {
+		if (fact_true(peer->health.mig) || fact_true(peer->mig_instances))
+			return fact_of(true);
+		if (peer->out_of_scope && !peer->set_aside && gpu_is_present(peer))
+			found = fact_unreadable();
+	}
+	return found;
 }
 
 /* A virtual machine may be given GPUs of a board without their links. */
@@ -38,74 +62,55 @@ void check_gpu_nvlink(const struct judge *judge, const struct gpu *gpu)
 	if (!judge_has(judge, gpu->health.nvlinks, "the NVLink state"))
 		return;
 
-	const struct fact expected = fact_or(
-		evidence->config->gpu_nvlinks,
-		fact_max(known ? known->nvlinks : fact_absent(), most_among_peers(evidence, gpu)));
+	const struct fact peer_in_mig = has_peer_in_mig(evidence->facts, gpu);
+	const struct fact configured = evidence->config->gpu_nvlinks;
+	const struct fact own = fact_or(configured, known ? known->nvlinks : fact_absent());
+	const struct fact peers = fact_measured(configured) && !fact_true(peer_in_mig)
+					  ? fact_absent()
+					  : most_among_peers(evidence, gpu);
+	const struct fact expected = fact_true(peer_in_mig) ? peers : fact_max(own, peers);
+	const bool lacks_links =
+		fact_measured(expected) && gpu->health.nvlinks.value < expected.value;
 
-	if (fact_measured(expected) && gpu->health.nvlinks.value < expected.value)
+	/* A job's hook leaves that to the health run, which reads every GPU. */
+	if (lacks_links && !fact_measured(peer_in_mig))
+		return;
+	if (lacks_links)
 		judge_fail(judge, "NVLink down, %lld of %lld are active",
 			   (long long)gpu->health.nvlinks.value, (long long)expected.value);
-	else if (!fact_measured(evidence->config->gpu_nvlinks) && is_unlinked_board(evidence, gpu))
+	else if (!fact_measured(configured) && !fact_true(peer_in_mig) &&
+		 is_unlinked_board(evidence, gpu))
 		judge_warn(judge, "has no active NVLink, though it sits on an NVLink board");
 	else
 		judge_pass(judge);
 }
 
-/* Drivers before 580 give the mask without a summary. Returns whether it showed anything. */
-static bool judge_fabric_mask(const struct judge *judge, struct fact mask)
+/* No source says that every link which the driver counts is wired, so alone it only warns. */
+void check_gpu_c2c(const struct judge *judge, const struct gpu *gpu)
 {
-	static const struct {
-		enum fabric_condition field;
-		bool fails;
-		const char *text;
-	} conditions[] = {
-		{ FABRIC_ROUTE_UNHEALTHY, true, "fabric has an unhealthy route" },
-		{ FABRIC_ACCESS_TIMED_OUT, true, "fabric is recovering from an access timeout" },
-		{ FABRIC_BANDWIDTH_DEGRADED, true, "fabric bandwidth is degraded" },
-		{ FABRIC_ROUTE_RECOVERING, false, "fabric is recovering a route" },
-	};
+	const long long active = gpu->health.c2c_links.value;
+	struct fact most = fact_absent();
 
-	for (size_t i = 0; i < ARRAY_SIZE(conditions); i++) {
-		if ((mask.value >> conditions[i].field & 3) != 1)
-			continue;
-		if (conditions[i].fails)
-			judge_fail(judge, "%s", conditions[i].text)->severity = SEVERITY_DEGRADED;
-		else
-			judge_warn(judge, "%s", conditions[i].text);
-		return true;
-	}
-	return false;
-}
-
-/* A service that has stopped is no fault of the hardware. */
-static void judge_fabric_not_ready(const struct judge *judge)
-{
-	struct finding *finding = judge_fail(judge, "fabric not ready, check nvidia-fabricmanager");
-
-	finding->action = ACTION_CONFIGURE;
-	finding->excused = true;
-}
-
-void check_gpu_fabric(const struct judge *judge, const struct gpu *gpu)
-{
-	const struct gpu_health *health = &gpu->health;
-
-	if (!judge_has(judge, health->fabric_state, "the fabric state"))
+	if (!judge_has(judge, gpu->health.c2c_links, "the state of the C2C links"))
 		return;
-	if (health->fabric_state.value != FABRIC_COMPLETED)
-		judge_fabric_not_ready(judge);
-	else if (fact_true(health->fabric_error))
-		judge_fail(judge, "fabric registration failed")->action = ACTION_REBOOT;
-	else if (fact_is(health->fabric_health, FABRIC_UNHEALTHY))
-		judge_fail(judge, "fabric unhealthy")->severity = SEVERITY_DEGRADED;
-	else if (fact_is(health->fabric_health, FABRIC_LIMITED))
-		judge_warn(judge, "fabric has limited capacity");
-	else if (!fact_measured(health->fabric_health) &&
-		 judge_fabric_mask(judge, health->fabric_mask))
-		return;
-	else if (health->fabric_error.state == FACT_UNREADABLE ||
-		 fact_or(health->fabric_health, health->fabric_mask).state == FACT_UNREADABLE)
-		judge_unknown(judge, "cannot read the fabric status");
+	LIST_EACH (peer, &judge->evidence->facts->gpus)
+		if (strcmp(peer->model, gpu->model) == 0)
+			most = fact_max(most, peer->health.c2c_links);
+	if (active < most.value)
+		judge_fail(judge, "C2C link down, %lld of %lld are active", active,
+			   (long long)most.value);
+	else if (fact_true(gpu->health.c2c_down))
+		judge_warn(judge, "C2C links inactive: %lld",
+			   (long long)gpu->health.c2c_down.value);
 	else
+		judge_pass(judge);
+}
+
+void check_gpu_xe_link(const struct judge *judge, const struct gpu *gpu)
+{
+	if (fact_true(gpu->health.bad_xe_links))
+		judge_fail(judge, "Xe Links failed or degraded: %lld",
+			   (long long)gpu->health.bad_xe_links.value);
+	else if (fact_measured(gpu->health.bad_xe_links))
 		judge_pass(judge);
 }

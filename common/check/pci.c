@@ -71,50 +71,83 @@ static void judge_measure(const struct judge *judge, const struct link *link,
 		finding->affects = link->serves;
 }
 
-static struct fact configured_for(const struct link *link, struct fact gpu, struct fact nic)
+/* The GPU whose link, or whose card's link, this is; or NULL. */
+static const struct gpu *gpu_of(const struct link *link, const struct facts *facts)
+{
+	if (link->kind == DEVICE_GPU)
+		return facts_find_gpu(facts, link->pci);
+	LIST_EACH (gpu, &facts->gpus)
+		if (link->inside_gpu && pci_set_has(&link->serves, gpu->pci))
+			return gpu;
+	return NULL;
+}
+
+static const struct vendor *vendor_of_link(const struct link *link, const struct facts *facts)
+{
+	const struct gpu *gpu = gpu_of(link, facts);
+
+	return vendor_of(gpu ? gpu->vendor : fact_absent());
+}
+
+static bool is_internal(const struct link *link, const struct facts *facts)
+{
+	return link->kind == DEVICE_GPU && vendor_of_link(link, facts)->has_internal_link;
+}
+
+static struct fact configured_for(const struct link *link, const struct facts *facts,
+				  struct fact gpu, struct fact nic)
 {
 	if (link->kind == DEVICE_SWITCH)
-		return fact_absent();
+		return vendor_of_link(link, facts)->has_internal_link ? gpu : fact_absent();
 	return link->kind == DEVICE_GPU ? gpu : nic;
+}
+
+static bool is_busy(const struct gpu *gpu)
+{
+	const struct gpu_health *health = &gpu->health;
+
+	if (fact_measured(gpu->upload_mb_s))
+		return true;
+	return fact_measured(health->utilization) && health->utilization.value >= BUSY_PERCENT &&
+	       (!gpu_vendor(gpu)->has_pstates ||
+		(fact_measured(health->performance_state) &&
+		 health->performance_state.value <= SLOWEST_BUSY_STATE));
+}
+
+static bool serves_busy_gpu(const struct link *link, const struct facts *facts)
+{
+	LIST_EACH (gpu, &facts->gpus)
+		if (pci_set_has(&link->serves, gpu->pci) && is_busy(gpu))
+			return true;
+	return false;
 }
 
 void check_pci_width(const struct judge *judge, const struct link *link)
 {
 	const struct config *config = judge->evidence->config;
+	const struct facts *facts = judge->evidence->facts;
 	const struct known_device *known =
 		inventory_find_link(&judge->evidence->earlier->inventory, link->pci);
+	const struct gpu *gpu = gpu_of(link, facts);
 	const struct measure width = {
 		.what = "the PCIe link's width",
 		.spell = spell_width,
 		.now = link->width,
 		.device_most = link->device_width,
 		.port_most = link->port_width,
-		.configured = configured_for(link, config->gpu_width, config->nic_width),
+		.configured = configured_for(link, facts, config->gpu_width, config->nic_width),
 		.known = known ? known->width : fact_absent(),
+		.may_idle = gpu && gpu->narrows_when_idle && !serves_busy_gpu(link, facts),
 	};
 
-	judge_measure(judge, link, &width);
-}
-
-static bool serves_busy_gpu(const struct link *link, const struct facts *facts)
-{
-	LIST_EACH (gpu, &facts->gpus) {
-		const struct gpu_health *health = &gpu->health;
-
-		if (pci_set_has(&link->serves, gpu->pci) && fact_measured(gpu->upload_mb_s))
-			return true;
-		if (pci_set_has(&link->serves, gpu->pci) && fact_measured(health->utilization) &&
-		    health->utilization.value >= BUSY_PERCENT &&
-		    fact_measured(health->performance_state) &&
-		    health->performance_state.value <= SLOWEST_BUSY_STATE)
-			return true;
-	}
-	return false;
+	if (!is_internal(link, facts))
+		judge_measure(judge, link, &width);
 }
 
 void check_pci_speed(const struct judge *judge, const struct link *link)
 {
 	const struct config *config = judge->evidence->config;
+	const struct facts *facts = judge->evidence->facts;
 	const struct known_device *known =
 		inventory_find_link(&judge->evidence->earlier->inventory, link->pci);
 	const struct measure speed = {
@@ -123,11 +156,14 @@ void check_pci_speed(const struct judge *judge, const struct link *link)
 		.now = link->speed_mts,
 		.device_most = link->device_speed_mts,
 		.port_most = link->port_speed_mts,
-		.configured = configured_for(link, config->gpu_speed_mts, config->nic_speed_mts),
+		.configured =
+			configured_for(link, facts, config->gpu_speed_mts, config->nic_speed_mts),
 		.known = known ? known->speed_mts : fact_absent(),
 		.may_idle = (link->kind == DEVICE_GPU || link->inside_gpu) &&
-			    !serves_busy_gpu(link, judge->evidence->facts),
+			    !vendor_of_link(link, facts)->keeps_link_speed &&
+			    !serves_busy_gpu(link, facts),
 	};
 
-	judge_measure(judge, link, &speed);
+	if (!is_internal(link, facts))
+		judge_measure(judge, link, &speed);
 }

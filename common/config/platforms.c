@@ -30,13 +30,15 @@ static bool floors_are_valid(const json_t *floors)
 
 static int read_platform(struct platform *platform, json_t *entry, bool compile, struct error *err)
 {
-	static const char *const keys[] = { "name",   "model", "nvlink_board", "host_uses_memory",
-					    "floors", NULL };
+	static const char *const keys[] = {
+		"name", "model", "nvlink_board", "host_uses_memory", "mesh_links", "floors", NULL
+	};
 	const json_t *nvlink_board = json_object_get(entry, "nvlink_board");
 
 	platform->model.source = data_file_string(entry, "model");
 	platform->nvlink_board = json_is_true(nvlink_board);
 	platform->host_uses_memory = json_is_true(json_object_get(entry, "host_uses_memory"));
+	platform->mesh_links = json_integer_value(json_object_get(entry, "mesh_links"));
 	platform->floors = json_object_get(entry, "floors");
 	if (data_file_check_keys(entry, keys, err) < 0)
 		return -1;

@@ -11,6 +11,8 @@ struct platform {
 	bool nvlink_board; /* every such GPU of a node has the same number of NVLinks or XGMI links
 			    */
 	bool host_uses_memory; /* so the GPU's may be in use without any process */
+	int64_t mesh_links; /* that each GPU of a whole board has, if a node may have a part of one
+			     */
 	const json_t *floors;
 };
 

@@ -2,8 +2,9 @@
 
 static const char *const driver_fault_names[] = { "not_loaded", "mismatch", "failed",
 						  "finds_no_gpu", NULL };
-static const char *const access_names[] = { "ok",          "lost",       "no_handle", "no_power",
-					    "needs_reset", "not_listed", "stuck",     NULL };
+static const char *const access_names[] = { "ok",       "lost",        "no_handle",
+					    "no_power", "needs_reset", "not_listed",
+					    "stuck",    "disabled",    NULL };
 
 #define HOST(member, type) FIELD(struct host, member, #member, type)
 static const struct field host_fields[] = {
@@ -17,6 +18,7 @@ static const struct field host_fields[] = {
 	HOST(numa_nodes, FIELD_FACT),
 	HOST(numa_balancing, FIELD_FACT),
 	HOST(memory_kib, FIELD_FACT),
+	HOST(cpuless_memory_kib, FIELD_FACT),
 	HOST(interfaces_listed, FIELD_FACT),
 	HOST(dimms_listed, FIELD_FACT),
 	HOST(labels_read, FIELD_BOOL),
@@ -32,6 +34,9 @@ static const struct field host_fields[] = {
 	HOST(driver_version, FIELD_TEXT),
 	HOST(driver_gpus, FIELD_FACT),
 	HOST(nvml_missing, FIELD_BOOL),
+	HOST(nvswitches, FIELD_FACT),
+	HOST(fabric_manager, FIELD_FACT),
+	HOST(imex, FIELD_FACT),
 	HOST(log_next, FIELD_FACT),
 	HOST(log_first, FIELD_FACT),
 	HOST(log_lost, FIELD_FACT),
@@ -53,6 +58,7 @@ static const struct field gpu_fields[] = {
 	GPU(module, FIELD_FACT),
 	GPU(tool_index, FIELD_FACT),
 	GPU(cuda_ordinal, FIELD_FACT),
+	GPU(narrows_when_idle, FIELD_BOOL),
 	GPU(bound, FIELD_FACT),
 	GPU(driver_loaded, FIELD_BOOL),
 	GPU(iommu_translates, FIELD_FACT),
@@ -105,6 +111,12 @@ static const struct field gpu_fields[] = {
 	HEALTH(performance_state),
 	HEALTH(persistence),
 	HEALTH(inforom_corrupt),
+	HEALTH(compute_mode),
+	HEALTH(c2c_links),
+	HEALTH(c2c_down),
+	HEALTH(resetting),
+	FIELD(struct gpu, health.memory_trouble, "memory_trouble", FIELD_TEXT),
+	HEALTH(bad_xe_links),
 	HEALTH(pending_pages),
 	HEALTH(page_limit),
 	HEALTH(page_limit_passed),

@@ -15,7 +15,8 @@ enum gpu_access {
 	ACCESS_NO_POWER,
 	ACCESS_NEEDS_RESET,
 	ACCESS_NOT_LISTED,
-	ACCESS_STUCK, /* a reader has been inside the driver for a minute */
+	ACCESS_STUCK,    /* a reader has been inside the driver for a minute */
+	ACCESS_DISABLED, /* by its driver, for good */
 };
 
 /* NVML's numbers. */
@@ -30,11 +31,13 @@ enum recovery_action {
 	RECOVERY_SYSTEM_REBOOT,
 };
 
+enum compute_mode { COMPUTE_DEFAULT, COMPUTE_ONE_THREAD, COMPUTE_PROHIBITED, COMPUTE_ONE_PROCESS };
+
 enum slowdown_bit {
 	SLOWDOWN_HARDWARE = 0x8,
 	SLOWDOWN_THERMAL = 0x40,
 	SLOWDOWN_POWER_BRAKE = 0x80,
-	SLOWDOWN_WARM = 0x10000, /* ours: an AMD GPU's firmware lowers the clocks for heat */
+	SLOWDOWN_WARM = 0x10000, /* ours: the GPU's firmware lowers the clocks for heat */
 };
 
 enum fabric_state { FABRIC_NOT_STARTED = 1, FABRIC_IN_PROGRESS, FABRIC_COMPLETED };
@@ -97,6 +100,14 @@ struct gpu_health {
 	struct fact performance_state;
 	struct fact persistence;
 	struct fact inforom_corrupt;
+	struct fact compute_mode; /* enum compute_mode */
+	struct fact c2c_links;    /* to a Grace processor, that are active */
+	struct fact c2c_down;
+
+	/* Intel's. */
+	struct fact resetting;
+	char memory_trouble[24];  /* the driver's word for it; see `unrepairable` */
+	struct fact bad_xe_links; /* failed or degraded */
 
 	/* AMD's. */
 	struct fact pending_pages;
@@ -137,6 +148,7 @@ struct gpu {
 	struct fact in_procfs;
 	struct fact bound;            /* to its driver; of a maker without a library */
 	bool driver_loaded;           /* likewise */
+	bool narrows_when_idle;       /* its link drops lanes, and not only speed */
 	struct tallies kfd_nodes;     /* the gpu_id of each partition, by its KFD node */
 	struct tallies render_minors; /* likewise */
 	struct fact excluded;         /* by the driver's own setting */

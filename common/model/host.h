@@ -20,6 +20,7 @@ struct host {
 	struct fact numa_nodes;
 	struct fact numa_balancing;
 	struct fact memory_kib;
+	struct fact cpuless_memory_kib; /* of that, in NUMA nodes without CPUs, such as a GPU's */
 
 	/* Each of these is 1 if its source was listed to the end. */
 	struct fact bus_listed;
@@ -38,6 +39,9 @@ struct host {
 	char driver_version[32];
 	struct fact driver_gpus; /* how many GPUs NVML or nvidia-smi counts */
 	bool nvml_missing;
+	struct fact nvswitches;     /* on the bus, and not given to a virtual machine */
+	struct fact fabric_manager; /* 1 if it runs; read only on a node that needs it */
+	struct fact imex;           /* likewise, where its service is enabled and configured */
 
 	/* The sequence number after the last kernel record; 0 for a saved log. */
 	struct fact log_next;
@@ -45,6 +49,16 @@ struct host {
 	struct fact log_lost;  /* records overwritten before we read them */
 	char log_trouble[MESSAGE_SIZE];
 };
+
+/* The memory beside the CPUs. What other NUMA nodes hold comes and goes with a driver. */
+static inline struct fact host_own_memory(const struct host *host)
+{
+	if (!fact_measured(host->memory_kib))
+		return host->memory_kib;
+	if (host->cpuless_memory_kib.state == FACT_UNREADABLE)
+		return fact_unreadable();
+	return fact_of(host->memory_kib.value - host->cpuless_memory_kib.value);
+}
 
 /* A memory module, or the errors of a controller that name none. */
 struct dimm {
@@ -71,7 +85,7 @@ struct script {
 	char first_line[MESSAGE_SIZE]; /* or why it gave no status */
 };
 
-/* Something for the report's inventory, which no check uses. */
+/* Something for the report's inventory, such as a tool's one-line answer. */
 struct detail {
 	char name[DEVICE_NAME_SIZE * 2]; /* "GROUP.KEY" */
 	char value[MESSAGE_SIZE * 2];

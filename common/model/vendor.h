@@ -4,15 +4,17 @@
 
 #include "model/pcie.h"
 
-enum vendor_id { VENDOR_NVIDIA, VENDOR_AMD, VENDOR_COUNT };
+enum vendor_id { VENDOR_NVIDIA, VENDOR_AMD, VENDOR_INTEL, VENDOR_HABANA, VENDOR_COUNT };
 
 struct vendor {
 	const char *name; /* in JSON, and in the catalogue's "needs" */
 	unsigned int pci_vendor;
-	const char *drivers;          /* its kernel modules, separated by spaces */
-	const char *device_file;      /* a GPU's, without its minor */
-	const char *autodetect;       /* the value of gres.conf's AutoDetect that finds its GPUs */
-	const char *gres_advice;      /* lines of gres.conf that leave no doubt of the order */
+	struct pci_range gpus[4];      /* the ids of those that we can judge */
+	struct pci_range card_bridges; /* the ids of PCIe switches that are parts of its cards */
+	const char *drivers;           /* its kernel modules, separated by spaces */
+	const char *device_file;       /* a GPU's, without its minor */
+	const char *autodetect;        /* the value of gres.conf's AutoDetect that finds its GPUs */
+	const char *gres_advice;       /* lines of gres.conf that leave no doubt of the order */
 	const char *visible_variable; /* chooses a program's GPUs; NULL if no probe can load them */
 	bool visible_by_uuid;         /* that variable holds UUIDs; otherwise KFD's numbers */
 
@@ -23,7 +25,10 @@ struct vendor {
 				       */
 	bool detection_order_varies;  /* Slurm detects by address or by file, with the release */
 	bool has_integrated_graphics; /* so the class VGA does not show a device to be a card */
-	bool bridges_on_cards;        /* each of its PCIe switches is a part of a GPU's card */
+	bool tiles_may_count;         /* a site's Gres= may count each half of a GPU */
+	bool has_pstates;       /* which show whether a busy GPU has raised its link's speed */
+	bool keeps_link_speed;  /* when it is idle */
+	bool has_internal_link; /* its own link leads only to its card's bridge, and says nothing */
 };
 
 /* By enum vendor_id, and NULL-terminated. */
@@ -38,3 +43,6 @@ struct fact vendor_with_pci_id(unsigned int pci_vendor);
 /* The enum vendor_id of a GPU with these ids; absent for any other device, and for one that may be
  * a processor's own graphics. */
 struct fact vendor_of_gpu(struct pci_identity identity);
+
+/* Whether a PCIe switch with these ids is a part of a GPU's card. */
+bool vendor_has_card_bridge(struct pci_identity identity);

@@ -71,6 +71,7 @@ static void identify(struct function *function, const char *about)
 	static const struct name_of_id vendors[] = {
 		{ "NVIDIA", PCI_VENDOR_NVIDIA },
 		{ "Advanced Micro Devices, Inc. [AMD/ATI]", PCI_VENDOR_AMD },
+		{ "Habana", PCI_VENDOR_HABANA },
 		{ "Mellanox", PCI_VENDOR_MELLANOX },
 		{ "Cray", PCI_VENDOR_CRAY },
 		{ NULL, 0 },
@@ -234,8 +235,7 @@ static void describe_hop(struct facts *facts, const struct functions *all, struc
 	if (!link)
 		return;
 	*link = routes_link_above(hop);
-	link->inside_gpu = hop->kind == DEVICE_SWITCH &&
-			   vendor_of(vendor_with_pci_id(lower->identity.vendor))->bridges_on_cards;
+	link->inside_gpu = hop->kind == DEVICE_SWITCH && vendor_has_card_bridge(lower->identity);
 	link->width = lower->width[0];
 	link->device_width = lower->width[1];
 	link->speed_mts = lower->speed_mts[0];

@@ -38,6 +38,8 @@ struct smi_field {
 	const char *const *words;
 };
 
+static const char *const compute_modes[] = { "default", "exclusive_thread", "prohibited",
+					     "exclusive_process", NULL };
 static const char *const fabric_states[] = { "not_started", "in_progress", "completed", NULL };
 static const char *const fabric_healths[] = { "healthy", "unhealthy", "limited_capacity", NULL };
 
@@ -98,6 +100,8 @@ static const struct smi_field gpu_fields[] = {
 	{ NULL, "memory_current_temp memory_temp", READ_NUMBER, AT(health.memory_temperature) },
 	{ NULL, "memory_max_operating_temp gpu_temp_max_mem_threshold", READ_NUMBER,
 	  AT(health.memory_operating_temperature) },
+	{ NULL, "compute_mode", READ_WORD, AT(health.compute_mode), COMPUTE_DEFAULT,
+	  compute_modes },
 	{ "fabric", "state", READ_WORD, AT(health.fabric_state), FABRIC_NOT_STARTED,
 	  fabric_states },
 	{ "fabric", "status", READ_FABRIC_STATUS, AT(health.fabric_error) },

@@ -48,6 +48,10 @@ static void read_link(struct nvlink_text *text, char *about)
 		{ "CRC Errors", "nvlink_crc" },
 		{ "Link recovery successful events", "nvlink_recoveries" },
 		{ "Link recovery failed events", "nvlink_failed_recoveries" },
+		{ "Symbol Errors", "nvlink_symbol_errors" },
+		{ "Rx Errors", "nvlink_rx_errors" },
+		{ "Local link integrity Errors", "nvlink_integrity_errors" },
+		{ "Effective Errors", "nvlink_effective_errors" },
 	};
 	struct gpu_health *health = &text->gpu.health;
 	const char *value = line_split(about);

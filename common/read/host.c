@@ -5,6 +5,8 @@
 #include "read/attribute.h"
 #include "read/readers.h"
 
+#define NODES "sys/devices/system/node"
+
 /* FNV-1a, cut to a size that every reader of JSON keeps exact. */
 static struct fact read_machine(const struct sysroot *root)
 {
@@ -40,6 +42,47 @@ static struct fact count_listed(const struct sysroot *root, const char *path)
 	return text_count_ranges(text_trim(list), &count) ? fact_of(count) : fact_unreadable();
 }
 
+static bool list_has(const char *list, long number)
+{
+	for (char *end = NULL; *list >= '0' && *list <= '9'; list = end + (*end == ',')) {
+		const long first = strtol(list, &end, 10);
+		const long last = *end == '-' ? strtol(end + 1, &end, 10) : first;
+
+		if (number >= first && number <= last)
+			return true;
+	}
+	return false;
+}
+
+/* Absent if every NUMA node has CPUs. Each file starts "Node 2 MemTotal:   97517568 kB". */
+static struct fact read_cpuless_memory(const struct sysroot *root)
+{
+	struct file_names names = { 0 };
+	struct tallies sum = { 0 };
+	char with_cpus[1024];
+	char text[256];
+	int64_t node = 0;
+
+	if (sysroot_read(root, with_cpus, sizeof(with_cpus), NODES "/has_cpu") > 0)
+		sysroot_list(root, &names, NODES);
+	LIST_EACH (name, &names) {
+		const char *number = text_after(name->text, "node");
+
+		if (!number || !text_to_integer(number, &node) || list_has(with_cpus, node))
+			continue;
+
+		const int got =
+			sysroot_read(root, text, sizeof(text), NODES "/%s/meminfo", name->text);
+		const char *total = strstr(text, "MemTotal:");
+
+		tallies_add(
+			&sum, "",
+			attribute_number(got, total ? total + strcspn(total, "0123456789") : ""));
+	}
+	LIST_FREE(&names);
+	return tallies_get(&sum, "");
+}
+
 void read_host_resources(const struct sysroot *root, struct host *host)
 {
 	char text[256];
@@ -47,9 +90,10 @@ void read_host_resources(const struct sysroot *root, struct host *host)
 	const char *total = text_after(text, "MemTotal:");
 
 	host->memory_kib = attribute_number(got, total ? total + strspn(total, " \t") : "");
+	host->cpuless_memory_kib = read_cpuless_memory(root);
 	host->cpus = count_listed(root, "sys/devices/system/cpu/online");
 	host->smt = attribute_count(root, "sys/devices/system/cpu/smt/active");
-	host->numa_nodes = count_listed(root, "sys/devices/system/node/online");
+	host->numa_nodes = count_listed(root, NODES "/online");
 	host->numa_balancing = attribute_count(root, "proc/sys/kernel/numa_balancing");
 }
 

@@ -30,10 +30,19 @@ static struct fact read_speed(const struct sysroot *root, struct pci_address pci
 	return text_leading_thousandths(text, &mts) && mts ? fact_of(mts) : fact_absent();
 }
 
+static bool is_card_bridge(const struct sysroot *root, struct pci_address pci)
+{
+	struct pci_identity identity = { 0 };
+
+	if (!pci_sysfs_id(root, pci, "vendor", &identity.vendor) ||
+	    !vendor_of(vendor_with_pci_id(identity.vendor))->card_bridges.last)
+		return false;
+	pci_sysfs_id(root, pci, "device", &identity.device);
+	return vendor_has_card_bridge(identity);
+}
+
 static void read_link(const struct sysroot *root, struct link *link, struct pci_address upper_end)
 {
-	unsigned int vendor = 0;
-
 	link->width = read_width(root, link->pci, "current_link_width");
 	link->device_width = read_width(root, link->pci, "max_link_width");
 	link->speed_mts = read_speed(root, link->pci, "current_link_speed");
@@ -42,9 +51,7 @@ static void read_link(const struct sysroot *root, struct link *link, struct pci_
 		link->port_width = read_width(root, upper_end, "max_link_width");
 		link->port_speed_mts = read_speed(root, upper_end, "max_link_speed");
 	}
-	link->inside_gpu = link->kind == DEVICE_SWITCH &&
-			   pci_sysfs_id(root, link->pci, "vendor", &vendor) &&
-			   vendor_of(vendor_with_pci_id(vendor))->bridges_on_cards;
+	link->inside_gpu = link->kind == DEVICE_SWITCH && is_card_bridge(root, link->pci);
 }
 
 /* A device that has dropped off the bus stays listed, and its config space reads as all ones. */

@@ -63,8 +63,10 @@ static void describe_links(json_t *settings, const struct facts *facts, enum dev
 	struct consensus speed = { 0 };
 
 	LIST_EACH (link, &facts->links) {
-		if (link->kind == kind) {
-			vote(&width, link->width);
+		const struct gpu *gpu = facts_find_gpu(facts, link->pci);
+
+		if (link->kind == kind && !(gpu && gpu_vendor(gpu)->has_internal_link)) {
+			vote(&width, gpu && gpu->narrows_when_idle ? fact_absent() : link->width);
 			vote(&speed, settled_speed(link));
 		}
 	}
@@ -113,8 +115,8 @@ static void describe_host(json_t *settings, const struct facts *facts)
 	}
 	if (fact_measured(facts->host.cpus))
 		set_number(settings, "host.cpus", facts->host.cpus.value, 1);
-	TEXT_FORMAT(text, "%lldG", (long long)facts->host.memory_kib.value >> 20);
-	if (facts->host.memory_kib.value >> 20)
+	TEXT_FORMAT(text, "%lldG", (long long)host_own_memory(&facts->host).value >> 20);
+	if (host_own_memory(&facts->host).value >> 20)
 		json_object_set_new(settings, "host.memory", json_string(text));
 }
 

@@ -5,12 +5,14 @@
 
 #define AGAIN_AFTER_MS 1000
 
-static const char *why_not_alone(const struct survey *survey, const struct gpu *gpu)
+static const char *why_untestable(const struct survey *survey, const struct gpu *gpu)
 {
 	if (survey->job_devices.doubt[0])
 		return "it may be another job's";
 	if (!gpu_vendor(gpu)->runs_cuda)
 		return "the test is for NVIDIA GPUs";
+	if (fact_is(gpu->health.compute_mode, COMPUTE_PROHIBITED))
+		return "its compute mode is PROHIBITED";
 	if (pci_set_has(&survey->held_in_part, gpu->pci) || gpu_may_be_divided(gpu))
 		return "the job has only a part of it";
 	return gpu->uuid[0] ? NULL : "its UUID is not known";
@@ -30,7 +32,7 @@ static bool is_due(const struct survey *survey, const struct survey_request *req
 static void add_test(struct readers *readers, struct survey *survey, const struct state *earlier,
 		     struct gpu *gpu)
 {
-	const char *why = why_not_alone(survey, gpu);
+	const char *why = why_untestable(survey, gpu);
 
 	if (why) {
 		facts_note(&survey->facts, "%s had no CUDA test, as %s", gpu_device(gpu).name, why);

@@ -109,7 +109,7 @@ static void add_fallbacks(struct tools *tools, const struct source *source)
 	const struct facts *facts = source->facts;
 	struct words entries = { 0 };
 
-	accel_name_fallback_tools(facts, &entries);
+	accel_name_tools(facts, &entries);
 	LIST_EACH (name, &entries)
 		add_all(tools, source, (const char *[]){ *name, NULL });
 	words_free(&entries);

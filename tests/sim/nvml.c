@@ -241,6 +241,13 @@ static unsigned int answer_field(nv_device gpu, nv_field *field)
 		{ NV_FI_DEV_NVLINK_ERROR_DL_CRC, "nvlink_crc", 900 },
 		{ NV_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_FAILED_EVENTS, "nvlink_failed",
 		  UNSUPPORTED },
+		{ NV_FI_DEV_NVLINK_COUNT_SYMBOL_ERRORS, "nvlink_symbol_errors", UNSUPPORTED },
+		{ NV_FI_DEV_NVLINK_COUNT_RCV_ERRORS, "nvlink_rx_errors", UNSUPPORTED },
+		{ NV_FI_DEV_NVLINK_COUNT_LOCAL_LINK_INTEGRITY_ERRORS, "nvlink_integrity",
+		  UNSUPPORTED },
+		{ NV_FI_DEV_NVLINK_COUNT_EFFECTIVE_ERRORS, "nvlink_effective", UNSUPPORTED },
+		{ NV_FI_DEV_C2C_LINK_COUNT, "c2c_count", UNSUPPORTED },
+		{ NV_FI_DEV_C2C_LINK_ERROR_INTR, "c2c_crc", UNSUPPORTED },
 		{ NV_FI_DEV_RESET_STATUS, "reset_status", UNSUPPORTED },
 		{ NV_FI_DEV_DRAIN_AND_RESET_STATUS, "drain_and_reset_status", UNSUPPORTED },
 		{ NV_FI_DEV_GET_GPU_RECOVERY_ACTION, "recovery", 0 },
@@ -253,6 +260,13 @@ static unsigned int answer_field(nv_device gpu, nv_field *field)
 			      : NV_VALUE_TYPE_UNSIGNED_INT;
 	if (field->id == NV_FI_DEV_NVLINK_GET_STATE)
 		return link_state(gpu, field->scope, &field->value.unsigned_int);
+	if (field->id == NV_FI_DEV_C2C_LINK_GET_STATUS)
+		return field->scope ? answer(gpu, "c2c_others", 1, &field->value.unsigned_int)
+				    : answer(gpu, "c2c_first", 1, &field->value.unsigned_int);
+	/* The knob makes one link alone fail to answer. */
+	if (field->id == NV_FI_DEV_NVLINK_ERROR_DL_CRC && field->scope == 1 &&
+	    result_of(gpu->address, "second_link_crc"))
+		return result_of(gpu->address, "second_link_crc");
 	for (size_t i = 0; i < sizeof(fields) / sizeof(fields[0]); i++)
 		if (fields[i].id == field->id)
 			return answer(gpu, fields[i].knob, fields[i].healthy,
@@ -441,6 +455,11 @@ unsigned int nvmlDeviceGetPersistenceMode(nv_device gpu, unsigned int *mode)
 	return answer(gpu, "persistence", 1, mode);
 }
 
+unsigned int nvmlDeviceGetComputeMode(nv_device gpu, unsigned int *mode)
+{
+	return answer(gpu, "compute_mode", 0, mode);
+}
+
 unsigned int nvmlDeviceGetMemoryInfo(nv_device gpu, nv_memory_v1 *memory)
 {
 	memory->total = 81559ULL << 20;
@@ -519,7 +538,12 @@ unsigned int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(nv_device instance, nv
 unsigned int nvmlDeviceGetNvLinkErrorCounter(nv_device gpu, unsigned int link, unsigned int which,
 					     unsigned long long *count)
 {
-	if (link != 0 || which != NV_NVLINK_ERROR_DL_RECOVERY)
+	if (which != NV_NVLINK_ERROR_DL_RECOVERY)
 		return NV_ERROR_NOT_SUPPORTED;
-	return answer_long(gpu, "older_nvlink_recoveries", UNSUPPORTED, count);
+
+	const unsigned int result = answer_long(gpu, "older_nvlink_recoveries", UNSUPPORTED, count);
+
+	if (link)
+		*count = 0;
+	return result;
 }

@@ -6,14 +6,18 @@
 #include <string.h>
 
 #include "accel/amd/kfd.h"
+#include "accel/ops.h"
 #include "base/text.h"
 #include "parse/gpu_metrics.h"
 #include "read/attribute.h"
 #include "read/pci_sysfs.h"
 #include "read/readers.h"
 
-/* The driver allows one bad page for so much memory, unless it is told a limit. */
+/* The highest limit that any driver has by default is one bad page for so much memory. */
 #define MIB_FOR_A_BAD_PAGE 100
+
+#define DEBUGFS "sys/kernel/debug/dri"
+#define PAGE_LIMIT "ras/bad_page_cnt_threshold"
 
 struct card {
 	const struct sysroot *root;
@@ -111,20 +115,50 @@ static int count_page(void *context, char *line, size_t length UNUSED, struct er
 	return 0;
 }
 
+/* The default has changed between drivers, and only debugfs shows which is in force. */
+static struct fact read_page_limit(const struct card *card)
+{
+	struct fact limit =
+		attribute_count(card->root, DEBUGFS "/%s/" PAGE_LIMIT, card->address.text);
+
+	if (limit.state == FACT_ABSENT) {
+		const struct fact number =
+			accel_numbered_entry(card->root, card->gpu->pci, "drm", "card");
+
+		if (fact_measured(number))
+			limit = attribute_count(card->root, DEBUGFS "/%lld/" PAGE_LIMIT,
+						(long long)number.value);
+	}
+	if (!fact_true(limit))
+		limit = attribute_count(card->root,
+					"sys/module/amdgpu/parameters/bad_page_threshold");
+	return fact_true(limit) ? limit
+				: scaled(card->gpu->health.memory_total_mib, MIB_FOR_A_BAD_PAGE);
+}
+
 static void read_bad_pages(const struct card *card)
 {
 	struct gpu_health *health = &card->gpu->health;
-	const struct fact set_limit =
-		attribute_count(card->root, "sys/module/amdgpu/parameters/bad_page_threshold");
 
 	health->retired_pages = health->pending_pages = health->remap_failed = fact_of(0);
 	if (sysroot_read_lines(card->root, count_page, health, PCI_DEVICE "/ras/gpu_vram_bad_pages",
 			       card->address.text) < 0)
 		health->retired_pages = health->pending_pages = health->remap_failed =
 			attribute_failure();
-	health->page_limit = fact_true(set_limit)
-				     ? set_limit
-				     : scaled(health->memory_total_mib, MIB_FOR_A_BAD_PAGE);
+	if (fact_true(health->retired_pages))
+		health->page_limit = read_page_limit(card);
+}
+
+/* A line for each power level: "0: 2.5GT/s, x1 310Mhz". */
+static bool has_levels_of_several_widths(const struct card *card)
+{
+	struct note levels;
+	const char *first = strstr(read_text(card, "pp_dpm_pcie", &levels), ", x");
+
+	for (const char *at = first; at; at = strstr(at + 1, ", x"))
+		if (strtol(at + strlen(", x"), NULL, 10) != strtol(first + strlen(", x"), NULL, 10))
+			return true;
+	return false;
 }
 
 static void read_temperatures(const struct card *card)
@@ -186,6 +220,9 @@ void amdgpu_read(const struct source *source, const struct gpu *known, struct gp
 		tallies_set(&health->counters, "pcie_replays",
 			    read_count(&card, "pcie_replay_count"));
 		health->utilization = read_count(&card, "gpu_busy_percent");
+		gpu->narrows_when_idle = has_levels_of_several_widths(&card);
+	} else {
+		gpu->narrows_when_idle = true;
 	}
 	if (known->kfd_nodes.count &&
 	    (source->depth != DEPTH_JOB || source_wants_holders(source, gpu->pci)))

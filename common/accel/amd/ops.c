@@ -19,6 +19,13 @@ static bool is_card(const struct sysroot *root, struct pci_address pci)
 	return sysroot_has(root, PCI_DEVICE "/mem_info_vram_vendor", pci_format(pci).text);
 }
 
+static bool is_radeon(const struct sysroot *root, struct pci_address pci)
+{
+	unsigned int class = 0;
+
+	return pci_sysfs_id(root, pci, "class", &class) && class >> 8 == PCI_CLASS_VGA;
+}
+
 /* In a partial snapshot, a GPU without a driver link may well have had a driver. */
 static void describe_listed(const struct sysroot *root, struct facts *part)
 {
@@ -38,6 +45,7 @@ static void describe_listed(const struct sysroot *root, struct facts *part)
 		if (!fact_is(gpu->vendor, VENDOR_AMD))
 			continue;
 		gpu->driver_loaded = loaded;
+		gpu->narrows_when_idle = is_radeon(root, gpu->pci);
 		if (strcmp(gpu->kernel_driver, "amdgpu") == 0 || gpu->kfd_nodes.count)
 			gpu->bound = fact_of(true);
 		else if (!gpu->kernel_driver[0] &&
@@ -56,12 +64,15 @@ static bool lacks_ras_files(const struct gpu *gpu)
 	       fact_is(gpu->health.access, ACCESS_OK);
 }
 
-static const char *fallback_tools(const struct facts *facts)
+static void name_tools(const struct facts *facts, struct words *entries)
 {
+	bool any = false;
+
 	LIST_EACH (gpu, &facts->gpus)
-		if (lacks_ras_files(gpu))
-			return "amd_smi_static amd_smi_metric amd_smi_bad_pages amd_smi_process";
-	return "";
+		any |= lacks_ras_files(gpu);
+	if (any)
+		words_split(entries,
+			    "amd_smi_static amd_smi_metric amd_smi_bad_pages amd_smi_process", " ");
 }
 
 /* ROCm numbers GPUs, and their partitions, in the order of their KFD nodes. */
@@ -81,6 +92,6 @@ const struct accel_ops amd_ops = {
 	.is_card = is_card,
 	.describe_listed = describe_listed,
 	.read_gpu = amdgpu_read,
-	.fallback_tools = fallback_tools,
+	.name_tools = name_tools,
 	.name_visible = name_visible,
 };

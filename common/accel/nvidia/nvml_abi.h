@@ -56,12 +56,20 @@ enum nv_constant {
 	NV_FI_DEV_NVLINK_ERROR_DL_RECOVERY = 162,
 	NV_FI_DEV_NVLINK_ERROR_DL_CRC = 163,
 	NV_FI_DEV_NVLINK_GET_STATE = 165,
+	NV_FI_DEV_C2C_LINK_COUNT = 170,
+	NV_FI_DEV_C2C_LINK_GET_STATUS = 171,
 	NV_FI_DEV_TEMPERATURE_SLOWDOWN_TLIMIT = 194,
+	NV_FI_DEV_NVLINK_COUNT_RCV_ERRORS = 208,
+	NV_FI_DEV_NVLINK_COUNT_LOCAL_LINK_INTEGRITY_ERRORS = 211,
 	NV_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_SUCCESSFUL_EVENTS = 213,
 	NV_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_FAILED_EVENTS = 214,
+	NV_FI_DEV_NVLINK_COUNT_EFFECTIVE_ERRORS = 219,
+	NV_FI_DEV_NVLINK_COUNT_SYMBOL_ERRORS = 221,
 	NV_FI_DEV_RESET_STATUS = 226,
 	NV_FI_DEV_DRAIN_AND_RESET_STATUS = 227,
 	NV_FI_DEV_GET_GPU_RECOVERY_ACTION = 230,
+	NV_FI_DEV_C2C_LINK_ERROR_INTR = 231,
+	NV_FI_DEV_C2C_LINK_ERROR_REPLAY_B2B = 233,
 	NV_FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN = 269,
 	NV_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN = 270,
 	NV_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN = 271,
@@ -191,6 +199,7 @@ typedef struct {
 	X(nvmlDeviceGetVbiosVersion, nv_device, char *, unsigned int)                           \
 	X(nvmlDeviceGetCudaComputeCapability, nv_device, int *, int *)                          \
 	X(nvmlDeviceGetPersistenceMode, nv_device, unsigned int *)                              \
+	X(nvmlDeviceGetComputeMode, nv_device, unsigned int *)                                  \
 	X(nvmlDeviceGetMemoryInfo_v2, nv_device, nv_memory *)                                   \
 	X(nvmlDeviceGetMemoryInfo, nv_device, nv_memory_v1 *)                                   \
 	X(nvmlDeviceGetComputeRunningProcesses_v3, nv_device, unsigned int *, nv_process *)     \

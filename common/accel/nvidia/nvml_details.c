@@ -5,22 +5,7 @@
 /* Some drivers' entries are larger than their header says. */
 #define MOST_PROCESSES 256
 #define PROCESS_ROOM (MOST_PROCESSES * 2)
-#define NO_OLDER_CALL UINT32_MAX
 #define NS_IN_S 1000000000
-
-static const struct {
-	const char *counter;
-	unsigned int field;
-	unsigned int older_call;
-} nvlink_counters[] = {
-	{ "nvlink_replays", NV_FI_DEV_NVLINK_ERROR_DL_REPLAY, NV_NVLINK_ERROR_DL_REPLAY },
-	{ "nvlink_recoveries", NV_FI_DEV_NVLINK_ERROR_DL_RECOVERY, NV_NVLINK_ERROR_DL_RECOVERY },
-	{ "nvlink_crc", NV_FI_DEV_NVLINK_ERROR_DL_CRC, NV_NVLINK_ERROR_DL_CRC_FLIT },
-	{ "nvlink_recoveries", NV_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_SUCCESSFUL_EVENTS,
-	  NO_OLDER_CALL },
-	{ "nvlink_failed_recoveries", NV_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_FAILED_EVENTS,
-	  NO_OLDER_CALL },
-};
 
 static const struct {
 	const char *counter;
@@ -104,7 +89,10 @@ static bool add_processes(struct query *query,
 void nvml_read_use(struct query *query)
 {
 	const struct nvml *nvml = query->nvml;
+	unsigned int mode = 0;
 
+	if (ASK(query, nvmlDeviceGetComputeMode, &mode))
+		query->health->compute_mode = fact_of(mode);
 	read_memory(query);
 	if (!PROCESS_CALL(nvml, Compute))
 		return;
@@ -115,42 +103,6 @@ void nvml_read_use(struct query *query)
 	whole &= add_processes(query, PROCESS_CALL(nvml, Graphics));
 	whole &= add_processes(query, PROCESS_CALL(nvml, MPSCompute));
 	query->health->processes_listed = fact_of(whole);
-}
-
-static struct fact sum_over_links(struct query *query, const nv_field fields[NV_NVLINK_MAX_LINKS],
-				  unsigned int older_call)
-{
-	struct tallies sum = { 0 };
-	unsigned long long count = 0;
-
-	for (unsigned int link = 0; link < NV_NVLINK_MAX_LINKS; link++)
-		if (fields[link].result == NV_SUCCESS && query_field_value(&fields[link]) >= 0)
-			tallies_add(&sum, "", fact_of(query_field_value(&fields[link])));
-
-	const unsigned int older_links =
-		sum.count || older_call == NO_OLDER_CALL ? 0 : NV_NVLINK_MAX_LINKS;
-
-	for (unsigned int link = 0; link < older_links; link++)
-		if (ASK(query, nvmlDeviceGetNvLinkErrorCounter, link, older_call, &count) &&
-		    count <= INT64_MAX)
-			tallies_add(&sum, "", fact_of((int64_t)count));
-	return fact_or(tallies_get(&sum, ""), fact_absent());
-}
-
-/* Asked for together, they cost the driver three calls. Older drivers need some for each link. */
-static void read_nvlink_counters(struct query *query)
-{
-	nv_field fields[ARRAY_SIZE(nvlink_counters) * NV_NVLINK_MAX_LINKS];
-
-	for (unsigned int i = 0; i < ARRAY_SIZE(fields); i++)
-		fields[i] = (nv_field){ .id = nvlink_counters[i / NV_NVLINK_MAX_LINKS].field,
-					.scope = i % NV_NVLINK_MAX_LINKS,
-					.result = NV_ERROR_NOT_SUPPORTED };
-	ASK(query, nvmlDeviceGetFieldValues, ARRAY_SIZE(fields), fields);
-	for (size_t i = 0; i < ARRAY_SIZE(nvlink_counters); i++)
-		tallies_add(&query->health->counters, nvlink_counters[i].counter,
-			    sum_over_links(query, &fields[i * NV_NVLINK_MAX_LINKS],
-					   nvlink_counters[i].older_call));
 }
 
 void nvml_read_counters(struct query *query)
@@ -165,6 +117,5 @@ void nvml_read_counters(struct query *query)
 			tallies_set(&health->counters, slowdown_times[i].counter,
 				    fact_of(ns.value / NS_IN_S));
 	}
-	if (fact_true(health->nvlinks))
-		read_nvlink_counters(query);
+	nvml_read_nvlink_counters(query);
 }

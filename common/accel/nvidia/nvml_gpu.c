@@ -179,6 +179,7 @@ static void read_nvlinks(struct query *query)
 	for (unsigned int link = 0; link < places && active.state != FACT_UNREADABLE; link++) {
 		const struct fact state = ask_nvlink(query, link);
 
+		query->active_nvlinks |= (uint64_t)fact_true(state) << link;
 		if (state.state != FACT_ABSENT)
 			active = fact_measured(state) ? fact_of(active.value + state.value) : state;
 	}
@@ -241,6 +242,8 @@ void nvml_read_gpu(const struct nvml *nvml, nv_device device, struct nvml_extras
 		steps[i](&query);
 	if (extras.labels && fact_is(gpu->health.access, ACCESS_OK))
 		nvml_read_labels(&query, gpu);
+	if (extras.labels && fact_is(gpu->health.access, ACCESS_OK))
+		nvml_read_newer_links(&query, gpu);
 	/* It tells whether our own open has started the probe anew. */
 	if (fact_is(gpu->health.fabric_state, FABRIC_IN_PROGRESS) && !extras.labels)
 		nvml_read_persistence(&query);

@@ -11,6 +11,7 @@ struct query {
 	struct gpu_health *health;
 	unsigned int result; /* of the last call */
 	bool denied;
+	uint64_t active_nvlinks; /* a bit for each */
 };
 
 /* Call an NVML function on the GPU, and say whether it succeeded. */
@@ -34,3 +35,7 @@ void nvml_read_labels(struct query *query, struct gpu *gpu);
 void nvml_read_persistence(struct query *query);
 void nvml_read_use(struct query *query);
 void nvml_read_counters(struct query *query);
+
+/* nvml_links.c. The second is for health runs, and needs the GPU's labels. */
+void nvml_read_nvlink_counters(struct query *query);
+void nvml_read_newer_links(struct query *query, const struct gpu *gpu);

@@ -35,6 +35,8 @@ static void start_reading(const struct accel_reading *reading)
 	if (reading->gpus.count)
 		source->facts->host.driver_fault = fact_absent();
 	nvml_sessions_ask(source->sessions, source, &reading->gpus);
+	if (!source->idle.gpus && nvidia_services_are_due(source))
+		*LIST_APPEND(reading->readers) = nvidia_services_reader();
 	if (reading->explore)
 		*LIST_APPEND(reading->readers) = nvml_all_reader();
 }
@@ -105,11 +107,12 @@ static void amend_recording(const struct source *source, struct gpu *gpu)
 		codec_append(kept, "facts", facts_to_json(&part));
 }
 
-static const char *fallback_tools(const struct facts *facts)
+static void name_tools(const struct facts *facts, struct words *entries)
 {
-	return facts->host.nvml_missing && facts->host.driver_fault.state == FACT_ABSENT
-		       ? "nvidia_smi_nvlink nvidia_smi_compute_apps"
-		       : "";
+	if (facts->host.nvml_missing && facts->host.driver_fault.state == FACT_ABSENT)
+		words_split(entries, "nvidia_smi_nvlink nvidia_smi_compute_apps", " ");
+	if (fact_measured(facts->host.imex))
+		words_add(entries, "%s", facts->host.imex.value ? "imex_state" : "imex_service");
 }
 
 static void name_visible(const struct facts *facts UNUSED, const struct gpu *gpu,
@@ -126,7 +129,7 @@ const struct accel_ops nvidia_ops = {
 	.await_reading = await_reading,
 	.finish_reading = finish_reading,
 	.amend_recording = amend_recording,
-	.fallback_tools = fallback_tools,
+	.name_tools = name_tools,
 	.must_stay_closed = driver_any_awaits_persistenced,
 	.name_visible = name_visible,
 };

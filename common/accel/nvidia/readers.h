@@ -9,6 +9,10 @@
 
 struct reader nvidia_procfs_reader(void);
 
+/* Sets host.fabric_manager and host.imex. */
+bool nvidia_services_are_due(const struct source *source);
+struct reader nvidia_services_reader(void);
+
 /* The name and the misses of one GPU's readings through NVML. It is run by nvml_session.h. */
 struct reader nvml_gpu_reader(struct pci_address gpu);
 

@@ -1,0 +1,101 @@
+/* The daemons that NVLink needs. They are looked for among the processes, as a container or an
+ * admin may have started them in place of systemd. */
+#include <dirent.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "accel/nvidia/readers.h"
+#include "base/text.h"
+
+/* As the kernel cuts them. */
+#define FABRIC_MANAGER "nv-fabricmanage"
+#define IMEX "nvidia-imex"
+#define FIRST_USER 1000
+
+#define IMEX_NODES "etc/nvidia-imex/nodes_config.cfg"
+#define IMEX_ENABLED "etc/systemd/system/multi-user.target.wants/nvidia-imex.service"
+
+/* A user can give a program any name. Nothing here goes into a snapshot. */
+static bool is_daemon(const struct sysroot *root, const char *pid, const char *name)
+{
+	char own[32] = "";
+	struct stat status;
+	const int fd = sysroot_open_file(root, "proc/%s/comm", pid);
+
+	if (fd < 0)
+		return false;
+
+	const bool found = read(fd, own, sizeof(own) - 1) > 0 &&
+			   strcmp(text_trim(own), name) == 0 && fstat(fd, &status) == 0 &&
+			   (status.st_uid < FIRST_USER || status.st_uid == geteuid());
+
+	close(fd);
+	return found;
+}
+
+static struct fact daemon_runs(const struct sysroot *root, const char *name)
+{
+	const int fd = sysroot_open_file(root, "proc");
+	DIR *processes = fd < 0 ? NULL : fdopendir(fd);
+	bool found = false;
+
+	if (!processes)
+		return fact_unreadable();
+	for (const struct dirent *entry; !found && (entry = readdir(processes));)
+		found = *entry->d_name > '0' && *entry->d_name <= '9' &&
+			is_daemon(root, entry->d_name, name);
+	closedir(processes);
+	return fact_of(found);
+}
+
+/* A rack's switches have their manager in the switch trays. Those of an HGX B200 are not on the
+ * bus, and are managed through a NIC. */
+static bool needs_fabric_manager(const struct facts *facts)
+{
+	bool has_switches = fact_true(facts->host.nvswitches);
+	bool has_gpus = false;
+
+	LIST_EACH (port, &facts->ports)
+		has_switches |= fact_true(port->manages_switches);
+	LIST_EACH (gpu, &facts->gpus)
+		has_gpus |= gpu_wants_driver(gpu);
+	return has_switches && has_gpus;
+}
+
+static void read_services(const struct reader *reader)
+{
+	const struct sysroot *root = reader->source->root;
+	struct facts part = { 0 };
+	char text[PATH_MAX];
+
+	if (!sees_all_processes(root))
+		return;
+	if (needs_fabric_manager(reader->source->facts))
+		part.host.fabric_manager = daemon_runs(root, FABRIC_MANAGER);
+	if (sysroot_read_link(root, text, IMEX_ENABLED) == 0 &&
+	    sysroot_read(root, text, sizeof(text), IMEX_NODES) > 0)
+		part.host.imex = daemon_runs(root, IMEX);
+	reader_send(reader, &part);
+}
+
+static void services_missed(const struct reader *reader, const struct reader_trouble *trouble)
+{
+	if (needs_fabric_manager(reader->source->facts))
+		fact_missed(&reader->source->facts->host.fabric_manager);
+	facts_note(reader->source->facts, "NVIDIA's services: %s", trouble->why.text);
+}
+
+struct reader nvidia_services_reader(void)
+{
+	return (struct reader){ .name = "nvidia-services",
+				.read = read_services,
+				.missed = services_missed,
+				.from_no_file = true };
+}
+
+bool nvidia_services_are_due(const struct source *source)
+{
+	return source->depth == DEPTH_NODE &&
+	       (needs_fabric_manager(source->facts) || sysroot_has(source->root, IMEX_NODES));
+}
