@@ -33,6 +33,7 @@ BATS_TESTS = \
 	tests/cli/explain_fabric_health.bats \
 	tests/cli/explain_host.bats \
 	tests/cli/explain_nvidia.bats \
+	tests/cli/field_tables.bats \
 	tests/cli/fleet_report.bats \
 	tests/cli/gpu.bats \
 	tests/cli/gpus.bats \
@@ -43,11 +44,13 @@ BATS_TESTS = \
 	tests/cli/limits.bats \
 	tests/cli/links.bats \
 	tests/cli/live.bats \
+	tests/cli/look_alikes.bats \
 	tests/cli/manners.bats \
 	tests/cli/mishaps.bats \
 	tests/cli/models.bats \
 	tests/cli/nvml_abi.bats \
 	tests/cli/pause.bats \
+	tests/cli/platforms.bats \
 	tests/cli/probe_devices.bats \
 	tests/cli/probe_sweep.bats \
 	tests/cli/quickstart.bats \
@@ -64,6 +67,7 @@ BATS_TESTS = \
 # Each is built from the source file of its name.
 UNIT_TESTS = \
 	tests/unit/command.t \
+	tests/unit/facts_json.t \
 	tests/unit/job_gres.t \
 	tests/unit/path_walk.t \
 	tests/unit/policy.t \
@@ -111,6 +115,7 @@ EXTRA_DIST += \
 	tests/sim/host.sh \
 	tests/sim/load.sh \
 	tests/sim/models.sh \
+	tests/sim/platforms.sh \
 	tests/sim/simnode \
 	tests/sim/tools \
 	tests/unit/unit.h

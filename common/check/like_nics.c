@@ -11,13 +11,13 @@ struct peers {
 	size_t with_port;
 };
 
-/* A port that is expected and missing counts, as ib.state reports it. */
-static bool has_port(const struct facts *facts, struct pci_address pci)
+/* It may be one that is expected and missing. */
+static const struct port *find_port(const struct facts *facts, struct pci_address pci)
 {
 	LIST_EACH (port, &facts->ports)
 		if (pci_same(port->pci, pci))
-			return true;
-	return false;
+			return port;
+	return NULL;
 }
 
 /* Bonded functions of a card share one RDMA device. */
@@ -36,9 +36,12 @@ static struct peers count_like(const struct facts *facts, const struct adapter *
 	LIST_EACH (peer, &facts->adapters) {
 		if (strcmp(peer->ids, adapter->ids) != 0 || peer->role != adapter->role)
 			continue;
+
+		const struct port *port = find_port(facts, peer->pci);
+
 		peers.count++;
 		peers.with_driver += peer->has_driver;
-		peers.with_port += peer->has_driver && has_port(facts, peer->pci);
+		peers.with_port += port && !port->missing;
 	}
 	return peers;
 }
@@ -59,7 +62,8 @@ static bool judge_adapter(const struct judge *judge, const struct adapter *adapt
 	const bool driverless = !adapter->has_driver && !has_interface(facts, adapter->pci);
 	const char *lack = driverless ? "driver" : "RDMA device";
 
-	if (has_port(facts, adapter->pci))
+	/* ib.state judges it. */
+	if (find_port(facts, adapter->pci))
 		return false;
 	if (peers.with_port && (driverless || adapter->role == FABRIC_ROLE_ONLY))
 		judge_fail(judge, "has no %s, though %zu of %zu like NICs work", lack,

@@ -203,3 +203,59 @@ metrics_1_3() { { printf '\x78\x00\x01\x03' && head -c 108 /dev/zero && printf '
 	show 8
 	same "$(report '.gpus[].device')" gpu3
 }
+
+# metrics_1_9 PROCHOT_TICKS LINK_STATE...: the self-describing gpu_metrics, with attributes of each width.
+metrics_1_9() {
+	perl -e 'sub attribute { my ($id, $type, $form, @values) = @_; pack "Q< $form*", 3 << 24 | $type << 20 | $id << 10 | @values, @values }
+		my ($prochot, @links) = @ARGV;
+		print pack("v C C l<", 0, 1, 9, 6), attribute(0, 2, "v", 41), attribute(38, 0, "C", 1), attribute(10, 4, "V", $prochot),
+			attribute(12, 4, "V", 2000), attribute(29, 6, "Q<", (1) x 8), attribute(31, 2, "v", @links)' "$@" >"$NODE/$CARD/gpu_metrics"
+}
+
+@test "gpu_metrics 1.9 shows a down XGMI link and PROCHOT, and one that is cut short shows nothing" {
+	metrics_1_9 0 65535 1 1 1 1 1 1 1
+	learn
+	same "$(report -c '[.gpus[3].xgmi_links, .notes]')" '[7,null]'
+	metrics_1_9 90000 65535 1 1 0 1 1 1 1
+	check && finds 1 'fail gpu.xgmi gpu3' 'fail gpu.throttling gpu3'
+	truncate -s -3 "$NODE/$CARD/gpu_metrics"
+	check && finds 0
+	contains "$(report '.notes[]')" 'revision 1.9'
+}
+
+@test "the bad-page limit is the one in force, which debugfs shows" {
+	printf '0x%08x : 0x00001000 : R\n' {1..130} >"$NODE/$CARD/ras/gpu_vram_bad_pages"
+	write sys/module/amdgpu/parameters/bad_page_threshold -1
+	check && finds 0
+	mkdir -p "$NODE/$CARD/drm/card4"
+	for folder in 4 0000:5d:00.0; do
+		rm -rf "$NODE/sys/kernel/debug"
+		write "sys/kernel/debug/dri/$folder/ras/bad_page_cnt_threshold" 128
+		check && finds 1 'fail gpu.retired_pages gpu3'
+		says 'retired 130 pages, and the limit is 128'
+	done
+}
+
+@test "a link is judged under load, and a Radeon's width only then" {
+	learn
+	sim inject gpu-link-slow 3
+	write $CARD/gpu_busy_percent 3
+	check && finds 0
+	sim inject gpu-link-narrow 3 1
+	check && finds 1 'fail pci.width gpu3'
+	write $CARD/pp_dpm_pcie $'0: 2.5GT/s, x1 310Mhz *\n1: 16.0GT/s, x16 619Mhz'
+	check && finds 0
+	write $CARD/gpu_busy_percent 97
+	check && finds 1 'fail pci.width gpu3' 'fail pci.speed gpu3'
+}
+
+@test "so is that of a Radeon whose levels are not shown" {
+	for card in "$NODE"/sys/bus/pci/devices/*/ras; do
+		echo 0x030000 >"$card/../class"
+		echo samsung >"$card/../mem_info_vram_vendor"
+	done
+	learn
+	sim inject gpu-link-narrow 3 1
+	check && finds 0
+	same "$(report '.gpus | length')" 8
+}

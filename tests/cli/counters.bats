@@ -21,11 +21,11 @@ DIMM=sys/devices/system/edac/mc/mc0/dimm1
 	observe
 	finds 1 'fail pci.replays gpu2' 'fail gpu.nvlink_errors gpu2' 'fail pci.aer switch' \
 		'fail ib.errors mlx5_2' 'fail ib.flaps mlx5_2' 'fail eth.errors eth0' \
-		'fail eth.flaps eth0' 'fail host.edac mc0/dimm1'
-	same "$(report '[.findings[].severity] | unique[]')" degraded
+		'fail host.edac mc0/dimm1' 'warn eth.flaps eth0'
+	same "$(report '[.findings[].severity // empty] | unique[]')" degraded
 	same "$(report -c '.findings[2].affects')" '["0000:4d:00.0","0000:4e:00.0"]'
 	same "$(report '.findings[3] | .message, .serial')" $'symbol errors: 497 within 60 min\nMT000002'
-	same "$(report '.findings[7].slot')" CPU0_DIMM_A1
+	same "$(report '.findings[6].slot')" CPU0_DIMM_A1
 }
 
 @test "a few errors pass, more warn, and they add up over runs" {

@@ -132,12 +132,12 @@ DEVICES=$NODE/sys/bus/pci/devices
 	contains "$(report '.findings[1].message')" 'mlx5_9 missing'
 }
 
-@test "a rate is judged against the config or the port's own best, never against other ports" {
+@test "a rate is judged against the config or the port's own best, and against other ports it only warns" {
 	sim inject port-slow 1
-	learn
+	observe && finds 0 'warn ib.rate mlx5_1'
 	sim inject port-slow 2 2.5
 	check
-	finds 1 'fail ib.rate mlx5_2'
+	finds 1 'fail ib.rate mlx5_2' 'warn ib.rate mlx5_1'
 	says 'slow at 2.5 Gb/s, expected 400'
 	configure 'ib.rate = 400' 'ib.rate.mlx5_2 = 2.5'
 	check
@@ -151,10 +151,10 @@ DEVICES=$NODE/sys/bus/pci/devices
 	cp -r "$class/mlx5_1/ports" "$class/rxe0"
 	echo Ethernet >"$class/rxe0/ports/1/link_layer"
 	ln -s ../0000:14:00.0 "$DEVICES/0000:de:00.0/physfn"
-	learn
+	observe && finds 0 'warn ib.devices gpu7'
 	echo '1: DOWN' | tee "$class"/{mlx5_0/ports/2,rxe0/ports/1,mlx5_7/ports/1}/state
 	check
-	finds 1 'fail ib.state mlx5_0:2' 'fail ib.state rxe0'
+	finds 1 'fail ib.state mlx5_0:2' 'fail ib.state rxe0' 'warn ib.devices gpu7'
 }
 
 @test "a port whose state makes no sense is unknown" {

@@ -6,7 +6,7 @@ load ../lib/node
 	learn
 	sim set 3 utilization 100
 	# A replaced GPU is no fault, and the others that are left out have files of their own.
-	for fault in $("$SRCDIR/tests/sim/simnode" faults | grep -vx 'gpu-replaced\|gpu-hang\|gpu-stuck\|amd-.*\|cuda-.*\|load-.*\|unowned-memory'); do
+	for fault in $("$SRCDIR/tests/sim/simnode" faults | grep -vx 'gpu-replaced\|gpu-hang\|gpu-stuck\|amd-.*\|platform-.*\|cuda-.*\|load-.*\|unowned-memory'); do
 		sim inject "$fault" 3
 		check
 		[[ $(report .status) != ok ]] || same "$fault is not seen" seen

@@ -60,8 +60,10 @@ DEVICES=sys/bus/pci/devices
 @test "a port that manages the NVSwitches is nobody's NIC, and is not read" {
 	printf '\x90\x0e\x00VA\x0bSMDL=SW_MNG\x78' >"$NODE/$DEVICES/0000:4e:00.0/vpd"
 	sim inject port-down 2
+	check && finds 1 'fail gpu.fabric' 'warn ib.devices gpu2'
+	write proc/900/comm nv-fabricmanage
 	for _ in read cached; do
-		observe && finds 0
+		observe && finds 0 'warn ib.devices gpu2'
 		same "$(report -c '[.gpus[2].nics[].name], .inventory.nics[2].counters')" $'["mlx5_3"]\nnull'
 	done
 }

@@ -62,7 +62,9 @@ whole_report() { cat gpu-kit-report-*Z/report.txt; }
 	sim set 3 retirement_pending 0
 	sim set 3 nvlink_failed 0
 	sim set 3 process $$
-	smi_says 5D 's/(Name +:).*/\1 NVIDIA H200/' 's/(UUID +: .*)3$/\1f/' 's/(Serial Number +:).*/\1 7/' \
+	sim set 3 capability 100
+	for knob in nvlink_{symbol_errors,rx_errors,integrity,effective}; do sim set 3 "$knob" 0; done
+	smi_says 5D 's/: Default/: Prohibited/' 's/(Name +:).*/\1 NVIDIA H200/' 's/(UUID +: .*)3$/\1f/' 's/(Serial Number +:).*/\1 7/' \
 		's/(VBIOS Version +:).*/\1 97/' 's/: Enabled/: Off/; s/: Disabled/: Enabled/' 's/: No$/: Yes/' \
 		's/: Not Active/: Active/' 's/(Action +:) None/\1 Reset/' 's/: 0 us/: 3000000 us/' 's/: P0/: P8/' \
 		's/: (-?)([0-9]+)( C| %| MiB|x|)$/: \11\2\3/' 's/: Completed/: In Progress/' 's/: Success/: Timeout/' \
@@ -72,6 +74,8 @@ whole_report() { cat gpu-kit-report-*Z/report.txt; }
 	smi_says 93 's/: P0/: GPU requires reset/'
 	printf '%s\n' 's/^(GPU 3: .*)3\)/\1f)/' '/^GPU 3/,/^GPU 4/ { s/Errors: /&1/; s/7: 26.*/7: <inactive>/ }' \
 		'/^GPU 3/,/^GPU 4/ s/(Link 0: )CRC.*/&\n\1Link recovery failed events: 2/' \
+		'/^GPU 3/,/^GPU 4/ s/(Link 1: )CRC.*/&\n\1Symbol Errors: 2\n\1Rx Errors: 2/' \
+		'/^GPU 3/,/^GPU 4/ s/(Link 2: )CRC.*/&\n\1Local link integrity Errors: 2\n\1Effective Errors: 2/' \
 		's/3, 3, 9.0/f, 4, 8.0/' 's/580.105/575.105/; s/: 13.0/: 12.9/; s/(GPUs +:) 8/\1 9/' >>"$SMI_EDIT"
 	kit --no-probes
 	same "$status" 1

@@ -115,7 +115,12 @@ unsigned int cuCtxCreate_v2(cu_context *context, unsigned int flags UNUSED, int 
 	*context = NULL;
 	snprintf(call, sizeof(call), "context %s", current);
 	knobs_record(call);
-	return result_of("cuda_context");
+
+	long long mode = 0;
+
+	/* As cuda.h says of the compute mode PROHIBITED. */
+	knob_number(current, "compute_mode", &mode);
+	return mode == 2 ? 999 : result_of("cuda_context");
 }
 
 unsigned int cuCtxDestroy_v2(cu_context context UNUSED)

@@ -3,6 +3,8 @@
 # and one NIC. Two rails share a host bridge, and four a NUMA node.
 
 node= # the node's folder
+kind= # see platforms.sh, which sets these too
+gpu_kind='' nic_kind='' RAILS=()
 
 SWITCH_BUSES=(0x11 0x21 0x4b 0x5b 0x91 0xa1 0xcb 0xdb)
 ROOT_BUSES=(10 40 90 c0)
@@ -21,6 +23,7 @@ select_rail() {
 	printf -v root_port_path 'pci0000:%s/0000:%s:%02x.0' "$root_bus" "$root_bus" $((rail % 2 + 1))
 	printf -v gpu_port_path '%s/%s/0000:%02x:00.0' "$root_port_path" "$switch" $((bus + 1))
 	printf -v nic_port_path '%s/%s/0000:%02x:01.0' "$root_port_path" "$switch" $((bus + 1))
+	[[ $kind != azure-nd ]] || flatten_rail
 	devices=$node/sys/bus/pci/devices
 	port=$node/sys/devices/$nic_port_path/$nic/infiniband/mlx5_$rail/ports/1
 }
@@ -94,6 +97,7 @@ plug_gpu() {
 
 plug_nic() {
 	pci_device "$nic_port_path/$nic" 0x020700 0x15b3 0x1021
+	bind_driver "$nic" mlx5_core
 	put "$port" 'state=4: ACTIVE' 'phys_state=5: LinkUp' 'rate=400 Gb/sec (4X NDR)' \
 		link_layer=InfiniBand
 	put "$port/counters" symbol_error=3 link_downed=1 link_error_recovery=0 port_rcv_errors=14 \
@@ -164,26 +168,32 @@ boot() {
 
 set_knob() { put "$node/nvml/$gpu" "$1=$2"; }
 
-# create_node LIBRARY [h100|mi300x|cpu]
+plug_bridges() {
+	local last=$((bus + 3))
+	[[ $nic_kind != efas ]] || last=$((bus + 6))
+	pci_device "$root_port_path" 0x060400 0x8086 0x352a "0x$root_bus" "$bus" "$last"
+	pci_device "$root_port_path/$switch" 0x060400 0x1000 0xc030 "$bus" $((bus + 1)) "$last"
+	pci_device "$gpu_port_path" 0x060400 0x1000 0xc030 $((bus + 1)) $((bus + 2)) $((bus + 2))
+	pci_device "$nic_port_path" 0x060400 0x1000 0xc030 $((bus + 1)) $((bus + 3)) $((bus + 3))
+	set_acs "$gpu_port_path" 1
+	set_acs "$nic_port_path" 1
+}
+
+# create_node LIBRARY [KIND]
 create_node() {
-	local kind=${2:-h100}
+	select_platform "${2:-h100}"
 	mkdir -p "$node"/{dev,proc,sys/bus/pci/{devices,drivers},sys/class/infiniband}
+	put "$node" "kind=$kind"
 	install -m 755 "$1" "$node/libnvidia-ml.so.1"
 	create_cpus
 	create_host
-	for rail in "${!SWITCH_BUSES[@]}"; do
-		[[ $kind != cpu ]] || break
+	for rail in "${RAILS[@]}"; do
 		select_rail "$rail"
-		pci_device "$root_port_path" 0x060400 0x8086 0x352a "0x$root_bus" "$bus" $((bus + 3))
-		pci_device "$root_port_path/$switch" 0x060400 0x1000 0xc030 \
-			"$bus" $((bus + 1)) $((bus + 3))
-		pci_device "$gpu_port_path" 0x060400 0x1000 0xc030 $((bus + 1)) $((bus + 2)) $((bus + 2))
-		pci_device "$nic_port_path" 0x060400 0x1000 0xc030 $((bus + 1)) $((bus + 3)) $((bus + 3))
-		set_acs "$gpu_port_path" 1
-		set_acs "$nic_port_path" 1
-		if [[ $kind == mi300x ]]; then plug_amd_gpu; else plug_gpu "$rail"; fi
-		plug_nic
+		[[ $kind == azure-nd ]] || plug_bridges
+		"plug_$gpu_kind"
+		[[ -z $nic_kind ]] || "plug_$nic_kind"
 	done
-	[[ $kind == h100 ]] || put "$node/nvml" 'init=error 9'
+	complete_platform
+	[[ -d $node/nvml ]] || put "$node/nvml" 'init=error 9'
 	boot 86400
 }
