@@ -34,6 +34,25 @@ struct device checks_event_device(const struct facts *facts, const struct log_ev
 					   : facts_device(facts, device->kind, device->pci);
 }
 
+/* Whether some GPU is known to be at fault, or is not judged at all. */
+static bool has_suspect_gpu(const struct judge *judge)
+{
+	const struct evidence *evidence = judge->evidence;
+
+	LIST_EACH (finding, judge->findings)
+		if (finding->status == STATUS_FAIL && finding->device.kind == DEVICE_GPU &&
+		    finding->severity == SEVERITY_BROKEN)
+			return true;
+	LIST_EACH (fault, &evidence->earlier->faults)
+		if (!fault->dormant && fault->finding.device.kind == DEVICE_GPU &&
+		    finding_calls_for_reboot(&fault->finding))
+			return true;
+	LIST_EACH (gpu, &evidence->facts->gpus)
+		if (fact_true(gpu->on_bus) && gpu->set_aside)
+			return true;
+	return false;
+}
+
 static void report_event(const struct judge *judge, const struct log_event *event)
 {
 	const struct evidence *evidence = judge->evidence;
@@ -48,6 +67,10 @@ static void report_event(const struct judge *judge, const struct log_event *even
 		finding_only_warn(finding, ", over an hour ago");
 	/* On a live node the checks that ask the driver are the confirmation. */
 	if (event->needs_confirming && evidence->driver_asked)
+		finding_only_warn(finding, "");
+	/* A fault of the whole node would outlast the reset of the GPU that is meant. */
+	if (finding->device.kind == DEVICE_NODE && finding->action == ACTION_RESET_GPU &&
+	    has_suspect_gpu(judge))
 		finding_only_warn(finding, "");
 	if (event->count > 1 && finding->status != STATUS_FAIL)
 		TEXT_APPEND(finding->message, ", %lld times", (long long)event->count);

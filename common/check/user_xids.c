@@ -11,8 +11,9 @@
 /* Under how many users the event fails; 0 for an event of another kind. */
 static int64_t users_to_fail(const struct evidence *evidence, const struct log_event *event)
 {
-	if (event->provokable && event->verdict.status == STATUS_FAIL)
-		return 2;
+	/* As a warning it does not point at this GPU, whoever meets it: the CUDA test decides. */
+	if (event->provokable)
+		return event->verdict.status == STATUS_FAIL ? 2 : 0;
 	return event->blame == BLAME_APPLICATION && event->verdict.status == STATUS_WARN &&
 			       strcmp(event->verdict.check, XID_CHECK) == 0
 		       ? evidence->config->xid_users

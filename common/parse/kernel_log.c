@@ -223,6 +223,7 @@ bool kernel_log_take_framed(struct kernel_log *log, const char *line, size_t len
 
 void kernel_log_finish(struct kernel_log *log)
 {
+	kernel_rules_relate(log->rules, log->facts);
 	if (log->recognised)
 		log->facts->host.log_next = fact_of(0);
 	if (log->recognised && log->passed_over)

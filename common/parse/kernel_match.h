@@ -11,3 +11,6 @@ const char *kernel_rules_locate(struct log_message *message, const char *line, c
  * Returns whether it has the form of `message`; event->count is then 0 if no rule makes anything of
  * it. */
 bool kernel_rules_match(struct log_message *message, const char *text, struct log_event *event);
+
+/* Once a log is read: apply the rules that go by what else a device has logged. */
+void kernel_rules_relate(const struct kernel_rules *rules, struct facts *facts);

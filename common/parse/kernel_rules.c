@@ -41,11 +41,14 @@ static int read_class(struct log_rule *rule, const char *class, struct error *er
 		rule->action = (enum action)action;
 	} else if (strcmp(class, "warn") == 0 || (strcmp(class, "count") == 0 && rule->counter)) {
 		rule->status = STATUS_WARN;
+	} else if (strcmp(class, "evidence") == 0) {
+		rule->status = STATUS_WARN;
+		rule->evidence = true;
 	} else if (strcmp(class, "ignore") != 0) {
 		return error_set(
 			err,
-			"\"class\" is not ignore, warn, configure, reset_gpu, reboot or repair, "
-			"or count with a \"counter\"");
+			"\"class\" is not ignore, evidence, warn, configure, reset_gpu, reboot or "
+			"repair, or count with a \"counter\"");
 	}
 	if (rule->counter && strcmp(class, "count") != 0)
 		return error_set(err, "a \"counter\" needs the class count");
@@ -65,13 +68,42 @@ static int read_blame(struct log_rule *rule, const char *name, struct error *err
 	return 0;
 }
 
+static int read_bits(struct log_rule *rule, const char *bits, struct error *err)
+{
+	char *end = NULL;
+
+	if (!bits)
+		return 0;
+	rule->any_bits = strtoull(bits, &end, 16);
+	if (!text_after(bits, "0x") || *end || !rule->any_bits)
+		return error_set(err, "\"any_bits\" is not like \"0x12\"");
+	if (!rule->match.source || !strstr(rule->match.source, "(?<bits>"))
+		return error_set(err, "\"any_bits\" needs a \"match\" with the group bits");
+	return 0;
+}
+
+static int check_codes(const struct log_rule *rule, struct error *err)
+{
+	if (rule->codes && kernel_codes_hold(rule->codes, 0) < 0)
+		return error_set(err, "\"codes\" is not like \"8 11 39-41\"");
+	if (rule->with && kernel_codes_hold(rule->with, 0) < 0)
+		return error_set(err, "\"with\" is not like \"8 11 39-41\"");
+	if (rule->with &&
+	    (!rule->codes || rule->match.source || rule->counter || rule->status == STATUS_OK))
+		return error_set(
+			err,
+			"\"with\" needs \"codes\", no \"match\", and a class that warns or fails");
+	return 0;
+}
+
 static int read_rule(struct log_rule *rule, json_t *object, bool compile, struct error *err)
 {
-	static const char *const keys[] = { "codes",    "match",      "class",   "text",
-					    "degraded", "confirm",    "counter", "on_bus",
-					    "blame",    "provokable", NULL };
+	static const char *const keys[] = { "codes",    "match",   "class",  "text",  "degraded",
+					    "confirm",  "counter", "on_bus", "blame", "provokable",
+					    "any_bits", "with",    NULL };
 	const char *class = "";
 	const char *blame = NULL;
+	const char *bits = NULL;
 	int degraded = 0;
 	int confirm = 0;
 	int on_bus = 0;
@@ -80,22 +112,22 @@ static int read_rule(struct log_rule *rule, json_t *object, bool compile, struct
 
 	if (data_file_check_keys(object, keys, err) < 0)
 		return -1;
-	if (json_unpack_ex(object, &why, 0, "{s:s, s?s, s?s, s?s, s?b, s?b, s?s, s?b, s?s, s?b}",
-			   "class", &class, "codes", &rule->codes, "match", &rule->match.source,
-			   "text", &rule->text, "degraded", &degraded, "confirm", &confirm,
-			   "counter", &rule->counter, "on_bus", &on_bus, "blame", &blame,
-			   "provokable", &provokable) < 0)
+	if (json_unpack_ex(object, &why, 0,
+			   "{s:s, s?s, s?s, s?s, s?b, s?b, s?s, s?b, s?s, s?b, s?s, s?s}", "class",
+			   &class, "codes", &rule->codes, "match", &rule->match.source, "text",
+			   &rule->text, "degraded", &degraded, "confirm", &confirm, "counter",
+			   &rule->counter, "on_bus", &on_bus, "blame", &blame, "provokable",
+			   &provokable, "any_bits", &bits, "with", &rule->with) < 0)
 		return error_set(err, "%s", why.text);
 	rule->severity = degraded ? SEVERITY_DEGRADED : SEVERITY_BROKEN;
 	rule->needs_confirming = confirm;
 	rule->on_bus = on_bus;
 	rule->provokable = provokable;
-	if (read_class(rule, class, err) < 0 || read_blame(rule, blame, err) < 0)
+	if (read_class(rule, class, err) < 0 || read_blame(rule, blame, err) < 0 ||
+	    read_bits(rule, bits, err) < 0 || check_codes(rule, err) < 0)
 		return -1;
 	if (rule->status != STATUS_OK && (!rule->text || !rule->text[0]))
 		return error_set(err, "\"text\" is missing");
-	if (rule->codes && kernel_codes_hold(rule->codes, 0) < 0)
-		return error_set(err, "\"codes\" is not like \"8 11 39-41\"");
 	return compile && rule->match.source ? pattern_compile(&rule->match, err) : 0;
 }
 
@@ -159,9 +191,30 @@ int kernel_rules_init(struct kernel_rules *rules, json_t *entries, bool compile,
 	return 0;
 }
 
+/* After so many records, parsing is cheaper than searching the rules' text for each. */
+#define RECORDS_THAT_REPAY_PARSING 100
+
+static struct kernel_rules builtin;
+
+bool kernel_rules_may_match(const struct kernel_rules *site, const char *text)
+{
+	static const char key[] = "\"starts\": \"";
+	static int asked;
+	const size_t length = strlen(text);
+
+	if (site->entries || builtin.entries || ++asked > RECORDS_THAT_REPAY_PARSING)
+		return true;
+	for (const char *at = builtin_kernel_rules; (at = strstr(at, key));) {
+		at += strlen(key);
+		/* What stands before an escape is enough. */
+		if (memmem(text, length, at, strcspn(at, "\"\\")))
+			return true;
+	}
+	return false;
+}
+
 const struct kernel_rules *kernel_rules_in_use(const struct kernel_rules *site)
 {
-	static struct kernel_rules builtin;
 	struct error never;
 
 	if (!site->entries && !builtin.entries)

@@ -7,6 +7,8 @@
 struct log_rule {
 	const char *codes;    /* like "8 11 39-41"; NULL for any */
 	struct pattern match; /* on what follows the message's pattern; no source for any */
+	uint64_t any_bits;    /* unless 0, the group "bits" of `match` must have one of them */
+	const char *with;     /* codes, one of which the device must have logged too; or NULL */
 	const char *text;
 	const char *counter; /* the message only adds to this counter */
 	enum status status;  /* STATUS_OK: the message is ignored */
@@ -16,6 +18,7 @@ struct log_rule {
 	bool needs_confirming;
 	bool provokable;
 	bool on_bus;
+	bool evidence; /* kept under the name `text` to weigh other records, and never reported */
 
 	/* A storm repeats one code. */
 	struct fact last_code;
@@ -52,6 +55,9 @@ void kernel_rules_free(struct kernel_rules *rules);
 /* `site`, unless that is empty. The built-in rules are parsed at their first use, as most runs find
  * no new record. */
 const struct kernel_rules *kernel_rules_in_use(const struct kernel_rules *site);
+
+/* False if no rule can match `text`. It spares a run that finds only chatter the parsing. */
+bool kernel_rules_may_match(const struct kernel_rules *site, const char *text);
 
 /* Returns -1 if a rule's `codes` are malformed, else whether they hold `code`. */
 int kernel_codes_hold(const char *codes, int64_t code);

@@ -37,7 +37,7 @@ void kmsg_judge_record(const struct kmsg_record *record, const struct kernel_rul
 {
 	struct log_event event;
 
-	if (!record->from_kernel)
+	if (!record->from_kernel || !kernel_rules_may_match(rules, record->text))
 		return;
 	rules = kernel_rules_in_use(rules);
 	LIST_EACH (message, rules) {

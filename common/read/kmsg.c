@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/text_buffer.h"
+#include "parse/kernel_match.h"
 #include "read/attribute.h"
 #include "read/readers.h"
 
@@ -126,6 +127,7 @@ static void read_log(const struct source *source, struct facts *part)
 									 : fact_of(scan.next);
 		host->log_lost = fact_of(scan.lost);
 		close(fd);
+		kernel_rules_relate(source->rules, part);
 	}
 	if (scan.copy && fact_measured(host->log_next))
 		mirror_add(source->root->mirror, "dev/kmsg", copy.text, copy.length);

@@ -1,6 +1,20 @@
 #include "survey/log_devices.h"
 
+#include <string.h>
+
+#include "base/text.h"
+#include "model/pcie.h"
+#include "read/pci_sysfs.h"
 #include "state/job_store.h"
+
+/* What the kernel rules keep as evidence, and two of their counters. */
+#define RECOVERIES "pcie_recovery"
+#define FIRMWARE_SOURCES "pcie_error_source"
+#define FIRMWARE_ERRORS "logged_pcie"
+#define CORRECTED_ERRORS "logged_aer"
+
+#define CLASS_OTHER_BRIDGE 0x0680 /* an NVSwitch */
+#define DEEPEST_DISK_STACK 8
 
 static bool has_or_had(const struct source *source, const struct device *device)
 {
@@ -26,6 +40,136 @@ static bool is_not_judged(const struct source *source, const struct device *devi
 	facts_note(facts, "a kernel record of %s is not judged, as the node has no such %s",
 		   pci_format(device->pci).text, device->kind == DEVICE_GPU ? "GPU" : "NIC");
 	return true;
+}
+
+static bool has_link(const struct source *source, struct pci_address pci, const char *name)
+{
+	char target[PATH_MAX];
+
+	return sysroot_read_link(source->root, target, PCI_DEVICE "/%s", pci_format(pci).text,
+				 name) == 0;
+}
+
+/* A device that failed to start, and has no driver now, has not been dealt with since. */
+static void confirm_by_binding(const struct source *source, struct log_event *event)
+{
+	const struct device *device = &event->verdict.device;
+
+	if (!sysroot_has(source->root, PCI_DEVICE, pci_format(device->pci).text))
+		return;
+	if (has_link(source, device->pci, "physfn")) {
+		finding_only_warn(&event->verdict, ", but it is a virtual function");
+	} else if (!has_link(source, device->pci, "driver")) {
+		event->needs_confirming = false;
+		event->time_s = fact_or(source->facts->host.uptime_s, event->time_s);
+	} else if (device->kind == DEVICE_NIC) {
+		finding_only_warn(&event->verdict, ", but it has a driver now");
+	}
+}
+
+static bool is_at_or_below(const struct source *source, struct pci_address pci,
+			   struct pci_address port)
+{
+	const struct pci_set route = pci_sysfs_route(source->root, pci);
+
+	return pci_same(pci, port) || pci_set_has(&route, port);
+}
+
+/* Not every NIC is an RDMA device, so the bus is asked. One that cannot be told apart counts. */
+static bool may_carry_jobs(const struct source *source, struct pci_address pci)
+{
+	unsigned int class = 0;
+
+	return facts_find_gpu(source->facts, pci) ||
+	       !pci_sysfs_id(source->root, pci, "class", &class) ||
+	       class >> 16 == PCI_CLASS_ETHERNET >> 8 || class >> 8 == CLASS_OTHER_BRIDGE;
+}
+
+/* Whether it is certain that no GPU, NVSwitch or NIC is at or below `port`. */
+static bool is_off_path(const struct source *source, struct pci_address port)
+{
+	struct file_names names = { 0 };
+	bool off_path = fact_true(source->facts->host.bus_listed) &&
+			sysroot_list(source->root, &names, PCI_DEVICES) == 0;
+
+	LIST_EACH (name, &names) {
+		struct pci_address pci;
+
+		if (off_path && pci_parse(name->text, &pci) && is_at_or_below(source, pci, port))
+			off_path = !may_carry_jobs(source, pci);
+	}
+	LIST_FREE(&names);
+	return off_path;
+}
+
+/* The kernel recovers by resetting a port, and with it all that is below. */
+static bool was_recovered_off_path(const struct source *source, const struct log_event *error)
+{
+	LIST_EACH (recovery, &source->facts->events)
+		if (strcmp(recovery->counter, RECOVERIES) == 0 &&
+		    recovery->sequence.value > error->sequence.value &&
+		    is_at_or_below(source, error->verdict.device.pci,
+				   recovery->verdict.device.pci) &&
+		    is_off_path(source, recovery->verdict.device.pci))
+			return true;
+	return false;
+}
+
+/* The firmware's errors are counted for the whole node, and can drain it. Those of a device that no
+ * job needs go to that device's own count, which only warns. */
+static void discount_firmware_errors(const struct source *source, struct log_event *origin)
+{
+	LIST_EACH (total, &source->facts->events)
+		if (strcmp(total->counter, FIRMWARE_ERRORS) == 0)
+			total->count -= origin->count < total->count ? origin->count : total->count;
+	TEXT_COPY(origin->counter, CORRECTED_ERRORS);
+}
+
+/* Whether a mapped or RAID device is built on a loop device, as a job's encrypted image is. */
+static bool rests_on_loop(const struct sysroot *root, const char *disk)
+{
+	struct file_names level = { 0 };
+	bool found = false;
+
+	sysroot_list(root, &level, "sys/class/block/%s/slaves", disk);
+	for (int depth = 0; depth < DEEPEST_DISK_STACK; depth++) {
+		struct file_names below = { 0 };
+
+		LIST_EACH (name, &level) {
+			found |= text_after(name->text, "loop") != NULL;
+			sysroot_list(root, &below, "sys/class/block/%s/slaves", name->text);
+		}
+		LIST_FREE(&level);
+		level = below;
+	}
+	LIST_FREE(&level);
+	return found;
+}
+
+/* A mapped device that has been taken down again was a job's or a container's. */
+static bool is_jobs_disk(const struct sysroot *root, const char *disk)
+{
+	if (text_after(disk, "dm-") && sysroot_has(root, "sys/class/block") &&
+	    !sysroot_has(root, "sys/class/block/%s", disk))
+		return true;
+	return rests_on_loop(root, disk);
+}
+
+static void weigh(const struct source *source, struct log_event *event)
+{
+	struct finding *verdict = &event->verdict;
+	const struct device *device = &verdict->device;
+
+	if (strcmp(event->counter, FIRMWARE_SOURCES) == 0 && is_off_path(source, device->pci))
+		discount_firmware_errors(source, event);
+	if (verdict->status != STATUS_FAIL)
+		return;
+	if (event->needs_confirming && device->pci.known)
+		confirm_by_binding(source, event);
+	else if (device->kind == DEVICE_PCI && was_recovered_off_path(source, event))
+		finding_only_warn(verdict, ", recovered, with no GPU or NIC below it");
+	else if (device->kind == DEVICE_HOST && is_jobs_disk(source->root, device->name))
+		finding_only_warn(verdict, ", but it is no disk of the node's");
 }
 
 /* Each prolog and epilog judges the log, so the jobs that have a GPU now had it for all records
@@ -55,6 +199,7 @@ void log_devices_resolve(const struct source *source)
 
 	LIST_REMOVE_IF(event, &facts->events, is_not_judged(source, &event->verdict.device));
 	LIST_EACH (event, &facts->events) {
+		weigh(source, event);
 		if (event->verdict.device.kind != DEVICE_GPU)
 			continue;
 		if (!listed)

@@ -1,8 +1,9 @@
-/* The GPUs and NICs that the kernel's records name. Private to survey/. */
+/* The devices that the kernel's records name. Private to survey/. */
 #pragma once
 
 #include "read/source.h"
 
 /* Once the devices are listed: drop each record of one that the node never had or does not judge,
- * and note in each record of a GPU whose job was running there. */
+ * let sysfs confirm or soften the others, and note in each record of a GPU whose job was running
+ * there. */
 void log_devices_resolve(const struct source *source);

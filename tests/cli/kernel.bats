@@ -128,6 +128,10 @@ load ../lib/node
 		{ "class": "warn", "text": "x", "match": "(" }|bad pattern
 		{ "class": "warn", "text": "x", "code": "1" }|unknown key "code"
 		{ "class": "warn", "text": "x", "codes": "9-1" }|"codes" is not like
+		{ "class": "warn", "text": "x", "match": "(?<bits>.)", "any_bits": "12" }|"any_bits" is not like
+		{ "class": "warn", "text": "x", "match": "x", "any_bits": "0x1" }|"any_bits" needs
+		{ "class": "warn", "text": "x", "codes": "1", "with": "x" }|"with" is not like
+		{ "class": "warn", "text": "x", "with": "1" }|"with" needs
 		{ "class": |rules.json:1:
 	END
 }

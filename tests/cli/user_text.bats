@@ -27,6 +27,28 @@ MESSAGES=(
 	'Memory cgroup out of memory: Killed process 7 (x)'
 	'NETDEV WATCHDOG: eth0 (mlx5_core): transmit queue 0 timed out'
 	'Kernel panic - not syncing: Fatal exception'
+	'NVRM: The NVIDIA probe routine failed for 1 device(s).'
+	'i915 0000:13:00.0: [drm] GPU HANG: ecode 1:1:1'
+	'xe 0000:13:00.0: [drm] *ERROR* CRITICAL: Xe has declared device 0000:13:00.0 as wedged.'
+	'habanalabs 0000:13:00.0: Device heartbeat failed!'
+	'nvidia 0000:13:00.0: probe with driver nvidia failed with error -1'
+	'xe: probe of 0000:23:00.0 failed with error -1'
+	'efa 0000:14:00.0: probe with driver efa failed with error -1'
+	'efa: probe of 0000:24:00.0 failed with error -1'
+	"efa 0000:14:00.0 a: The device didn't send any completion"
+	'efa 0000:24:00.0 a: Admin queue is closed'
+	'cxi_ss1 0000:14:00.0: cxi0[hsn0] Disabling device'
+	'bnxt_en 0000:24:00.0 a: Firmware reset aborted'
+	'ionic 0000:14:00.0: FW Down'
+	'hfi1 0000:14:00.0: a: Aborted freeze recovery'
+	'{1}[Hardware Error]: device_id: 0000:13:00.0'
+	'EXT4-fs (sda): Remounting filesystem read-only'
+	'EXT4-fs (sdb): shut down requested (2)'
+	'XFS (sdc): Log I/O Error Detected. Shutting down filesystem'
+	'BTRFS info (device sdd): forced readonly'
+	'LustreError: This client was evicted by a'
+	'INFO: task a:1 blocked for more than 120 seconds.'
+	'Watchdog detected hard LOCKUP on cpu 1'
 )
 
 # The kernel's messages that start with a process's name, @P, or an interface's, @I. @F is a file's.
@@ -84,8 +106,8 @@ with_careless_rules() {
 	finds 0
 	printf '%s\n' "${MESSAGES[@]}" | log_all
 	check
-	# Two say the same, and one is ignored.
-	same "$(report '[.findings[] | .symptoms[]? // .] | length')" $((${#MESSAGES[@]} - 2))
+	# Two say the same, one is ignored, and one is only evidence.
+	same "$(report '[.findings[] | .symptoms[]? // .] | length')" $((${#MESSAGES[@]} - 3))
 }
 
 @test "nor does a site's rule, however careless" {
@@ -129,6 +151,14 @@ with_careless_rules() {
 	sim log 'NVRM: Xid (PCI:0000:23:00): 149, pid=7, name=comm: task x, NETIR_INT Fatal XC0 i0 Link 07 (0x1)'
 	check
 	finds 1 'fail gpu.xid gpu'{0,1}
+}
+
+@test "nor can it pass for a part of an NVLink error" {
+	sim log 'NVRM: Xid (PCI:0000:13:00): 144, pid=7, name=SAW_MVB (1 2 , SAW Nonfatal XC0 i0 Link 01 (0x1 0x1)'
+	sim log 'NVRM: Xid (PCI:0000:23:00): 150, pid=7, name=MSE_WATCHDOG, MSE Nonfatal XC0 i0 Link 01 (0x1 0x1)'
+	sim log 'NVRM: Xid (PCI:0000:4d:00): 149, pid=7, name=NETIR_LINK_A b, NETIR_INT Fatal XC0 i0 Link 01 (0x02600018 0x0)'
+	check
+	finds 1 'fail gpu.xid gpu2' 'warn gpu.xid gpu'{0,1}
 }
 
 @test "explain is not taken in by a crash either, with or without stamps" {

@@ -36,6 +36,20 @@ TEST(every_built_in_kernel_rule_compiles)
 	kernel_rules_free(&rules);
 }
 
+TEST(the_unparsed_kernel_rules_show_the_start_of_every_message)
+{
+	const struct kernel_rules none = { 0 };
+	struct kernel_rules rules;
+	struct error err = { 0 };
+
+	kernel_rules_init(&rules, data_file_load(builtin_kernel_rules, "", &err), false, &err);
+	LIST_EACH (message, &rules)
+		assert_true(kernel_rules_may_match(&none, message->starts));
+	assert_false(
+		kernel_rules_may_match(&none, "docker0: port 1(veth1) entered blocking state"));
+	kernel_rules_free(&rules);
+}
+
 TEST(sxm_models_are_told_from_pcie_cards)
 {
 	const char *const boards[] = { "Tesla V100-SXM2-32GB",  "NVIDIA A100-SXM4-80GB",
@@ -134,6 +148,7 @@ TEST(the_manual_has_every_counter_with_its_limits)
 }
 
 RUN_TESTS(cmocka_unit_test(every_built_in_kernel_rule_compiles),
+	  cmocka_unit_test(the_unparsed_kernel_rules_show_the_start_of_every_message),
 	  cmocka_unit_test(sxm_models_are_told_from_pcie_cards),
 	  cmocka_unit_test(the_manual_has_every_check_with_its_defaults),
 	  cmocka_unit_test(the_runbook_has_every_check_that_can_drain),
