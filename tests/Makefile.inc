@@ -40,6 +40,7 @@ BATS_TESTS = \
 	tests/cli/hangs.bats \
 	tests/cli/host.bats \
 	tests/cli/kernel.bats \
+	tests/cli/kernel_platforms.bats \
 	tests/cli/lasting.bats \
 	tests/cli/limits.bats \
 	tests/cli/links.bats \

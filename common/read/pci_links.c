@@ -87,14 +87,39 @@ static void read_errors(const struct sysroot *root, struct hop *hop)
 	}
 }
 
-/* After a fatal error the device cannot be asked, so only its root port counts it. */
-static void read_root_port_errors(const struct sysroot *root, struct hop *hop)
+/* A disk or the like. A GPU's or NIC's further functions share its link, and so are none. */
+static bool has_bystander_below(const struct source *source, struct pci_address port)
 {
-	const struct fact fatal = attribute_count(root, PCI_DEVICE "/aer_rootport_total_err_fatal",
-						  pci_format(hop->pci).text);
+	const struct sysroot *root = source->root;
+	struct file_names names = { 0 };
+	struct pci_address pci;
+	unsigned int class = 0;
+	bool found = false;
 
-	tallies_set(&hop->counters, "aer_fatal",
-		    fact_max(tallies_get(&hop->counters, "aer_fatal"), fatal));
+	sysroot_list(root, &names, PCI_DEVICES);
+	LIST_EACH (name, &names)
+		found |= pci_parse(name->text, &pci) && !pci.function &&
+			 !facts_find_hop(source->facts, pci) &&
+			 pci_sysfs_is_at_or_below(root, pci, port) &&
+			 !pci_sysfs_may_carry_jobs(root, pci) &&
+			 pci_sysfs_id(root, pci, "class", &class) && class >> 8 != PCI_CLASS_BRIDGE;
+	LIST_FREE(&names);
+	return found;
+}
+
+/* After a fatal error the device cannot be asked, so only its root port counts it. Where that may
+ * have been a bystander's, the kernel's log, which names the device, is left to decide. */
+static void read_root_port_errors(const struct source *source, struct hop *hop)
+{
+	const struct fact fatal =
+		attribute_count(source->root, PCI_DEVICE "/aer_rootport_total_err_fatal",
+				pci_format(hop->pci).text);
+
+	if (fact_true(fatal) && has_bystander_below(source, hop->pci))
+		tallies_set(&hop->counters, "aer_fatal_below", fatal);
+	else
+		tallies_set(&hop->counters, "aer_fatal",
+			    fact_max(tallies_get(&hop->counters, "aer_fatal"), fatal));
 }
 
 /* Walk the extended capabilities, which only root may read, to ACS. */
@@ -137,7 +162,7 @@ static void read_hop(const struct source *source, const struct hop *planned, str
 	if (planned->kind == DEVICE_NIC)
 		hop->answers = answers_on_bus(root, hop->pci);
 	if (planned->kind == DEVICE_SWITCH && !planned->parent.known)
-		read_root_port_errors(root, hop);
+		read_root_port_errors(source, hop);
 	else if (planned->kind == DEVICE_SWITCH && !planned->lower_end &&
 		 source->depth != DEPTH_JOB)
 		hop->redirects = read_redirects(root, hop->pci);

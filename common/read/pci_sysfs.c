@@ -76,3 +76,22 @@ bool pci_sysfs_is_accelerated_vf(const struct sysroot *root, struct pci_address 
 	LIST_FREE(&names);
 	return found || is_ethernet_vf_on_vmbus(root, pci);
 }
+
+bool pci_sysfs_is_at_or_below(const struct sysroot *root, struct pci_address pci,
+			      struct pci_address port)
+{
+	const struct pci_set route = pci_sysfs_route(root, pci);
+
+	return pci_same(pci, port) || pci_set_has(&route, port);
+}
+
+bool pci_sysfs_may_carry_jobs(const struct sysroot *root, struct pci_address pci)
+{
+	unsigned int class = 0;
+
+	if (!pci_sysfs_id(root, pci, "class", &class))
+		return true;
+	class >>= 8;
+	return pci_class_is_network(class) || class == PCI_CLASS_OTHER_BRIDGE ||
+	       (pci_class_may_compute(class) && class != PCI_CLASS_VGA);
+}

@@ -20,3 +20,10 @@ struct pci_address pci_sysfs_owner(const struct sysroot *root, const char *class
 /* Whether it is a virtual function that Hyper-V lends a guest to speed up a synthetic interface.
  * The host takes it away at will, and the interface goes on without it. */
 bool pci_sysfs_is_accelerated_vf(const struct sysroot *root, struct pci_address pci);
+
+bool pci_sysfs_is_at_or_below(const struct sysroot *root, struct pci_address pci,
+			      struct pci_address port);
+
+/* Whether its class is that of a GPU, an NVSwitch or a NIC, or cannot be read. A BMC's screen is
+ * of the class VGA, so a GPU of that class is not known by this alone. */
+bool pci_sysfs_may_carry_jobs(const struct sysroot *root, struct pci_address pci);

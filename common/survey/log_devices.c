@@ -13,7 +13,6 @@
 #define FIRMWARE_ERRORS "logged_pcie"
 #define CORRECTED_ERRORS "logged_aer"
 
-#define CLASS_OTHER_BRIDGE 0x0680 /* an NVSwitch */
 #define DEEPEST_DISK_STACK 8
 
 static bool has_or_had(const struct source *source, const struct device *device)
@@ -67,24 +66,6 @@ static void confirm_by_binding(const struct source *source, struct log_event *ev
 	}
 }
 
-static bool is_at_or_below(const struct source *source, struct pci_address pci,
-			   struct pci_address port)
-{
-	const struct pci_set route = pci_sysfs_route(source->root, pci);
-
-	return pci_same(pci, port) || pci_set_has(&route, port);
-}
-
-/* Not every NIC is an RDMA device, so the bus is asked. One that cannot be told apart counts. */
-static bool may_carry_jobs(const struct source *source, struct pci_address pci)
-{
-	unsigned int class = 0;
-
-	return facts_find_gpu(source->facts, pci) ||
-	       !pci_sysfs_id(source->root, pci, "class", &class) ||
-	       class >> 16 == PCI_CLASS_ETHERNET >> 8 || class >> 8 == CLASS_OTHER_BRIDGE;
-}
-
 /* Whether it is certain that no GPU, NVSwitch or NIC is at or below `port`. */
 static bool is_off_path(const struct source *source, struct pci_address port)
 {
@@ -95,8 +76,10 @@ static bool is_off_path(const struct source *source, struct pci_address port)
 	LIST_EACH (name, &names) {
 		struct pci_address pci;
 
-		if (off_path && pci_parse(name->text, &pci) && is_at_or_below(source, pci, port))
-			off_path = !may_carry_jobs(source, pci);
+		if (off_path && pci_parse(name->text, &pci) &&
+		    pci_sysfs_is_at_or_below(source->root, pci, port))
+			off_path = !facts_find_gpu(source->facts, pci) &&
+				   !pci_sysfs_may_carry_jobs(source->root, pci);
 	}
 	LIST_FREE(&names);
 	return off_path;
@@ -108,8 +91,8 @@ static bool was_recovered_off_path(const struct source *source, const struct log
 	LIST_EACH (recovery, &source->facts->events)
 		if (strcmp(recovery->counter, RECOVERIES) == 0 &&
 		    recovery->sequence.value > error->sequence.value &&
-		    is_at_or_below(source, error->verdict.device.pci,
-				   recovery->verdict.device.pci) &&
+		    pci_sysfs_is_at_or_below(source->root, error->verdict.device.pci,
+					     recovery->verdict.device.pci) &&
 		    is_off_path(source, recovery->verdict.device.pci))
 			return true;
 	return false;
@@ -170,6 +153,17 @@ static void weigh(const struct source *source, struct log_event *event)
 		finding_only_warn(verdict, ", recovered, with no GPU or NIC below it");
 	else if (device->kind == DEVICE_HOST && is_jobs_disk(source->root, device->name))
 		finding_only_warn(verdict, ", but it is no disk of the node's");
+}
+
+void log_devices_weigh(const struct source *source, struct facts *log)
+{
+	struct facts with_log = *source->facts;
+	struct source view = *source;
+
+	with_log.events = log->events;
+	view.facts = &with_log;
+	LIST_EACH (event, &log->events)
+		weigh(&view, event);
 }
 
 /* Each prolog and epilog judges the log, so the jobs that have a GPU now had it for all records

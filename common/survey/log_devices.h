@@ -7,3 +7,6 @@
  * let sysfs confirm or soften the others, and note in each record of a GPU whose job was running
  * there. */
 void log_devices_resolve(const struct source *source);
+
+/* Only confirm or soften them, in a second reading of the log. */
+void log_devices_weigh(const struct source *source, struct facts *log);

@@ -12,6 +12,7 @@
 #include "survey/condition.h"
 #include "survey/discover.h"
 #include "survey/grace.h"
+#include "survey/log_devices.h"
 #include "survey/scope.h"
 #include "survey/tool_plan.h"
 
@@ -222,6 +223,7 @@ static void read_job_log(struct survey *survey, const struct source *source, str
 	again.facts = &survey->job_log;
 	*LIST_APPEND(&readers) = kmsg_reader();
 	readers_run(&readers, &again, deadline);
+	log_devices_weigh(source, &survey->job_log);
 	source->earlier->stuck = from_mark.stuck;
 }
 

@@ -21,7 +21,7 @@ mixed_fleet() {
 	mixed_fleet
 	fleet --json g*.json
 	same "$status" 1
-	same "$(groups)" $'g[01-03,05] ok\ng04 ok ports\ng06 fail'
+	same "$(groups)" $'g[01-03,05] ok\ng04 warn ports\ng06 fail'
 	same "$(report '.would_drain[].node')" g06
 	fleet g*.json
 	[[ $output =~ g04\ .*\*.*'enforce would drain:'.*'g06: gpu-nhc: ' ]]

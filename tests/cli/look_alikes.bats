@@ -125,3 +125,13 @@ ETH0=sys/class/net/eth0
 	same "$(report '.notes[] | select(test("accelerator"))')" \
 		'the accelerator at 0000:07:00.0 (1e52:401e) is not judged, as its make is not known'
 }
+
+@test "a root port's count of fatal errors fails, unless a disk below it may have made them" {
+	root_port=sys/devices/pci0000:10/0000:10:01.0
+	write $root_port/aer_rootport_total_err_fatal 1
+	check && finds 1 'fail pci.aer switch'
+	disk=$root_port/0000:11:00.0/0000:12:02.0/0000:15:00.0
+	write $disk/class 0x010802
+	ln -s "../../../${disk#sys/}" "$NODE/sys/bus/pci/devices"
+	check && finds 0 'warn pci.aer switch'
+}

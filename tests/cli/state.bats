@@ -123,7 +123,7 @@ load ../lib/node
 	finds 1 'fail ib.rate mlx5_1'
 	nhc clear --accept 0000:24:00.0
 	observe
-	finds 0
+	finds 0 'warn ib.rate mlx5_1'
 	nhc clear --accept gpu9
 	refused "no device 'gpu9'"
 }
@@ -228,7 +228,7 @@ load ../lib/node
 	for gpu in {0..7}; do sim inject gpu-replaced "$gpu"; done
 	check && finds 1 'fail ib.state mlx5_7'
 	sed -i 's/"part":"/&old-/g' "$STATE/state.json"
-	observe && finds 0
+	observe && finds 0 'warn ib.devices gpu7'
 	contains "$stderr" 'n1 is now another machine'
 }
 
