@@ -25,13 +25,13 @@ static bool has_port_named(const struct facts *facts, const char *name)
 }
 
 /* An earlier release may have opened a fault on one. */
-void check_ib_ignored(const struct judge *common)
+void check_ib_ignored(const struct judge *judge)
 {
-	struct judge judge = *common;
+	struct judge part = *judge;
 
-	LIST_EACH (port, &common->evidence->facts->ignored_ports) {
-		judge.device = port_device(port);
-		judge_pass_if_open(&judge);
+	LIST_EACH (port, &judge->evidence->facts->ignored_ports) {
+		part.device = port_device(port);
+		judge_pass_if_open(&part);
 	}
 }
 
@@ -187,17 +187,16 @@ void check_ib_restarts(const struct judge *judge, const struct port *port)
 
 	if (!fact_measured(port->restarts_in_hour))
 		return;
-	if (!port_is_watched(judge->evidence->config, port))
+	if (!port_is_watched(judge->evidence->config, port) ||
+	    (!in_hour && in_ten_hours < TEN_HOUR_LIMIT))
 		judge_pass(judge);
 	else if (in_hour >= HOUR_LIMIT)
 		judge_fail(judge, "link restarts: %lld within 60 min", in_hour)->event = false;
 	else if (in_ten_hours >= TEN_HOUR_LIMIT)
 		judge_fail(judge, "link restarts: %lld within 600 min", in_ten_hours)->event =
 			false;
-	else if (in_hour)
-		judge_warn(judge, "link restarts: %lld lately", in_hour)->event = false;
 	else
-		judge_pass(judge);
+		judge_warn(judge, "link restarts: %lld lately", in_hour)->event = false;
 }
 
 /* The commonest kind of cable, and of those the fastest. */

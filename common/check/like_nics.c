@@ -131,11 +131,11 @@ static void judge_rails(struct judge *judge)
 }
 
 /* A site that lists its ports in ib.ports has said what it expects. */
-void check_ib_devices(const struct judge *common)
+void check_ib_devices(const struct judge *judge)
 {
-	const struct evidence *evidence = common->evidence;
+	const struct evidence *evidence = judge->evidence;
 	const struct facts *facts = evidence->facts;
-	struct judge judge = *common;
+	struct judge part = *judge;
 	bool loss_is_named = false;
 
 	if (!evidence->thorough || !fact_true(facts->host.bus_listed) ||
@@ -144,13 +144,13 @@ void check_ib_devices(const struct judge *common)
 	LIST_EACH (port, &facts->ports)
 		loss_is_named |= port->missing;
 	LIST_EACH (adapter, &facts->adapters) {
-		judge.device = facts_device(facts, DEVICE_NIC, adapter->pci);
+		part.device = facts_device(facts, DEVICE_NIC, adapter->pci);
 		if (!evidence->config->ib_ports[0])
-			loss_is_named |= judge_adapter(&judge, adapter);
+			loss_is_named |= judge_adapter(&part, adapter);
 	}
 	if (!loss_is_named && !evidence->config->ib_ports[0])
-		judge_rails(&judge);
+		judge_rails(&part);
 	if (facts->adapters.count)
-		judge_pass(common);
-	judge_pass_vanished(common);
+		judge_pass(judge);
+	judge_pass_vanished(judge);
 }

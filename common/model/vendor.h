@@ -7,18 +7,19 @@
 enum vendor_id { VENDOR_NVIDIA, VENDOR_AMD, VENDOR_INTEL, VENDOR_HABANA, VENDOR_COUNT };
 
 struct vendor {
-	const char *name; /* in JSON, and in the catalogue's "needs" */
+	const char *name;             /* in JSON, and in the catalogue's "needs" */
+	const char *drivers;          /* its kernel modules, separated by spaces */
+	const char *device_file;      /* a GPU's, without its minor */
+	const char *autodetect;       /* the value of gres.conf's AutoDetect that finds its GPUs */
+	const char *gres_advice;      /* lines of gres.conf that leave no doubt of the order */
+	const char *visible_variable; /* chooses a program's GPUs; NULL if no probe can load them */
+
 	unsigned int pci_vendor;
 	struct pci_range gpus[4];      /* the ids of those that we can judge */
 	struct pci_range card_bridges; /* the ids of PCIe switches that are parts of its cards */
-	const char *drivers;           /* its kernel modules, separated by spaces */
-	const char *device_file;       /* a GPU's, without its minor */
-	const char *autodetect;        /* the value of gres.conf's AutoDetect that finds its GPUs */
-	const char *gres_advice;       /* lines of gres.conf that leave no doubt of the order */
-	const char *visible_variable; /* chooses a program's GPUs; NULL if no probe can load them */
-	bool visible_by_uuid;         /* that variable holds UUIDs; otherwise KFD's numbers */
 
-	bool has_library; /* through which all its GPUs are read; see host.driver_fault */
+	bool visible_by_uuid; /* `visible_variable` holds UUIDs; otherwise KFD's numbers */
+	bool has_library;     /* through which all its GPUs are read; see host.driver_fault */
 	bool runs_cuda;
 	bool retires_pages_live;      /* without a reset, up to a limit of the driver's own */
 	bool partitions_as_functions; /* its tools list a GPU's partitions under further functions

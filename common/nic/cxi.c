@@ -42,8 +42,12 @@ static bool owns(const struct sysroot *root, const struct port *port)
 /* The files under port/ differ between the generations, and those under properties/ do not. */
 static void read_link(const struct sysroot *root, struct port *port)
 {
-	const struct fact up = attribute_count(root, DEVICE "/properties/link", port->nic);
+	struct fact up = attribute_count(root, DEVICE "/properties/link", port->nic);
+	char word[32];
 
+	if (up.state == FACT_ABSENT &&
+	    sysroot_read(root, word, sizeof(word), DEVICE "/port/link", port->nic) > 0)
+		up = fact_of(strcmp(text_trim(word), "up") == 0);
 	port->state = fact_measured(up) ? fact_of(up.value ? PORT_ACTIVE : PORT_DOWN) : up;
 	if (fact_true(up))
 		port->rate_mbps = attribute_count(root, DEVICE "/properties/speed", port->nic);

@@ -6,16 +6,14 @@
 #include "nic/ops.h"
 #include "read/pci_sysfs.h"
 
-/* The first that owns a port reads it. */
-static const struct nic_ops *const families[] = { &cxi_ops, &efa_ops, &verbs_ops };
+static const struct nic_ops *const families[] = { &verbs_ops, &efa_ops, &cxi_ops };
 
 static const struct nic_ops *family_of(const struct sysroot *root, const struct port *port)
 {
-	const struct nic_ops *const *family = families;
-
-	while ((*family)->owns && !(*family)->owns(root, port))
-		family++;
-	return *family;
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
+		if (families[i]->owns && families[i]->owns(root, port))
+			return families[i];
+	return &verbs_ops;
 }
 
 /* An admin who sets driver_override has plans of their own for the card. */
@@ -58,8 +56,7 @@ static void list_ports(const struct reader *reader)
 {
 	struct facts part = { 0 };
 
-	/* The commonest family comes first in reports. */
-	for (size_t i = ARRAY_SIZE(families); i-- > 0;)
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
 		if (families[i]->list)
 			families[i]->list(reader->source, &part);
 	reader_send(reader, &part);

@@ -6,7 +6,8 @@
 struct nic_ops {
 	/* Add the ports of its class in sysfs; NULL if another family's class has them. */
 	void (*list)(const struct source *source, struct facts *part);
-	/* Whether a listed port is of this family. NULL takes every port. */
+	/* Whether a listed port is of this family. One that no family owns is an ordinary RDMA
+	 * port. */
 	bool (*owns)(const struct sysroot *root, const struct port *port);
 	/* The state and the rate. */
 	void (*read_link)(const struct sysroot *root, struct port *port);

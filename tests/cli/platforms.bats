@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The platforms that people run, with no config: each passes through its normal events, and fails for
 # its faults.
+# shellcheck disable=SC2034,SC2154 # hooks.bash reads GRES, and bats sets stderr
 load ../lib/hooks
 
 setup_file() { :; }
@@ -98,6 +99,9 @@ forget() { rm -rf "$STATE"; }
 	sim inject platform-slingshot-down 1
 	hook prolog 8 1
 	show 8 && finds 1 'fail ib.state cxi1'
+	rm "$NODE/sys/class/cxi/cxi1/device/properties/link"
+	write sys/class/cxi/cxi1/device/port/link starting
+	check && finds 1 'fail ib.state cxi1'
 	again
 	sim inject platform-slingshot-restarts 1 4 600
 	check && finds 0 'warn ib.flaps cxi1'
