@@ -9,7 +9,9 @@ static void judge_filesystem(const struct judge *judge, const struct filesystem 
 	char which[MESSAGE_SIZE / 2];
 
 	TEXT_FORMAT(which, "%s on %s", filesystem->type, filesystem->device);
-	if (fact_true(filesystem->shut_down))
+	if (filesystem->disk_gone)
+		judge_fail(judge, "has lost its disk, %s", which);
+	else if (fact_true(filesystem->shut_down))
 		judge_fail(judge, "has shut down, %s", which);
 	else if (filesystem->forced_read_only)
 		judge_fail(judge, "is read-only after an error, %s", which);

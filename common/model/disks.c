@@ -13,13 +13,10 @@ static const struct field disks_fields[] = {
 
 #define FILESYSTEM(member, type) FIELD(struct filesystem, member, #member, type)
 static const struct field filesystem_fields[] = {
-	FILESYSTEM(name, FIELD_TEXT),
-	FILESYSTEM(type, FIELD_TEXT),
-	FILESYSTEM(device, FIELD_TEXT),
-	FILESYSTEM(shut_down, FIELD_FACT),
-	FILESYSTEM(forced_read_only, FIELD_BOOL),
-	FILESYSTEM(errors, FIELD_FACT),
-	{ 0 },
+	FILESYSTEM(name, FIELD_TEXT),      FILESYSTEM(type, FIELD_TEXT),
+	FILESYSTEM(device, FIELD_TEXT),    FILESYSTEM(disk_gone, FIELD_BOOL),
+	FILESYSTEM(shut_down, FIELD_FACT), FILESYSTEM(forced_read_only, FIELD_BOOL),
+	FILESYSTEM(errors, FIELD_FACT),    { 0 },
 };
 
 #define NVME(member, type) FIELD(struct nvme, member, #member, type)

@@ -9,6 +9,7 @@ struct filesystem {
 	char name[DEVICE_NAME_SIZE]; /* its first mount point */
 	char type[16];
 	char device[32]; /* as the kernel names it: "nvme0n1p2", "dm-0" */
+	bool disk_gone;
 	struct fact shut_down;
 	bool forced_read_only; /* by the kernel, after an error */
 	struct fact errors;    /* that ext4 has recorded since the last fsck */

@@ -15,6 +15,7 @@
 /* A job's images and programs are behind these. */
 #define USERS_DEVICES "loop* nbd* ublk*"
 #define DEEPEST_STACK 8
+#define NO_SUCH_ATTRIBUTE "user.gpu-nhc.none"
 
 /* A line of mountinfo. */
 struct mount_entry {
@@ -22,6 +23,7 @@ struct mount_entry {
 	char device[sizeof(((struct filesystem *)0)->device)];
 	char type[sizeof(((struct filesystem *)0)->type)];
 	char *path;
+	bool disk_gone;
 	bool read_only;
 	bool superblock_read_only;
 	bool emergency_read_only; /* ext4 says so from Linux 6.15 on */
@@ -32,22 +34,37 @@ struct mount_table {
 	LIST_OF(struct mount_entry);
 };
 
-/* btrfs has a device number of its own, so only its source names the disk. */
+/* A container may hide the whole folder. */
+static bool lists_block_devices(const struct sysroot *root)
+{
+	struct file_names names = { 0 };
+
+	sysroot_list(root, &names, "sys/dev/block");
+
+	const bool any = names.count > 0;
+
+	LIST_FREE(&names);
+	return any;
+}
+
+/* Only the source names a disk that is gone, and btrfs's, which has a device number of its own. */
 static void find_device(const struct sysroot *root, const char *number, const char *source,
 			struct mount_entry *mount)
 {
 	const char *name = text_after(source, "/dev/");
 	char target[PATH_MAX];
 
-	if (sysroot_read_link(root, target, "sys/dev/block/%s", number) == 0 ||
-	    (text_after(source, "/dev/mapper/") &&
-	     sysroot_read_link(root, target, "%s", source + 1) == 0))
+	if (sysroot_read_link(root, target, "sys/dev/block/%s", number) == 0) {
 		TEXT_COPY(mount->device, basename(target));
-	else if (name && !strchr(name, '/'))
+		return;
+	}
+	mount->disk_gone =
+		errno == ENOENT && !text_after(number, "0:") && lists_block_devices(root);
+	if (name && !strchr(name, '/'))
 		TEXT_COPY(mount->device, name);
-	/* Its disk may be gone, and the link with it. */
-	else if (text_after(source, "/dev/mapper/") && !text_after(number, "0:"))
-		TEXT_COPY(mount->device, number);
+	else if (text_after(source, "/dev/mapper/") &&
+		 sysroot_read_link(root, target, "%s", source + 1) == 0)
+		TEXT_COPY(mount->device, basename(target));
 }
 
 static bool rests_on_users_device(const struct sysroot *root, const char *device, int depth)
@@ -128,9 +145,10 @@ static bool ext4_erred_in_this_boot(const struct sysroot *root, const char *devi
 	return fact_true(last) && fact_measured(boot_s) && last.value >= boot_s.value;
 }
 
-/* After an error the kernel makes the superblock read-only, and leaves its mounts as they were. An
- * admin's remount also marks the mount that it names, but no other; so ext4 must have recorded an
- * error, and btrfs, which has no such record, must have no read-only mount at all. */
+/* After an error btrfs, and ext4 on older kernels, make the superblock read-only, and leave its
+ * mounts as they were. An admin's remount also marks the mount that it names, but no other; so ext4
+ * must have recorded an error, and btrfs, which has no such record, must have no read-only mount at
+ * all. */
 static bool is_forced_read_only(const struct mount_table *table, const struct mount_entry *first)
 {
 	bool any_writable = false;
@@ -169,20 +187,41 @@ static bool is_in_mount(int fd, const struct mount_entry *mount)
 }
 
 /* statfs ignores a shutdown, and so does ext4's stat. But ext4 and XFS both refuse to look for an
- * extended attribute then. Absent if the mount cannot be reached. */
-static struct fact ask_if_shut_down(const struct mount_entry *mount)
+ * extended attribute then.
+ *
+ * Some stable kernels, 6.1 among them, only abort ext4's journal after an error, and nothing shows
+ * that but a change which is refused. Removing an attribute that does not exist changes nothing,
+ * but waits for the journal, so it is tried only after an error. */
+static void ask(const struct sysroot *root, const struct mount_entry *mount,
+		struct filesystem *filesystem)
 {
 	const int fd = open(mount->path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	struct fact shut_down = fact_absent();
 	char path[64];
 
 	if (fd < 0)
-		return shut_down;
+		return;
 	TEXT_FORMAT(path, "/proc/self/fd/%d", fd);
-	if (is_in_mount(fd, mount))
-		shut_down = fact_of(getxattr(path, "user.gpu-nhc", NULL, 0) < 0 && errno == EIO);
+	if (is_in_mount(fd, mount)) {
+		filesystem->shut_down =
+			fact_of(getxattr(path, NO_SUCH_ATTRIBUTE, NULL, 0) < 0 && errno == EIO);
+		if (!filesystem->shut_down.value && !mount->read_only &&
+		    !mount->superblock_read_only && fact_true(filesystem->errors) &&
+		    ext4_erred_in_this_boot(root, mount->device))
+			filesystem->forced_read_only |=
+				removexattr(path, NO_SUCH_ATTRIBUTE) < 0 && errno == EROFS;
+	}
 	close(fd);
-	return shut_down;
+}
+
+/* Through the first writable mount that no other covers, or else any. */
+static void ask_filesystem(const struct mount_table *table, struct filesystem *filesystem)
+{
+	for (int read_only = 0; read_only <= 1; read_only++)
+		LIST_EACH (mount, table)
+			if (!fact_measured(filesystem->shut_down) &&
+			    mount->read_only == read_only &&
+			    strcmp(mount->device, filesystem->device) == 0)
+				ask(table->root, mount, filesystem);
 }
 
 static void list_filesystems(const struct mount_table *table, struct disks *disks)
@@ -200,6 +239,7 @@ static void list_filesystems(const struct mount_table *table, struct disks *disk
 		}
 		TEXT_COPY(filesystem->name, mount->path);
 		TEXT_COPY(filesystem->type, mount->type);
+		filesystem->disk_gone = mount->disk_gone;
 		filesystem->forced_read_only = is_forced_read_only(table, mount);
 		if (text_after(mount->type, "ext"))
 			filesystem->errors =
@@ -231,10 +271,8 @@ static void read_filesystems(const struct reader *reader)
 		*LIST_APPEND(&part.disks.filesystems) = *filesystem;
 	reader_send(reader, &part);
 	LIST_EACH (filesystem, &disks.filesystems) {
-		LIST_EACH (mount, &table)
-			if (table.root->live && !fact_measured(filesystem->shut_down) &&
-			    strcmp(mount->device, filesystem->device) == 0)
-				filesystem->shut_down = ask_if_shut_down(mount);
+		if (table.root->live && !filesystem->disk_gone)
+			ask_filesystem(&table, filesystem);
 		send_filesystem(reader, filesystem);
 	}
 	LIST_EACH (mount, &table)
