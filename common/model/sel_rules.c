@@ -1,6 +1,6 @@
 #include "model/sel_rules.h"
 
-#include "base/macros.h"
+#include "base/text.h"
 
 enum {
 	ANY = SEL_ANY_SENSOR,
@@ -119,7 +119,11 @@ static const struct sel_rule rules[] = {
 	{ ANY,         REDUNDANCY, 0x2, LASTS,  WARN,   "Redundancy Degraded" },
 	{ ANY,         REDUNDANCY, 0x3, LASTS,  WARN,   "Non-Redundant: Sufficient from Redundant",
 	                                                "Non-redundant:Sufficient Resources from Redundant" },
+	{ ANY,         REDUNDANCY, 0x4, LASTS,  WARN,   "Non-Redundant: Sufficient from Insufficient",
+	                                                "Non-redundant:Sufficient Resources from Insufficient" },
 	{ ANY,         REDUNDANCY, 0x5, LASTS,  WARN,   "Non-Redundant: Insufficient Resources" },
+	{ ANY,         REDUNDANCY, 0x6, LASTS,  WARN,   "Redundancy Degraded from Fully Redundant" },
+	{ ANY,         REDUNDANCY, 0x7, LASTS,  WARN,   "Redundancy Degraded from Non-Redundant" },
 };
 // clang-format on
 
@@ -150,4 +154,12 @@ const struct sel_rule *sel_rule_find(int64_t sensor_type, int64_t event_type, in
 		    rules[i].event_type == event_type && rules[i].offset == offset)
 			return &rules[i];
 	return NULL;
+}
+
+bool sel_rules_word_failure(const char *message)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		if (rules[i].action != ACTION_NONE && text_after(message, rules[i].text))
+			return true;
+	return false;
 }

@@ -38,3 +38,6 @@ const struct sel_rule *sel_rule_at(size_t index);
 /* Each is NULL for what is not judged. */
 const struct sel_sensor_type *sel_sensor_type_find(int64_t code);
 const struct sel_rule *sel_rule_find(int64_t sensor_type, int64_t event_type, int64_t offset);
+
+/* Whether a finding's message starts with the words of a rule that can fail. */
+bool sel_rules_word_failure(const char *message);

@@ -17,7 +17,7 @@
 	"(plain, -q, -q -x, nvlink, topo -m, CSV with its header), amd-smi, rocm-smi, ibstat, "  \
 	"ibv_devinfo, ibnetdiscover, grep of port counters, ethtool (plain, -i, -m, -S), "       \
 	"lldpctl -f json, lspci, lscpu, numactl, hwloc XML, nccl-tests, rccl-tests, "            \
-	"perftest and the tools' versions"
+	"perftest, ipmitool sel list, ipmi-sel and the tools' versions"
 
 struct saved_text {
 	struct parse_context context;

@@ -1,13 +1,30 @@
 #include "read/bmc.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/ipmi.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "read/attribute.h"
+
 /* Busy, timed out, no response, updating, initialising, and the driver's "unspecified". */
 static const uint8_t not_now[] = { 0xc0, 0xc3, 0xce, 0xd0, 0xd1, 0xd2, 0xff };
+
+struct fact bmc_open(struct bmc *bmc, struct deadline deadline, struct error *err)
+{
+	*bmc = (struct bmc){ .fd = open(BMC_DEVICE, O_RDWR | O_CLOEXEC), .deadline = deadline };
+	if (bmc->fd >= 0)
+		return fact_of(true);
+
+	/* A static /dev has the file, with or without a BMC. */
+	const struct fact opened =
+		errno == ENODEV || errno == ENXIO ? fact_absent() : attribute_failure();
+
+	error_from_errno(err, "cannot open " BMC_DEVICE);
+	return opened;
+}
 
 static int receive(const struct bmc *bmc, struct bmc_answer *answer, struct error *err)
 {

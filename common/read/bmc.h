@@ -5,6 +5,7 @@
 
 #include "base/deadline.h"
 #include "base/error.h"
+#include "model/fact.h"
 
 #define BMC_DEVICE "/dev/ipmi0"
 
@@ -32,6 +33,10 @@ struct bmc_answer {
 	uint8_t data[32]; /* what follows the code, padded with zeroes */
 	size_t length;
 };
+
+/* The fact is true if the device is open, absent if there is none or it is not ours to open, and
+ * else unreadable, with `err` filled. It stays open until the child ends. */
+struct fact bmc_open(struct bmc *bmc, struct deadline deadline, struct error *err);
 
 /* Returns 0 if the BMC has answered, with whichever code. It is an error if it stays silent, or
  * says that it cannot answer now. */

@@ -1,11 +1,8 @@
 /* The BMC's event log, from where the last health run stopped, and the sensors of the conditions
  * that it has asserted. Nothing is ever written to the BMC. */
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "read/attribute.h"
 #include "read/bmc.h"
 #include "read/readers.h"
 
@@ -71,7 +68,10 @@ static int64_t date_of(const struct record *record)
 	return record->bytes[2] < FIRST_UNDATED_TYPE ? date_at(record->bytes + 3) : 0;
 }
 
-/* Returns 1, or 0 if there is no such record, or -1. */
+/* "Not present", and what some say instead: "out of range" and "invalid field". */
+static const uint8_t no_such_record[] = { BMC_NOT_PRESENT, 0xc9, 0xcc };
+
+/* Returns 1; or, with the error filled, 0 if there is no such record and otherwise -1. */
 static int fetch(struct reading *reading, int64_t id, struct record *record)
 {
 	const struct bmc_request request = { .netfn = NETFN_STORAGE,
@@ -83,13 +83,10 @@ static int fetch(struct reading *reading, int64_t id, struct record *record)
 
 	if (bmc_ask(&reading->bmc, request, &answer, &reading->err) < 0)
 		return -1;
-	/* Some say "out of range" or "invalid field" of an id that is not in use. */
-	if (answer.code == BMC_NOT_PRESENT || answer.code == 0xc9 || answer.code == 0xcc)
-		return 0;
 	if (answer.code != BMC_DONE || answer.length < 2 + RECORD_SIZE) {
 		error_set(&reading->err, "the BMC withholds record 0x%llx (code 0x%02x)",
 			  (long long)id, answer.code);
-		return -1;
+		return memchr(no_such_record, answer.code, sizeof(no_such_record)) ? 0 : -1;
 	}
 	memcpy(record->bytes, answer.data + 2, RECORD_SIZE);
 	record->next = little_endian(answer.data, 2);
@@ -147,13 +144,11 @@ static void start_anew(struct sel *sel, int64_t last_addition_s)
 static int take_baseline(struct reading *reading)
 {
 	struct record last;
-	const int found = fetch(reading, LAST_RECORD, &last);
 
-	if (found == 0)
-		return error_set(&reading->err, "the BMC withholds its last record");
-	if (found > 0)
-		move_cursor(&reading->sel->cursor, &last);
-	return found;
+	if (fetch(reading, LAST_RECORD, &last) <= 0)
+		return -1;
+	move_cursor(&reading->sel->cursor, &last);
+	return 1;
 }
 
 static int take_new_records(struct reading *reading, int64_t last_addition_s)
@@ -170,13 +165,12 @@ static int take_new_records(struct reading *reading, int64_t last_addition_s)
 		if (!found || checksum(record.bytes, RECORD_SIZE) != cursor->checksum) {
 			start_anew(reading->sel, last_addition_s);
 			record.next = FIRST_RECORD;
+			reading->err.text[0] = '\0';
 		}
 	}
 	while (record.next != LAST_RECORD) {
-		const int found = fetch(reading, record.next, &record);
-
-		if (found <= 0)
-			return found;
+		if (fetch(reading, record.next, &record) <= 0)
+			return -1;
 		take_record(reading->sel, &record);
 		if (!deadline_left(end))
 			break;
@@ -199,8 +193,8 @@ static int follow_log(struct reading *reading, const uint8_t info[INFO_SIZE])
 	/* A log that wraps can take a record with no change to its info. */
 	else if (summary != cursor->summary || cursor->full)
 		rc = take_new_records(reading, date_at(info + 5));
-	cursor->wraps |= before.full && before.summary && cursor->full &&
-			 cursor->checksum != before.checksum;
+	cursor->wraps = before.full && cursor->full &&
+			(before.wraps || (before.summary && cursor->checksum != before.checksum));
 	cursor->summary = rc > 0 ? summary : 0;
 	if (rc > 0)
 		cursor->old_until_s = 0;
@@ -275,16 +269,11 @@ static void read_sel(const struct reader *reader)
 {
 	const struct state *earlier = reader->source->earlier;
 	struct facts part = { .sel.cursor = earlier->sel_cursor };
-	struct reading reading = { .bmc = { .fd = open(BMC_DEVICE, O_RDWR | O_CLOEXEC),
-					    .deadline = *(const struct deadline *)reader->input },
-				   .sel = &part.sel };
+	struct reading reading = { .sel = &part.sel };
 
-	if (reading.bmc.fd < 0) {
-		/* A static /dev has the file, with or without a BMC. */
-		part.sel.read =
-			errno == ENODEV || errno == ENXIO ? fact_absent() : attribute_failure();
-		error_from_errno(&reading.err, "cannot open " BMC_DEVICE);
-	} else {
+	part.sel.read =
+		bmc_open(&reading.bmc, *(const struct deadline *)reader->input, &reading.err);
+	if (fact_measured(part.sel.read)) {
 		LIST_EACH (condition, &earlier->sel_conditions)
 			*LIST_APPEND(&part.sel.events) = *condition;
 		part.sel.read = read_log(&reading);
