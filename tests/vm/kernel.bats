@@ -20,6 +20,32 @@ hook() {
 # aer BUS UNCORRECTABLE CORRECTABLE: the two are the bytes of the status registers.
 aer() { guest "{ printf '\\x0$1\\0\\0\\0$2$3' && head -c 20 /dev/zero; } >/tmp/aer && cat /tmp/aer >/dev/aer_inject"; }
 
+# chassis NAME: a health run of the checks host.NAME* alone, with a state of its own.
+chassis() {
+	run --separate-stderr guest "echo '$(chassis_config "$1")' >/etc/chassis.conf
+		gpu-nhc enforce --observe --json -c /etc/chassis.conf"
+}
+
+# replay_chassis NAME: the same checks on a snapshot.
+replay_chassis() {
+	run --separate-stderr guest "echo '$(chassis_config "$1")' >/etc/chassis.conf
+		gpu-nhc collect -c /etc/chassis.conf /tmp/snapshot-$1 >&2 || true
+		gpu-nhc check --json -c /etc/chassis.conf --sysroot /tmp/snapshot-$1"
+}
+
+# With none of the tools, which would take collect a minute here.
+chassis_config() {
+	printf '%s\n' 'state_dir = /var/chassis' 'slurm_conf = /etc/slurm.conf' 'catalog.path = /opt' \
+		'check.* = off' "check.host.$1* = on"
+}
+
+load_nvme() { guest modprobe --dirname /kernel nvme && await 'test -e /dev/nvme0n1'; }
+
+critical_warning() { monitor qom-set /machine/peripheral/disk smart_critical_warning "$1"; }
+
+# log_event SENSOR_TYPE SENSOR EVENT_TYPE OFFSET: as the BMC's own. 0x80 in the type deasserts.
+log_event() { guest ipmitool raw 0x0a 0x44 0 0 2 0 0 0 0 0x20 0 4 "$@" 0xff 0xff >/dev/null; }
+
 setup() { configure && guest gpu-nhc clear -c /etc/nhc.conf >/dev/null; }
 teardown() { guest fsfreeze --unfreeze /driver 2>/dev/null || true; }
 
@@ -131,6 +157,85 @@ teardown() { guest fsfreeze --unfreeze /driver 2>/dev/null || true; }
 	contains "$output" 'fail pci.aer'
 	hook prolog 0
 	same "$status" 0
+}
+
+@test "ext4 passes when it is full, frozen or remounted read-only, and fails after an error or a shutdown" {
+	load_nvme
+	guest 'mkdir /scratch /bound /image && mount -o errors=remount-ro /dev/nvme0n1 /scratch
+		truncate -s 4M /tmp/image && mkfs.ext4 -q /tmp/image && mount -o loop /tmp/image /image
+		xfs_io -x -c shutdown /image
+		mount --bind /scratch /bound && ! cat /dev/zero 2>/dev/null >/scratch/fill && fsfreeze --freeze /scratch'
+	chassis filesystem
+	guest 'fsfreeze --unfreeze /scratch && umount /image'
+	finds 0
+	same "$(report '.checks["host.filesystem"]')" ok
+	guest mount -o remount,ro /scratch
+	chassis filesystem
+	finds 0
+	guest 'mount -o remount,rw /scratch && echo test >/sys/fs/ext4/nvme0n1/trigger_fs_error'
+	chassis filesystem
+	finds 1 'fail host.filesystem /scratch'
+	guest 'umount /bound /scratch && mount /dev/nvme0n1 /scratch && xfs_io -x -c shutdown /scratch'
+	chassis filesystem
+	guest umount /scratch
+	finds 1 'fail host.filesystem /scratch'
+	says 'has shut down, ext4 on nvme0n1' repair degraded
+}
+
+@test "XFS that has shut down fails, also under another mount, and in a snapshot" {
+	guest 'modprobe --dirname /kernel --all virtio_blk xfs
+		mkdir /local /other && mount /dev/vda /local && mount --bind /local /other'
+	chassis filesystem
+	finds 0
+	guest 'mkdir /third && mount --bind /local /third && umount /local
+		mount -t tmpfs none /other && xfs_io -x -c shutdown /third'
+	replay_chassis filesystem
+	guest umount /third /other /other
+	finds 1 'fail host.filesystem /other'
+	says 'has shut down, xfs on vda'
+}
+
+@test "an NVMe drive passes, warns of its temperature, and fails when its media is read-only" {
+	load_nvme
+	chassis nvme
+	same "$status $(report '.checks | "\(.["host.nvme"]) \(.["host.nvme_errors"])"')" '0 ok ok'
+	critical_warning 2
+	chassis nvme
+	finds 0 'warn host.nvme nvme0'
+	critical_warning 8
+	replay_chassis nvme
+	critical_warning 0
+	finds 1 'fail host.nvme nvme0'
+	same "$(report '.findings[0] | "\(.message), \(.pci) \(.serial)"')" 'media is read-only, 0000:00:12.0 S1'
+}
+
+@test "the BMC's old records are a baseline; a new one counts once, also past a reboot; ipmitool's text agrees" {
+	# ipmitool would spend seconds of each call on the list of all makers.
+	guest 'modprobe --dirname /kernel --all ipmi_si ipmi_devintf && printf "0\n  Reserved\n" >/tmp/makers
+		for list in /usr/share/misc/enterprise-numbers*; do mount --bind /tmp/makers "$list" || true; done'
+	await 'test -e /dev/ipmi0'
+	log_event 0x07 0x60 0x6f 0
+	chassis ipmi
+	same "$status $(report '.checks["host.ipmi"]')" '0 ok'
+	log_event 0x0c 0x53 0x6f 1 && log_event 0x08 0x51 0x6f 3
+	guest "sed -i '/boot_id/s/-/0/' /var/chassis/state.json"
+	replay_chassis ipmi
+	finds 1 'fail host.ipmi memory#0x53' 'warn host.ipmi psu#0x51'
+	chassis ipmi
+	finds 1 'fail host.ipmi memory#0x53' 'warn host.ipmi psu#0x51'
+	says 'Uncorrectable ECC' repair broken
+	guest gpu-nhc clear -c /etc/chassis.conf
+	log_event 0x08 0x51 0xef 3
+	chassis ipmi
+	finds 0
+	run --separate-stderr guest 'ipmitool sel elist | gpu-nhc explain -c /etc/nhc.conf --json -'
+	finds 1 'fail host.ipmi cpu#0x60' 'fail host.ipmi memory#0x53'
+	# In a log that is read anew, records are told apart by their dates.
+	guest 'ipmitool sel clear && sleep 1'
+	log_event 0x07 0x61 0x6f 1
+	chassis ipmi
+	guest rmmod ipmi_devintf
+	finds 1 'fail host.ipmi cpu#0x61'
 }
 
 @test "a device that is removed is missed" {
