@@ -311,6 +311,8 @@ libcommon_a_SOURCES = \
 	common/policy/search.h \
 	common/read/attribute.c \
 	common/read/attribute.h \
+	common/read/block_device.c \
+	common/read/block_device.h \
 	common/read/bmc.c \
 	common/read/bmc.h \
 	common/read/edac.c \

@@ -73,6 +73,7 @@ UNIT_TESTS = \
 	tests/unit/path_walk.t \
 	tests/unit/policy.t \
 	tests/unit/search.t \
+	tests/unit/sel.t \
 	tests/unit/sequences.t \
 	tests/unit/tables.t \
 	tests/unit/text.t \

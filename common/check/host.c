@@ -45,23 +45,27 @@ static bool falls_short(struct fact memory, struct fact expected, int percent)
 	return memory.value < expected.value - expected.value / 100 * percent;
 }
 
+static void fail_memory(const struct judge *judge, struct fact memory, struct fact expected)
+{
+	judge_fail(judge, "is %.1f GiB, expected %.1f", (double)memory.value / KIB_IN_GIB,
+		   (double)expected.value / KIB_IN_GIB);
+}
+
 void check_host_memory(const struct judge *judge)
 {
 	const struct judge part = for_part(judge, "memory");
-	const struct fact memory = part.evidence->facts->host.memory_kib;
-	const struct known_device *known =
-		inventory_find(&part.evidence->earlier->inventory, &part.device);
-	struct fact missed = fact_absent();
+	const struct host *host = &part.evidence->facts->host;
+	const struct fact own = host_own_memory(host);
+	const struct fact known = inventory_memory(&part.evidence->earlier->inventory, host);
+	const struct fact configured = part.evidence->config->memory_kib;
 
-	if (!judge_has(&part, memory, "the size of memory"))
+	if (!judge_has(&part, own, "the size of memory"))
 		return;
-	if (falls_short(memory, part.evidence->config->memory_kib, KEPT_BACK_PERCENT))
-		missed = part.evidence->config->memory_kib;
-	else if (known && falls_short(memory, known->amount, DRIFT_PERCENT))
-		missed = known->amount;
-	if (fact_measured(missed))
-		judge_fail(&part, "is %.1f GiB, expected %.1f", (double)memory.value / KIB_IN_GIB,
-			   (double)missed.value / KIB_IN_GIB);
+	/* A site's figure may have been taken from MemTotal. */
+	if (falls_short(host->memory_kib, configured, KEPT_BACK_PERCENT))
+		fail_memory(&part, host->memory_kib, configured);
+	else if (falls_short(own, known, DRIFT_PERCENT))
+		fail_memory(&part, own, known);
 	else
 		judge_pass(&part);
 }

@@ -1,4 +1,6 @@
 /* The BMC's event log. */
+#include <string.h>
+
 #include "base/text.h"
 #include "check/judge.h"
 
@@ -60,6 +62,15 @@ static void judge_events(const struct judge *judge, const struct sel_events *eve
 	}
 }
 
+/* BMCs hang on sound nodes. Only one that has shown a fault must answer before the node returns. */
+static bool has_open_fault(const struct judge *judge)
+{
+	LIST_EACH (fault, &judge->evidence->earlier->faults)
+		if (strcmp(fault->finding.check, IPMI_CHECK) == 0)
+			return true;
+	return false;
+}
+
 void check_host_ipmi(const struct judge *judge)
 {
 	const struct evidence *evidence = judge->evidence;
@@ -74,7 +85,8 @@ void check_host_ipmi(const struct judge *judge)
 		     is_current(evidence) ? &sel->events : &evidence->earlier->sel_conditions,
 		     answered);
 	if (!answered) {
-		judge_unknown(&bmc, "cannot be read: %s", sel->trouble);
+		(has_open_fault(judge) ? judge_unknown : judge_warn)(&bmc, "cannot be read: %s",
+								     sel->trouble);
 		return;
 	}
 	if (sel->cursor.full && !sel->cursor.wraps)

@@ -52,7 +52,9 @@ static struct origin origin_of(const struct reason_parts *reason, const struct s
 		    is_count_of(rule, reason->fault.text))
 			return (struct origin){ .is_event = true,
 						.quiet_s = rule->from_zero ? 0 : rule->window_s };
-	return (struct origin){ .is_event = checks_is_cuda_failure(reason_message(reason)) };
+	/* The BMC's log gets a new baseline, which hides its conditions too. */
+	return (struct origin){ .is_event = checks_is_cuda_failure(reason_message(reason)) ||
+					    sel_rules_word_failure(reason_message(reason)) };
 }
 
 static bool remedy_has_happened(const struct observation *seen)

@@ -102,3 +102,8 @@ bool vendor_has_card_bridge(struct pci_identity identity)
 	return pci_range_has(vendor_of(vendor_with_pci_id(identity.vendor))->card_bridges,
 			     identity.device);
 }
+
+struct fact vendor_from_amd_flag(bool is_amd)
+{
+	return fact_of(is_amd ? VENDOR_AMD : VENDOR_NVIDIA);
+}

@@ -47,3 +47,6 @@ struct fact vendor_of_gpu(struct pci_identity identity);
 
 /* Whether a PCIe switch with these ids is a part of a GPU's card. */
 bool vendor_has_card_bridge(struct pci_identity identity);
+
+/* For the state of a release that knew two makers. */
+struct fact vendor_from_amd_flag(bool is_amd);

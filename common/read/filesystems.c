@@ -8,13 +8,11 @@
 
 #include "base/text.h"
 #include "read/attribute.h"
+#include "read/block_device.h"
 #include "read/readers.h"
 
 /* None of these can be mounted in a user namespace. */
 #define JUDGED_TYPES "ext2 ext3 ext4 xfs btrfs"
-/* A job's images and programs are behind these. */
-#define USERS_DEVICES "loop* nbd* ublk*"
-#define DEEPEST_STACK 8
 #define NO_SUCH_ATTRIBUTE "user.gpu-nhc.none"
 
 /* A line of mountinfo. */
@@ -65,19 +63,6 @@ static void find_device(const struct sysroot *root, const char *number, const ch
 	else if (text_after(source, "/dev/mapper/") &&
 		 sysroot_read_link(root, target, "%s", source + 1) == 0)
 		TEXT_COPY(mount->device, basename(target));
-}
-
-static bool rests_on_users_device(const struct sysroot *root, const char *device, int depth)
-{
-	struct file_names below = { 0 };
-	bool found = text_matches_glob(USERS_DEVICES, device) || depth == DEEPEST_STACK;
-
-	if (!found)
-		sysroot_list(root, &below, "sys/class/block/%s/slaves", device);
-	LIST_EACH (name, &below)
-		found = found || rests_on_users_device(root, name->text, depth + 1);
-	LIST_FREE(&below);
-	return found;
 }
 
 /* The kernel writes white space and backslashes in octal. */
@@ -233,7 +218,7 @@ static void list_filesystems(const struct mount_table *table, struct disks *disk
 
 		if (!filesystem || filesystem->type[0])
 			continue;
-		if (rests_on_users_device(root, mount->device, 0)) {
+		if (block_device_is_users(root, mount->device)) {
 			disks->filesystems.count--;
 			continue;
 		}

@@ -30,6 +30,16 @@ const struct known_device *inventory_find_link(const struct inventory *inventory
 	return find(inventory, &(struct device){ .pci = pci }, true);
 }
 
+struct fact inventory_memory(const struct inventory *inventory, const struct host *host)
+{
+	const struct device memory = host_device("memory");
+	const struct known_device *known = find(inventory, &memory, false);
+
+	return known && (known->own_memory || host->cpuless_memory_kib.state == FACT_ABSENT)
+		       ? known->amount
+		       : fact_absent();
+}
+
 size_t inventory_count(const struct inventory *inventory, enum device_kind kind)
 {
 	size_t count = 0;
@@ -186,7 +196,7 @@ static void add_missing_gpu(const struct known_device *known, struct facts *fact
 	gpu->on_bus = fact_of(false);
 	gpu->route = known->route;
 	gpu->minor = fact_or(gpu->minor, known->minor);
-	gpu->vendor = fact_of(known->amd ? VENDOR_AMD : VENDOR_NVIDIA);
+	gpu->vendor = fact_or(gpu->vendor, known->vendor);
 	if (!gpu->uuid[0])
 		TEXT_COPY(gpu->uuid, known->device.part);
 }
@@ -277,10 +287,12 @@ static void learn_host(struct inventory *inventory, const struct host *host)
 					: host->cpus;
 		known->smt = host->smt;
 	}
-	if (fact_measured(host->memory_kib)) {
+	if (fact_measured(host_own_memory(host))) {
+		const struct fact before = inventory_memory(inventory, host);
 		struct known_device *known = learn(inventory, host_device("memory"), false);
 
-		known->amount = fact_max(known->amount, host->memory_kib);
+		known->amount = fact_max(before, host_own_memory(host));
+		known->own_memory |= fact_measured(host->cpuless_memory_kib);
 	}
 }
 
@@ -297,7 +309,7 @@ void inventory_learn(struct inventory *inventory, const struct facts *facts)
 		known->xgmi_links = fact_max(known->xgmi_links, gpu->health.xgmi_links);
 		known->xgmi_peers = fact_max(known->xgmi_peers, gpu->health.xgmi_peers);
 		known->was_read |= gpu_answers(gpu);
-		known->amd = fact_is(gpu->vendor, VENDOR_AMD);
+		known->vendor = gpu->vendor;
 		known->route = gpu->route;
 		if (gpu->nics.count)
 			known->nics = gpu->nics;

@@ -9,8 +9,9 @@ struct known_device {
 	 * "cpu" or "memory". */
 	struct device device;
 	bool link;
-	bool amd;
-	bool was_read; /* a GPU's driver has answered for it */
+	bool was_read;   /* a GPU's driver has answered for it */
+	bool own_memory; /* `amount` leaves out the NUMA nodes without CPUs, which the host has */
+	struct fact vendor; /* enum vendor_id, of a GPU */
 	struct fact minor;
 	struct fact nvlinks;
 	struct pci_set nics;
@@ -33,6 +34,10 @@ const struct known_device *inventory_find(const struct inventory *inventory,
 					  const struct device *device);
 const struct known_device *inventory_find_link(const struct inventory *inventory,
 					       struct pci_address pci);
+
+/* How much memory beside the CPUs is expected. Absent for a figure of an earlier release that may
+ * include a GPU's. */
+struct fact inventory_memory(const struct inventory *inventory, const struct host *host);
 
 /* How many devices of a kind are expected. */
 size_t inventory_count(const struct inventory *inventory, enum device_kind kind);

@@ -86,7 +86,8 @@ static const struct field user_xid_fields[] = {
 static const struct field known_fields[] = {
 	DEVICE_FIELDS(struct known_device, device),
 	FIELD(struct known_device, link, "link", FIELD_BOOL),
-	FIELD(struct known_device, amd, "amd", FIELD_BOOL),
+	NAMED_FIELD(struct known_device, vendor, "vendor", FIELD_FACT, vendor_names),
+	FIELD(struct known_device, own_memory, "own_memory", FIELD_BOOL),
 	FIELD(struct known_device, was_read, "was_read", FIELD_BOOL),
 	FIELD(struct known_device, minor, "minor", FIELD_FACT),
 	FIELD(struct known_device, nvlinks, "nvlinks", FIELD_FACT),
@@ -221,6 +222,18 @@ static int refuse_huge_numbers(json_t *value, const char *key, struct error *err
 	return 0;
 }
 
+/* The first release had a flag where the inventory now names a GPU's maker. */
+static void migrate_vendors(struct inventory *inventory, const json_t *stored)
+{
+	for (size_t i = 0; i < inventory->count; i++) {
+		struct known_device *known = &inventory->items[i];
+		const bool flag = json_is_true(json_object_get(json_array_get(stored, i), "amd"));
+
+		if (!known->link && known->device.kind == DEVICE_GPU)
+			known->vendor = fact_or(known->vendor, vendor_from_amd_flag(flag));
+	}
+}
+
 int state_from_json(struct state *state, const json_t *document, struct error *err)
 {
 	if (document_check_version(document, STATE_VERSION, err) < 0 ||
@@ -228,5 +241,6 @@ int state_from_json(struct state *state, const json_t *document, struct error *e
 	    codec_decode(document, state_fields, state, err) < 0)
 		return -1;
 	PLAIN_LISTS(DECODE_LIST)
+	migrate_vendors(&state->inventory, json_object_get(document, "inventory"));
 	return codec_each(document, "faults", decode_fault, state, err);
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "model/pcie.h"
+#include "read/block_device.h"
 #include "read/pci_sysfs.h"
 #include "state/job_store.h"
 
@@ -12,8 +13,6 @@
 #define FIRMWARE_SOURCES "pcie_error_source"
 #define FIRMWARE_ERRORS "logged_pcie"
 #define CORRECTED_ERRORS "logged_aer"
-
-#define DEEPEST_DISK_STACK 8
 
 static bool has_or_had(const struct source *source, const struct device *device)
 {
@@ -108,34 +107,13 @@ static void discount_firmware_errors(const struct source *source, struct log_eve
 	TEXT_COPY(origin->counter, CORRECTED_ERRORS);
 }
 
-/* Whether a mapped or RAID device is built on a loop device, as a job's encrypted image is. */
-static bool rests_on_loop(const struct sysroot *root, const char *disk)
-{
-	struct file_names level = { 0 };
-	bool found = false;
-
-	sysroot_list(root, &level, "sys/class/block/%s/slaves", disk);
-	for (int depth = 0; depth < DEEPEST_DISK_STACK; depth++) {
-		struct file_names below = { 0 };
-
-		LIST_EACH (name, &level) {
-			found |= text_after(name->text, "loop") != NULL;
-			sysroot_list(root, &below, "sys/class/block/%s/slaves", name->text);
-		}
-		LIST_FREE(&level);
-		level = below;
-	}
-	LIST_FREE(&level);
-	return found;
-}
-
 /* A mapped device that has been taken down again was a job's or a container's. */
 static bool is_jobs_disk(const struct sysroot *root, const char *disk)
 {
 	if (text_after(disk, "dm-") && sysroot_has(root, "sys/class/block") &&
 	    !sysroot_has(root, "sys/class/block/%s", disk))
 		return true;
-	return rests_on_loop(root, disk);
+	return block_device_is_users(root, disk);
 }
 
 static void weigh(const struct source *source, struct log_event *event)

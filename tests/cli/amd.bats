@@ -259,3 +259,12 @@ metrics_1_9() {
 	check && finds 0
 	same "$(report '.gpus | length')" 8
 }
+
+@test "a GPU that the first release's state flags as AMD's is missed as one" {
+	learn
+	jq '.inventory[] |= if .vendor then del(.vendor) + { amd: true } else . end' "$STATE/state.json" >"$STATE/old"
+	mv "$STATE/old" "$STATE/state.json"
+	sim inject platform-gpu-absent 3
+	check && finds 1 'fail gpu.count gpu3'
+	same "$(report '.gpus[3].vendor')" amd
+}

@@ -131,6 +131,17 @@ forget() { rm -rf "$STATE"; }
 	check && finds 1 'fail host.memory memory'
 }
 
+@test "GB200: what an earlier release learned of planes and GPU memory drains nothing, and is dropped" {
+	sim create "$BUILDDIR/tests/sim/nvml.so" gb200
+	learn
+	jq '(.inventory[] | select(.device == "memory")) |= del(.own_memory) + { amount: 2113477632 } |
+		.inventory += [{ kind: "nic", device: "smi0:2", pci: "0000:14:00.0", port: 2, rate_mbps: 800000 }]' \
+		"$STATE/state.json" >"$STATE/old" && mv "$STATE/old" "$STATE/state.json"
+	configure 'ib.ports = mlx5_0 smi0 smi0:2' 'host.memory = 2015G'
+	observe && finds 0
+	same "$(jq -c '[.inventory[] | select(.port == 2 or .device == "memory") | .amount]' "$STATE/state.json")" '[1341725696]'
+}
+
 @test "GB200: NVLink 5, C2C, IMEX and IPoIB" {
 	start gb200
 	sim set 0 nvlink_effective 71

@@ -193,7 +193,8 @@ load ../lib/node
 	cp "$SRCDIR/tests/cli/history-v1.json" "$STATE/history.json"
 	jq -r .boot_id "$STATE/state.json" >"$NODE/proc/sys/kernel/random/boot_id"
 	nhc pause --for 1h --checks host.cpus
-	same "$(jq -S 'del(.pauses[-1])' "$STATE/state.json")" "$(jq -S . "$SRCDIR/tests/cli/state-v2.json")"
+	same "$(jq -S 'del(.pauses[-1])' "$STATE/state.json")" \
+		"$(jq -S '(.inventory[] | select(.kind == "gpu" and (.link | not)) | .vendor) = "nvidia"' "$SRCDIR/tests/cli/state-v2.json")"
 	same "$(jq -S 'del(.events[-1])' "$STATE/history.json")" "$(jq -S . "$SRCDIR/tests/cli/history-v1.json")"
 	nhc status --json
 	same "$(report '[.hold, .faults[].phase, .pauses[0].checks, .unknown[0].check] | join(" ")')" \
