@@ -7,46 +7,59 @@
 
 #define USUAL_WINDOW_S 3600
 
-static int read_rule(struct counter_rule *rule, json_t *entry, struct error *err)
+static struct counter_rule rule_of(const struct counter_entry *entry)
 {
-	const char *action = action_names[ACTION_REPAIR];
-	json_int_t warn = 0;
-	json_int_t fail = 0;
-	json_int_t window = USUAL_WINDOW_S;
-	json_int_t ceiling = 0;
-	int from_zero = 0;
-	int broken = 0;
-	int ends_jobs = 0;
+	return (struct counter_rule){
+		.name = entry->name,
+		.check = entry->check,
+		.text = entry->text,
+		.unless = entry->unless,
+		.warn = entry->warn,
+		.fail = entry->fail,
+		.window_s = entry->window ? entry->window : USUAL_WINDOW_S,
+		.ceiling = entry->ceiling,
+		.from_zero = entry->from_zero,
+		.ends_jobs = entry->ends_jobs || entry->broken,
+		.severity = entry->broken ? SEVERITY_BROKEN : SEVERITY_DEGRADED,
+		.action = entry->action ? (enum action)text_index(action_names, entry->action)
+					: ACTION_REPAIR,
+	};
+}
+
+static int read_rule(struct counter_rule *rule, json_t *object, struct error *err)
+{
+	struct counter_entry entry = { .window = USUAL_WINDOW_S };
 	json_error_t why;
 
-	if (json_unpack_ex(entry, &why, 0,
+	if (json_unpack_ex(object, &why, 0,
 			   "{s:s, s:s, s:s, s?I, s?I, s?I, s?I, s?b, s?b, s?b, s?s, s?s !}", "name",
-			   &rule->name, "check", &rule->check, "text", &rule->text, "warn", &warn,
-			   "fail", &fail, "window", &window, "ceiling", &ceiling, "from_zero",
-			   &from_zero, "broken", &broken, "ends_jobs", &ends_jobs, "action",
-			   &action, "unless", &rule->unless) < 0)
+			   &entry.name, "check", &entry.check, "text", &entry.text, "warn",
+			   &entry.warn, "fail", &entry.fail, "window", &entry.window, "ceiling",
+			   &entry.ceiling, "from_zero", &entry.from_zero, "broken", &entry.broken,
+			   "ends_jobs", &entry.ends_jobs, "action", &entry.action, "unless",
+			   &entry.unless) < 0)
 		return error_set(err, "%s", why.text);
-	if (warn < 0 || fail < 0 || ceiling < 0 || window < 1 || window > INT32_MAX)
+	if (entry.warn < 0 || entry.fail < 0 || entry.ceiling < 0 || entry.window < 1 ||
+	    entry.window > INT32_MAX)
 		return error_set(err,
 				 "a limit is negative, or \"window\" is not a number of seconds");
-	if (text_index(action_names, action) < 0)
+	if (entry.action && text_index(action_names, entry.action) < 0)
 		return error_set(err,
 				 "\"action\" is not none, configure, reset_gpu, reboot or repair");
-	rule->warn = warn;
-	rule->fail = fail;
-	rule->window_s = window;
-	rule->ceiling = ceiling;
-	rule->from_zero = from_zero;
-	rule->ends_jobs = ends_jobs || broken;
-	rule->severity = broken ? SEVERITY_BROKEN : SEVERITY_DEGRADED;
-	rule->action = (enum action)text_index(action_names, action);
+	*rule = rule_of(&entry);
 	return 0;
 }
 
 int counter_rules_load(struct counter_rules *rules, const char *site_path, struct error *err)
 {
-	*rules = (struct counter_rules){ .entries =
-						 data_file_load(builtin_counters, site_path, err) };
+	*rules = (struct counter_rules){ .entries = NULL };
+	if (!site_path[0]) {
+		for (const struct counter_entry *entry = builtin_counter_entries; entry->name;
+		     entry++)
+			*LIST_APPEND(rules) = rule_of(entry);
+		return 0;
+	}
+	rules->entries = data_file_load(builtin_counters, site_path, err);
 	for (size_t i = 0; i < json_array_size(rules->entries); i++) {
 		json_t *entry = json_array_get(rules->entries, i);
 

@@ -20,8 +20,27 @@ struct counter_rule {
 	enum action action;
 };
 
+/* An entry of the table, by its keys. */
+struct counter_entry {
+	const char *name;
+	const char *check;
+	const char *text;
+	const char *unless;
+	const char *action;
+	json_int_t warn;
+	json_int_t fail;
+	json_int_t window; /* 0 for the usual one */
+	json_int_t ceiling;
+	int from_zero;
+	int broken;
+	int ends_jobs;
+};
+
+/* conf/counters.json, up to an entry without a name. */
+extern const struct counter_entry builtin_counter_entries[];
+
 struct counter_rules {
-	json_t *entries; /* owns the strings */
+	json_t *entries; /* owns the strings, if a site has its own table */
 	LIST_OF(struct counter_rule);
 };
 

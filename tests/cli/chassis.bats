@@ -155,6 +155,16 @@ explain() { run --separate-stderr "$BUILDDIR/gpu-nhc" explain -c nhc.conf --json
 		'filesystems nvme nvme0'
 }
 
+@test "a silent BMC only warns, unless a fault that it showed is open" {
+	write facts.json '{"version": 1, "sources": {"ipmi": {"trouble": "the reader gave no answer"}}}'
+	observe
+	finds 0 'warn host.ipmi bmc'
+	jq '.faults = [{ check: "host.ipmi", status: "fail", kind: "host", device: "fan#0x30", message: "failed", action: "repair" }]' \
+		state/state.json >state/edited && mv state/edited state/state.json
+	observe
+	contains "$(report -c '[.findings[] | [.status, .device]]')" '["unknown","bmc"]'
+}
+
 @test "explain fails a processor's IERR, which a deassertion does not undo, and passes its presence" {
 	explain '   1 | 05/06/2024 | 10:00:00 | Processor #0x04 | Presence detected | Asserted'
 	finds 0

@@ -160,7 +160,7 @@ forget() { rm -rf "$STATE"; }
 
 @test "Intel Max: presence, the slot's link, and the driver's own files" {
 	start intel-max
-	same "$(report -c '.gpus[2] | [.vendor, .model, .minor]')" '["intel","Intel Data Center GPU Max 8086:0bd6",130]'
+	same "$(report -c '.gpus[2] | [.vendor, .model, .minor]')" '["intel","Intel GPU Max 8086:0bd6",130]'
 	configure 'pci.gpu_width = 16'
 	check && finds 0
 	GRES='Name=gpu File=/dev/dri/renderD[128-133]'

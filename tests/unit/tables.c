@@ -147,7 +147,25 @@ TEST(the_manual_has_every_counter_with_its_limits)
 	counter_rules_free(&rules);
 }
 
-RUN_TESTS(cmocka_unit_test(every_built_in_kernel_rule_compiles),
+TEST(the_compiled_counters_are_those_of_the_json)
+{
+	struct error err;
+	json_t *entries = data_file_load(builtin_counters, "", &err);
+	size_t count = 0;
+
+	for (const struct counter_entry *entry = builtin_counter_entries; entry->name; entry++) {
+		const json_t *object = json_array_get(entries, count++);
+
+		assert_string_equal(entry->name, data_file_string(object, "name"));
+		assert_string_equal(entry->text, data_file_string(object, "text"));
+		assert_true(!entry->action || text_index(action_names, entry->action) >= 0);
+	}
+	assert_int_equal(count, json_array_size(entries));
+	json_decref(entries);
+}
+
+RUN_TESTS(cmocka_unit_test(the_compiled_counters_are_those_of_the_json),
+	  cmocka_unit_test(every_built_in_kernel_rule_compiles),
 	  cmocka_unit_test(the_unparsed_kernel_rules_show_the_start_of_every_message),
 	  cmocka_unit_test(sxm_models_are_told_from_pcie_cards),
 	  cmocka_unit_test(the_manual_has_every_check_with_its_defaults),

@@ -136,7 +136,7 @@ static void read_gpu(const struct source *source, const struct gpu *known, struc
 	unsigned int device = 0;
 
 	pci_sysfs_id(source->root, gpu->pci, "device", &device);
-	TEXT_FORMAT(gpu->model, "Intel Data Center GPU Max 8086:%04x", device);
+	TEXT_FORMAT(gpu->model, "Intel GPU Max 8086:%04x", device);
 	read_memory_health(&card);
 	for (int tile = 0; tile < TILES; tile++) {
 		read_errors(&card, tile);
