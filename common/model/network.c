@@ -19,6 +19,13 @@ struct device port_device(const struct port *port)
 	return device;
 }
 
+bool port_is_named_plane(const struct port *port)
+{
+	const char *number = text_after(port->nic, "smi");
+
+	return number && *number >= '0' && *number <= '9';
+}
+
 struct device interface_device(const struct interface *interface)
 {
 	struct device device = { .kind = DEVICE_INTERFACE,

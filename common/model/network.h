@@ -90,6 +90,10 @@ struct cable {
 extern const char *const fabric_role_names[];
 
 struct device port_device(const struct port *port);
+
+/* Whether the kernel has named it as a ConnectX-8's second device, whose ports are planes. */
+bool port_is_named_plane(const struct port *port);
+
 struct device interface_device(const struct interface *interface);
 
 /* The rate of one InfiniBand lane by its name, such as "NDR"; absent for an unknown name. */

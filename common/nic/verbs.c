@@ -8,15 +8,14 @@
 
 /* ConnectX-8 has a second device on each function, whose ports are the planes of the first's. It
  * serves the subnet manager alone, and lacks the files that describe a card. */
-static bool is_plane_device(const struct sysroot *root, const char *nic, const struct port *port,
+static bool is_plane_device(const struct sysroot *root, const struct port *port,
 			    const struct file_names *all)
 {
-	const char *number = text_after(nic, "smi");
 	bool sibling_is_card = false;
 
-	if (number && *number >= '0' && *number <= '9')
+	if (port_is_named_plane(port))
 		return true;
-	if (port->number < 2 || sysroot_has(root, RDMA_CLASS "/%s/hw_rev", nic))
+	if (port->number < 2 || sysroot_has(root, RDMA_CLASS "/%s/hw_rev", port->nic))
 		return false;
 	LIST_EACH (other, all)
 		sibling_is_card |=
@@ -85,7 +84,7 @@ static void list(const struct source *source, struct facts *part)
 
 		const struct port *last = &part->ports.items[part->ports.count - 1];
 
-		if (is_plane_device(source->root, name->text, last, &names) ||
+		if (is_plane_device(source->root, last, &names) ||
 		    pci_sysfs_is_accelerated_vf(source->root, last->pci))
 			ignore_ports(part, first);
 	}

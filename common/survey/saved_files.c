@@ -107,6 +107,7 @@ static void complete(struct facts *facts)
 {
 	const struct fact attached = facts->host.driver_gpus;
 
+	LIST_REMOVE_IF(port, &facts->ports, port_is_named_plane(port));
 	gpu_records_join(facts);
 	compare_lists(facts);
 	routes_plan(facts);

@@ -135,3 +135,20 @@ ETH0=sys/class/net/eth0
 	ln -s "../../../${disk#sys/}" "$NODE/sys/bus/pci/devices"
 	check && finds 0 'warn pci.aer switch'
 }
+
+@test "a snapshot keeps whether the fabric manager ran, and one from before that was read does not say" {
+	printf '\x90\x0e\x00VA\x0bSMDL=SW_MNG\x78' >"$NODE/sys/bus/pci/devices/0000:4e:00.0/vpd"
+	snapshot=$BATS_TEST_TMPDIR/snapshot
+	nhc collect "$snapshot"
+	: >"$CONFIG"
+	nhc check --json --sysroot "$snapshot" && finds 1 'fail gpu.fabric' 'warn ib.devices gpu2'
+	jq 'del(.sources["nvidia-services"])' "$snapshot/facts.json" >"$snapshot/older" && mv "$snapshot/older" "$snapshot/facts.json"
+	nhc check --json --sysroot "$snapshot" && finds 0 'warn ib.devices gpu2'
+}
+
+@test "planes are no ports in saved text either" {
+	for device in mlx5_0 smi0; do
+		printf "CA '%s'\n\tNumber of ports: 1\n\tPort 1:\n\t\tState: Down\n\t\tPhysical state: Polling\n" "$device"
+	done >"$BATS_TEST_TMPDIR/ibstat"
+	nhc explain --json "$BATS_TEST_TMPDIR/ibstat" && finds 0 'warn ib.state mlx5_0'
+}

@@ -94,8 +94,12 @@ struct reader nvidia_services_reader(void)
 				.from_no_file = true };
 }
 
+/* A snapshot keeps no list of processes, only what this reader found among them. */
 bool nvidia_services_are_due(const struct source *source)
 {
-	return source->depth == DEPTH_NODE &&
-	       (needs_fabric_manager(source->facts) || sysroot_has(source->root, IMEX_NODES));
+	if (source->depth != DEPTH_NODE)
+		return false;
+	if (source->recording->replaying)
+		return recording_find(source->recording, nvidia_services_reader().name) != NULL;
+	return needs_fabric_manager(source->facts) || sysroot_has(source->root, IMEX_NODES);
 }
