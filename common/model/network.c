@@ -19,9 +19,9 @@ struct device port_device(const struct port *port)
 	return device;
 }
 
-bool port_is_named_plane(const struct port *port)
+bool nic_name_is_of_planes(const char *name)
 {
-	const char *number = text_after(port->nic, "smi");
+	const char *number = text_after(name, "smi");
 
 	return number && *number >= '0' && *number <= '9';
 }

@@ -91,8 +91,9 @@ extern const char *const fabric_role_names[];
 
 struct device port_device(const struct port *port);
 
-/* Whether the kernel has named it as a ConnectX-8's second device, whose ports are planes. */
-bool port_is_named_plane(const struct port *port);
+/* Whether the kernel has given this name to a ConnectX-8's second device, whose ports are planes.
+ */
+bool nic_name_is_of_planes(const char *name);
 
 struct device interface_device(const struct interface *interface);
 

@@ -13,7 +13,7 @@ static bool is_plane_device(const struct sysroot *root, const struct port *port,
 {
 	bool sibling_is_card = false;
 
-	if (port_is_named_plane(port))
+	if (nic_name_is_of_planes(port->nic))
 		return true;
 	if (port->number < 2 || sysroot_has(root, RDMA_CLASS "/%s/hw_rev", port->nic))
 		return false;

@@ -241,6 +241,10 @@ int state_from_json(struct state *state, const json_t *document, struct error *e
 	    codec_decode(document, state_fields, state, err) < 0)
 		return -1;
 	PLAIN_LISTS(DECODE_LIST)
+	/* The first release kept a first plane's counts in the place of its port's. */
+	LIST_REMOVE_IF(counter, &state->counters,
+		       counter->device.kind == DEVICE_NIC &&
+			       nic_name_is_of_planes(counter->device.name));
 	migrate_vendors(&state->inventory, json_object_get(document, "inventory"));
 	return codec_each(document, "faults", decode_fault, state, err);
 }

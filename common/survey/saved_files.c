@@ -107,7 +107,7 @@ static void complete(struct facts *facts)
 {
 	const struct fact attached = facts->host.driver_gpus;
 
-	LIST_REMOVE_IF(port, &facts->ports, port_is_named_plane(port));
+	LIST_REMOVE_IF(port, &facts->ports, nic_name_is_of_planes(port->nic));
 	gpu_records_join(facts);
 	compare_lists(facts);
 	routes_plan(facts);

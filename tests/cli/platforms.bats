@@ -135,6 +135,7 @@ forget() { rm -rf "$STATE"; }
 	sim create "$BUILDDIR/tests/sim/nvml.so" gb200
 	learn
 	jq '(.inventory[] | select(.device == "memory")) |= del(.own_memory) + { amount: 2113477632 } |
+		(.counters[] | select(.device == "mlx5_0")) += { device: "smi0", value: 0 } |
 		.inventory += [{ kind: "nic", device: "smi0:2", pci: "0000:14:00.0", port: 2, rate_mbps: 800000 }]' \
 		"$STATE/state.json" >"$STATE/old" && mv "$STATE/old" "$STATE/state.json"
 	configure 'ib.ports = mlx5_0 smi0 smi0:2' 'host.memory = 2015G'
