@@ -230,6 +230,16 @@ struct reason policy_for_reboot(const struct state *state, const struct slurm_no
 	return word(state, &lead->finding, marks, config);
 }
 
+/* A NIC has no name of its own while it has no driver, so then its address alone counts. */
+static bool is_named(const struct device *device, const struct device *named)
+{
+	if (named->pci.known && device->pci.known && !pci_same(device->pci, named->pci))
+		return false;
+	return strcmp(device->name, named->name) == 0 ||
+	       (device->pci.known && named->pci.known &&
+		strcmp(named->name, device_kind_names[DEVICE_NIC]) == 0);
+}
+
 bool policy_named_device_passes(const char *reason, const struct findings *findings)
 {
 	const struct device named = reason_parse(reason).device;
@@ -239,9 +249,7 @@ bool policy_named_device_passes(const char *reason, const struct findings *findi
 		       strcmp(named.name, device_kind_names[DEVICE_PCI]) == 0;
 
 	LIST_EACH (finding, findings) {
-		if (strcmp(finding->device.name, named.name) != 0 ||
-		    (named.pci.known && finding->device.pci.known &&
-		     !pci_same(finding->device.pci, named.pci)))
+		if (!is_named(&finding->device, &named))
 			continue;
 		/* With the inventory gone, a port that is still down only warns. */
 		if (finding->status > (finding->event ? STATUS_WARN : STATUS_OK))

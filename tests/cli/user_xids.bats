@@ -98,3 +98,9 @@ job_with_xid() {
 	observe
 	same "$(open_faults)" ''
 }
+
+@test "with gpu.xid_users = 0, no number of users makes an application's Xid a fault" {
+	configure 'gpu.xid_users = 0'
+	for uid in 1001 1002 1003 1004; do job_with_xid "$uid" 31; done
+	same "$(open_faults)" ''
+}

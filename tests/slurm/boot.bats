@@ -124,7 +124,7 @@ prolog_is_waiting() { [[ -e $CLUSTER/nodes/n1/nvml/calls ]] && (($(grep -c : "$C
 	wait_until 60 test -e "$CLUSTER/pids/n1"
 	wait_until 60 has_registered
 	simnode wait n1 600
-	for _ in 1 2 3; do learn n1; done
+	for _ in 1 2 3; do health n1 && finds 0 'warn ib.devices gpu7'; done
 	in_service n1
 	contains "$(history_of n1)" new_machine
 	simnode reboot n1

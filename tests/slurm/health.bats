@@ -207,7 +207,7 @@ load ../lib/slurm
 	for _ in 1 2 3; do health n1; done
 	finds 0 'warn ib.state mlx5_5'
 	simnode inject n1 nic-missing 5
-	for _ in 1 2 3; do learn n1; done
+	for _ in 1 2 3; do health n1 && finds 0 'warn ib.devices gpu5'; done
 	drained n1 'gpu-nhc: mlx5_5 down'
 	simnode repair n1 nic-missing 5
 	learn n1

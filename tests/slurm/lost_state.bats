@@ -42,6 +42,9 @@ health_thrice() { health_twice "$1" && health "$1"; }
 		health_thrice "$node"
 		drained "$node" 'gpu-nhc: '
 	done
+	scontrol update nodename=n3 state=drain reason="gpu-nhc: memory#0x11 Uncorrectable ECC in the BMC's log, record 0x2a; repair"
+	health_thrice n3
+	drained n3 'gpu-nhc: memory#0x11'
 	write_config 'counter.symbol_error.window = 1s'
 	sleep 1
 	health_twice n2
@@ -61,4 +64,14 @@ health_thrice() { health_twice "$1" && health "$1"; }
 		health_twice n1
 		in_service n1
 	done
+}
+
+@test "a NIC that had no name without its driver is known by its address once it works" {
+	simnode inject n1 platform-nic-unbound 2
+	health_twice n1
+	drained n1 'gpu-nhc: nic has no driver, though 7 of 8 like NICs work (0000:4e:00.0); reboot'
+	lose_state n1
+	simnode repair n1 nic-missing 2
+	health_thrice n1
+	in_service n1
 }

@@ -285,20 +285,20 @@ TEST(a_full_log_warns_unless_it_wraps_and_one_that_wraps_past_our_place_is_read)
 	assert_run("ok");
 }
 
-TEST(a_bmc_that_falls_silent_is_unknown_and_loses_no_record)
+TEST(a_bmc_that_falls_silent_warns_and_loses_no_record)
 {
 	start();
 	log_event(3, IERR);
 	for (int answers = 0; answers <= 1; answers++) {
 		fake->answers_left = answers;
-		assert_run("unknown bmc");
+		assert_run("warn bmc");
 	}
 	fake->answers_left = -1;
 	assert_run("ok");
 	log_event(1, IERR);
 	log_event(2, IERR);
 	fake->answers_left = 3;
-	assert_run("fail cpu#0x01, unknown bmc");
+	assert_run("fail cpu#0x01, warn bmc");
 	fake->answers_left = -1;
 	assert_run("fail cpu#0x02");
 	fake->has_no_log = true;
@@ -376,7 +376,7 @@ RUN_TESTS(cmocka_unit_test(old_records_are_a_baseline_and_a_new_one_counts_once_
 	  cmocka_unit_test(records_that_are_renumbered_or_outlast_the_latest_do_not_count_again),
 	  cmocka_unit_test(
 		  a_full_log_warns_unless_it_wraps_and_one_that_wraps_past_our_place_is_read),
-	  cmocka_unit_test(a_bmc_that_falls_silent_is_unknown_and_loses_no_record),
+	  cmocka_unit_test(a_bmc_that_falls_silent_warns_and_loses_no_record),
 	  cmocka_unit_test(what_is_logged_during_a_pause_is_never_judged),
 	  cmocka_unit_test(a_fan_fails_while_its_sensor_says_so_and_clears_with_no_deassertion),
 	  cmocka_unit_test(a_fan_that_no_sensor_of_the_bmc_confirms_warns_until_a_reboot),
