@@ -10,7 +10,7 @@
 /* The bridges above it, from the root port down. */
 struct pci_set pci_sysfs_route(const struct sysroot *root, struct pci_address pci);
 
-/* A file like "0x10de". Returns false with errno set if it cannot be read. */
+/* A file like "0x15b3". Returns false with errno set if it cannot be read. */
 bool pci_sysfs_id(const struct sysroot *root, struct pci_address pci, const char *file,
 		  unsigned int *id);
 
