@@ -203,6 +203,16 @@ libcommon_a_SOURCES = \
 	common/enforce/standing.h \
 	common/enforce/wedge.c \
 	common/enforce/wedge.h \
+	common/load/engine.c \
+	common/load/engine.h \
+	common/load/nccl_tests.c \
+	common/load/nccl_tests.h \
+	common/load/perftest.c \
+	common/load/perftest.h \
+	common/load/runner.c \
+	common/load/runner.h \
+	common/load/tool.c \
+	common/load/tool.h \
 	common/model/benchmarks.c \
 	common/model/benchmarks.h \
 	common/model/check_level.c \
@@ -226,6 +236,8 @@ libcommon_a_SOURCES = \
 	common/model/gpu_records.h \
 	common/model/host.h \
 	common/model/job.h \
+	common/model/load.c \
+	common/model/load.h \
 	common/model/network.c \
 	common/model/network.h \
 	common/model/pcie.c \
@@ -309,6 +321,24 @@ libcommon_a_SOURCES = \
 	common/policy/schedule.h \
 	common/policy/search.c \
 	common/policy/search.h \
+	common/probe/cuda.c \
+	common/probe/matrix.c \
+	common/probe/matrix.h \
+	common/probe/matrix_report.c \
+	common/probe/probe.c \
+	common/probe/probe.h \
+	common/probe/progress.c \
+	common/probe/progress.h \
+	common/probe/rdma.c \
+	common/probe/reservation.c \
+	common/probe/reservation.h \
+	common/probe/run.c \
+	common/probe/supervise.c \
+	common/probe/supervise.h \
+	common/probe/sweep.c \
+	common/probe/train.c \
+	common/probe/train_run.c \
+	common/probe/train_run.h \
 	common/read/attribute.c \
 	common/read/attribute.h \
 	common/read/block_device.c \
@@ -377,6 +407,8 @@ libcommon_a_SOURCES = \
 	common/state/faults.h \
 	common/state/flickers.c \
 	common/state/flickers.h \
+	common/state/gpu_tests.c \
+	common/state/gpu_tests.h \
 	common/state/history.c \
 	common/state/history.h \
 	common/state/inventory.c \

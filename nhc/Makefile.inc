@@ -37,42 +37,18 @@ gpu_nhc_SOURCES = \
 	nhc/output.c \
 	nhc/pause.c \
 	nhc/probe.c \
-	nhc/probe/collective.c \
-	nhc/probe/collective.h \
-	nhc/probe/cuda.c \
-	nhc/probe/guard.c \
-	nhc/probe/guard.h \
-	nhc/probe/matrix.c \
-	nhc/probe/matrix.h \
-	nhc/probe/matrix_report.c \
-	nhc/probe/progress.c \
-	nhc/probe/progress.h \
-	nhc/probe/rdma.c \
-	nhc/probe/run.c \
-	nhc/probe/supervise.c \
-	nhc/probe/supervise.h \
-	nhc/probe/sweep.c \
-	nhc/probe/tool.c \
-	nhc/probe/tool.h \
-	nhc/probe/train.c \
-	nhc/probe/train_run.c \
-	nhc/probe/train_run.h \
-	nhc/probe/transfer.c \
-	nhc/probe/transfer.h \
-	nhc/probe/trial.c \
-	nhc/probe/trial.h \
 	nhc/self.c \
 	nhc/status.c \
 	nhc/topo.c
 nodist_gpu_nhc_SOURCES = nhc/train_step.c
 gpu_nhc_LDADD = libcommon.a $(CORE_LIBS) $(CLI_LIBS)
 
-EXTRA_DIST += nhc/probe/train_step.py
+EXTRA_DIST += common/load/train_step.py
 CLEANFILES += nhc/train_step.c
 
-nhc/train_step.c: conf/embed nhc/probe/train_step.py
+nhc/train_step.c: conf/embed common/load/train_step.py
 	$(AM_V_GEN)$(MKDIR_P) nhc && \
-	(cd $(srcdir) && $(SHELL) conf/embed nhc/probe/train_step.py) >$@.new && mv $@.new $@
+	(cd $(srcdir) && $(SHELL) conf/embed common/load/train_step.py) >$@.new && mv $@.new $@
 
 install-exec-hook:
 	cd $(DESTDIR)$(bindir) && rm -f gpu-nhc-healthcheck && $(LN_S) gpu-nhc gpu-nhc-healthcheck

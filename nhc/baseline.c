@@ -37,5 +37,5 @@ int command_baseline(struct setup *setup, const struct invocation *invocation)
 				  status_names[finding->status], reason_describe(finding).text);
 	json_decref(settings);
 	outcome_free(&outcome);
-	return output_exit_status(status);
+	return report_exit_status(status);
 }

@@ -5,8 +5,6 @@
 #include "report/report.h"
 #include "survey/survey.h"
 
-enum exit_status { EXIT_HEALTHY, EXIT_FAULT, EXIT_USAGE, EXIT_UNKNOWN };
-
 struct invocation {
 	struct config_overrides overrides;
 	bool typed; /* as a command of gpu-nhc, and not started as the health program */
@@ -62,9 +60,6 @@ int options_require_among(const struct invocation *invocation, const char *lette
 /* The value of --sweep-result for a node with these failures, or none. The caller frees it. */
 char *sweep_result_to_text(const struct findings *failures);
 
-/* Start the health program's sweep. It returns at once, and again in the process that ran it. */
-void probe_sweep_in_background(struct setup *setup);
-
 /* The absolute paths with which a step starts this program on another node. */
 struct self {
 	char program[PATH_MAX];
@@ -97,5 +92,3 @@ void output_footnotes(const struct report *report);
 
 /* Print a document, and take its reference. */
 void output_json(json_t *document);
-
-int output_exit_status(enum status status);

@@ -56,5 +56,5 @@ int command_doctor(struct setup *setup, const struct invocation *invocation)
 	else
 		print_advice(&list);
 	LIST_FREE(&list);
-	return output_exit_status(worst);
+	return report_exit_status(worst);
 }

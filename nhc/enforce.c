@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "cluster/slurm.h"
 #include "command.h"
+#include "probe/probe.h"
 #include "probe/supervise.h"
 
 #define REGISTRATION_MS 60000

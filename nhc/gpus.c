@@ -78,7 +78,7 @@ int command_gpus(struct setup *setup, const struct invocation *invocation)
 	else
 		print_table(&report);
 
-	const int status = output_exit_status(findings_status(&outcome.findings));
+	const int status = report_exit_status(findings_status(&outcome.findings));
 
 	outcome_free(&outcome);
 	return status;

@@ -228,5 +228,5 @@ int command_job(struct setup *setup, const struct invocation *invocation)
 	else
 		job_print(document);
 	json_decref(document);
-	return output_exit_status(status);
+	return report_exit_status(status);
 }

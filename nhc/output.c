@@ -11,13 +11,6 @@ void output_json(json_t *document)
 	json_decref(document);
 }
 
-int output_exit_status(enum status status)
-{
-	if (status == STATUS_FAIL)
-		return EXIT_FAULT;
-	return status == STATUS_UNKNOWN ? EXIT_UNKNOWN : EXIT_HEALTHY;
-}
-
 int output_report(struct report report, const struct invocation *invocation)
 {
 	report.checks = check_names();
@@ -25,7 +18,7 @@ int output_report(struct report report, const struct invocation *invocation)
 		output_json(report_to_json(&report));
 	else
 		report_print(&report, stdout);
-	return output_exit_status(findings_status(report.findings));
+	return report_exit_status(findings_status(report.findings));
 }
 
 void output_footnotes(const struct report *report)

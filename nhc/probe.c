@@ -7,7 +7,9 @@
 #include "base/log.h"
 #include "base/size.h"
 #include "base/text.h"
-#include "probe/trial.h"
+#include "command.h"
+#include "probe/probe.h"
+#include "report/report_text.h"
 
 #define MOST_CYCLES 1000
 
@@ -72,20 +74,20 @@ static int parse_options(const struct invocation *given, struct probe_options *o
 	return 0;
 }
 
-static int prepare(struct trial *trial, struct error *err)
+static int prepare(struct probe_run *run, const struct invocation *invocation, struct error *err)
 {
-	const char *name = trial->invocation->operands[0];
+	const char *name = invocation->operands[0];
 
 	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
 		if (strcmp(probes[i]->name, name) == 0)
-			trial->probe = probes[i];
-	if (!trial->probe)
+			run->probe = probes[i];
+	if (!run->probe)
 		return error_set(err, "no probe '%s'; expected sweep, rdma, train or cuda", name);
-	if (trial->setup->config.sysroot[0] && !trial->setup->config.nvml_library[0])
+	if (run->setup->config.sysroot[0] && !run->setup->config.nvml_library[0])
 		return error_set(err, "a snapshot cannot be probed");
-	if (options_require_among(trial->invocation, trial->probe->options, err) < 0)
+	if (options_require_among(invocation, run->probe->options, err) < 0)
 		return error_prefix(err, "probe %s", name);
-	return parse_options(trial->invocation, &trial->options, err);
+	return parse_options(invocation, &run->options, err);
 }
 
 /* An empty one would be in the way of the next try. Returns whether all was written. */
@@ -99,19 +101,47 @@ static bool close_manifest(FILE *manifest, const char *path)
 	return fclose(manifest) == 0 && flushed;
 }
 
+static void print(const struct probe_run *run, const struct outcome *after, const char *text)
+{
+	const struct invocation *invocation = run->caller;
+	const struct config *config = &run->setup->config;
+	struct report report = outcome_report(after, config);
+
+	report.facts = &run->look.survey.facts;
+	report.findings = &run->findings;
+	report.checks = (const char *const[]){ run->probe->check, NULL };
+	if (invocation->json) {
+		json_t *document = report_to_json(&report);
+
+		json_object_set_new(run->figures, "ground",
+				    json_string(basis_names[run->reservation.basis]));
+		json_object_set(document, "probe", run->figures);
+		output_json(document);
+		return;
+	}
+	printf("%s: %s (probe %s)\n", config->node,
+	       colour_status(findings_status(&run->findings), 0, stdout).text, run->probe->name);
+	report_print_findings(&report, stdout);
+	if (text[0])
+		printf("\n%s\n", text);
+	report_print_notes(&report, stdout);
+	if (after->detail[0])
+		printf("%-8s %s\n", "slurm:", after->detail);
+}
+
 int command_probe(struct setup *setup, const struct invocation *invocation)
 {
-	struct trial trial = { .setup = setup, .invocation = invocation };
+	struct probe_run run = { .setup = setup, .report = print, .caller = invocation };
 	struct error err;
 
-	if (prepare(&trial, &err) < 0) {
+	if (prepare(&run, invocation, &err) < 0) {
 		log_error("%s", err.text);
 		return EXIT_USAGE;
 	}
 
-	const int status = trial_run(&trial);
+	const int status = probe_execute(&run);
 
-	if (!trial.options.manifest || close_manifest(trial.options.manifest, invocation->manifest))
+	if (!run.options.manifest || close_manifest(run.options.manifest, invocation->manifest))
 		return status;
 	log_error("cannot write %s: %s", invocation->manifest, strerror(errno));
 	return EXIT_USAGE;

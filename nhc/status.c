@@ -193,7 +193,7 @@ int command_status(struct setup *setup, const struct invocation *invocation)
 			output_json(status_to_json(&standing, config));
 		else
 			print_status(&standing, config);
-		status = output_exit_status(standing_status(&standing, config));
+		status = report_exit_status(standing_status(&standing, config));
 	}
 	standing_free(&standing);
 	return status;

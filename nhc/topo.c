@@ -173,7 +173,7 @@ static int show(struct report report, const struct invocation *invocation)
 	} else {
 		print_topology(&report);
 	}
-	return output_exit_status(findings_status(report.findings));
+	return report_exit_status(findings_status(report.findings));
 }
 
 int command_topo(struct setup *setup, const struct invocation *invocation)

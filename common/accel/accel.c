@@ -149,3 +149,8 @@ void accel_name_visible(const struct facts *facts, const struct gpu *gpu, struct
 	if (ops_of(gpu)->name_visible)
 		ops_of(gpu)->name_visible(facts, gpu, names);
 }
+
+struct gpu_sample accel_sample(const struct source *source, const struct gpu *gpu)
+{
+	return ops_of(gpu)->sample ? ops_of(gpu)->sample(source, gpu) : (struct gpu_sample){ 0 };
+}

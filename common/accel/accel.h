@@ -44,6 +44,9 @@ bool accel_tools_apply(const struct source *source, const char *vendor_name);
 /* Append how its maker's `visible_variable` names the GPU. */
 void accel_name_visible(const struct facts *facts, const struct gpu *gpu, struct words *names);
 
+/* In the child that loads the GPU, and as often as it likes. What cannot be read is absent. */
+struct gpu_sample accel_sample(const struct source *source, const struct gpu *gpu);
+
 /* Whose the processes are, on each GPU for which that is due. */
 bool gpu_processes_are_due(const struct source *source, const struct gpu *gpu);
 struct reader gpu_processes_reader(void);

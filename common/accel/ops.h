@@ -27,6 +27,7 @@ struct accel_ops {
 	void (*name_tools)(const struct facts *facts, struct words *entries);
 	bool (*must_stay_closed)(const struct source *source);
 	void (*name_visible)(const struct facts *facts, const struct gpu *gpu, struct words *names);
+	struct gpu_sample (*sample)(const struct source *source, const struct gpu *gpu);
 };
 
 extern const struct accel_ops amd_ops, gaudi_ops, intel_max_ops, nvidia_ops;

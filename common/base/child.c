@@ -300,13 +300,18 @@ static bool killed_have_ended(void *only_launchers)
 
 void children_reap(void)
 {
+	int64_t grace_ms = KILL_GRACE_MS;
+
 	if (killed_have_ended(&(bool){ false }))
 		return;
 	attend(killed_have_ended, &(bool){ true }, deadline_in(LAUNCHER_GRACE_MS), NULL);
-	for (struct child *child = first; child; child = child->next)
+	for (struct child *child = first; child; child = child->next) {
 		if (child->killed && child->is_launcher)
 			give_up_on(child, child->end);
-	attend(killed_have_ended, &(bool){ false }, deadline_in(KILL_GRACE_MS), NULL);
+		if (child->killed && child->grace_ms > grace_ms)
+			grace_ms = child->grace_ms;
+	}
+	attend(killed_have_ended, &(bool){ false }, deadline_in(grace_ms), NULL);
 	for (struct child *child = first; child; child = child->next) {
 		if (child->killed) {
 			child->end = CHILD_STUCK;

@@ -29,6 +29,7 @@ struct child {
 	bool is_launcher; /* gets SIGTERM and a moment first, to end what it has started elsewhere
 			   */
 	bool takes_requests; /* it reads from `out_fd` what child_tell sends */
+	int64_t grace_ms;    /* how long it may take to die, if that is more than a moment */
 
 	enum child_end end;
 	int exit_status;

@@ -1,23 +1,10 @@
 #include "check/benchmarks.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/size.h"
 #include "base/text.h"
 #include "check/judge.h"
-
-struct reading reading_without_figure(enum showing shows, const char *format, ...)
-{
-	struct reading reading = { .shows = shows };
-	va_list args;
-
-	va_start(args, format);
-	text_copy_formatted(reading.why, sizeof(reading.why), format, args);
-	va_end(args);
-	return reading;
-}
 
 /* Only a table without its footer can have stopped early: a GPU's memory may end one too. */
 static bool stops_early(const struct collective_run *run, int64_t largest)
@@ -26,7 +13,8 @@ static bool stops_early(const struct collective_run *run, int64_t largest)
 	       largest <= run->last_bytes.value / 2;
 }
 
-struct reading reading_of_collective(const struct benchmarks *all, const struct collective_run *run)
+struct measurement measurement_of_collective(const struct benchmarks *all,
+					     const struct collective_run *run)
 {
 	static const struct collective_run none = { .ranks = 0 };
 
@@ -35,64 +23,65 @@ struct reading reading_of_collective(const struct benchmarks *all, const struct 
 	const struct cell largest = collective_largest(run);
 
 	if (fact_true(run->wrong))
-		return reading_without_figure(SHOWS_WRONG_VALUES, "gave %lld wrong values",
-					      (long long)run->wrong.value);
+		return measurement_without_figure(LOAD_WRONG, "gave %lld wrong values",
+						  (long long)run->wrong.value);
 	if (run->footer_failed)
-		return reading_without_figure(SHOWS_WRONG_VALUES, "gave wrong values");
+		return measurement_without_figure(LOAD_WRONG, "gave wrong values");
 	if (run->failure[0])
-		return reading_without_figure(run->failure_is_setup ? SHOWS_NOTHING : SHOWS_ERROR,
-					      "ended in a %s", run->failure);
+		return measurement_without_figure(run->failure_is_setup ? LOAD_NOT_RUN : LOAD_ERROR,
+						  "ended in a %s", run->failure);
 	if (!run->has_footer && all->statuses)
-		return reading_without_figure(SHOWS_ERROR, "failed: %s",
-					      completions_describe(all).text);
+		return measurement_without_figure(LOAD_ERROR, "failed: %s",
+						  completions_describe(all).text);
 	if (!run->has_footer && all->launcher_trouble[0])
-		return reading_without_figure(SHOWS_NOTHING, "did not run to its end: %s",
-					      all->launcher_trouble);
+		return measurement_without_figure(LOAD_NOT_RUN, "did not run to its end: %s",
+						  all->launcher_trouble);
 	if (run->leaders > 1 && run->ranks == 1)
-		return reading_without_figure(SHOWS_NOTHING,
-					      "ran as %lld separate tests of one rank, as a build "
-					      "without MPI does, so nothing was communicated",
-					      (long long)run->leaders);
+		return measurement_without_figure(
+			LOAD_NOT_RUN,
+			"ran as %lld separate tests of one rank, as a build "
+			"without MPI does, so nothing was communicated",
+			(long long)run->leaders);
 	if (run->ranks == 1)
-		return reading_without_figure(SHOWS_NOTHING,
-					      "had one rank, so nothing was communicated");
+		return measurement_without_figure(LOAD_NOT_RUN,
+						  "had one rank, so nothing was communicated");
 	if (!largest.samples)
-		return reading_without_figure(SHOWS_NOTHING, "stops before its first result");
+		return measurement_without_figure(LOAD_NOT_RUN, "stops before its first result");
 	if (stops_early(run, largest.bytes))
-		return reading_without_figure(SHOWS_NOTHING, "stops at %s, and was to go on to %s",
-					      size_format(largest.bytes).text,
-					      size_format(run->last_bytes.value).text);
+		return measurement_without_figure(
+			LOAD_NOT_RUN, "stops at %s, and was to go on to %s",
+			size_format(largest.bytes).text, size_format(run->last_bytes.value).text);
 	if (largest.median <= 0 && largest.bytes >= MIB)
-		return reading_without_figure(SHOWS_NOTHING,
-					      "shows no bus bandwidth, as on one GPU");
-	return (struct reading){ SHOWS_FIGURE, largest.median, largest.bytes };
+		return measurement_without_figure(LOAD_NOT_RUN,
+						  "shows no bus bandwidth, as on one GPU");
+	return (struct measurement){ LOAD_OK, largest.median, largest.bytes };
 }
 
-struct reading reading_of_transfer(const struct benchmarks *all, const struct rdma_run *run)
+struct measurement measurement_of_transfer(const struct benchmarks *all, const struct rdma_run *run)
 {
 	if (run && run->failed)
-		return reading_without_figure(SHOWS_ERROR, "%s",
-					      fact_measured(run->status)
-						      ? completion_words(run->status.value).text
-						      : "had a failed RDMA completion");
+		return measurement_without_figure(LOAD_ERROR, "%s",
+						  fact_measured(run->status)
+							  ? completion_words(run->status.value).text
+							  : "had a failed RDMA completion");
 	if (run && run->rows)
-		return (struct reading){ SHOWS_FIGURE, run->gbps, run->bytes };
+		return (struct measurement){ LOAD_OK, run->gbps, run->bytes };
 	if (all->rdma_trouble[0])
-		return reading_without_figure(SHOWS_NOTHING,
-					      "did not get as far as testing the link: %s",
-					      all->rdma_trouble);
-	return reading_without_figure(SHOWS_NOTHING, "stops before its first result");
+		return measurement_without_figure(LOAD_NOT_RUN,
+						  "did not get as far as testing the link: %s",
+						  all->rdma_trouble);
+	return measurement_without_figure(LOAD_NOT_RUN, "stops before its first result");
 }
 
 /* Returns whether the reading has a figure to judge. */
 static bool judge_reading(const struct judge *judge, const char *subject,
-			  const struct reading *reading)
+			  const struct measurement *measured)
 {
-	if (reading->shows == SHOWS_NOTHING)
-		judge_unknown(judge, "%s %s", subject, reading->why);
-	else if (reading->shows != SHOWS_FIGURE)
-		judge_fail(judge, "%s %s", subject, reading->why);
-	return reading->shows == SHOWS_FIGURE;
+	if (measured->end == LOAD_NOT_RUN)
+		judge_unknown(judge, "%s %s", subject, measured->why);
+	else if (measured->end != LOAD_OK)
+		judge_fail(judge, "%s %s", subject, measured->why);
+	return measured->end == LOAD_OK;
 }
 
 static double floor_of(const struct judge *judge, const struct collective_run *run, int64_t bytes)
@@ -104,18 +93,18 @@ static double floor_of(const struct judge *judge, const struct collective_run *r
 
 static void judge_collective(const struct judge *judge, const struct collective_run *run)
 {
-	const struct reading reading =
-		reading_of_collective(&judge->evidence->facts->benchmarks, run);
+	const struct measurement measured =
+		measurement_of_collective(&judge->evidence->facts->benchmarks, run);
 	const char *name = run && collective_test(run)[0] ? collective_test(run) : "the collective";
 
-	if (!judge_reading(judge, name, &reading) || !run)
+	if (!judge_reading(judge, name, &measured) || !run)
 		return;
 
-	const double floor = floor_of(judge, run, reading.bytes);
+	const double floor = floor_of(judge, run, measured.bytes);
 
-	if (reading.figure < floor)
+	if (measured.figure < floor)
 		judge_fail(judge, "%s reaches %.1f GB/s at %s, and the floor for %lld x %s is %g",
-			   name, reading.figure, size_format(reading.bytes).text,
+			   name, measured.figure, size_format(measured.bytes).text,
 			   (long long)run->ranks, run->model, floor);
 	else if (!fact_measured(run->wrong))
 		judge_warn(judge, "%s did not check its data, so its OK proves nothing; use -c 1",
@@ -142,8 +131,8 @@ void check_collectives(const struct judge *judge)
 static void judge_transfer(const struct judge *judge, const struct rdma_run *run)
 {
 	const struct config *config = judge->evidence->config;
-	const struct reading reading =
-		reading_of_transfer(&judge->evidence->facts->benchmarks, run);
+	const struct measurement measured =
+		measurement_of_transfer(&judge->evidence->facts->benchmarks, run);
 	const struct fact rate = config_for_name(&config->ib_port_rates, run ? run->device : "",
 						 config->ib_rate_mbps);
 	const double floor = (double)(rate.value * config->probe.rdma_floor_percent) / 100 / 1000;
@@ -151,11 +140,11 @@ static void judge_transfer(const struct judge *judge, const struct rdma_run *run
 
 	if (run && run->device[0])
 		TEXT_APPEND(subject.text, " on %s", run->device);
-	if (!judge_reading(judge, subject.text, &reading))
+	if (!judge_reading(judge, subject.text, &measured))
 		return;
-	if (reading.bytes >= RDMA_JUDGED_BYTES && reading.figure < floor)
+	if (measured.bytes >= RDMA_JUDGED_BYTES && measured.figure < floor)
 		judge_fail(judge, "%s reaches %.1f Gb/s, and ib.rate is %g", subject.text,
-			   reading.figure, (double)rate.value / 1000);
+			   measured.figure, (double)rate.value / 1000);
 	else
 		judge_pass(judge);
 }

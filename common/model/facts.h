@@ -7,6 +7,7 @@
 #include "model/disks.h"
 #include "model/gpu.h"
 #include "model/host.h"
+#include "model/load.h"
 #include "model/network.h"
 #include "model/sel.h"
 

@@ -208,3 +208,12 @@ void search_free(struct search *search)
 	free(search->records);
 	search->records = NULL;
 }
+
+void measurement_to_meeting(const struct measurement *measured, struct meeting *meeting)
+{
+	meeting->figure = measured->figure;
+	if (measured->end == LOAD_NOT_RUN)
+		meeting->end = MEETING_VOID;
+	else
+		meeting->end = measured->end == LOAD_OK ? MEETING_MEASURED : MEETING_FAILED;
+}

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 #include "base/list.h"
+#include "model/load.h"
 
 #define MOST_ROUNDS 11
 
@@ -48,6 +49,9 @@ struct search {
  * in their results, from search_round on. */
 size_t search_plan_round(struct search *search);
 struct meeting *search_round(const struct search *search, size_t planned);
+
+/* A load that did not run makes the meeting void. */
+void measurement_to_meeting(const struct measurement *measured, struct meeting *meeting);
 
 /* The rest is for a search that has ended. */
 enum member_verdict { MEMBER_UNDECIDED, MEMBER_GOOD, MEMBER_BAD };

@@ -5,6 +5,7 @@
 #include "catalog/catalog.h"
 #include "config/config.h"
 #include "config/counter_rules.h"
+#include "config/platforms.h"
 #include "model/job.h"
 #include "parse/kernel_rules.h"
 #include "read/recording.h"
@@ -35,7 +36,9 @@ struct source {
 	const struct sysroot *root;
 	const struct config *config;
 	const struct catalog *catalog;
+	const char *probe_path; /* probe.path, and then catalog.path */
 	const struct kernel_rules *rules;
+	const struct platforms *platforms;
 	const struct counter_rules *counter_rules;
 	const struct recording *recording;
 	const struct job *job; /* NULL for the whole node */

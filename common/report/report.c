@@ -195,3 +195,10 @@ json_t *report_to_json(const struct report *report)
 		json_object_set_new(document, "enforcement", enforcement_to_json(report));
 	return document;
 }
+
+int report_exit_status(enum status status)
+{
+	if (status == STATUS_FAIL)
+		return EXIT_FAULT;
+	return status == STATUS_UNKNOWN ? EXIT_UNKNOWN : EXIT_HEALTHY;
+}

@@ -32,3 +32,7 @@ json_t *report_to_json(const struct report *report);
 /* Two of its parts, for `status`. */
 json_t *report_finding_to_json(const struct finding *finding);
 json_t *report_event_to_json(const struct event *event, const char *state_dir);
+
+enum exit_status { EXIT_HEALTHY, EXIT_FAULT, EXIT_USAGE, EXIT_UNKNOWN };
+
+int report_exit_status(enum status status);

@@ -14,6 +14,7 @@ const char *const hold_names[] = { "none", "repeat_offender", "after_reboot", NU
 	X(pauses)         \
 	X(inventory)      \
 	X(sel_conditions) \
+	X(gpu_tests)      \
 	X(faults) X(blind_spots) X(flickers) X(user_xids) X(counters) X(stuck) X(good_sweeps)
 
 void state_free(struct state *state)

@@ -6,6 +6,7 @@
 #include "model/facts.h"
 #include "state/faults.h"
 #include "state/flickers.h"
+#include "state/gpu_tests.h"
 #include "state/inventory.h"
 #include "state/pauses.h"
 #include "state/sweeps.h"
@@ -131,6 +132,7 @@ struct state {
 	struct sel_events sel_conditions; /* that the log has asserted, and that have not ended */
 	struct stuck_readers stuck;
 	struct good_sweeps good_sweeps;
+	struct gpu_test_records gpu_tests;
 	int64_t swept_at; /* wall-clock seconds; of the last try, however it ended */
 	bool sweep_owed;  /* before the node returns */
 };

@@ -145,6 +145,19 @@ static const struct field sweep_fields[] = {
 	{ 0 },
 };
 
+static const struct field gpu_test_fields[] = {
+	DEVICE_FIELDS(struct gpu_test_record, gpu),
+	FIELD(struct gpu_test_record, tested_at, "tested_at", FIELD_INTEGER),
+	NAMED_FIELD(struct gpu_test_record, status, "status", FIELD_ENUM, status_names),
+	FIELD(struct gpu_test_record, latest, "latest", FIELD_TALLIES),
+	FIELD(struct gpu_test_record, software, "software", FIELD_TEXT),
+	FIELD(struct gpu_test_record, passed_short, "passed_short", FIELD_BOOL),
+	FIELD(struct gpu_test_record, passed_full, "passed_full", FIELD_BOOL),
+	FIELD(struct gpu_test_record, best, "best", FIELD_TALLIES),
+	FIELD(struct gpu_test_record, second_best, "second_best", FIELD_TALLIES),
+	{ 0 },
+};
+
 /* The lists whose items are plain rows of a field table: X(key, member, fields). */
 #define PLAIN_LISTS(X)                                        \
 	X("inventory", inventory, known_fields)               \
@@ -153,6 +166,7 @@ static const struct field sweep_fields[] = {
 	X("offences", offences, offence_fields)               \
 	X("pauses", pauses, pause_fields)                     \
 	X("good_sweeps", good_sweeps, sweep_fields)           \
+	X("gpu_tests", gpu_tests, gpu_test_fields)            \
 	X("flickers", flickers, flicker_fields)               \
 	X("user_xids", user_xids, user_xid_fields)            \
 	X("sel_conditions", sel_conditions, sel_event_fields) \

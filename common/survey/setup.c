@@ -61,6 +61,14 @@ static int load_catalog(struct setup *setup, struct error *err)
 	struct catalog *catalog = &setup->catalog;
 	struct file_name name;
 
+	setup->source = (struct source){ .root = &setup->root,
+					 .config = config,
+					 .catalog = catalog,
+					 .probe_path = setup->probe_path,
+					 .rules = &setup->rules,
+					 .platforms = &setup->platforms,
+					 .counter_rules = &setup->counter_rules,
+					 .recording = &setup->recording };
 	TEXT_FORMAT(setup->probe_path, "%s%s%s", config->probe.path,
 		    config->probe.path[0] ? ":" : "", config->catalog_path);
 	if (catalog_load(catalog, config->catalog_file, config->catalog_path, err) < 0)

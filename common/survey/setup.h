@@ -5,7 +5,7 @@
 #include "catalog/catalog.h"
 #include "check/check.h"
 #include "parse/kernel_rules.h"
-#include "read/recording.h"
+#include "read/source.h"
 
 struct setup {
 	struct config config;
@@ -16,6 +16,7 @@ struct setup {
 	struct counter_rules counter_rules;
 	struct recording recording;
 	char probe_path[2 * PATH_MAX]; /* probe.path, and then catalog.path */
+	struct source source;          /* all of the above, with no facts and no state */
 	struct error config_trouble;   /* empty unless this stands in for a bad config */
 };
 

@@ -229,14 +229,11 @@ static void read_job_log(struct survey *survey, const struct source *source, str
 
 struct source survey_source(struct survey *survey, const struct setup *setup, struct state *earlier)
 {
-	return (struct source){ .root = &setup->root,
-				.config = &setup->config,
-				.catalog = &setup->catalog,
-				.rules = &setup->rules,
-				.counter_rules = &setup->counter_rules,
-				.recording = &setup->recording,
-				.earlier = earlier,
-				.facts = &survey->facts };
+	struct source source = setup->source;
+
+	source.earlier = earlier;
+	source.facts = &survey->facts;
+	return source;
 }
 
 void survey_read(struct survey *survey, const struct setup *setup, struct state *earlier,

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "../probe/progress.h"
-#include "../probe/supervise.h"
 #include "majority.h"
+#include "probe/progress.h"
+#include "probe/supervise.h"
 
 /* A job may take a node first, or our own prolog drain one. */
 #define MOST_TRIES 3

@@ -68,5 +68,5 @@ int fleet_print_baseline(struct fleet *fleet)
 		output_json(json_incref(document));
 	json_decref(document);
 	json_decref(votes);
-	return output_exit_status(fleet_status(fleet));
+	return report_exit_status(fleet_status(fleet));
 }

@@ -253,5 +253,5 @@ int fleet_compare(struct fleet *fleet)
 	}
 	json_decref(document);
 	json_decref(votes);
-	return output_exit_status(fleet_status(fleet));
+	return report_exit_status(fleet_status(fleet));
 }

@@ -2,12 +2,12 @@
  * own config, within the limit, and with its history and its notification. */
 #include <string.h>
 
-#include "../probe/tool.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/text_buffer.h"
 #include "config/data_file.h"
 #include "fleet.h"
+#include "load/tool.h"
 
 /* For the step to start, and for notify.command. */
 #define MARGIN_S 20
@@ -117,8 +117,7 @@ void fleet_drain(struct fleet *fleet, json_t *drains)
 		}
 	}
 	fleet->setup->catalog.granted[TIER_CONTROL] = true;
-	tools_run_together(tools, count, fleet->setup,
-			   fleet->setup->config.health_deadline_s + MARGIN_S);
+	fleet_run_steps(fleet, tools, count, fleet->setup->config.health_deadline_s + MARGIN_S);
 	for (size_t i = 0; i < count; i++)
 		finish(fleet, &deliveries[i], &tools[i], drains);
 	free(deliveries);

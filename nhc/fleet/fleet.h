@@ -4,6 +4,7 @@
 #include "../command.h"
 #include "base/words.h"
 #include "cluster/fleet.h"
+#include "load/tool.h"
 
 #define MOST_MEMBERS 65536
 #define TRAIT_SIZE 96
@@ -132,3 +133,7 @@ void fleet_drain(struct fleet *fleet, json_t *drains);
 int fleet_compare(struct fleet *fleet);
 int fleet_print_baseline(struct fleet *fleet);
 int fleet_sweep(struct fleet *fleet);
+
+/* Run launchers side by side, as clients of the Slurm in use. */
+void fleet_run_steps(const struct fleet *fleet, struct tool_run *tools, size_t count,
+		     int64_t seconds);

@@ -2,13 +2,13 @@
  */
 #include <string.h>
 
-#include "../probe/progress.h"
-#include "../probe/supervise.h"
-#include "../probe/tool.h"
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "base/text_buffer.h"
 #include "fleet.h"
+#include "load/tool.h"
+#include "probe/progress.h"
+#include "probe/supervise.h"
 
 #define SLURM_MS 150000
 #define AT_ONCE 64
@@ -182,11 +182,21 @@ void fleet_gather(struct fleet *fleet)
 			}
 		}
 		progress_say("fleet: checking nodes, up to %zu of %zu", next, fleet->members.count);
-		tools_run_together(tools, count, fleet->setup,
-				   fleet->setup->config.health_deadline_s + START_S);
+		fleet_run_steps(fleet, tools, count,
+				fleet->setup->config.health_deadline_s + START_S);
 		for (size_t i = 0; i < count; i++)
 			finish_visit(fleet, &visits[i], &tools[i]);
 	}
 	progress_end();
 	free(tools);
+}
+
+void fleet_run_steps(const struct fleet *fleet, struct tool_run *tools, size_t count,
+		     int64_t seconds)
+{
+	const struct slurm_variable slurm = slurm_client_variable(&fleet->setup->config);
+
+	for (size_t i = 0; i < count && slurm.text[0]; i++)
+		words_add(&tools[i].variables, "%s", slurm.text);
+	tools_run_together(tools, count, &fleet->setup->source, seconds);
 }

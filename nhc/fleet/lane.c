@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../probe/collective.h"
-#include "../probe/progress.h"
-#include "../probe/supervise.h"
 #include "base/text.h"
+#include "load/nccl_tests.h"
+#include "probe/progress.h"
+#include "probe/supervise.h"
 
 /* Of its link's rate; a sound rail gives over 90%. */
 #define LOW_SHARE 0.5
@@ -92,17 +92,17 @@ static void prepare(struct tool_run *tool, const struct lane *lane, const struct
 }
 
 /* A launcher that has chosen other nodes gives a sound figure of the wrong ones. */
-static struct reading read_meeting(const struct lane *lane, const struct meeting *meeting,
-				   const struct tool_run *tool,
-				   const struct collective_output *output)
+static struct measurement read_meeting(const struct lane *lane, const struct meeting *meeting,
+				       const struct tool_run *tool,
+				       const struct collective_output *output)
 {
 	LIST_EACH (run, &output->benchmarks.collectives)
 		LIST_EACH (host, &run->hosts)
 			for (size_t i = 0; i < lane->members.count; i++)
 				if (i != meeting->members[0] && i != meeting->members[1] &&
 				    strcmp(lane->members.items[i]->name, host->name) == 0)
-					return reading_without_figure(
-						SHOWS_NOTHING,
+					return measurement_without_figure(
+						LOAD_NOT_RUN,
 						"was started on other nodes than those asked for");
 	return collective_read(tool, output, 2);
 }
@@ -120,14 +120,14 @@ static void run_round(struct lane *lane, size_t planned, const struct fleet *fle
 	}
 	progress_say("fleet: gpu%lld %s, round %zu, %zu pairs", (long long)lane->rail.gpu,
 		     lane->rail.nic.name, lane->search.rounds, planned);
-	tools_run_together(tools, planned, fleet->setup, fleet->setup->config.probe.deadline_s);
+	fleet_run_steps(fleet, tools, planned, fleet->setup->config.probe.deadline_s);
 	for (size_t i = 0; i < planned; i++) {
-		const struct reading reading =
+		const struct measurement measured =
 			read_meeting(lane, &meetings[i], &tools[i], &outputs[i]);
 		struct note *trouble = LIST_APPEND(&lane->troubles);
 
-		reading_to_meeting(&reading, &meetings[i]);
-		TEXT_COPY(trouble->text, reading.why);
+		measurement_to_meeting(&measured, &meetings[i]);
+		TEXT_COPY(trouble->text, measured.why);
 		benchmarks_free(&outputs[i].benchmarks);
 		tool_free(&tools[i]);
 	}

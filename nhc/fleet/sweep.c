@@ -4,14 +4,14 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../probe/collective.h"
-#include "../probe/progress.h"
-#include "../probe/supervise.h"
 #include "allocation.h"
 #include "base/log.h"
 #include "base/size.h"
 #include "base/text.h"
 #include "lane.h"
+#include "load/nccl_tests.h"
+#include "probe/progress.h"
+#include "probe/supervise.h"
 #include "report/public_json.h"
 #include "report/table.h"
 
@@ -53,9 +53,10 @@ static int find_programs(struct campaign *campaign, struct error *err)
 	char mpirun[PATH_MAX];
 
 	if (campaign->launcher.mpirun &&
-	    tool_find(setup, "mpirun", "install Open MPI, or use --launcher srun", mpirun, err) < 0)
+	    tool_find(&setup->source, "mpirun", "install Open MPI, or use --launcher srun", mpirun,
+		      err) < 0)
 		return -1;
-	return tool_find(setup, "all_reduce_perf", NCCL_TESTS_SOURCE ", with MPI=1",
+	return tool_find(&setup->source, "all_reduce_perf", NCCL_TESTS_SOURCE ", with MPI=1",
 			 campaign->launcher.program, err);
 }
 
@@ -158,7 +159,7 @@ static int work(void *context)
 		print_text(campaign);
 	lanes_free(&campaign->lanes);
 	json_decref(campaign->drains);
-	return output_exit_status(fleet_status(fleet));
+	return report_exit_status(fleet_status(fleet));
 }
 
 int fleet_sweep(struct fleet *fleet)

@@ -3,10 +3,10 @@
 
 #include <stdio.h>
 
-#include "../command.h"
 #include "base/words.h"
 #include "enforce/enforce.h"
-#include "guard.h"
+#include "load/engine.h"
+#include "probe/reservation.h"
 
 #define MOST_MATRIX_ITEMS 16
 
@@ -30,12 +30,14 @@ struct gpu_list {
 	LIST_OF(struct gpu *);
 };
 
-struct trial {
+struct probe_run {
 	struct setup *setup;
 	const struct probe *probe;
-	const struct invocation *invocation; /* NULL if the health program has started it */
+	/* Tells of the run when it is over. NULL if the health program has started it. */
+	void (*report)(const struct probe_run *run, const struct outcome *after, const char *text);
+	const void *caller; /* for `report` */
 	struct probe_options options;
-	struct guard guard;
+	struct reservation reservation;
 
 	struct outcome look;  /* the node as it was before any load */
 	struct gpu_list gpus; /* those of `look` that can be loaded, in PCI order */
@@ -53,32 +55,31 @@ struct probe {
 	const char *check;
 	const char *options; /* the letters of those that it takes */
 	/* Fails if it cannot run here, before the node is held. */
-	int (*prepare)(const struct trial *trial, struct error *err);
-	void (*run)(struct trial *trial);
+	int (*prepare)(const struct probe_run *run, struct error *err);
+	void (*load_node)(struct probe_run *run);
 };
 
 extern const struct probe sweep_probe, rdma_probe, train_probe, cuda_probe;
 
 /* Hold the node, run the probe, act on its result and report it. Returns the exit status. */
-int trial_run(struct trial *trial);
+int probe_execute(struct probe_run *run);
+
+/* Start the health program's sweep. It returns at once, and again in the process that ran it. */
+void probe_sweep_in_background(struct setup *setup);
 
 /* To be asked before each load. False if the probe must end. */
-bool trial_may_go_on(struct trial *trial);
+bool probe_may_go_on(struct probe_run *run);
 
 /* `device` is NULL for the node. The result may be adjusted until the next one is added. */
-struct finding *trial_find(struct trial *trial, enum status status, const struct device *device,
+struct finding *probe_find(struct probe_run *run, enum status status, const struct device *device,
 			   const char *format, ...) PRINTF_LIKE(4);
-
-/* Add the variables that show a program these GPUs alone, in this order. */
-void trial_show_gpus(const struct trial *trial, struct gpu *const *gpus, size_t count,
-		     struct words *variables);
 
 /* The median of the figures that are above 0 and of GPUs of this one's model; 0 if it has no peer.
  */
-double trial_peer_median(const struct trial *trial, const double *figures, size_t gpu);
+double probe_peer_median(const struct probe_run *run, const double *figures, size_t gpu);
 
 /* A new row in the figures' "gpus", which names the GPU. */
-json_t *trial_add_gpu_row(struct trial *trial, const struct gpu *gpu);
+json_t *probe_add_gpu_row(struct probe_run *run, const struct gpu *gpu);
 
 /* The second half of `probe sweep --full`. */
-void matrix_run(struct trial *trial);
+void matrix_run(struct probe_run *run);

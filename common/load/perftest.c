@@ -1,4 +1,4 @@
-#include "transfer.h"
+#include "load/perftest.h"
 
 #include <netinet/in.h>
 #include <stdio.h>
@@ -29,17 +29,17 @@ void transfer_prepare(struct transfer_side *side, struct tool_run *tool)
 		words_add(&tool->argv, "%s", side->server);
 }
 
-struct reading transfer_finish(struct transfer_side *side, struct tool_run *tool)
+struct measurement transfer_finish(struct transfer_side *side, struct tool_run *tool)
 {
 	const struct benchmarks *all = &side->benchmarks;
 	const struct rdma_run *run = all->transfers.count ? all->transfers.items : NULL;
-	struct reading reading = reading_of_transfer(all, run);
+	struct measurement measured = measurement_of_transfer(all, run);
 
-	if (reading.shows == SHOWS_NOTHING && !all->rdma_trouble[0])
-		reading = reading_without_figure(SHOWS_NOTHING, "%s", tool_trouble(tool).text);
+	if (measured.end == LOAD_NOT_RUN && !all->rdma_trouble[0])
+		measured = measurement_without_figure(LOAD_NOT_RUN, "%s", tool_trouble(tool).text);
 	benchmarks_free(&side->benchmarks);
 	tool_free(tool);
-	return reading;
+	return measured;
 }
 
 /* One that nothing listens on just now; 0 if there is none. */
@@ -87,8 +87,9 @@ static void await_server(const struct tool_run *client)
 		deadline_sleep_until(deadline_in(POLL_MS));
 }
 
-struct reading transfer_within_node(const struct setup *setup, const struct port *from,
-				    const struct port *to, enum operation operation, int64_t bytes)
+struct measurement transfer_within_node(const struct source *source, const struct port *from,
+					const struct port *to, enum operation operation,
+					int64_t bytes)
 {
 	const int tcp_port = unused_tcp_port();
 	struct transfer_side server = { to, operation, bytes, tcp_port, NULL };
@@ -99,12 +100,12 @@ struct reading transfer_within_node(const struct setup *setup, const struct port
 	transfer_prepare(&client, &tools[1]);
 	tools[1].before_start = await_server;
 	tools[1].leads = true;
-	tools_run_together(tools, 2, setup, setup->config.probe.deadline_s);
+	tools_run_together(tools, 2, source, source->config->probe.deadline_s);
 
 	const bool server_gave_up =
 		tools[0].child.end == CHILD_EXITED && !server.benchmarks.transfers.count;
-	const struct reading at_server = transfer_finish(&server, &tools[0]);
-	const struct reading at_client = transfer_finish(&client, &tools[1]);
+	const struct measurement at_server = transfer_finish(&server, &tools[0]);
+	const struct measurement at_client = transfer_finish(&client, &tools[1]);
 
-	return at_client.shows == SHOWS_NOTHING && server_gave_up ? at_server : at_client;
+	return at_client.end == LOAD_NOT_RUN && server_gave_up ? at_server : at_client;
 }

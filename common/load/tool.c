@@ -1,14 +1,12 @@
-#include "tool.h"
+#include "load/tool.h"
 
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/proc_stat.h"
 #include "base/text.h"
 #include "base/trust.h"
-#include "cluster/slurm.h"
-#include "state/store.h"
+#include "load/runner.h"
 
 /* As root, a library that another user can replace is as bad as such a program. */
 static int trust_library_folders(const struct config *config, struct error *err)
@@ -30,18 +28,18 @@ static int trust_library_folders(const struct config *config, struct error *err)
 	return rc;
 }
 
-int tool_find(const struct setup *setup, const char *name, const char *source, char path[PATH_MAX],
-	      struct error *err)
+int tool_find(const struct source *source, const char *name, const char *advice,
+	      char path[PATH_MAX], struct error *err)
 {
 	struct command command = { .argv = (const char *const[]){ name, NULL },
-				   .search_path = setup->probe_path };
+				   .search_path = source->probe_path };
 
-	if (command_find(&command, &setup->catalog, err) < 0) {
-		TEXT_APPEND(err->text, "; %s", source);
+	if (command_find(&command, source->catalog, err) < 0) {
+		TEXT_APPEND(err->text, "; %s", advice);
 		return -1;
 	}
 	memcpy(path, command.program, PATH_MAX);
-	return trust_path(path, err) < 0 ? -1 : trust_library_folders(&setup->config, err);
+	return trust_path(path, err) < 0 ? -1 : trust_library_folders(source->config, err);
 }
 
 static void add_unless_set(struct words *variables, const struct words *more)
@@ -59,13 +57,10 @@ static void add_unless_set(struct words *variables, const struct words *more)
 static void complete_environment(struct tool_run *tool, const struct config *config)
 {
 	const struct passwd *account = getpwuid(geteuid());
-	const struct slurm_variable slurm = slurm_client_variable(config);
 	struct words site = { 0 };
 
 	if (account)
 		words_add(&tool->defaults, "HOME=%s", account->pw_dir);
-	if (slurm.text[0])
-		words_add(&tool->variables, "%s", slurm.text);
 	words_split(&site, config->probe.environment, " ");
 	add_unless_set(&tool->variables, &site);
 	add_unless_set(&tool->variables, &tool->defaults);
@@ -89,50 +84,35 @@ static void before_start(void *context)
 		tool->before_start(tool);
 }
 
-/* One that has survived SIGKILL keeps every other from starting: here, and by the state later. */
-static pid_t stuck_load;
-
-static void remember_stuck_load(pid_t pid, const struct config *config)
-{
-	struct stuck_reader load = { STUCK_PROBE_LOAD, pid, process_start_time(pid) };
-
-	stuck_load = pid;
-	store_add_stuck(config->state_dir, &(struct stuck_readers){ &load, 1, 1 });
-}
-
-void tools_run_together(struct tool_run *tools, size_t count, const struct setup *setup,
+void tools_run_together(struct tool_run *tools, size_t count, const struct source *source,
 			int64_t seconds)
 {
 	struct child *children = must_allocate(calloc(count + 1, sizeof(*children)));
 	size_t ready = 0;
 
 	for (struct tool_run *tool = tools; tool < tools + count; tool++) {
-		complete_environment(tool, &setup->config);
+		complete_environment(tool, source->config);
 		tool->command = (struct command){ .entry = tool->entry,
 						  .argv = words_vector(&tool->argv),
 						  .variables = words_vector(&tool->variables),
 						  .on_line = take_line,
 						  .context = tool,
 						  .input_fd = tool->input_fd,
-						  .search_path = setup->probe_path,
+						  .search_path = source->probe_path,
 						  .before_start = before_start };
-		if (stuck_load)
-			error_set(&tool->child.why, "an earlier load (pid %d) is still stuck",
-				  (int)stuck_load);
-		tool->started =
-			!stuck_load && command_prepare(&tool->command, &setup->catalog,
-						       &children[ready], &tool->child.why) == 0;
+		tool->started = command_prepare(&tool->command, source->catalog, &children[ready],
+						&tool->child.why) == 0;
+		children[ready].grace_ms = tool->is_launcher ? 0 : LOAD_GRACE_MS;
 		children[ready].leads = tool->leads;
 		children[ready].is_launcher = tool->is_launcher;
 		ready += tool->started;
 	}
-	children_run(children, ready, deadline_in(seconds * 1000));
-	for (size_t i = 0; i < ready; i++)
-		if (children[i].end == CHILD_STUCK && !children[i].is_launcher)
-			remember_stuck_load(children[i].pid, &setup->config);
-	for (size_t i = count; i-- > 0;)
+	loads_run(source, children, NULL, ready, deadline_in(seconds * 1000));
+	for (size_t i = count; i-- > 0;) {
 		if (tools[i].started)
 			tools[i].child = children[--ready];
+		tools[i].started &= tools[i].child.pid > 0;
+	}
 	free(children);
 }
 

@@ -5,7 +5,7 @@
 #include "base/duration.h"
 #include "base/size.h"
 #include "base/text.h"
-#include "matrix.h"
+#include "probe/matrix.h"
 #include "report/public_json.h"
 #include "report/table.h"
 
@@ -89,22 +89,22 @@ static void set_numbers(json_t *manifest, const char *key, const struct numbers 
 	words_free(&words);
 }
 
-static json_t *make_manifest(const struct matrix *matrix, const struct trial *trial)
+static json_t *make_manifest(const struct matrix *matrix, const struct probe_run *run)
 {
-	const struct config *config = &trial->setup->config;
+	const struct config *config = &run->setup->config;
 	json_t *manifest = must_allocate(json_object());
 	char key[32];
 
 	set(manifest, "timestamp_utc", moment_format(time(NULL)).text);
 	set(manifest, "hostname", config->node);
 	set(manifest, "gpu_nhc_version", PACKAGE_VERSION);
-	set(manifest, "gpu_model", trial->gpus.items[0]->model);
-	set(manifest, "driver_version", trial->look.survey.facts.host.driver_version);
+	set(manifest, "gpu_model", run->gpus.items[0]->model);
+	set(manifest, "driver_version", run->look.survey.facts.host.driver_version);
 	set_list(manifest, "test_versions", &matrix->versions);
 	set(manifest, "environment", config->probe.environment);
-	set_numbers(manifest, "cycles", &(struct numbers){ { trial->options.cycles }, 1 }, false);
-	set_numbers(manifest, "world_sizes", &trial->options.world_sizes, false);
-	set_numbers(manifest, "requested_sizes", &trial->options.sizes, true);
+	set_numbers(manifest, "cycles", &(struct numbers){ { run->options.cycles }, 1 }, false);
+	set_numbers(manifest, "world_sizes", &run->options.world_sizes, false);
+	set_numbers(manifest, "requested_sizes", &run->options.sizes, true);
 	set_list(manifest, "flags_left_out", &matrix->left_out);
 	for (size_t i = 0; i < matrix->commands.count; i++) {
 		TEXT_FORMAT(key, "command_%02zu", i + 1);
@@ -113,18 +113,18 @@ static json_t *make_manifest(const struct matrix *matrix, const struct trial *tr
 	return manifest;
 }
 
-void matrix_report(const struct matrix *matrix, struct trial *trial)
+void matrix_report(const struct matrix *matrix, struct probe_run *run)
 {
-	json_t *manifest = make_manifest(matrix, trial);
-	FILE *out = trial->options.manifest ? trial->options.manifest : trial->text;
+	json_t *manifest = make_manifest(matrix, run);
+	FILE *out = run->options.manifest ? run->options.manifest : run->text;
 
-	print_chart(matrix, trial->text);
-	if (out == trial->text)
+	print_chart(matrix, run->text);
+	if (out == run->text)
 		fputc('\n', out);
 	for (void *at = json_object_iter(manifest); at; at = json_object_iter_next(manifest, at))
 		fprintf(out, "%s=%s\n", json_object_iter_key(at),
 			json_string_value(json_object_iter_value(at)));
 	LIST_EACH (cell, matrix)
-		codec_append(trial->figures, "cells", cell_to_json(cell));
-	json_object_set_new(trial->figures, "manifest", manifest);
+		codec_append(run->figures, "cells", cell_to_json(cell));
+	json_object_set_new(run->figures, "manifest", manifest);
 }

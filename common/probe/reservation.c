@@ -1,4 +1,4 @@
-#include "guard.h"
+#include "probe/reservation.h"
 
 #include <errno.h>
 #include <string.h>
@@ -13,7 +13,7 @@
 
 #define SLURM_MS 45000
 
-const char *const ground_names[] = { "none", "no_slurm", "allocation", "drained", "held", NULL };
+const char *const basis_names[] = { "none", "no_slurm", "allocation", "drained", "held", NULL };
 
 static struct slurm slurm_of(const struct setup *setup)
 {
@@ -42,75 +42,76 @@ static bool has_slurm(const struct setup *setup)
 	return (conf && (access(conf, F_OK) == 0 || errno != ENOENT)) || slurmd_runs(&setup->root);
 }
 
-static int require_all_gpus(const struct guard *guard, const struct slurm *slurm,
+static int require_all_gpus(const struct reservation *reservation, const struct slurm *slurm,
 			    const struct slurm_node *node, struct error *err)
 {
 	struct job_gres gres = { 0 };
-	int rc = node->gpus.value ? slurm_read_job_gres(slurm, guard->job, &gres, err) : 0;
+	int rc = node->gpus.value ? slurm_read_job_gres(slurm, reservation->job, &gres, err) : 0;
 
 	if (rc == 0 && gres.whole_gpus < node->gpus.value)
 		rc = error_set(
 			err,
 			"job %lld has %lld of its %lld GPUs; ask for --exclusive --gres=gpu:%lld",
-			(long long)guard->job, (long long)gres.whole_gpus,
+			(long long)reservation->job, (long long)gres.whole_gpus,
 			(long long)node->gpus.value, (long long)node->gpus.value);
 	LIST_FREE(&gres);
 	return rc;
 }
 
 /* Returns 1 if our job is on the node, and 0 if no job is. */
-static int count_jobs(const struct guard *guard, const struct slurm *slurm, struct error *err)
+static int count_jobs(const struct reservation *reservation, const struct slurm *slurm,
+		      struct error *err)
 {
 	struct job_census jobs;
 
-	if (slurm_count_jobs(slurm, slurm->config->node, guard->job, &jobs, err) < 0)
+	if (slurm_count_jobs(slurm, slurm->config->node, reservation->job, &jobs, err) < 0)
 		return -1;
 	if (jobs.other)
 		return error_set(err, "Slurm has job %lld on it", (long long)jobs.other);
 	return jobs.has_own;
 }
 
-static int hold(struct guard *guard, const struct slurm *slurm, const char *probe, bool scheduled,
-		struct error *err)
+static int hold(struct reservation *reservation, const struct slurm *slurm, const char *probe,
+		bool scheduled, struct error *err)
 {
 	if (slurm->config->mode == MODE_OBSERVE)
 		return error_set(err, "in observe mode it cannot be held; drain it first, or use "
 				      "srun --exclusive");
 	/* From here on there may be a drain to release. */
-	guard->ground = GROUND_HELD;
+	reservation->basis = BASIS_HELD;
 	return probe_hold_take(slurm, probe, scheduled, err);
 }
 
-int guard_enter(struct guard *guard, const struct setup *setup, const char *probe, bool scheduled,
-		struct error *err)
+int reservation_enter(struct reservation *reservation, const struct setup *setup, const char *probe,
+		      bool scheduled, struct error *err)
 {
 	const struct slurm slurm = slurm_of(setup);
 	const char *job = scheduled ? NULL : getenv("SLURM_JOB_ID");
 	struct error lock_trouble;
 	struct slurm_node node;
 
-	*guard = (struct guard){ .setup = setup, .lock_fd = -1 };
-	if (job && !text_to_integer(job, &guard->job))
-		guard->job = 0;
+	*reservation = (struct reservation){ .setup = setup, .lock_fd = -1 };
+	if (job && !text_to_integer(job, &reservation->job))
+		reservation->job = 0;
 	if (config_require_state_dir(&setup->config, &lock_trouble) == 0)
-		guard->lock_fd =
-			probe_lock_take(setup->config.state_dir, guard->job, &lock_trouble);
-	if (guard->lock_fd < 0 && lock_trouble.code == EBUSY)
+		reservation->lock_fd =
+			probe_lock_take(setup->config.state_dir, reservation->job, &lock_trouble);
+	if (reservation->lock_fd < 0 && lock_trouble.code == EBUSY)
 		return error_set(err, "another probe is running");
 	if (!has_slurm(setup)) {
-		guard->ground = GROUND_NO_SLURM;
+		reservation->basis = BASIS_NO_SLURM;
 		return 0;
 	}
 
-	const int own_jobs = count_jobs(guard, &slurm, err);
+	const int own_jobs = count_jobs(reservation, &slurm, err);
 
 	if (own_jobs < 0 || slurm_read_node_exactly(&slurm, &node, err) < 0)
 		return -1;
 	if (own_jobs) {
-		guard->ground = GROUND_ALLOCATION;
-		return require_all_gpus(guard, &slurm, &node, err);
+		reservation->basis = BASIS_ALLOCATION;
+		return require_all_gpus(reservation, &slurm, &node, err);
 	}
-	if (guard->lock_fd < 0)
+	if (reservation->lock_fd < 0)
 		return error_set(err, "outside an allocation a probe needs root (%s)",
 				 lock_trouble.text);
 	if (!node.without_jobs && !node.down)
@@ -118,23 +119,23 @@ int guard_enter(struct guard *guard, const struct setup *setup, const char *prob
 	if (node.in_transition || node.reboot_pending)
 		return error_set(err, "it is about to reboot or change its power state");
 	if (!node.drained && !node.down)
-		return hold(guard, &slurm, probe, scheduled, err);
-	guard->ground = GROUND_DRAINED;
+		return hold(reservation, &slurm, probe, scheduled, err);
+	reservation->basis = BASIS_DRAINED;
 	return 0;
 }
 
-int guard_confirm(const struct guard *guard, struct error *err)
+int reservation_confirm(const struct reservation *reservation, struct error *err)
 {
-	const struct slurm slurm = slurm_of(guard->setup);
+	const struct slurm slurm = slurm_of(reservation->setup);
 	struct slurm_node node;
 
-	if (guard->ground == GROUND_NO_SLURM)
+	if (reservation->basis == BASIS_NO_SLURM)
 		return 0;
-	if (guard->ground == GROUND_ALLOCATION) {
-		const int own_jobs = count_jobs(guard, &slurm, err);
+	if (reservation->basis == BASIS_ALLOCATION) {
+		const int own_jobs = count_jobs(reservation, &slurm, err);
 
 		if (own_jobs == 0)
-			return error_set(err, "job %lld has ended", (long long)guard->job);
+			return error_set(err, "job %lld has ended", (long long)reservation->job);
 		return own_jobs < 0 ? -1 : 0;
 	}
 	if (slurm_read_node_exactly(&slurm, &node, err) < 0)
@@ -144,18 +145,18 @@ int guard_confirm(const struct guard *guard, struct error *err)
 	return 0;
 }
 
-int guard_leave(struct guard *guard, struct error *err)
+int reservation_leave(struct reservation *reservation, struct error *err)
 {
-	const struct slurm slurm = slurm_of(guard->setup);
-	const int rc = guard->ground == GROUND_HELD ? probe_hold_release(&slurm, err) : 0;
+	const struct slurm slurm = slurm_of(reservation->setup);
+	const int rc = reservation->basis == BASIS_HELD ? probe_hold_release(&slurm, err) : 0;
 
-	if (guard->lock_fd >= 0)
-		close(guard->lock_fd);
-	guard->lock_fd = -1;
+	if (reservation->lock_fd >= 0)
+		close(reservation->lock_fd);
+	reservation->lock_fd = -1;
 	return rc;
 }
 
-void guard_clean_up(const struct setup *setup)
+void reservation_clean_up(const struct setup *setup)
 {
 	const struct slurm slurm = slurm_of(setup);
 	struct error err;

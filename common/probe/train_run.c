@@ -1,4 +1,4 @@
-#include "train_run.h"
+#include "probe/train_run.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -6,15 +6,15 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "config/data_file.h"
-#include "progress.h"
-#include "tool.h"
+#include "load/tool.h"
+#include "probe/progress.h"
 
 #define MARK "gpu-nhc-train "
 
 extern const char builtin_train_step[];
 
 struct listener {
-	struct trial *trial;
+	struct probe_run *run;
 	struct training_result *results;
 	size_t count;
 	struct note unavailable;
@@ -48,7 +48,7 @@ static int take_line(void *context, char *line, size_t length UNUSED, struct err
 	if (data_file_string(said, "unavailable"))
 		TEXT_COPY(listener->unavailable.text, data_file_string(said, "unavailable"));
 	if (data_file_string(said, "version"))
-		json_object_set(listener->trial->figures, "torch_version",
+		json_object_set(listener->run->figures, "torch_version",
 				json_object_get(said, "version"));
 	if (gpu && index < listener->count) {
 		take_result(&listener->results[index], said);
@@ -58,11 +58,11 @@ static int take_line(void *context, char *line, size_t length UNUSED, struct err
 	return 0;
 }
 
-int training_run(struct trial *trial, struct gpu *const *gpus, size_t count,
+int training_run(struct probe_run *run, struct gpu *const *gpus, size_t count,
 		 struct training_result *results, struct error *err)
 {
-	const struct probe_settings *settings = &trial->setup->config.probe;
-	struct listener listener = { trial, results, count ? count : 1 };
+	const struct probe_settings *settings = &run->setup->config.probe;
+	struct listener listener = { run, results, count ? count : 1 };
 	struct tool_run tool = { .entry = "python_stdin",
 				 .on_line = take_line,
 				 .context = &listener,
@@ -74,17 +74,18 @@ int training_run(struct trial *trial, struct gpu *const *gpus, size_t count,
 	words_split(&tool.argv, PYTHON " -", " ");
 	words_add(&tool.argv, "%zu", count);
 	words_add(&tool.argv, "%lld", (long long)settings->train_tokens);
-	trial_show_gpus(trial, gpus, count, &tool.variables);
+	load_show_gpus(&run->look.survey.facts, gpus, count, &tool.variables);
 	/* cuBLAS is deterministic only with a workspace of its own. */
 	words_add(&tool.variables, "CUBLAS_WORKSPACE_CONFIG=:4096:8");
 	progress_say("train: loading PyTorch");
-	tools_run_together(&tool, 1, trial->setup, settings->deadline_s * (int64_t)(1 + count / 4));
+	tools_run_together(&tool, 1, &run->setup->source,
+			   settings->deadline_s * (int64_t)(1 + count / 4));
 	close(tool.input_fd);
-	trial->stuck = tool.child.end == CHILD_STUCK;
+	run->stuck = tool.child.end == CHILD_STUCK;
 	for (size_t i = 0; i < listener.count; i++) {
 		if (results[i].started && !results[i].done && !results[i].error[0]) {
 			TEXT_COPY(results[i].error, tool_trouble(&tool).text);
-			results[i].stuck = trial->stuck;
+			results[i].stuck = run->stuck;
 		}
 		if (!results[i].started)
 			TEXT_COPY(results[i].error, "the run ended before its turn");

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "check/benchmarks.h"
+#include "load/tool.h"
 #include "parse/perftest.h"
-#include "tool.h"
 
 #define PERFTEST_SOURCE "install the package perftest"
 
@@ -27,8 +27,9 @@ struct transfer_side {
 void transfer_prepare(struct transfer_side *side, struct tool_run *tool);
 
 /* What the side's run shows. Frees both. */
-struct reading transfer_finish(struct transfer_side *side, struct tool_run *tool);
+struct measurement transfer_finish(struct transfer_side *side, struct tool_run *tool);
 
 /* From one port of this node to another, or to itself. */
-struct reading transfer_within_node(const struct setup *setup, const struct port *from,
-				    const struct port *to, enum operation operation, int64_t bytes);
+struct measurement transfer_within_node(const struct source *source, const struct port *from,
+					const struct port *to, enum operation operation,
+					int64_t bytes);

@@ -3,7 +3,7 @@
 
 #include "base/words.h"
 #include "catalog/command.h"
-#include "survey/setup.h"
+#include "read/source.h"
 
 struct tool_run {
 	const char *entry;
@@ -23,12 +23,12 @@ struct tool_run {
 	struct command command;
 };
 
-/* Look for a program in probe.path and catalog.path. The error says how to get it: `source`. */
-int tool_find(const struct setup *setup, const char *name, const char *source, char path[PATH_MAX],
-	      struct error *err);
+/* Look for a program in probe.path and catalog.path. The error says how to get it: `advice`. */
+int tool_find(const struct source *source, const char *name, const char *advice,
+	      char path[PATH_MAX], struct error *err);
 
 /* Run the tools side by side. */
-void tools_run_together(struct tool_run *tools, size_t count, const struct setup *setup,
+void tools_run_together(struct tool_run *tools, size_t count, const struct source *source,
 			int64_t seconds);
 
 bool tool_succeeded(const struct tool_run *tool);

@@ -1,7 +1,7 @@
 /* The cells of `probe sweep --full`, and how they are shown. */
 #pragma once
 
-#include "trial.h"
+#include "probe/probe.h"
 
 struct matrix_cell {
 	const char *test;
@@ -16,5 +16,5 @@ struct matrix {
 	struct words versions;
 };
 
-/* To the trial's text and figures, and to any manifest file. */
-void matrix_report(const struct matrix *matrix, struct trial *trial);
+/* To the run's text and figures, and to any manifest file. */
+void matrix_report(const struct matrix *matrix, struct probe_run *run);

@@ -1,7 +1,7 @@
 /* Running train_step.py, and reading what it says. */
 #pragma once
 
-#include "trial.h"
+#include "probe/probe.h"
 
 #define PYTHON "python3"
 #define PYTORCH_SOURCE "install PyTorch, and set probe.path to the folder of its python3"
@@ -20,5 +20,5 @@ struct training_result {
 
 /* Train on each of the GPUs, or on the processor if there are none, and fill in as many `results`.
  * Fails if PyTorch is not there, or does not see the GPUs. */
-int training_run(struct trial *trial, struct gpu *const *gpus, size_t count,
+int training_run(struct probe_run *run, struct gpu *const *gpus, size_t count,
 		 struct training_result *results, struct error *err);

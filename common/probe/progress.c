@@ -1,4 +1,4 @@
-#include "progress.h"
+#include "probe/progress.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/child.h"
-#include "supervise.h"
+#include "probe/supervise.h"
 
 #define CLEAR_LINE "\r\033[K"
 

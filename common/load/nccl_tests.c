@@ -1,4 +1,4 @@
-#include "collective.h"
+#include "load/nccl_tests.h"
 
 #define SMALLEST_SHARE 4
 
@@ -23,41 +23,32 @@ void collective_add_short_sweep(struct tool_run *tool, int64_t bytes, size_t gpu
 	words_split(&tool->argv, "-n 20 -w 5 -c 1", " ");
 }
 
-struct reading collective_read(const struct tool_run *tool, const struct collective_output *output,
-			       size_t ranks)
+struct measurement collective_read(const struct tool_run *tool,
+				   const struct collective_output *output, size_t ranks)
 {
 	const struct benchmarks *all = &output->benchmarks;
 	const struct collective_run *run = all->collectives.count ? all->collectives.items : NULL;
-	const struct reading reading = reading_of_collective(all, run);
+	const struct measurement measured = measurement_of_collective(all, run);
 	/* Before the list of devices, a hang may as well be a file server's. */
 	const bool under_way = run && run->ranks == (int64_t)ranks && !run->failure_is_setup;
 
-	if (reading.shows == SHOWS_ERROR || reading.shows == SHOWS_WRONG_VALUES)
-		return reading;
+	if (measured.end == LOAD_ERROR || measured.end == LOAD_WRONG)
+		return measured;
 	if (tool->child.end != CHILD_EXITED)
-		return reading_without_figure(under_way ? SHOWS_ERROR : SHOWS_NOTHING, "%s",
-					      tool_trouble(tool).text);
-	if (reading.shows == SHOWS_NOTHING && (all->launcher_trouble[0] || (run && run->ranks)))
-		return reading;
+		return measurement_without_figure(under_way ? LOAD_ERROR : LOAD_NOT_RUN, "%s",
+						  tool_trouble(tool).text);
+	if (measured.end == LOAD_NOT_RUN && (all->launcher_trouble[0] || (run && run->ranks)))
+		return measured;
 	if (!run || !tool_succeeded(tool))
-		return reading_without_figure(SHOWS_NOTHING, "%s%s",
-					      run ? "" : "printed no table, and ",
-					      tool_trouble(tool).text);
+		return measurement_without_figure(LOAD_NOT_RUN, "%s%s",
+						  run ? "" : "printed no table, and ",
+						  tool_trouble(tool).text);
 	if (run->ranks != (int64_t)ranks)
-		return reading_without_figure(SHOWS_NOTHING, "had %lld ranks, and not %zu",
-					      (long long)run->ranks, ranks);
+		return measurement_without_figure(LOAD_NOT_RUN, "had %lld ranks, and not %zu",
+						  (long long)run->ranks, ranks);
 	if (!run->has_footer || !fact_measured(run->wrong))
-		return reading_without_figure(SHOWS_NOTHING, "did not %s",
-					      run->has_footer ? "check its data"
-							      : "print its footer");
-	return reading;
-}
-
-void reading_to_meeting(const struct reading *reading, struct meeting *meeting)
-{
-	meeting->figure = reading->figure;
-	if (reading->shows == SHOWS_NOTHING)
-		meeting->end = MEETING_VOID;
-	else
-		meeting->end = reading->shows == SHOWS_FIGURE ? MEETING_MEASURED : MEETING_FAILED;
+		return measurement_without_figure(LOAD_NOT_RUN, "did not %s",
+						  run->has_footer ? "check its data"
+								  : "print its footer");
+	return measured;
 }

@@ -3,10 +3,10 @@
 
 #include "base/pattern.h"
 #include "base/text.h"
+#include "load/tool.h"
+#include "probe/train_run.h"
 #include "report/public_json.h"
 #include "report/table.h"
-#include "tool.h"
-#include "train_run.h"
 
 #define LEAST_SHARE 0.8
 /* A miss counts only if it recurs. */
@@ -24,7 +24,7 @@ enum symptom {
 };
 
 struct trainings {
-	struct trial *trial;
+	struct probe_run *run;
 	size_t count; /* 1 for the processor */
 	struct training_result results[MOST_DEVICES];
 	double rates[MOST_DEVICES];
@@ -32,13 +32,13 @@ struct trainings {
 	int retries[MOST_DEVICES];
 };
 
-static int prepare(const struct trial *trial, struct error *err)
+static int prepare(const struct probe_run *run, struct error *err)
 {
 	char path[PATH_MAX];
 
-	if (!trial->gpus.count && trial->look.survey.facts.gpus.count)
+	if (!run->gpus.count && run->look.survey.facts.gpus.count)
 		return error_set(err, "no GPU can be loaded");
-	return tool_find(trial->setup, PYTHON, PYTORCH_SOURCE, path, err);
+	return tool_find(&run->setup->source, PYTHON, PYTORCH_SOURCE, path, err);
 }
 
 static bool learns(const struct training_result *result)
@@ -49,10 +49,10 @@ static bool learns(const struct training_result *result)
 /* Of the GPUs of this one's model that learn: all, or those with this digest. */
 static size_t count_alike(const struct trainings *all, size_t gpu, const char *digest)
 {
-	struct gpu *const *gpus = all->trial->gpus.items;
+	struct gpu *const *gpus = all->run->gpus.items;
 	size_t alike = 0;
 
-	for (size_t i = 0; i < all->trial->gpus.count; i++)
+	for (size_t i = 0; i < all->run->gpus.count; i++)
 		alike += learns(&all->results[i]) &&
 			 strcmp(gpus[i]->model, gpus[gpu]->model) == 0 &&
 			 (!digest || strcmp(all->results[i].digest, digest) == 0);
@@ -86,7 +86,7 @@ static enum symptom symptom_of(const struct trainings *all, size_t gpu)
 		return SYMPTOM_BAD_LOSS;
 	if (compare_result(all, gpu))
 		return compare_result(all, gpu);
-	return result->tokens_per_s < LEAST_SHARE * trial_peer_median(all->trial, all->rates, gpu)
+	return result->tokens_per_s < LEAST_SHARE * probe_peer_median(all->run, all->rates, gpu)
 		       ? SYMPTOM_SLOW
 		       : SYMPTOM_NONE;
 }
@@ -102,63 +102,63 @@ static bool fails_everywhere(const struct trainings *all)
 
 static void judge(const struct trainings *all, size_t gpu)
 {
-	struct trial *trial = all->trial;
+	struct probe_run *run = all->run;
 	const struct training_result *result = &all->results[gpu];
 	const struct device device =
-		trial->gpus.count ? gpu_device(trial->gpus.items[gpu]) : (struct device){ 0 };
+		run->gpus.count ? gpu_device(run->gpus.items[gpu]) : (struct device){ 0 };
 	const enum severity severity = fails_everywhere(all) ? SEVERITY_DEGRADED : SEVERITY_BROKEN;
 	const enum symptom symptom = symptom_of(all, gpu);
 
 	if (symptom > SYMPTOM_STUCK && all->starts[gpu] < STARTS_TO_JUDGE) {
-		trial_find(trial, STATUS_UNKNOWN, &device,
+		probe_find(run, STATUS_UNKNOWN, &device,
 			   "missed once, and could not be tried again");
 		return;
 	}
 	switch (symptom) {
 	case SYMPTOM_NONE:
-		trial_find(trial, STATUS_OK, &device, "trains");
+		probe_find(run, STATUS_OK, &device, "trains");
 		break;
 	case SYMPTOM_UNTESTED:
-		trial_find(trial, STATUS_UNKNOWN, &device, "was not trained on: %s", result->error);
+		probe_find(run, STATUS_UNKNOWN, &device, "was not trained on: %s", result->error);
 		break;
 	case SYMPTOM_STUCK:
-		trial_find(trial, STATUS_FAIL, &device, "hung in training, and cannot be freed")
+		probe_find(run, STATUS_FAIL, &device, "hung in training, and cannot be freed")
 			->action = ACTION_REBOOT;
 		break;
 	case SYMPTOM_ERROR:
-		trial_find(trial, fails_everywhere(all) ? STATUS_UNKNOWN : STATUS_FAIL, &device,
+		probe_find(run, fails_everywhere(all) ? STATUS_UNKNOWN : STATUS_FAIL, &device,
 			   "fails to train: %s", result->error)
 			->severity = severity;
 		break;
 	case SYMPTOM_BAD_LOSS:
-		trial_find(trial, STATUS_FAIL, &device, "trains to a loss that %s",
+		probe_find(run, STATUS_FAIL, &device, "trains to a loss that %s",
 			   result->finite ? "does not fall" : "is not finite")
 			->severity = severity;
 		break;
 	case SYMPTOM_ODD_RESULT:
-		trial_find(trial, STATUS_FAIL, &device, "trains to another result than its peers")
+		probe_find(run, STATUS_FAIL, &device, "trains to another result than its peers")
 			->severity = severity;
 		break;
 	case SYMPTOM_NO_MAJORITY:
-		trial_find(trial, STATUS_UNKNOWN, &device,
+		probe_find(run, STATUS_UNKNOWN, &device,
 			   "trains to another result than its peers, and no majority agrees");
 		break;
 	case SYMPTOM_SLOW:
-		trial_find(trial, STATUS_FAIL, &device,
+		probe_find(run, STATUS_FAIL, &device,
 			   "is a straggler: %.0f tokens/s, and its peers %.0f",
-			   result->tokens_per_s, trial_peer_median(trial, all->rates, gpu));
+			   result->tokens_per_s, probe_peer_median(run, all->rates, gpu));
 	}
 }
 
 /* Alone, since an error or a hang on one GPU can spoil the process for those after it. */
 static void train_again(struct trainings *all, size_t gpu)
 {
-	struct trial *trial = all->trial;
+	struct probe_run *run = all->run;
 	struct training_result *result = &all->results[gpu];
 	struct error err;
 
-	if (training_run(trial, trial->gpus.count ? &trial->gpus.items[gpu] : NULL,
-			 trial->gpus.count > 0, result, &err) < 0)
+	if (training_run(run, run->gpus.count ? &run->gpus.items[gpu] : NULL, run->gpus.count > 0,
+			 result, &err) < 0)
 		TEXT_COPY(result->error, err.text);
 	all->rates[gpu] = result->tokens_per_s;
 	all->starts[gpu] += result->started;
@@ -175,7 +175,7 @@ static bool retry_suspects(struct trainings *all)
 		again[i] = symptom_of(all, i) != SYMPTOM_NONE && all->starts[i] < STARTS_TO_JUDGE &&
 			   all->retries[i] < STARTS_TO_JUDGE;
 	for (size_t i = 0; i < all->count; i++) {
-		if (again[i] && trial_may_go_on(all->trial)) {
+		if (again[i] && probe_may_go_on(all->run)) {
 			train_again(all, i);
 			any = true;
 		}
@@ -187,15 +187,15 @@ static void report(const struct trainings *all)
 {
 	static const char *const headings[] = { "DEVICE", "FIRST LOSS", "LAST LOSS",
 						"RESULT", "TOKENS/S",   NULL };
-	struct trial *trial = all->trial;
-	struct libscols_table *table = table_create(headings, "  ", false, trial->text);
+	struct probe_run *run = all->run;
+	struct libscols_table *table = table_create(headings, "  ", false, run->text);
 	size_t slowest = 0;
 
 	for (size_t i = 0; i < all->count; i++) {
 		const struct training_result *result = &all->results[i];
-		const struct gpu *gpu = trial->gpus.count ? trial->gpus.items[i] : NULL;
+		const struct gpu *gpu = run->gpus.count ? run->gpus.items[i] : NULL;
 		struct libscols_line *line = table_add_line(table, NULL);
-		json_t *row = gpu ? trial_add_gpu_row(trial, gpu) : trial->figures;
+		json_t *row = gpu ? probe_add_gpu_row(run, gpu) : run->figures;
 
 		table_set_text(line, 0, gpu ? gpu_device(gpu).name : "cpu");
 		table_set_figure(line, 1, result->finite ? result->first_loss : -1);
@@ -216,14 +216,14 @@ static void report(const struct trainings *all)
 			slowest = i;
 	}
 	table_finish(table);
-	if (!trial->gpus.count || trial_peer_median(trial, all->rates, slowest) <= 0)
+	if (!run->gpus.count || probe_peer_median(run, all->rates, slowest) <= 0)
 		return;
 
-	const struct device device = gpu_device(trial->gpus.items[slowest]);
+	const struct device device = gpu_device(run->gpus.items[slowest]);
 
-	json_object_set_new(trial->figures, "slowest", json_string(device.name));
-	fprintf(trial->text, "slowest: %s, at %.0f%% of its peers\n", device.name,
-		100 * all->rates[slowest] / trial_peer_median(trial, all->rates, slowest));
+	json_object_set_new(run->figures, "slowest", json_string(device.name));
+	fprintf(run->text, "slowest: %s, at %.0f%% of its peers\n", device.name,
+		100 * all->rates[slowest] / probe_peer_median(run, all->rates, slowest));
 }
 
 static void train_all(struct trainings *all)
@@ -237,25 +237,25 @@ static void train_all(struct trainings *all)
 	for (size_t i = 0; i < all->count; i++) {
 		const bool recovered = all->starts[i] > 1 && symptom_of(all, i) == SYMPTOM_NONE;
 		judge(all, i);
-		if (recovered && all->trial->gpus.count)
-			facts_note(&all->trial->look.survey.facts, "%s passed at the second try",
-				   gpu_device(all->trial->gpus.items[i]).name);
+		if (recovered && all->run->gpus.count)
+			facts_note(&all->run->look.survey.facts, "%s passed at the second try",
+				   gpu_device(all->run->gpus.items[i]).name);
 	}
 	report(all);
 }
 
-static void run(struct trial *trial)
+static void load_node(struct probe_run *run)
 {
 	struct trainings *all = must_allocate(calloc(1, sizeof(*all)));
 	struct error err;
 
-	all->trial = trial;
-	all->count = trial->gpus.count ? trial->gpus.count : 1;
-	if (training_run(trial, trial->gpus.items, trial->gpus.count, all->results, &err) < 0)
-		trial_find(trial, STATUS_UNKNOWN, NULL, "cannot run: %s", err.text);
+	all->run = run;
+	all->count = run->gpus.count ? run->gpus.count : 1;
+	if (training_run(run, run->gpus.items, run->gpus.count, all->results, &err) < 0)
+		probe_find(run, STATUS_UNKNOWN, NULL, "cannot run: %s", err.text);
 	else
 		train_all(all);
 	free(all);
 }
 
-const struct probe train_probe = { "train", PROBE_PREFIX "train", "", prepare, run };
+const struct probe train_probe = { "train", PROBE_PREFIX "train", "", prepare, load_node };

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "check/benchmarks.h"
+#include "load/tool.h"
 #include "parse/nccl_text.h"
-#include "policy/search.h"
-#include "tool.h"
 
 #define NCCL_TESTS_SOURCE                                                                        \
 	"build github.com/NVIDIA/nccl-tests, or ROCm/rccl-tests for AMD, and set probe.path to " \
@@ -23,8 +22,5 @@ void collective_expect(struct tool_run *tool, struct collective_output *output);
 void collective_add_short_sweep(struct tool_run *tool, int64_t bytes, size_t gpus);
 
 /* A figure only if the run ended well, checked its data, and had the ranks that were asked for. */
-struct reading collective_read(const struct tool_run *tool, const struct collective_output *output,
-			       size_t ranks);
-
-/* For the search; a void meeting if the reading shows nothing. */
-void reading_to_meeting(const struct reading *reading, struct meeting *meeting);
+struct measurement collective_read(const struct tool_run *tool,
+				   const struct collective_output *output, size_t ranks);

@@ -1,12 +1,12 @@
 /* probe sweep --full: six collectives, by world size and message size, over several cycles. */
-#include "matrix.h"
+#include "probe/matrix.h"
 
 #include <string.h>
 
 #include "base/size.h"
 #include "base/text.h"
-#include "collective.h"
-#include "progress.h"
+#include "load/nccl_tests.h"
+#include "probe/progress.h"
 
 #define ENTRY "collective_perf"
 
@@ -15,7 +15,7 @@ static const char *const tests[] = { "all_reduce", "all_gather", "reduce_scatter
 
 /* One collective's program, and the commands that it is to run. */
 struct series {
-	struct trial *trial;
+	struct probe_run *run;
 	struct matrix *matrix;
 	const char *test;
 	char program[PATH_MAX];
@@ -46,8 +46,8 @@ static void read_flags(struct series *series)
 
 	words_add(&tool.argv, "%s", series->program);
 	words_add(&tool.argv, "-h");
-	tools_run_together(&tool, 1, series->trial->setup,
-			   series->trial->setup->config.probe.deadline_s);
+	tools_run_together(&tool, 1, &series->run->setup->source,
+			   series->run->setup->config.probe.deadline_s);
 	tool_free(&tool);
 }
 
@@ -78,7 +78,7 @@ static void build(const struct series *series, struct tool_run *tool, const int6
 {
 	char cycles[24];
 
-	TEXT_FORMAT(cycles, "%lld", (long long)series->trial->options.cycles);
+	TEXT_FORMAT(cycles, "%lld", (long long)series->run->options.cycles);
 	words_add(&tool->argv, "%s", series->program);
 	add_flag(tool, 'b', sizes[0]);
 	add_flag(tool, 'e', sizes[count - 1]);
@@ -92,16 +92,16 @@ static void build(const struct series *series, struct tool_run *tool, const int6
 	add_if_known(series, tool, 'd', "float");
 	add_if_known(series, tool, 'o', "sum");
 	add_if_known(series, tool, 'r', "0");
-	trial_show_gpus(series->trial, series->trial->gpus.items, (size_t)series->gpus,
-			&tool->variables);
+	load_show_gpus(&series->run->look.survey.facts, series->run->gpus.items,
+		       (size_t)series->gpus, &tool->variables);
 }
 
 /* Some collectives round a size down to a multiple of the ranks, so a row goes to the first size
  * that is not below it. */
-static void take_rows(const struct collective_run *run, const int64_t *sizes, size_t count,
+static void take_rows(const struct collective_run *table, const int64_t *sizes, size_t count,
 		      struct collective_run *all)
 {
-	LIST_EACH (row, &run->rows) {
+	LIST_EACH (row, &table->rows) {
 		size_t size = 0;
 
 		while (size + 1 < count && sizes[size] < row->bytes)
@@ -110,10 +110,10 @@ static void take_rows(const struct collective_run *run, const int64_t *sizes, si
 	}
 }
 
-static struct reading run_once(const struct series *series, const int64_t *sizes, size_t count,
-			       struct collective_run *all)
+static struct measurement run_once(const struct series *series, const int64_t *sizes, size_t count,
+				   struct collective_run *all)
 {
-	const struct setup *setup = series->trial->setup;
+	const struct setup *setup = series->run->setup;
 	struct tool_run tool = { .entry = ENTRY };
 	struct collective_output output;
 	struct words line = { 0 };
@@ -127,58 +127,57 @@ static struct reading run_once(const struct series *series, const int64_t *sizes
 	char *command = words_join(&line, " ");
 
 	add_once(&series->matrix->commands, command);
-	tools_run_together(&tool, 1, setup,
-			   setup->config.probe.deadline_s *
-				   (1 + series->trial->options.cycles / 20));
+	tools_run_together(&tool, 1, &setup->source,
+			   setup->config.probe.deadline_s * (1 + series->run->options.cycles / 20));
 
-	const struct reading reading = collective_read(&tool, &output, (size_t)series->gpus);
+	const struct measurement measured = collective_read(&tool, &output, (size_t)series->gpus);
 
-	if (reading.shows == SHOWS_FIGURE) {
+	if (measured.end == LOAD_OK) {
 		take_rows(output.benchmarks.collectives.items, sizes, count, all);
 		add_once(&series->matrix->versions, output.benchmarks.collectives.items->version);
 	}
-	series->trial->stuck = tool.child.end == CHILD_STUCK;
+	series->run->stuck = tool.child.end == CHILD_STUCK;
 	free(command);
 	words_free(&line);
 	benchmarks_free(&output.benchmarks);
 	tool_free(&tool);
-	return reading;
+	return measured;
 }
 
-static void report_miss(const struct series *series, const struct reading *reading)
+static void report_miss(const struct series *series, const struct measurement *measured)
 {
-	struct finding *finding = trial_find(
-		series->trial, reading->shows == SHOWS_NOTHING ? STATUS_UNKNOWN : STATUS_FAIL, NULL,
-		"%s over %lld GPUs %s", series->test, (long long)series->gpus, reading->why);
+	struct finding *finding = probe_find(
+		series->run, measured->end == LOAD_NOT_RUN ? STATUS_UNKNOWN : STATUS_FAIL, NULL,
+		"%s over %lld GPUs %s", series->test, (long long)series->gpus, measured->why);
 
-	if (series->trial->stuck && finding->status == STATUS_FAIL)
+	if (series->run->stuck && finding->status == STATUS_FAIL)
 		finding->action = ACTION_REBOOT;
 }
 
 /* Without -N, the cycles are runs of their own. Returns whether all went well. */
 static bool run_sizes(const struct series *series, const int64_t *sizes, size_t count)
 {
-	struct trial *trial = series->trial;
-	const int64_t runs = strchr(series->flags, 'N') ? 1 : trial->options.cycles;
-	struct reading reading = { .shows = SHOWS_FIGURE };
+	struct probe_run *run = series->run;
+	const int64_t runs = strchr(series->flags, 'N') ? 1 : run->options.cycles;
+	struct measurement measured = { .end = LOAD_OK };
 	struct collective_run all = { .ranks = 0 };
 
-	for (int64_t run = 0; run < runs && reading.shows == SHOWS_FIGURE && trial_may_go_on(trial);
-	     run++) {
+	for (int64_t done = 0; done < runs && measured.end == LOAD_OK && probe_may_go_on(run);
+	     done++) {
 		progress_say("sweep: %s over %lld GPUs", series->test, (long long)series->gpus);
-		reading = run_once(series, sizes, count, &all);
-		if (reading.shows != SHOWS_FIGURE && trial_may_go_on(trial))
-			reading = run_once(series, sizes, count, &all);
+		measured = run_once(series, sizes, count, &all);
+		if (measured.end != LOAD_OK && probe_may_go_on(run))
+			measured = run_once(series, sizes, count, &all);
 	}
-	if (reading.shows != SHOWS_FIGURE)
-		report_miss(series, &reading);
+	if (measured.end != LOAD_OK)
+		report_miss(series, &measured);
 	for (size_t i = 0; i < count; i++)
 		if (collective_cell(&all, sizes[i]).samples)
 			*LIST_APPEND(series->matrix) =
 				(struct matrix_cell){ series->test, series->gpus,
 						      collective_cell(&all, sizes[i]) };
 	LIST_FREE(&all.rows);
-	return reading.shows == SHOWS_FIGURE;
+	return measured.end == LOAD_OK;
 }
 
 /* One command covers sizes that rise by one whole factor. */
@@ -194,8 +193,8 @@ static size_t geometric_length(const int64_t *sizes, size_t count)
 
 static void run_series(struct series *series)
 {
-	const struct numbers *sizes = &series->trial->options.sizes;
-	const struct numbers *world_sizes = &series->trial->options.world_sizes;
+	const struct numbers *sizes = &series->run->options.sizes;
+	const struct numbers *world_sizes = &series->run->options.world_sizes;
 	bool well = true;
 
 	read_flags(series);
@@ -218,27 +217,28 @@ static void choose_world_sizes(struct numbers *world_sizes, int64_t gpus)
 	world_sizes->items[world_sizes->count++] = gpus;
 }
 
-void matrix_run(struct trial *trial)
+void matrix_run(struct probe_run *run)
 {
-	struct probe_options *options = &trial->options;
+	struct probe_options *options = &run->options;
 	struct matrix matrix = { 0 };
 
 	if (!options->sizes.count)
 		options->sizes = (struct numbers){ { MIB, 64 * MIB }, 2 };
 	if (!options->world_sizes.count)
-		choose_world_sizes(&options->world_sizes, (int64_t)trial->gpus.count);
-	for (size_t i = 0; i < ARRAY_SIZE(tests) && trial_may_go_on(trial); i++) {
-		struct series series = { trial, &matrix, tests[i] };
+		choose_world_sizes(&options->world_sizes, (int64_t)run->gpus.count);
+	for (size_t i = 0; i < ARRAY_SIZE(tests) && probe_may_go_on(run); i++) {
+		struct series series = { run, &matrix, tests[i] };
 		char name[32];
 		struct error err;
 
 		TEXT_FORMAT(name, "%s_perf", tests[i]);
-		if (tool_find(trial->setup, name, NCCL_TESTS_SOURCE, series.program, &err) < 0)
-			trial_find(trial, STATUS_WARN, NULL, "left out: %s", err.text);
+		if (tool_find(&run->setup->source, name, NCCL_TESTS_SOURCE, series.program, &err) <
+		    0)
+			probe_find(run, STATUS_WARN, NULL, "left out: %s", err.text);
 		else
 			run_series(&series);
 	}
-	matrix_report(&matrix, trial);
+	matrix_report(&matrix, run);
 	LIST_FREE(&matrix);
 	words_free(&matrix.commands);
 	words_free(&matrix.left_out);

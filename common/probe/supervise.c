@@ -1,4 +1,4 @@
-#include "supervise.h"
+#include "probe/supervise.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -10,9 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../command.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "report/report.h"
 
 static const int stop_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 

@@ -1,0 +1,224 @@
+/* The course of a probe: look, hold, load, record, release, report. */
+#include <string.h>
+#include <time.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "check/floor.h"
+#include "probe/probe.h"
+#include "probe/progress.h"
+#include "probe/supervise.h"
+#include "state/store.h"
+
+static void look(struct probe_run *run)
+{
+	struct facts *facts = &run->look.survey.facts;
+
+	outcome_free(&run->look);
+	enforce_inspect(run->setup, (struct survey_request){ .devices_only = true }, &run->look);
+	store_add_stuck(run->setup->config.state_dir, &run->look.state.stuck);
+	run->gpus.count = 0;
+	run->result.complete = true;
+	LIST_EACH (gpu, &facts->gpus) {
+		const char *why = gpu_why_unfit(gpu);
+
+		if (!why)
+			*LIST_APPEND(&run->gpus) = gpu;
+		if (why && !gpu->set_aside)
+			facts_note(facts, "%s is left out, as it %s", gpu_device(gpu).name, why);
+		/* RDMA needs no GPU. */
+		run->result.complete &= !why || gpu->set_aside || run->probe == &rdma_probe;
+	}
+}
+
+static int require_free_gpus(const struct probe_run *run, struct error *err)
+{
+	/* probe cuda leaves out the GPU of a stuck test, and probe rdma loads none. */
+	const bool loads_all = run->probe != &cuda_probe && run->probe != &rdma_probe;
+
+	LIST_EACH (stuck, &run->look.state.stuck)
+		if (strcmp(stuck->name, STUCK_PROBE_LOAD) == 0 ||
+		    (loads_all && text_after(stuck->name, STUCK_CUDA_TEST)))
+			return error_set(err, "an earlier load (pid %lld) is still stuck",
+					 (long long)stuck->pid);
+	LIST_EACH (gpu, &run->look.survey.facts.gpus) {
+		const struct gpu_health *health = &gpu->health;
+
+		if (!gpu->set_aside && health->processes.count)
+			return error_set(err, "process %s is on %s",
+					 health->processes.items[0].name, gpu_device(gpu).name);
+		if (!gpu_why_unfit(gpu) && fact_is(health->processes_listed, false))
+			return error_set(err, "the processes on %s cannot be listed",
+					 gpu_device(gpu).name);
+	}
+	return 0;
+}
+
+static void stamp_sweep(struct state *state, void *forgives)
+{
+	state->swept_at = time(NULL);
+	state->sweep_owed &= !*(const bool *)forgives;
+}
+
+/* Stamped before the load too, so that a sweep which crashes the node is not repeated at once. One
+ * that cannot run `forgives` any debt: neither a missing tool nor a daemon on a GPU keeps a node
+ * out of service. */
+static void note_scheduled_try(const struct probe_run *run, bool forgives)
+{
+	struct state state;
+	struct error err;
+
+	if (run->report)
+		return;
+	if (store_update(run->setup->config.state_dir, &state, stamp_sweep, &forgives, &err) < 0)
+		log_error("cannot keep the node's state: %s", err.text);
+	state_free(&state);
+}
+
+/* Returns whether the probe may load the node. */
+static bool get_ready(struct probe_run *run)
+{
+	struct error err;
+
+	look(run);
+	if (run->probe->prepare(run, &err) < 0) {
+		probe_find(run, STATUS_UNKNOWN, NULL, "cannot run: %s", err.text);
+		note_scheduled_try(run, true);
+		return false;
+	}
+
+	int rc = reservation_enter(&run->reservation, run->setup, run->probe->name, !run->report,
+				   &err);
+
+	/* A job may have come and gone since the first look. */
+	if (rc == 0) {
+		look(run);
+		rc = require_free_gpus(run, &err) < 0 ? -1 : run->probe->prepare(run, &err);
+		note_scheduled_try(run, rc < 0);
+	}
+	if (rc < 0)
+		probe_find(run, STATUS_UNKNOWN, NULL, "refused on %s: %s", run->setup->config.node,
+			   err.text);
+	return rc == 0;
+}
+
+/* Returns whether the findings stand. */
+static bool load(struct probe_run *run)
+{
+	run->setup->catalog.granted[TIER_PROBE] = true;
+	if (probe_may_go_on(run))
+		run->probe->load_node(run);
+	progress_end();
+	run->setup->catalog.granted[TIER_PROBE] = false;
+	if (!probe_may_go_on(run) && run->stop.text[0]) {
+		run->findings.count = 0;
+		probe_find(run, STATUS_UNKNOWN, NULL, "not completed: %s", run->stop.text);
+		return false;
+	}
+	if (!run->result.complete && findings_status(&run->findings) == STATUS_OK)
+		probe_find(run, STATUS_WARN, NULL,
+			   "passes, but not with every device at the full size, so it clears no "
+			   "fault");
+	if (config_check_mode(&run->setup->config, run->probe->check) == CHECK_WARN)
+		LIST_EACH (finding, &run->findings)
+			finding_only_warn(finding, ", set to warn only");
+	return true;
+}
+
+/* The health run also sees what the load has brought out, such as an Xid. */
+static void record(struct probe_run *run, struct outcome *after)
+{
+	struct config *config = &run->setup->config;
+	struct error err;
+
+	if (run->reservation.basis == BASIS_NO_SLURM)
+		config->mode = MODE_OBSERVE;
+	if (enforce_run(run->setup, &(struct run){ .probe = &run->result }, after, &err) < 0)
+		log_error("%s", err.text);
+	if (run->reservation.basis == BASIS_NO_SLURM)
+		TEXT_FORMAT(after->detail, "there is no Slurm here; the node remembers any fault");
+}
+
+static void release(struct probe_run *run, struct outcome *after)
+{
+	struct error err;
+	const int released = reservation_leave(&run->reservation, &err);
+
+	if (released > 0 && !after->reason.text[0])
+		TEXT_FORMAT(after->detail, "released the hold on %s", run->setup->config.node);
+	if (released >= 0)
+		return;
+	error_prefix(&err, "the hold stays until the next health run");
+	outcome_add_trouble(after, "nhc.slurm", STATUS_UNKNOWN, err.text);
+	log_error("%s", err.text);
+}
+
+/* Failures of the free checks that were not there before the load, and our own trouble. */
+static void adopt_findings(struct probe_run *run, const struct outcome *after)
+{
+	LIST_EACH (finding, &after->findings) {
+		const struct finding *before = findings_worst_like(&run->look.findings, finding);
+
+		if (finding->status == STATUS_FAIL && !text_after(finding->check, PROBE_PREFIX) &&
+		    finding->event && (!before || before->status != STATUS_FAIL))
+			*LIST_APPEND(&run->findings) = *finding;
+	}
+	LIST_EACH (trouble, &after->troubles)
+		*LIST_APPEND(&run->findings) = *trouble;
+}
+
+static void log_findings(const struct probe_run *run)
+{
+	LIST_EACH (finding, &run->findings)
+		log_notice("sweep: %s: %s", status_names[finding->status],
+			   reason_describe(finding).text);
+}
+
+static int work(void *context)
+{
+	struct probe_run *run = context;
+	struct outcome after = { .action = "none" };
+	char *text = NULL;
+	size_t size = 0;
+
+	run->reservation = (struct reservation){ .setup = run->setup, .lock_fd = -1 };
+	run->result = (struct probe_result){ run->probe->check, &run->findings, .blames = true };
+	run->figures = must_allocate(json_pack("{ss}", "name", run->probe->name));
+	run->text = must_allocate(open_memstream(&text, &size));
+	if (get_ready(run) && load(run) && run->reservation.lock_fd >= 0)
+		record(run, &after);
+	release(run, &after);
+	adopt_findings(run, &after);
+	fclose(run->text);
+	if (run->report)
+		run->report(run, &after, text);
+	else
+		log_findings(run);
+
+	const int status = report_exit_status(findings_status(&run->findings));
+
+	free(text);
+	json_decref(run->figures);
+	outcome_free(&after);
+	outcome_free(&run->look);
+	LIST_FREE(&run->gpus);
+	LIST_FREE(&run->findings);
+	return status;
+}
+
+static void clean_up(void *run)
+{
+	reservation_clean_up(((const struct probe_run *)run)->setup);
+}
+
+int probe_execute(struct probe_run *run)
+{
+	run->setup->catalog.granted[TIER_CONTROL] = run->setup->config.mode == MODE_ENFORCE;
+	return supervise(work, clean_up, run);
+}
+
+void probe_sweep_in_background(struct setup *setup)
+{
+	if (detach())
+		probe_execute(&(struct probe_run){ .setup = setup, .probe = &sweep_probe });
+}

@@ -1,0 +1,37 @@
+/* What a node remembers of each GPU's tests: their figures, and the proof that the test can pass.
+ */
+#pragma once
+
+#include "base/list.h"
+#include "model/finding.h"
+#include "model/load.h"
+
+#define SOFTWARE_SIZE 80
+
+struct gpu_test_record {
+	struct device gpu;
+	/* The last test in full, however it ended. */
+	int64_t tested_at; /* wall-clock seconds; 0 if there was none */
+	enum status status;
+	struct tallies latest; /* see figure_get */
+
+	/* The rest holds only for these kernels and this driver. */
+	char software[SOFTWARE_SIZE];
+	bool passed_short;
+	bool passed_full;
+	struct tallies best;        /* of the tests that passed */
+	struct tallies second_best; /* which one lucky run cannot raise */
+};
+
+struct gpu_test_records {
+	LIST_OF(struct gpu_test_record);
+};
+
+/* The record of this part in this place, or NULL. */
+const struct gpu_test_record *gpu_tests_find(const struct gpu_test_records *records,
+					     const struct device *gpu);
+
+/* Likewise, but a new one takes the place of another part's. What it knew of other software is
+ * forgotten. */
+struct gpu_test_record *gpu_tests_open(struct gpu_test_records *records, const struct device *gpu,
+				       const char *software);
