@@ -26,6 +26,7 @@ install_paths.h: FORCE
 FORCE:
 
 include common/Makefile.inc
+include common/load/builtin/Makefile.inc
 include conf/Makefile.inc
 include docs/Makefile.inc
 include kit/Makefile.inc

@@ -15,7 +15,6 @@ libcommon_a_SOURCES = \
 	common/accel/nvidia/cuda.h \
 	common/accel/nvidia/cuda_driver.c \
 	common/accel/nvidia/cuda_driver.h \
-	common/accel/nvidia/cuda_test.c \
 	common/accel/nvidia/driver_access.c \
 	common/accel/nvidia/driver_access.h \
 	common/accel/nvidia/nvml.c \
@@ -114,6 +113,9 @@ libcommon_a_SOURCES = \
 	common/check/judge.h \
 	common/check/kernel.c \
 	common/check/like_nics.c \
+	common/check/load.c \
+	common/check/load.h \
+	common/check/load_copies.c \
 	common/check/nvlink.c \
 	common/check/pci.c \
 	common/check/pci_switch.c \
@@ -203,8 +205,29 @@ libcommon_a_SOURCES = \
 	common/enforce/standing.h \
 	common/enforce/wedge.c \
 	common/enforce/wedge.h \
+	common/load/builtin/all_reduce.c \
+	common/load/builtin/all_reduce.h \
+	common/load/builtin/collective.c \
+	common/load/builtin/collective.h \
+	common/load/builtin/compute.c \
+	common/load/builtin/compute.h \
+	common/load/builtin/driver.c \
+	common/load/builtin/driver.h \
+	common/load/builtin/gpu_api.h \
+	common/load/builtin/gpu_test.c \
+	common/load/builtin/gpu_test.h \
+	common/load/builtin/kernels.h \
+	common/load/builtin/memory.c \
+	common/load/builtin/memory.h \
+	common/load/builtin/peers.c \
+	common/load/builtin/problems.c \
+	common/load/builtin/problems.h \
+	common/load/builtin/session.c \
+	common/load/builtin/session.h \
 	common/load/engine.c \
 	common/load/engine.h \
+	common/load/library.c \
+	common/load/library.h \
 	common/load/nccl_tests.c \
 	common/load/nccl_tests.h \
 	common/load/perftest.c \
@@ -389,6 +412,8 @@ libcommon_a_SOURCES = \
 	common/report/job_json.h \
 	common/report/job_words.c \
 	common/report/job_words.h \
+	common/report/load_report.c \
+	common/report/load_report.h \
 	common/report/metrics.c \
 	common/report/metrics.h \
 	common/report/public_json.c \

@@ -17,6 +17,7 @@ struct invocation {
 	const char *checks;
 	bool full;
 	bool serve;
+	bool over_network;
 	bool drain;
 	bool baseline;
 	const char *size;

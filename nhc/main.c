@@ -56,10 +56,11 @@ static const struct subcommand commands[] = {
 	{ "job", command_job, "rsnjt", "ID", 1, 1, "a job's id", .needs_node_name = true,
 	  .summary = "Show a job's GPUs and NICs, and what has happened to them.",
 	  .examples = "  gpu-nhc job 1234\n" },
-	{ "probe", command_probe, "snjSFgzympv", "sweep|rdma|train|cuda", 1, 1,
+	{ "probe", command_probe, "snjfSOFgzympv", "sweep|rdma|train|cuda", 1, 1,
 	  "sweep, rdma, train or cuda", .uses_syslog = true, .needs_node_name = true,
 	  .summary = "Load an idle node's GPUs or NICs, and drain it if they fail.",
-	  .examples = "  gpu-nhc probe sweep\n"
+	  .examples = "  gpu-nhc probe cuda --for 10m\n"
+		      "  gpu-nhc probe sweep\n"
 		      "  gpu-nhc probe sweep --full --gpus 2,8 --manifest sweep.txt\n"
 		      "  gpu-nhc probe rdma --peer gpu02\n" },
 	{ "fleet", command_fleet, "njbSld", "check|sweep NODELIST | report FILE...", 2, INT_MAX,

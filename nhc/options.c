@@ -38,6 +38,8 @@ static const struct option_row {
 	{ 'e', "end", NULL, AT(end), "end the pause now" },
 	{ 't', "step", NULL, AT(step), "report for this node alone; the command does this itself" },
 	{ 'S', "size", "SIZE", AT(size), "sweep, rdma: the largest message, like 256M" },
+	{ 'O', "over-network", NULL, AT(over_network),
+	  "sweep: force the all-reduce through the NICs" },
 	{ 'F', "full", NULL, AT(full), "sweep: also measure six collectives, as a matrix" },
 	{ 'g', "gpus", "LIST", AT(gpus), "with --full: the world sizes, like 2,4,8",
 	  "separate them by commas" },

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/duration.h"
 #include "base/log.h"
 #include "base/size.h"
 #include "base/text.h"
@@ -12,6 +13,7 @@
 #include "report/report_text.h"
 
 #define MOST_CYCLES 1000
+#define LONGEST_BURN_S (7 * DAY_S)
 
 static const struct probe *const probes[] = { &sweep_probe, &rdma_probe, &train_probe,
 					      &cuda_probe };
@@ -45,14 +47,20 @@ static int parse_options(const struct invocation *given, struct probe_options *o
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:-";
 	const char *peer = given->peer;
 
-	*options = (struct probe_options){
-		.full = given->full, .cycles = 10, .peer = peer, .serve = given->serve
-	};
+	*options = (struct probe_options){ .full = given->full,
+					   .cycles = 10,
+					   .peer = peer,
+					   .serve = given->serve,
+					   .over_network = given->over_network };
 	if (!given->full && (given->gpus || given->sizes || given->cycles || given->manifest))
 		return error_set(err, "--gpus, --sizes, --cycles and --manifest need --full");
 	if (given->size && (!size_parse(given->size, &options->bytes) || options->bytes < 1024))
 		return error_set(err, "--size %s: expected a size from 1K on, like 256M",
 				 given->size);
+	if (given->duration && (!duration_parse(given->duration, &options->burn_s) ||
+				options->burn_s < 1 || options->burn_s > LONGEST_BURN_S))
+		return error_set(err, "--for %s: expected a time from 1s to %s, like 10m",
+				 given->duration, duration_format(LONGEST_BURN_S).text);
 	if (!parse_ascending(given->gpus, parse_world_size, &options->world_sizes))
 		return error_set(err,
 				 "--gpus %s: expected up to %d rising counts from 2 on, like 2,4,8",
@@ -83,10 +91,13 @@ static int prepare(struct probe_run *run, const struct invocation *invocation, s
 			run->probe = probes[i];
 	if (!run->probe)
 		return error_set(err, "no probe '%s'; expected sweep, rdma, train or cuda", name);
+	if (run->probe == &sweep_probe && invocation->over_network)
+		run->probe = &network_sweep_probe;
 	if (run->setup->config.sysroot[0] && !run->setup->config.nvml_library[0])
 		return error_set(err, "a snapshot cannot be probed");
 	if (options_require_among(invocation, run->probe->options, err) < 0)
-		return error_prefix(err, "probe %s", name);
+		return error_prefix(err, "probe %s%s", name,
+				    run->probe == &network_sweep_probe ? " --over-network" : "");
 	return parse_options(invocation, &run->options, err);
 }
 

@@ -79,11 +79,6 @@ void checks_run(const struct evidence *evidence, struct findings *findings);
 /* Only the failures that a second reading must confirm. */
 void checks_find_suspects(const struct evidence *evidence, struct findings *suspects);
 
-/* The verdicts of a GPU's CUDA test, and of the speed of its links if it got as far as loading
- * them. */
-void checks_judge_loaded_gpu(const struct evidence *evidence, const struct gpu *gpu,
-			     struct findings *findings);
-
 /* Whether a message is that of a failed CUDA test. */
 bool checks_is_cuda_failure(const char *message);
 

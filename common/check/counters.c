@@ -253,6 +253,7 @@ void checks_remember_counters(const struct evidence *evidence, struct state *sta
 	remember_kernel_log(evidence, state);
 	remember_user_xids(evidence, state);
 	remember_sel(evidence, state);
+	remember_short_tests(evidence->facts, state);
 	walk_counters(&(struct walk){ evidence, remember_step, NULL, state });
 }
 

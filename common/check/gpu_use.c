@@ -1,4 +1,4 @@
-/* Can the next job use the GPU: is it free, and does CUDA work on it? */
+/* Can the next job use the GPU: is it free? */
 #include "base/text.h"
 #include "check/judge.h"
 
@@ -74,57 +74,6 @@ void check_gpu_leftovers(const struct judge *judge, const struct gpu *gpu)
 			   describe(killed).text);
 	else
 		judge_pass(judge);
-}
-
-void check_gpu_cuda(const struct judge *judge, const struct gpu *gpu)
-{
-	if (!fact_measured(gpu->cuda_result))
-		return;
-	switch (gpu->cuda_result.value) {
-	case CUDA_TEST_PASSED:
-		judge_pass(judge);
-		break;
-	case CUDA_TEST_NOT_RUN:
-		judge_unknown(judge, "CUDA test not completed: %s", gpu->cuda_trouble);
-		break;
-	case CUDA_TEST_WRONG:
-		judge_fail(judge, "%s", gpu->cuda_trouble)->action = ACTION_REPAIR;
-		break;
-	case CUDA_TEST_NOT_READY:
-		if (checks_in_boot_grace(judge->evidence->config, &judge->evidence->facts->host)) {
-			judge_warn(judge, "CUDA %s, but the node has just booted",
-				   gpu->cuda_trouble)
-				->training = TRAINING_EXPECTED;
-			break;
-		}
-		judge_fail(judge, "CUDA %s", gpu->cuda_trouble)->action = ACTION_REBOOT;
-		break;
-	default:
-		judge_fail(judge, "CUDA %s", gpu->cuda_trouble)->during = gpu->tested_after;
-	}
-}
-
-bool checks_is_cuda_failure(const char *message)
-{
-	return text_after(message, "CUDA ") || text_after(message, CUDA_LOSES_PATTERN) ||
-	       text_after(message, CUDA_MISCALCULATES);
-}
-
-void checks_judge_loaded_gpu(const struct evidence *evidence, const struct gpu *gpu,
-			     struct findings *findings)
-{
-	struct judge judge = { evidence, check_find(CUDA_CHECK), gpu_device(gpu), findings };
-
-	check_gpu_cuda(&judge, gpu);
-	judge.check = check_find("pci.speed");
-	if (!fact_measured(gpu->upload_mb_s) ||
-	    config_check_mode(evidence->config, judge.check->name) != CHECK_ON)
-		return;
-	LIST_EACH (link, &evidence->facts->links) {
-		judge.device = facts_device(evidence->facts, link->kind, link->pci);
-		if (pci_set_has(&link->serves, gpu->pci))
-			check_pci_speed(&judge, link);
-	}
 }
 
 /* Running processes are a job's own business, and the driver takes a moment to forget one. */

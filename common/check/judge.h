@@ -53,7 +53,12 @@ void check_gpu_sram(const struct judge *judge, const struct gpu *gpu);
 /* gpu_use.c */
 void check_gpu_processes(const struct judge *judge, const struct gpu *gpu);
 void check_gpu_leftovers(const struct judge *judge, const struct gpu *gpu);
+
+/* load.c */
 void check_gpu_cuda(const struct judge *judge, const struct gpu *gpu);
+void remember_short_tests(const struct facts *facts, struct state *state);
+/* In lanes times MT/s: what the card and the slots above it were built for. */
+int64_t load_pcie_capacity(const struct facts *facts, const struct gpu *gpu);
 
 /* gpu_thermal.c */
 void check_gpu_slowdown(const struct judge *judge, const struct gpu *gpu);

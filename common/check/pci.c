@@ -106,7 +106,7 @@ static bool is_busy(const struct gpu *gpu)
 {
 	const struct gpu_health *health = &gpu->health;
 
-	if (fact_measured(gpu->upload_mb_s))
+	if (figure_known(&gpu->figures, FIGURE_UPLOAD_RATE))
 		return true;
 	return fact_measured(health->utilization) && health->utilization.value >= BUSY_PERCENT &&
 	       (!gpu_vendor(gpu)->has_pstates ||

@@ -86,6 +86,7 @@ const struct check checks[] = {
 	{ "probe.cuda",          DEGRADED, REPAIR,    0 },
 	{ "probe.train",         DEGRADED, REPAIR,    0 },
 	{ "probe.sweep",         DEGRADED, REPAIR,    0,             .node = check_collectives },
+	{ "probe.network",       DEGRADED, REPAIR,    0 },
 	{ "probe.rdma",          DEGRADED, REPAIR,    0,             .node = check_transfers },
 	{ "probe.fleet",         DEGRADED, REPAIR,    0 },
 

@@ -58,6 +58,8 @@ struct probe_settings {
 	int64_t deadline_s;
 	int64_t sweep_bytes;
 	struct fact sweep_floor_mb_s;
+	struct fact nccl_floor_mb_s;
+	struct fact builtin_floor_mb_s;
 	struct fact fleet_floor_mb_s;
 	int64_t rdma_floor_percent;
 	int64_t train_tokens;
@@ -88,6 +90,8 @@ struct config {
 	bool varies_by_node; /* the file has a section for some nodes, or a %n */
 	char nvml_library[PATH_MAX];
 	char cuda_library[PATH_MAX];
+	char hip_library[PATH_MAX];
+	char nccl_library[PATH_MAX];
 	char counter_rules[PATH_MAX];
 	char catalog_file[PATH_MAX];
 	char catalog_path[PATH_MAX];

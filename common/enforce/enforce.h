@@ -7,8 +7,10 @@
 struct probe_result {
 	const char *check;
 	const struct findings *findings;
-	bool complete;           /* it covered every device, at the full size */
-	bool blames;             /* its failures are this node's, and not a peer's */
+	bool complete;              /* it covered every device, at the full size */
+	bool blames;                /* its failures are this node's, and not a peer's */
+	const struct facts *tested; /* with the figures of each GPU; or NULL */
+	bool burn;
 	struct good_sweep sweep; /* what a sweep has reached */
 };
 

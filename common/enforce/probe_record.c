@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "check/load.h"
 
 static bool has_passed(const struct probe_result *probe)
 {
@@ -39,12 +40,14 @@ void probe_record_result(struct state *state, const struct observation *seen)
 		if (finding.status == STATUS_FAIL && counts)
 			faults_open(&state->faults, &finding, &at_once);
 	}
+	if (probe->tested)
+		load_remember(probe->tested, probe->findings, probe->burn, state);
+	if (has_passed(probe) && probe->sweep.busbw_mb_s)
+		good_sweeps_add(&state->good_sweeps, &probe->sweep);
 	if (strcmp(probe->check, SWEEP_CHECK) != 0)
 		return;
 	state->sweep_owed = false;
 	state->swept_at = time(NULL);
-	if (has_passed(probe) && probe->sweep.busbw_mb_s)
-		good_sweeps_add(&state->good_sweeps, &probe->sweep);
 }
 
 static bool concerns_gpus(const struct finding *finding)

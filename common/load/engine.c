@@ -1,6 +1,28 @@
 #include "load/engine.h"
 
+#include <string.h>
+
 #include "accel/accel.h"
+#include "base/text.h"
+
+const struct load_engine *all_reduce_choose(const struct load_request *request, struct error *err)
+{
+	static const struct load_engine *const engines[] = { &builtin_engine, &nccl_tests_engine };
+	const struct probe_settings *settings = &request->source->config->probe;
+	const bool is_set_up = settings->path[0] || fact_measured(settings->sweep_floor_mb_s);
+	struct error trouble;
+
+	if (is_set_up && nccl_tests_engine.find(request, &trouble) == 0)
+		return &nccl_tests_engine;
+	*err = (struct error){ 0 };
+	for (size_t i = 0; i < ARRAY_SIZE(engines); i++) {
+		if (engines[i]->find(request, &trouble) == 0)
+			return engines[i];
+		TEXT_APPEND(err->text, "%s%s: %.*s", i ? "; " : "", engines[i]->name,
+			    (int)strcspn(trouble.text, ";"), trouble.text);
+	}
+	return NULL;
+}
 
 void load_result_free(struct load_result *result)
 {

@@ -4,6 +4,10 @@
 #include "base/words.h"
 #include "read/source.h"
 
+/* The variables that leave NCCL no way between two GPUs but their NICs. */
+#define NCCL_OVER_NETWORK \
+	"NCCL_P2P_DISABLE=1 NCCL_SHM_DISABLE=1 NCCL_NVLS_ENABLE=0 NCCL_MNNVL_ENABLE=0"
+
 struct load_request {
 	const struct source *source;
 	struct gpu *const *gpus;
@@ -14,11 +18,9 @@ struct load_request {
 
 struct load_result {
 	struct measurement measured;
-	struct {
-		LIST_OF(struct collective_row);
-	} sizes;                   /* of an all-reduce, ascending */
-	struct peer_copies copies; /* as far as they got */
-	char version[64];          /* of the library or the tool */
+	struct collective_rows sizes; /* of an all-reduce, ascending */
+	struct peer_copies copies;    /* as far as they got */
+	char version[64];             /* of the library or the tool */
 };
 
 struct load_engine {
@@ -32,6 +34,10 @@ struct load_engine {
 
 /* Each of these measures a checked all-reduce over the request's GPUs. */
 extern const struct load_engine nccl_tests_engine, builtin_engine;
+
+/* The site's nccl-tests, if it has set them up; otherwise the first engine that can run. NULL if
+ * none can. */
+const struct load_engine *all_reduce_choose(const struct load_request *request, struct error *err);
 
 /* The copies between every two of the request's GPUs. */
 extern const struct load_engine peer_copy_engine;

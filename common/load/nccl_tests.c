@@ -1,5 +1,9 @@
 #include "load/nccl_tests.h"
 
+#include "base/text.h"
+#include "load/engine.h"
+
+#define PROGRAM "all_reduce_perf"
 #define SMALLEST_SHARE 4
 
 void collective_expect(struct tool_run *tool, struct collective_output *output)
@@ -52,3 +56,35 @@ struct measurement collective_read(const struct tool_run *tool,
 								  : "print its footer");
 	return measured;
 }
+
+static int find(const struct load_request *request, struct error *err)
+{
+	char path[PATH_MAX];
+
+	return tool_find(request->source, PROGRAM, NCCL_TESTS_SOURCE, path, err);
+}
+
+static void measure(const struct load_request *request, struct load_result *result)
+{
+	const struct source *source = request->source;
+	struct tool_run tool = { .entry = PROGRAM };
+	struct collective_output output;
+
+	collective_expect(&tool, &output);
+	words_add(&tool.argv, PROGRAM);
+	collective_add_short_sweep(&tool, request->bytes, request->count);
+	load_show_gpus(source->facts, request->gpus, request->count, &tool.variables);
+	if (request->over_network)
+		words_split(&tool.variables, NCCL_OVER_NETWORK, " ");
+	tools_run_together(&tool, 1, source, source->config->probe.deadline_s);
+	result->measured = collective_read(&tool, &output, request->count);
+	LIST_EACH (run, &output.benchmarks.collectives) {
+		TEXT_COPY(result->version, run->version);
+		LIST_EACH (row, &run->rows)
+			*LIST_APPEND(&result->sizes) = *row;
+	}
+	benchmarks_free(&output.benchmarks);
+	tool_free(&tool);
+}
+
+const struct load_engine nccl_tests_engine = { NCCL_TESTS_ENGINE, find, measure };

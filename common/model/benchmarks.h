@@ -16,6 +16,10 @@ struct collective_row {
 	double busbw; /* GB/s, out of place */
 };
 
+struct collective_rows {
+	LIST_OF(struct collective_row);
+};
+
 struct run_host {
 	char name[HOST_NAME_SIZE];
 };
@@ -30,9 +34,7 @@ struct collective_run {
 	struct {
 		LIST_OF(struct run_host);
 	} hosts;
-	struct {
-		LIST_OF(struct collective_row);
-	} rows;
+	struct collective_rows rows;
 	double bus_factor;      /* busbw over algbw, in the fastest row */
 	struct fact last_bytes; /* the size at which the sweep was to end */
 	struct fact wrong;      /* values; absent if the data was not checked */

@@ -11,6 +11,8 @@
 #define CUDA_CHECK "gpu.cuda"
 #define PROBE_PREFIX "probe."
 #define SWEEP_CHECK PROBE_PREFIX "sweep"
+#define NETWORK_SWEEP_CHECK PROBE_PREFIX "network"
+#define GPU_TEST_CHECK PROBE_PREFIX "cuda"
 #define FLEET_CHECK PROBE_PREFIX "fleet"
 
 /* From best to worst. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/finding.h"
-#include "model/tallies.h"
+#include "model/load.h"
 #include "model/vendor.h"
 
 #define PARTITION_SIZE 16
@@ -57,15 +57,7 @@ enum affinity { AFFINITY_PIX, AFFINITY_PXB, AFFINITY_PHB, AFFINITY_NODE, AFFINIT
 
 extern const char *const affinity_names[];
 
-enum cuda_result {
-	CUDA_TEST_PASSED,
-	CUDA_TEST_NOT_RUN, /* busy, out of memory, or without a CUDA driver that serves */
-	CUDA_TEST_NOT_READY,
-	CUDA_TEST_ERROR,
-	CUDA_TEST_WRONG,
-};
-
-/* How the trouble of CUDA_TEST_WRONG starts. */
+/* How the trouble of LOAD_WRONG starts. */
 #define CUDA_LOSES_PATTERN "loses a memory pattern"
 #define CUDA_MISCALCULATES "computes a wrong answer"
 
@@ -160,9 +152,12 @@ struct gpu {
 	struct fact earlier_memory_mib; /* in use at the reading before this one, in this run */
 	struct job_run
 		tested_after; /* the job that may have wedged it, if that is why CUDA is tested */
-	struct fact cuda_result; /* enum cuda_result */
-	char cuda_trouble[MESSAGE_SIZE / 2];
-	struct fact upload_mb_s; /* from the host; its links were read while that was measured */
+	struct fact test_end; /* enum load_end, of the GPU test */
+	char test_trouble[MESSAGE_SIZE * 3 / 4];
+	char tested_formats[64]; /* like "FP32,FP64" */
+	char rate_format[16];
+	/* See figure_get. With FIGURE_UPLOAD_RATE, its links were read while that was measured. */
+	struct tallies figures;
 
 	struct pci_set route; /* the bridges above it, from the root port down */
 	struct fact iommu_translates;

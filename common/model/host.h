@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/finding.h"
+#include "model/load.h"
 #include "model/tallies.h"
 
 #define BOOT_ID_SIZE 40
@@ -37,7 +38,8 @@ struct host {
 	struct fact driver_fault; /* enum driver_fault; unreadable if the driver cannot be asked */
 	char driver_trouble[MESSAGE_SIZE];
 	char driver_version[32];
-	struct fact driver_gpus; /* how many GPUs NVML or nvidia-smi counts */
+	char load_software[SOFTWARE_SIZE]; /* our kernels and the driver, once a load has run */
+	struct fact driver_gpus;           /* how many GPUs NVML or nvidia-smi counts */
 	bool nvml_missing;
 	struct fact nvswitches;     /* on the bus, and not given to a virtual machine */
 	struct fact fabric_manager; /* 1 if it runs; read only on a node that needs it */

@@ -53,3 +53,11 @@ double figure_get(const struct tallies *figures, enum gpu_figure figure)
 {
 	return (double)tallies_get(figures, gpu_figure_keys[figure]).value / 1000;
 }
+
+double upper_median(double *values, size_t count)
+{
+	if (!count)
+		return 0;
+	cell_from(values, count);
+	return values[count / 2];
+}

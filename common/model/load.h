@@ -5,6 +5,11 @@
 #include "model/benchmarks.h"
 #include "model/tallies.h"
 
+#define SOFTWARE_SIZE 112
+#define BUILTIN_ENGINE "builtin"
+#define NCCL_ENGINE "nccl"
+#define NCCL_TESTS_ENGINE "nccl-tests"
+
 /* From the least to the most alarming. */
 enum load_end {
 	LOAD_OK,
@@ -76,3 +81,6 @@ struct gpu_sample {
 	struct fact ecc_corrected; /* counters that only rise while the driver stays loaded */
 	struct fact ecc_uncorrected;
 };
+
+/* The higher of the two middle values, or 0 if there are none. Sorts them. */
+double upper_median(double *values, size_t count);

@@ -1,139 +1,91 @@
-/* probe cuda: the CUDA test on every GPU, its bandwidth from the host, and its PCIe speed under
- * that load. One GPU at a time, as neighbours share a switch's uplink. */
-#include <string.h>
-
-#include "accel/nvidia/cuda.h"
+/* probe cuda: the full GPU test, on every GPU at once. */
 #include "base/text.h"
+#include "check/load.h"
+#include "load/builtin/driver.h"
+#include "load/builtin/gpu_test.h"
 #include "probe/probe.h"
 #include "probe/progress.h"
-#include "report/public_json.h"
-#include "report/table.h"
-#include "state/store.h"
-
-/* A link at half of its width or speed gives 50%. */
-#define LEAST_SHARE 0.6
-
-struct gpu_result {
-	struct findings findings; /* of the test and the links */
-	struct fact speed_mts;
-};
+#include "report/load_report.h"
 
 static int prepare(const struct probe_run *run, struct error *err)
 {
-	if (!run->gpus.count || !gpu_vendor(run->gpus.items[0])->runs_cuda)
-		return error_set(
-			err, "it needs an NVIDIA GPU that can be loaded; for AMD, use probe train");
-	return 0;
+	if (!run->gpus.count)
+		return error_set(err, "it needs a GPU of NVIDIA's or AMD's that can be loaded");
+	return driver_find(&run->setup->source, run->gpus.items[0], err);
 }
 
-static void keep_verdicts(const struct probe_run *run, const struct gpu *gpu,
-			  struct gpu_result *result)
+/* A wrong answer needs no second one, and a load that is stuck allows none. */
+static bool is_settled(const struct gpu *gpu)
 {
-	const struct survey *survey = &run->look.survey;
-	const struct evidence evidence = survey_evidence(survey, run->setup, &run->look.state);
-
-	result->findings.count = 0;
-	checks_judge_loaded_gpu(&evidence, gpu, &result->findings);
-	LIST_EACH (link, &survey->facts.links)
-		if (pci_same(link->pci, gpu->pci) && fact_measured(gpu->upload_mb_s))
-			result->speed_mts = link->speed_mts;
+	return gpu && (fact_is(gpu->test_end, LOAD_WRONG) || fact_is(gpu->test_end, LOAD_STUCK) ||
+		       figure_get(&gpu->figures, FIGURE_ECC_UNCORRECTED) > 0);
 }
 
-/* Returns the bandwidth in GB/s, or 0. */
-static double test(struct probe_run *run, struct gpu *gpu, struct gpu_result *result)
+static bool may_pass_later(const struct probe_run *run, const struct finding *finding)
+{
+	return finding->status == STATUS_FAIL &&
+	       !is_settled(facts_find_gpu(&run->look.survey.facts, finding->device.pci));
+}
+
+static void test(struct probe_run *run, const char *label, struct findings *verdicts)
 {
 	const struct source source = survey_source(&run->look.survey, run->setup, &run->look.state);
-	struct readers readers = { 0 };
+	const struct evidence evidence =
+		survey_evidence(&run->look.survey, run->setup, &run->look.state);
+	const int64_t burn_s = run->options.burn_s;
+	const struct gpu_test_plan plan = {
+		true, burn_s, deadline_in((run->setup->config.probe.deadline_s + burn_s) * 1000)
+	};
+	struct gpu_list due = { 0 };
 
-	progress_say("cuda: testing %s", gpu_device(gpu).name);
-	gpu->cuda_result = gpu->upload_mb_s = fact_absent();
-	*LIST_APPEND(&readers) = cuda_probe_reader(gpu->pci);
-	readers_run(&readers, &source, deadline_in(run->setup->config.probe.deadline_s * 1000));
-	store_add_stuck(run->setup->config.state_dir, &run->look.state.stuck);
-	keep_verdicts(run, gpu, result);
-	return (double)gpu->upload_mb_s.value / 1000;
+	LIST_EACH (gpu, &run->gpus)
+		if (!is_settled(*gpu))
+			*LIST_APPEND(&due) = *gpu;
+	progress_say("cuda: testing %zu GPU%s%s", due.count, due.count == 1 ? "" : "s", label);
+	gpu_test_run(&(struct load_request){ &source, due.items, due.count }, &plan);
+	load_judge_gpu_tests(&evidence, burn_s > 0, verdicts);
+	LIST_FREE(&due);
 }
 
-static bool is_slow(const struct probe_run *run, const double *uploads, size_t gpu)
+/* All of them again, as a GPU may be slow only while its neighbours draw power too. */
+static void confirm(struct probe_run *run, const struct findings *first)
 {
-	return uploads[gpu] > 0 &&
-	       uploads[gpu] < LEAST_SHARE * probe_peer_median(run, uploads, gpu);
-}
+	test(run, ", second try", &run->findings);
+	LIST_EACH (finding, &run->findings) {
+		const struct finding *before = findings_worst_like(first, finding);
+		const bool failed_before = before && before->status == STATUS_FAIL;
 
-/* Under our name, so that only this probe clears them. */
-static void adopt(struct probe_run *run, const struct gpu_result *result)
-{
-	LIST_EACH (found, &result->findings) {
-		struct finding finding = *found;
-
-		TEXT_COPY(finding.check, run->probe->check);
-		if (finding.status != STATUS_OK && strcmp(found->check, CUDA_CHECK) != 0)
-			TEXT_APPEND(finding.message, ", under load");
-		finding.event = finding.on_bus = false;
-
-		const struct finding *known = findings_worst_like(&run->findings, &finding);
-
-		if (!known || known->status < finding.status)
-			*LIST_APPEND(&run->findings) = finding;
+		if (may_pass_later(run, finding) && !failed_before) {
+			finding->status = STATUS_UNKNOWN;
+			finding->action = ACTION_NONE;
+			TEXT_APPEND(finding->message, "; in one try of two");
+		} else if (failed_before && finding->status == STATUS_OK) {
+			finding->status = STATUS_WARN;
+			TEXT_FORMAT(finding->message, "passed at the second try, after: %s",
+				    before->message);
+		}
 	}
 }
 
-static void report(struct probe_run *run, const double *uploads, const struct gpu_result *results)
-{
-	static const char *const headings[] = { "GPU",       "PCI", "CUDA TEST", "FROM HOST GB/S",
-						"PCIE GT/S", NULL };
-	struct libscols_table *table = table_create(headings, "  ", false, run->text);
-
-	for (size_t i = 0; i < run->gpus.count; i++) {
-		const struct gpu *gpu = run->gpus.items[i];
-		const bool passed = fact_is(gpu->cuda_result, CUDA_TEST_PASSED);
-		const double speed = (double)results[i].speed_mts.value / 1000;
-		struct libscols_line *line = table_add_line(table, NULL);
-		json_t *row = probe_add_gpu_row(run, gpu);
-
-		table_set_text(line, 0, gpu_device(gpu).name);
-		table_set_text(line, 1, pci_format(gpu->pci).text);
-		table_set_text(line, 2, passed ? "passed" : "not passed");
-		table_set_figure(line, 3, uploads[i] > 0 ? uploads[i] : -1);
-		table_set_figure(line, 4, speed > 0 ? speed : -1);
-		json_object_set_new(row, "passed", json_boolean(passed));
-		if (uploads[i] > 0)
-			json_object_set_new(row, "host_to_device_gb_s", figure_to_json(uploads[i]));
-		if (speed > 0)
-			json_object_set_new(row, "pcie_gt_s", figure_to_json(speed));
-	}
-	table_finish(table);
-}
-
+/* A burn has had time enough to be sure. */
 static void load_node(struct probe_run *run)
 {
-	const size_t count = run->gpus.count;
-	struct gpu_result *results = must_allocate(calloc(count, sizeof(*results)));
-	double uploads[MOST_DEVICES] = { 0 };
+	struct findings first = { 0 };
+	bool again = false;
 
-	for (size_t i = 0; i < count && probe_may_go_on(run); i++)
-		uploads[i] = test(run, run->gpus.items[i], &results[i]);
-	/* A wrong answer needs no second one. */
-	for (size_t i = 0; i < count; i++)
-		if (!fact_is(run->gpus.items[i]->cuda_result, CUDA_TEST_WRONG) &&
-		    (findings_status(&results[i].findings) == STATUS_FAIL ||
-		     is_slow(run, uploads, i)) &&
-		    probe_may_go_on(run))
-			uploads[i] = test(run, run->gpus.items[i], &results[i]);
-	for (size_t i = 0; i < count; i++) {
-		const struct device device = gpu_device(run->gpus.items[i]);
-
-		if (is_slow(run, uploads, i) &&
-		    findings_status(&results[i].findings) != STATUS_FAIL)
-			probe_find(run, STATUS_FAIL, &device,
-				   "takes %.1f GB/s from the host, and its peers %.1f", uploads[i],
-				   probe_peer_median(run, uploads, i));
-		adopt(run, &results[i]);
+	test(run, "", &first);
+	LIST_EACH (finding, &first)
+		again |= !run->options.burn_s && may_pass_later(run, finding);
+	if (again && probe_may_go_on(run)) {
+		confirm(run, &first);
+	} else {
+		LIST_EACH (finding, &first)
+			*LIST_APPEND(&run->findings) = *finding;
 	}
-	report(run, uploads, results);
-	for (size_t i = 0; i < count; i++)
-		LIST_FREE(&results[i].findings);
-	free(results);
+	LIST_FREE(&first);
+	run->result.tested = &run->look.survey.facts;
+	run->result.burn = run->options.burn_s > 0;
+	report_gpu_tests(run->result.tested, run->figures, run->text);
 }
 
-const struct probe cuda_probe = { "cuda", PROBE_PREFIX "cuda", "", prepare, load_node };
+const struct probe cuda_probe = { "cuda", GPU_TEST_CHECK, "f", prepare, load_node };

@@ -24,6 +24,8 @@ struct probe_options {
 	FILE *manifest; /* or NULL */
 	const char *peer;
 	bool serve;
+	bool over_network;
+	int64_t burn_s;
 };
 
 struct gpu_list {
@@ -59,7 +61,7 @@ struct probe {
 	void (*load_node)(struct probe_run *run);
 };
 
-extern const struct probe sweep_probe, rdma_probe, train_probe, cuda_probe;
+extern const struct probe sweep_probe, network_sweep_probe, rdma_probe, train_probe, cuda_probe;
 
 /* Hold the node, run the probe, act on its result and report it. Returns the exit status. */
 int probe_execute(struct probe_run *run);

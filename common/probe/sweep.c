@@ -1,15 +1,15 @@
-/* probe sweep: an all-reduce over the node's GPUs, and after a miss the search for the bad one. */
-
+/* probe sweep: copies between all GPUs and an all-reduce over them, and after a failed test the
+ * search for the bad one. */
 #include "base/size.h"
 #include "base/text.h"
 #include "check/floor.h"
-#include "load/nccl_tests.h"
+#include "check/load.h"
+#include "load/builtin/driver.h"
+#include "load/runner.h"
 #include "policy/search.h"
 #include "probe/probe.h"
 #include "probe/progress.h"
-#include "report/public_json.h"
-
-#define PROGRAM "all_reduce_perf"
+#include "report/load_report.h"
 
 /* The node has failed already, so less proof will do than between nodes. */
 #define PROOF_FOR_GPUS 3
@@ -17,13 +17,34 @@
 
 struct sweep {
 	struct probe_run *run;
-	int64_t bytes;
+	struct source source;
+	struct evidence evidence;
+	struct load_request request; /* of all the GPUs */
+	const struct load_engine *engine;
+	struct load_result whole; /* its last run over all of them */
 };
+
+static struct load_request request_of(const struct probe_run *run, const struct source *source)
+{
+	const int64_t asked = run->options.bytes;
+
+	return (struct load_request){ source, run->gpus.items, run->gpus.count,
+				      asked ? asked : source->config->probe.sweep_bytes,
+				      run->options.over_network };
+}
+
+static const struct load_engine *
+choose_engine(const struct probe_run *run, const struct load_request *request, struct error *err)
+{
+	if (run->options.full)
+		return nccl_tests_engine.find(request, err) < 0 ? NULL : &nccl_tests_engine;
+	return all_reduce_choose(request, err);
+}
 
 static int prepare(const struct probe_run *run, struct error *err)
 {
 	const struct numbers *world_sizes = &run->options.world_sizes;
-	char path[PATH_MAX];
+	const struct load_request request = request_of(run, &run->setup->source);
 
 	if (run->gpus.count < 2)
 		return error_set(err,
@@ -33,206 +54,296 @@ static int prepare(const struct probe_run *run, struct error *err)
 	    world_sizes->items[world_sizes->count - 1] > (int64_t)run->gpus.count)
 		return error_set(err, "--gpus asks for more than the node's %zu GPUs",
 				 run->gpus.count);
-	return tool_find(&run->setup->source, PROGRAM, NCCL_TESTS_SOURCE, path, err);
+	return choose_engine(run, &request, err) ? 0 : -1;
 }
 
-/* `kept` receives the run, unless it is NULL. */
-static struct measurement all_reduce(struct sweep *sweep, struct gpu *const *gpus, size_t count,
-				     struct benchmarks *kept)
+static const char *load_name(const struct sweep *sweep)
 {
-	struct probe_run *run = sweep->run;
-	struct tool_run tool = { .entry = PROGRAM };
-	struct collective_output output;
-
-	collective_expect(&tool, &output);
-	words_add(&tool.argv, PROGRAM);
-	collective_add_short_sweep(&tool, sweep->bytes, count);
-	load_show_gpus(&run->look.survey.facts, gpus, count, &tool.variables);
-	tools_run_together(&tool, 1, &run->setup->source, run->setup->config.probe.deadline_s);
-	run->stuck = tool.child.end == CHILD_STUCK;
-
-	const struct measurement measured = collective_read(&tool, &output, count);
-
-	if (kept && output.benchmarks.collectives.count)
-		*LIST_APPEND(&kept->collectives) =
-			output.benchmarks.collectives.items[--output.benchmarks.collectives.count];
-	benchmarks_free(&output.benchmarks);
-	tool_free(&tool);
-	return measured;
+	return sweep->engine == &peer_copy_engine ? "peer copy" : "all-reduce";
 }
 
-static struct sweep_floor floor_at(const struct probe_run *run, int64_t bytes)
+static struct good_sweep kind_of(const struct sweep *sweep)
 {
-	const struct facts *facts = &run->look.survey.facts;
-	const struct evidence evidence = setup_evidence(run->setup, facts, &run->look.state);
-	const struct good_sweep kind = sweep_kind(facts, bytes);
+	struct good_sweep kind = sweep_kind(sweep->evidence.facts, sweep->whole.measured.bytes);
 
-	return sweep_floor(&evidence, &kind);
+	sweep_kind_set_engine(&kind, sweep->engine->name, sweep->request.over_network,
+			      sweep->evidence.facts, sweep->whole.version);
+	return kind;
 }
 
-static bool is_miss(const struct probe_run *run, const struct measurement *measured)
+static struct sweep_floor floor_of(const struct sweep *sweep)
 {
+	const struct good_sweep kind = kind_of(sweep);
+
+	return sweep_floor(&sweep->evidence, &kind);
+}
+
+static bool has_failed(const struct sweep *sweep)
+{
+	const struct measurement *measured = &sweep->whole.measured;
+
 	if (measured->end == LOAD_OK)
-		return measured->figure < floor_at(run, measured->bytes).busbw;
-	return measured->end != LOAD_NOT_RUN;
+		return measured->figure < floor_of(sweep).busbw;
+	return measured->end > LOAD_NOT_READY;
 }
 
-static struct note describe(const struct probe_run *run, const struct measurement *measured)
+static struct note describe(const struct sweep *sweep)
 {
-	const struct sweep_floor floor = floor_at(run, measured->bytes);
-	struct note words;
-
-	if (measured->end != LOAD_OK)
-		TEXT_FORMAT(words.text, "all-reduce %s", measured->why);
-	else
-		TEXT_FORMAT(words.text, "all-reduce %.1f GB/s at %s", measured->figure,
-			    size_format(measured->bytes).text);
-	if (measured->end == LOAD_OK && floor.source)
-		TEXT_APPEND(words.text, ", floor %.0f (%s)", floor.busbw, floor.source);
-	return words;
+	return describe_sweep(load_name(sweep), &sweep->whole.measured, floor_of(sweep));
 }
 
-static struct measurement sweep_all(struct sweep *sweep, const char *label)
+static void run_whole(struct sweep *sweep, const char *label)
 {
-	struct probe_run *run = sweep->run;
+	const size_t count = sweep->request.count;
 
-	progress_say("sweep: all-reduce over %zu GPUs, %s", run->gpus.count, label);
-
-	const struct measurement measured = all_reduce(sweep, run->gpus.items, run->gpus.count,
-						       &run->look.survey.facts.benchmarks);
-
-	fprintf(run->text, "%zu GPUs, %s: %s\n", run->gpus.count, label,
-		describe(run, &measured).text);
-	return measured;
+	progress_say("sweep: %s over %zu GPUs, %s", load_name(sweep), count, label);
+	load_result_free(&sweep->whole);
+	sweep->whole = (struct load_result){ .measured.end = LOAD_NOT_RUN };
+	sweep->engine->measure(&sweep->request, &sweep->whole);
+	sweep->run->stuck = loads_are_stuck();
+	if (sweep->engine != &peer_copy_engine || sweep->whole.measured.end != LOAD_OK)
+		fprintf(sweep->run->text, "%zu GPUs, %s: %s\n", count, label, describe(sweep).text);
 }
 
 /* Returns whether the pair gave wrong values. */
-static bool sweep_pair(struct sweep *sweep, struct meeting *meeting)
+static bool run_pair(struct sweep *sweep, struct meeting *meeting)
 {
 	struct probe_run *run = sweep->run;
 	struct gpu *const pair[] = { run->gpus.items[meeting->members[0]],
 				     run->gpus.items[meeting->members[1]] };
-	const struct device a = gpu_device(pair[0]);
-	const struct device b = gpu_device(pair[1]);
-	json_t *row = must_allocate(json_pack("{s[ss]}", "gpus", a.name, b.name));
+	struct load_result result = { .measured.end = LOAD_NOT_RUN };
+	struct load_request request = sweep->request;
 
-	progress_say("sweep: narrowing down, %s with %s", a.name, b.name);
-
-	const struct measurement measured = all_reduce(sweep, pair, 2, NULL);
-
-	measurement_to_meeting(&measured, meeting);
-	if (measured.end == LOAD_OK) {
-		json_object_set_new(row, "busbw_gb_s", figure_to_json(measured.figure));
-		fprintf(run->text, "%s and %s: %.1f GB/s\n", a.name, b.name, measured.figure);
-	} else {
-		json_object_set_new(row, "error", json_string(measured.why));
-		fprintf(run->text, "%s and %s: %s\n", a.name, b.name, measured.why);
-	}
-	codec_append(run->figures, "pairs", row);
-	return measured.end == LOAD_WRONG;
+	request.gpus = pair;
+	request.count = 2;
+	progress_say("sweep: narrowing down, %s with %s", gpu_device(pair[0]).name,
+		     gpu_device(pair[1]).name);
+	sweep->engine->measure(&request, &result);
+	run->stuck = loads_are_stuck();
+	measurement_to_meeting(&result.measured, meeting);
+	report_pair(pair, &result.measured, run->figures, run->text);
+	load_result_free(&result);
+	return result.measured.end == LOAD_WRONG;
 }
 
-static void blame_gpu(struct probe_run *run, const struct search *search, size_t member,
-		      const struct measurement *whole, size_t wrong_pairs)
+static void blame_gpu(const struct sweep *sweep, const struct search *search, size_t member,
+		      size_t wrong_pairs)
 {
+	struct probe_run *run = sweep->run;
 	const struct device device = gpu_device(run->gpus.items[member]);
 	const struct meeting *best = search_best(search, member);
-	const size_t witnesses = search_witnesses(search, member);
+	const size_t partners = search_witnesses(search, member);
 
 	/* Wrong values that follow one GPU are no library's bug. */
-	if (wrong_pairs >= witnesses)
+	if (wrong_pairs >= partners)
 		probe_find(run, STATUS_FAIL, &device,
 			   "gives wrong values in an all-reduce with each of %zu good GPUs",
-			   witnesses)
+			   partners)
 			->severity = SEVERITY_BROKEN;
 	else if (best->end == MEETING_MEASURED)
 		probe_find(run, STATUS_FAIL, &device,
 			   "is slow: %.0f GB/s in a pair where others reach %.0f; %s", best->figure,
-			   search->typical, describe(run, whole).text);
+			   search->typical, describe(sweep).text);
 	else
 		probe_find(run, STATUS_FAIL, &device, "fails with each of %zu good GPUs; %s",
-			   witnesses, describe(run, whole).text);
+			   partners, describe(sweep).text);
 }
 
-/* Pairs, as only subsets of equal size can be compared. Returns whether it named a GPU. */
-static bool narrow_down(struct sweep *sweep, const struct measurement *whole)
+enum narrowing { NARROWED_NOT, NARROWED_TO_GPU, NARROWED_TO_NONE, NARROWED_TO_ALL };
+
+/* Pairs, as only subsets of equal size can be compared. After an error their speeds do not matter,
+ * and may differ by design. */
+static enum narrowing narrow_down(struct sweep *sweep)
 {
 	struct probe_run *run = sweep->run;
-	struct search search = { run->gpus.count, PROOF_FOR_GPUS, .share = SHARE_FOR_GPUS };
+	struct search search = { run->gpus.count, PROOF_FOR_GPUS,
+				 .share = sweep->whole.measured.end == LOAD_OK ? SHARE_FOR_GPUS
+									       : 0 };
 	size_t wrong_pairs[MOST_DEVICES] = { 0 };
-	bool named = false;
 
+	if (run->stuck || run->gpus.count <= 2)
+		return NARROWED_NOT;
 	for (size_t planned; (planned = search_plan_round(&search));) {
 		for (size_t i = 0; i < planned && probe_may_go_on(run); i++) {
 			struct meeting *meeting = &search_round(&search, planned)[i];
-			const bool wrong = sweep_pair(sweep, meeting);
+			const bool wrong = run_pair(sweep, meeting);
 
 			wrong_pairs[meeting->members[0]] += wrong;
 			wrong_pairs[meeting->members[1]] += wrong;
 		}
 	}
+
+	enum narrowing found = search.good_members ? NARROWED_TO_NONE : NARROWED_TO_ALL;
+
 	for (size_t member = 0; member < search.members; member++) {
 		if (search_verdict(&search, member) == MEMBER_BAD) {
-			blame_gpu(run, &search, member, whole, wrong_pairs[member]);
-			named = true;
+			blame_gpu(sweep, &search, member, wrong_pairs[member]);
+			found = NARROWED_TO_GPU;
 		}
 	}
 	search_free(&search);
-	return named;
+	return run->stuck && found != NARROWED_TO_GPU ? NARROWED_NOT : found;
 }
 
-static void judge_miss(struct sweep *sweep, const struct measurement *measured)
+/* Why a failure that no GPU is blamed for is not the node's either; NULL if it is. */
+static const char *why_unproven(const struct sweep *sweep, enum narrowing narrowing)
+{
+	const struct good_sweep kind = kind_of(sweep);
+
+	if (sweep->engine == &peer_copy_engine)
+		return narrowing == NARROWED_TO_ALL ? ALIKE_ON_ALL
+		       : load_past_figure(&sweep->evidence, sweep->request.gpus[0],
+					  FIGURE_PEER_RATE) > 0
+			       ? NULL
+			       : NEVER_PASSED;
+	if (sweep_is_sites_own(&sweep->evidence, &kind, &sweep->whole.measured))
+		return NULL;
+	if (narrowing == NARROWED_TO_ALL ||
+	    findings_status(&sweep->run->findings) == STATUS_UNKNOWN)
+		return ALIKE_ON_ALL;
+	return good_sweeps_have(&sweep->evidence.earlier->good_sweeps, &kind) ? NULL : NEVER_PASSED;
+}
+
+static void judge_failure(struct sweep *sweep)
 {
 	struct probe_run *run = sweep->run;
-	const bool narrows = !run->stuck && run->gpus.count > 2;
+	const enum narrowing narrowing = narrow_down(sweep);
+	const char *doubt = why_unproven(sweep, narrowing);
 
-	if (narrows && narrow_down(sweep, measured))
+	if (narrowing == NARROWED_TO_GPU)
 		return;
-	probe_find(run, STATUS_FAIL, NULL, "%s%s", describe(run, measured).text,
-		   narrows && !run->stuck ? "; no single GPU is at fault" : "")
-		->action = run->stuck ? ACTION_REBOOT : ACTION_REPAIR;
+	if (doubt)
+		probe_find(run, STATUS_UNKNOWN, NULL, "%s%s", describe(sweep).text, doubt);
+	else
+		probe_find(run, STATUS_FAIL, NULL, "%s%s", describe(sweep).text,
+			   narrowing == NARROWED_NOT ? "" : "; no single GPU is at fault")
+			->action = run->stuck ? ACTION_REBOOT : ACTION_REPAIR;
 }
 
-static void keep_figure(struct probe_run *run, const struct measurement *measured)
+static bool copies_are_whole(const struct sweep *sweep)
 {
-	const struct sweep_floor floor = floor_at(run, measured->bytes);
+	return sweep->whole.measured.end == LOAD_OK || sweep->whole.measured.end == LOAD_WRONG;
+}
 
-	json_object_set_new(run->figures, "busbw_gb_s", figure_to_json(measured->figure));
-	json_object_set_new(run->figures, "bytes", json_integer(measured->bytes));
-	if (floor.source) {
-		json_object_set_new(run->figures, "floor_gb_s", figure_to_json(floor.busbw));
-		json_object_set_new(run->figures, "floor_source", json_string(floor.source));
-	} else {
-		facts_note(&run->look.survey.facts, "there is no floor yet, so only errors fail");
+/* Returns what was wrong with them, if anything. */
+static struct note try_copies(struct sweep *sweep, const char *label)
+{
+	struct probe_run *run = sweep->run;
+	struct note trouble = { "" };
+
+	run->findings.count = 0;
+	run_whole(sweep, label);
+	if (copies_are_whole(sweep))
+		load_judge_copies(&sweep->evidence, run->gpus.items, run->gpus.count,
+				  &sweep->whole.copies, &run->findings);
+	else if (has_failed(sweep))
+		trouble = describe(sweep);
+	LIST_EACH (finding, &run->findings)
+		if (finding->status == STATUS_FAIL)
+			TEXT_FORMAT(trouble.text, "%s%s%s", finding->device.name,
+				    finding->device.name[0] ? " " : "", finding->message);
+	return trouble;
+}
+
+/* Returns whether an all-reduce is still worth trying. */
+static bool copy_between_all(struct sweep *sweep)
+{
+	struct probe_run *run = sweep->run;
+	const struct note first = try_copies(sweep, "first try");
+
+	/* A wrong value needs no second one. */
+	if (first.text[0] && sweep->whole.measured.end != LOAD_WRONG && probe_may_go_on(run) &&
+	    !try_copies(sweep, "second try").text[0])
+		probe_find(run, copies_are_whole(sweep) ? STATUS_WARN : STATUS_UNKNOWN, NULL,
+			   "failed one try of two: %s", first.text);
+	run->result.tested = sweep->evidence.facts;
+	if (copies_are_whole(sweep)) {
+		report_copies(run->gpus.items, run->gpus.count, &sweep->whole.copies, run->figures,
+			      run->text);
+		return true;
 	}
-	if (is_miss(run, measured))
+	if (has_failed(sweep))
+		judge_failure(sweep);
+	return !has_failed(sweep);
+}
+
+/* A library that cannot start is no reason to leave the node untested. */
+static void reduce_first(struct sweep *sweep)
+{
+	struct error ignored;
+
+	run_whole(sweep, "first try");
+	if (sweep->whole.measured.end != LOAD_NOT_RUN || sweep->engine == &builtin_engine ||
+	    sweep->engine == &nccl_tests_engine ||
+	    builtin_engine.find(&sweep->request, &ignored) < 0 || !probe_may_go_on(sweep->run))
 		return;
-	run->result.sweep = sweep_kind(&run->look.survey.facts, measured->bytes);
-	run->result.sweep.busbw_mb_s = (int64_t)(measured->figure * 1000);
+	facts_note(sweep->source.facts, "%s was left out: %s", sweep->engine->name,
+		   sweep->whole.measured.why);
+	sweep->engine = &builtin_engine;
+	run_whole(sweep, "with our own kernel");
+}
+
+static void reduce_over_all(struct sweep *sweep)
+{
+	struct probe_run *run = sweep->run;
+	const struct measurement *measured = &sweep->whole.measured;
+	const bool is_explained = findings_status(&run->findings) == STATUS_FAIL;
+
+	reduce_first(sweep);
+
+	const struct note first = describe(sweep);
+	const bool again = has_failed(sweep) && !is_explained && probe_may_go_on(run);
+
+	if (again)
+		run_whole(sweep, "second try");
+	report_all_reduce(sweep->engine->name, sweep->whole.version, measured, &sweep->whole.sizes,
+			  floor_of(sweep), run->figures, run->text);
+	if (measured->end == LOAD_OK && !floor_of(sweep).source)
+		facts_note(sweep->source.facts,
+			   "there is no floor yet, so only errors fail the all-reduce");
+	if (is_explained)
+		return;
+	if (has_failed(sweep)) {
+		judge_failure(sweep);
+	} else if (measured->end != LOAD_OK) {
+		probe_find(run, STATUS_UNKNOWN, NULL, "%s", describe(sweep).text);
+	} else {
+		probe_find(run, again ? STATUS_WARN : STATUS_OK, NULL, "%s%s",
+			   again ? "passed at the second try, after " : "", first.text);
+		run->result.sweep = kind_of(sweep);
+		run->result.sweep.busbw_mb_s = (int64_t)(measured->figure * 1000);
+	}
 }
 
 static void load_node(struct probe_run *run)
 {
-	const int64_t usual = run->setup->config.probe.sweep_bytes;
-	struct sweep sweep = { run, run->options.bytes ? run->options.bytes : usual };
-	const struct measurement first = sweep_all(&sweep, "first try");
-	const bool again = is_miss(run, &first) && probe_may_go_on(run);
-	const struct measurement last = again ? sweep_all(&sweep, "second try") : first;
+	struct survey *survey = &run->look.survey;
+	struct sweep sweep = { run, survey_source(survey, run->setup, &run->look.state),
+			       survey_evidence(survey, run->setup, &run->look.state),
+			       .engine = &peer_copy_engine };
+	struct error err;
 
-	run->result.complete &= sweep.bytes >= usual;
-	if (last.end == LOAD_OK)
-		keep_figure(run, &last);
-	if (is_miss(run, &last))
-		judge_miss(&sweep, &last);
-	else if (last.end == LOAD_NOT_RUN)
-		probe_find(run, STATUS_UNKNOWN, NULL, "%s", describe(run, &last).text);
-	else if (again)
-		probe_find(run, STATUS_WARN, NULL, "passed at the second try, after %s",
-			   describe(run, &first).text);
-	else
-		probe_find(run, STATUS_OK, NULL, "%s", describe(run, &last).text);
-	if (run->options.full && last.end == LOAD_OK && !run->stuck)
-		matrix_run(run);
+	sweep.request = request_of(run, &sweep.source);
+	driver_name_software(&sweep.source, run->gpus.items[0]);
+	run->result.complete &= sweep.request.bytes >= run->setup->config.probe.sweep_bytes;
+
+	const bool copies =
+		!sweep.request.over_network && peer_copy_engine.find(&sweep.request, &err) == 0;
+
+	if ((!copies || copy_between_all(&sweep)) && probe_may_go_on(run)) {
+		sweep.engine = choose_engine(run, &sweep.request, &err);
+		if (sweep.engine)
+			reduce_over_all(&sweep);
+		else
+			probe_find(run, STATUS_UNKNOWN, NULL, "cannot run: %s", err.text);
+		if (run->options.full && sweep.engine && sweep.whole.measured.end == LOAD_OK &&
+		    !run->stuck)
+			matrix_run(run);
+	}
+	load_result_free(&sweep.whole);
 }
 
 const struct probe sweep_probe = { "sweep", SWEEP_CHECK, "SFgzym", prepare, load_node };
+
+/* Under a name of its own, as a sweep that leaves the NICs out cannot clear its faults. */
+const struct probe network_sweep_probe = { "sweep", NETWORK_SWEEP_CHECK, "SO", prepare, load_node };

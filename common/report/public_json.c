@@ -35,3 +35,11 @@ json_t *figure_to_json(double figure)
 	TEXT_FORMAT(text, "%.2f", figure);
 	return json_real(strtod(text, NULL));
 }
+
+void public_set_figures(json_t *object, const struct tallies *figures)
+{
+	for (enum gpu_figure figure = 0; figure < FIGURE_COUNT; figure++)
+		if (figure_known(figures, figure))
+			json_object_set_new(object, gpu_figure_keys[figure],
+					    figure_to_json(figure_get(figures, figure)));
+}

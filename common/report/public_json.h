@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/codec.h"
+#include "model/load.h"
 
 /* A record as a public object, in which a value that is not known is left out, whatever the cause.
  */
@@ -12,3 +13,6 @@ void public_set_text(json_t *object, const char *key, const char *text);
 
 /* A measured figure, to two decimals. */
 json_t *figure_to_json(double figure);
+
+/* Add each of a GPU's figures that is known, under its key. */
+void public_set_figures(json_t *object, const struct tallies *figures);

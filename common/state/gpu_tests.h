@@ -6,8 +6,6 @@
 #include "model/finding.h"
 #include "model/load.h"
 
-#define SOFTWARE_SIZE 80
-
 struct gpu_test_record {
 	struct device gpu;
 	/* The last test in full, however it ended. */

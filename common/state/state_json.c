@@ -138,6 +138,9 @@ static const struct field stuck_fields[] = {
 };
 
 static const struct field sweep_fields[] = {
+	FIELD(struct good_sweep, engine, "engine", FIELD_TEXT),
+	FIELD(struct good_sweep, software, "software", FIELD_TEXT),
+	FIELD(struct good_sweep, library, "library", FIELD_TEXT),
 	FIELD(struct good_sweep, model, "model", FIELD_TEXT),
 	FIELD(struct good_sweep, gpus, "gpus", FIELD_INTEGER),
 	FIELD(struct good_sweep, bytes, "bytes", FIELD_INTEGER),
@@ -259,6 +262,10 @@ int state_from_json(struct state *state, const json_t *document, struct error *e
 	LIST_REMOVE_IF(counter, &state->counters,
 		       counter->device.kind == DEVICE_NIC &&
 			       nic_name_is_of_planes(counter->device.name));
+	/* And it had one engine. */
+	LIST_EACH (sweep, &state->good_sweeps)
+		if (!sweep->engine[0])
+			TEXT_COPY(sweep->engine, NCCL_TESTS_ENGINE);
 	migrate_vendors(&state->inventory, json_object_get(document, "inventory"));
 	return codec_each(document, "faults", decode_fault, state, err);
 }

@@ -7,9 +7,24 @@
 #define MOST_OF_A_KIND 5
 #define MOST_SWEEPS 40
 
+static bool same_load(const struct good_sweep *a, const struct good_sweep *b)
+{
+	return a->gpus == b->gpus && strcmp(a->model, b->model) == 0 &&
+	       strcmp(a->engine, b->engine) == 0 && strcmp(a->software, b->software) == 0 &&
+	       strcmp(a->library, b->library) == 0;
+}
+
 static bool same_kind(const struct good_sweep *a, const struct good_sweep *b)
 {
-	return a->gpus == b->gpus && a->bytes == b->bytes && strcmp(a->model, b->model) == 0;
+	return a->bytes == b->bytes && same_load(a, b);
+}
+
+bool good_sweeps_have(const struct good_sweeps *sweeps, const struct good_sweep *like)
+{
+	LIST_EACH (kept, sweeps)
+		if (same_load(kept, like))
+			return true;
+	return false;
 }
 
 void good_sweeps_add(struct good_sweeps *sweeps, const struct good_sweep *sweep)

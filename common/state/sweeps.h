@@ -3,9 +3,12 @@
 
 #include "base/list.h"
 #include "model/device.h"
-#include "model/fact.h"
+#include "model/load.h"
 
 struct good_sweep {
+	char engine[32];
+	char software[SOFTWARE_SIZE]; /* empty for nccl-tests, which the site keeps */
+	char library[64];
 	char model[MODEL_SIZE];
 	int64_t gpus;
 	int64_t bytes;
@@ -19,5 +22,8 @@ struct good_sweeps {
 /* Keep the best few of each kind, so that a slow decline cannot drag the floor down with it. */
 void good_sweeps_add(struct good_sweeps *sweeps, const struct good_sweep *sweep);
 
-/* In GB/s, of those with the model, GPUs and size of `like`; 0 if there are none. */
+/* In GB/s, of those of the same kind and size as `like`; 0 if there are none. */
 double good_sweeps_median(const struct good_sweeps *sweeps, const struct good_sweep *like);
+
+/* Whether one with the engine, software and GPUs of `like` has passed, at any size. */
+bool good_sweeps_have(const struct good_sweeps *sweeps, const struct good_sweep *like);
