@@ -2,30 +2,31 @@
 
 #include "model/benchmarks.h"
 
-#define FEWEST_WITNESSES 2
+#define FEWEST_GOOD_PARTNERS 2
 
 struct member_record {
-	size_t meetings[MOST_ROUNDS];
+	size_t pair_tests[MOST_ROUNDS];
 	size_t count;
 	bool good;
 };
 
-static bool is_bad(const struct search *search, const struct meeting *meeting)
+static bool is_bad(const struct search *search, const struct pair_test *pair_test)
 {
-	return meeting->end == MEETING_FAILED ||
-	       (meeting->end == MEETING_MEASURED &&
-		(meeting->figure < search->floor ||
-		 meeting->figure < search->share * search->typical));
+	return pair_test->end == PAIR_TEST_FAILED ||
+	       (pair_test->end == PAIR_TEST_MEASURED &&
+		(pair_test->figure < search->floor ||
+		 pair_test->figure < search->share * search->typical));
 }
 
-static const struct meeting *meeting_of(const struct search *search, size_t member, size_t index)
+static const struct pair_test *pair_test_of(const struct search *search, size_t member,
+					    size_t index)
 {
-	return &search->meetings.items[search->records[member].meetings[index]];
+	return &search->pair_tests.items[search->records[member].pair_tests[index]];
 }
 
-static size_t partner_in(const struct meeting *meeting, size_t member)
+static size_t partner_in(const struct pair_test *pair_test, size_t member)
 {
-	return meeting->members[meeting->members[0] == member];
+	return pair_test->members[pair_test->members[0] == member];
 }
 
 static size_t ring_rounds(size_t members)
@@ -33,17 +34,17 @@ static size_t ring_rounds(size_t members)
 	return members < 3 ? members / 2 : 2 + members % 2;
 }
 
-/* The upper quartile, as one bad member of three or four spoils half of the meetings or more. Only
- * the neighbours' meetings count, since the later ones are chosen for their suspects. */
+/* The upper quartile, as one bad member of three or four spoils half of the pair tests or more.
+ * Only the neighbours' pair tests count, since the later ones are chosen for their suspects. */
 static double typical_figure(const struct search *search)
 {
 	double *figures = must_allocate(calloc(search->members + 1, sizeof(*figures)));
 	double typical = 0;
 	size_t count = 0;
 
-	for (size_t i = 0; i < search->meetings.count && i < search->members; i++)
-		if (search->meetings.items[i].end == MEETING_MEASURED)
-			figures[count++] = search->meetings.items[i].figure;
+	for (size_t i = 0; i < search->pair_tests.count && i < search->members; i++)
+		if (search->pair_tests.items[i].end == PAIR_TEST_MEASURED)
+			figures[count++] = search->pair_tests.items[i].figure;
 	if (count) {
 		cell_from(figures, count);
 		typical = figures[count * 3 / 4];
@@ -61,46 +62,47 @@ static void take_stock(struct search *search)
 
 		record->good = false;
 		for (size_t i = 0; i < record->count; i++)
-			record->good |= meeting_of(search, member, i)->end == MEETING_MEASURED &&
-					!is_bad(search, meeting_of(search, member, i));
+			record->good |=
+				pair_test_of(search, member, i)->end == PAIR_TEST_MEASURED &&
+				!is_bad(search, pair_test_of(search, member, i));
 		search->good_members += record->good;
 	}
 }
 
-size_t search_witnesses(const struct search *search, size_t member)
+size_t search_good_partners(const struct search *search, size_t member)
 {
-	size_t witnesses = 0;
+	size_t good_partners = 0;
 
 	for (size_t i = 0; i < search->records[member].count; i++) {
-		const struct meeting *meeting = meeting_of(search, member, i);
+		const struct pair_test *pair_test = pair_test_of(search, member, i);
 
-		witnesses += is_bad(search, meeting) &&
-			     search->records[partner_in(meeting, member)].good;
+		good_partners += is_bad(search, pair_test) &&
+				 search->records[partner_in(pair_test, member)].good;
 	}
-	return witnesses;
+	return good_partners;
 }
 
 enum member_verdict search_verdict(const struct search *search, size_t member)
 {
-	const size_t witnesses = search_witnesses(search, member);
+	const size_t good_partners = search_good_partners(search, member);
 
 	if (search->records[member].good)
 		return MEMBER_GOOD;
-	return witnesses >= FEWEST_WITNESSES &&
-			       (witnesses >= search->proof || witnesses == search->good_members)
+	return good_partners >= FEWEST_GOOD_PARTNERS && (good_partners >= search->proof ||
+							 good_partners == search->good_members)
 		       ? MEMBER_BAD
 		       : MEMBER_UNDECIDED;
 }
 
 static void arrange(struct search *search, size_t a, size_t b)
 {
-	struct meeting *meeting = LIST_APPEND(&search->meetings);
+	struct pair_test *pair_test = LIST_APPEND(&search->pair_tests);
 
 	for (size_t side = 0; side < 2; side++) {
 		struct member_record *record = &search->records[side ? b : a];
 
-		meeting->members[side] = side ? b : a;
-		record->meetings[record->count++] = search->meetings.count - 1;
+		pair_test->members[side] = side ? b : a;
+		record->pair_tests[record->count++] = search->pair_tests.count - 1;
 	}
 }
 
@@ -114,11 +116,11 @@ static void plan_neighbours(struct search *search)
 		arrange(search, last, 0);
 }
 
-static bool have_met(const struct search *search, size_t member, size_t other)
+static bool were_paired(const struct search *search, size_t member, size_t other)
 {
 	for (size_t i = 0; i < search->records[member].count; i++)
-		if (meeting_of(search, member, i)->end != MEETING_VOID &&
-		    partner_in(meeting_of(search, member, i), member) == other)
+		if (pair_test_of(search, member, i)->end != PAIR_TEST_VOID &&
+		    partner_in(pair_test_of(search, member, i), member) == other)
 			return true;
 	return false;
 }
@@ -129,7 +131,7 @@ static bool is_suspect(const struct search *search, size_t member)
 	size_t voids = 0;
 
 	for (size_t i = 0; i < search->records[member].count; i++)
-		voids += meeting_of(search, member, i)->end == MEETING_VOID;
+		voids += pair_test_of(search, member, i)->end == PAIR_TEST_VOID;
 	return search_verdict(search, member) == MEMBER_UNDECIDED && voids < 3;
 }
 
@@ -147,7 +149,7 @@ static void plan_suspects(struct search *search)
 				(suspect + search->rounds * count / MOST_ROUNDS + step) % count;
 
 			if (!taken[partner] && search->records[partner].good &&
-			    !have_met(search, suspect, partner)) {
+			    !were_paired(search, suspect, partner)) {
 				taken[partner] = true;
 				arrange(search, suspect, partner);
 				break;
@@ -159,7 +161,7 @@ static void plan_suspects(struct search *search)
 
 size_t search_plan_round(struct search *search)
 {
-	const size_t before = search->meetings.count;
+	const size_t before = search->pair_tests.count;
 
 	if (!search->records)
 		search->records =
@@ -169,51 +171,51 @@ size_t search_plan_round(struct search *search)
 		plan_neighbours(search);
 	else if (search->rounds < MOST_ROUNDS && search->good_members)
 		plan_suspects(search);
-	search->rounds += search->meetings.count > before;
-	return search->meetings.count - before;
+	search->rounds += search->pair_tests.count > before;
+	return search->pair_tests.count - before;
 }
 
-struct meeting *search_round(const struct search *search, size_t planned)
+struct pair_test *search_round(const struct search *search, size_t planned)
 {
-	return search->meetings.items + search->meetings.count - planned;
+	return search->pair_tests.items + search->pair_tests.count - planned;
 }
 
-static double merit(const struct meeting *meeting)
+static double merit(const struct pair_test *pair_test)
 {
-	if (meeting->end == MEETING_MEASURED)
-		return meeting->figure;
-	return meeting->end == MEETING_FAILED ? -1 : -2;
+	if (pair_test->end == PAIR_TEST_MEASURED)
+		return pair_test->figure;
+	return pair_test->end == PAIR_TEST_FAILED ? -1 : -2;
 }
 
-const struct meeting *search_best(const struct search *search, size_t member)
+const struct pair_test *search_best(const struct search *search, size_t member)
 {
-	const struct meeting *best = NULL;
+	const struct pair_test *best = NULL;
 
 	for (size_t i = 0; i < search->records[member].count; i++)
-		if (!best || merit(meeting_of(search, member, i)) > merit(best))
-			best = meeting_of(search, member, i);
+		if (!best || merit(pair_test_of(search, member, i)) > merit(best))
+			best = pair_test_of(search, member, i);
 	return best;
 }
 
-bool search_is_bad_path(const struct search *search, const struct meeting *meeting)
+bool search_is_bad_path(const struct search *search, const struct pair_test *pair_test)
 {
-	return is_bad(search, meeting) &&
-	       search_verdict(search, meeting->members[0]) != MEMBER_BAD &&
-	       search_verdict(search, meeting->members[1]) != MEMBER_BAD;
+	return is_bad(search, pair_test) &&
+	       search_verdict(search, pair_test->members[0]) != MEMBER_BAD &&
+	       search_verdict(search, pair_test->members[1]) != MEMBER_BAD;
 }
 
 void search_free(struct search *search)
 {
-	LIST_FREE(&search->meetings);
+	LIST_FREE(&search->pair_tests);
 	free(search->records);
 	search->records = NULL;
 }
 
-void measurement_to_meeting(const struct measurement *measured, struct meeting *meeting)
+void measurement_to_pair_test(const struct measurement *measured, struct pair_test *pair_test)
 {
-	meeting->figure = measured->figure;
+	pair_test->figure = measured->figure;
 	if (measured->end == LOAD_NOT_RUN)
-		meeting->end = MEETING_VOID;
+		pair_test->end = PAIR_TEST_VOID;
 	else
-		meeting->end = measured->end == LOAD_OK ? MEETING_MEASURED : MEETING_FAILED;
+		pair_test->end = measured->end == LOAD_OK ? PAIR_TEST_MEASURED : PAIR_TEST_FAILED;
 }

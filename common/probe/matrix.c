@@ -144,7 +144,7 @@ static struct measurement run_once(const struct series *series, const int64_t *s
 	return measured;
 }
 
-static void report_miss(const struct series *series, const struct measurement *measured)
+static void report_failure(const struct series *series, const struct measurement *measured)
 {
 	struct finding *finding = probe_find(
 		series->run, measured->end == LOAD_NOT_RUN ? STATUS_UNKNOWN : STATUS_FAIL, NULL,
@@ -170,7 +170,7 @@ static bool run_sizes(const struct series *series, const int64_t *sizes, size_t 
 			measured = run_once(series, sizes, count, &all);
 	}
 	if (measured.end != LOAD_OK)
-		report_miss(series, &measured);
+		report_failure(series, &measured);
 	for (size_t i = 0; i < count; i++)
 		if (collective_cell(&all, sizes[i]).samples)
 			*LIST_APPEND(series->matrix) =

@@ -81,8 +81,8 @@ static double expected_gbps(const struct probe_run *run, const struct port *port
 	return gbps;
 }
 
-static void take_reading(struct probe_run *run, struct exchange *exchange, json_t *row,
-			 enum operation operation, const struct measurement *measured)
+static void take_measurement(struct probe_run *run, struct exchange *exchange, json_t *row,
+			     enum operation operation, const struct measurement *measured)
 {
 	const double share = exchange->expected > 0 ? measured->figure / exchange->expected : 1;
 	const char *name = operation == OPERATION_WRITE ? "write" : "read";
@@ -128,12 +128,12 @@ static struct exchange exchange_within_node(struct probe_run *run, const struct 
 		const struct measurement measured = transfer_within_node(
 			&run->setup->source, from, to, operation, message_bytes(run));
 
-		take_reading(run, &exchange, row, operation, &measured);
+		take_measurement(run, &exchange, row, operation, &measured);
 	}
 	return exchange;
 }
 
-static bool is_miss(const struct probe_run *run, const struct exchange *exchange)
+static bool has_failed(const struct probe_run *run, const struct exchange *exchange)
 {
 	return exchange->worst.end == LOAD_ERROR ||
 	       (exchange->worst.end == LOAD_OK && exchange->share < floor_share(run));
@@ -157,7 +157,7 @@ static void judge_exchange(struct probe_run *run, const struct port *port,
 	const struct device device = port_device(port);
 	enum status status = exchange->worst.end == LOAD_NOT_RUN ? STATUS_UNKNOWN : STATUS_OK;
 
-	probe_find(run, is_miss(run, exchange) ? STATUS_FAIL : status, &device, "%s %s",
+	probe_find(run, has_failed(run, exchange) ? STATUS_FAIL : status, &device, "%s %s",
 		   describe(exchange).text, circumstance);
 }
 
@@ -169,9 +169,9 @@ static void test_alone(struct probe_run *run, const struct port *port,
 	struct exchange exchange = exchange_within_node(run, port, port);
 	const struct device device = port_device(port);
 
-	if (is_miss(run, &exchange) && probe_may_go_on(run))
+	if (has_failed(run, &exchange) && probe_may_go_on(run))
 		exchange = exchange_within_node(run, port, port);
-	if (is_miss(run, &exchange) || exchange.worst.end == LOAD_NOT_RUN)
+	if (has_failed(run, &exchange) || exchange.worst.end == LOAD_NOT_RUN)
 		judge_exchange(run, port, &exchange, "with itself");
 	else if (paired)
 		probe_find(run, STATUS_UNKNOWN, &device,
@@ -191,13 +191,13 @@ static void test_group(struct probe_run *run, const struct port_list *ports)
 
 	for (size_t planned; (planned = search_plan_round(&search));) {
 		for (size_t i = 0; i < planned && probe_may_go_on(run); i++) {
-			struct meeting *meeting = &search_round(&search, planned)[i];
-			const size_t *ends = meeting->members;
+			struct pair_test *pair_test = &search_round(&search, planned)[i];
+			const size_t *ends = pair_test->members;
 			struct exchange exchange = exchange_within_node(run, ports->items[ends[0]],
 									ports->items[ends[1]]);
 
-			measurement_to_meeting(&exchange.worst, meeting);
-			meeting->figure = exchange.share;
+			measurement_to_pair_test(&exchange.worst, pair_test);
+			pair_test->figure = exchange.share;
 			latest[ends[0]] = latest[ends[1]] = exchange;
 		}
 	}
@@ -206,11 +206,11 @@ static void test_group(struct probe_run *run, const struct port_list *ports)
 		const struct device device = port_device(port);
 
 		TEXT_FORMAT(circumstance, "with each of %zu good ports",
-			    search_witnesses(&search, member));
+			    search_good_partners(&search, member));
 		if (search_verdict(&search, member) == MEMBER_GOOD)
 			probe_find(run, STATUS_OK, &device, "is well");
 		else if (search_verdict(&search, member) == MEMBER_BAD &&
-			 search_best(&search, member)->end == MEETING_MEASURED)
+			 search_best(&search, member)->end == PAIR_TEST_MEASURED)
 			probe_find(run, STATUS_FAIL, &device, "%s %s",
 				   describe(&latest[member]).text, circumstance);
 		else
@@ -286,10 +286,10 @@ static void test_with_peer(struct probe_run *run)
 			const struct measurement measured =
 				call_peer(run, port, operation, patience);
 
-			take_reading(run, &exchange, row, operation, &measured);
+			take_measurement(run, &exchange, row, operation, &measured);
 		}
 		judge_exchange(run, port, &exchange,
-			       is_miss(run, &exchange) ? circumstance.text : "with the peer");
+			       has_failed(run, &exchange) ? circumstance.text : "with the peer");
 	}
 }
 

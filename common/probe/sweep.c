@@ -106,11 +106,11 @@ static void run_whole(struct sweep *sweep, const char *label)
 }
 
 /* Returns whether the pair gave wrong values. */
-static bool run_pair(struct sweep *sweep, struct meeting *meeting)
+static bool run_pair(struct sweep *sweep, struct pair_test *pair_test)
 {
 	struct probe_run *run = sweep->run;
-	struct gpu *const pair[] = { run->gpus.items[meeting->members[0]],
-				     run->gpus.items[meeting->members[1]] };
+	struct gpu *const pair[] = { run->gpus.items[pair_test->members[0]],
+				     run->gpus.items[pair_test->members[1]] };
 	struct load_result result = { .measured.end = LOAD_NOT_RUN };
 	struct load_request request = sweep->request;
 
@@ -120,7 +120,7 @@ static bool run_pair(struct sweep *sweep, struct meeting *meeting)
 		     gpu_device(pair[1]).name);
 	sweep->engine->measure(&request, &result);
 	run->stuck = loads_are_stuck();
-	measurement_to_meeting(&result.measured, meeting);
+	measurement_to_pair_test(&result.measured, pair_test);
 	report_pair(pair, &result.measured, run->figures, run->text);
 	load_result_free(&result);
 	return result.measured.end == LOAD_WRONG;
@@ -131,8 +131,8 @@ static void blame_gpu(const struct sweep *sweep, const struct search *search, si
 {
 	struct probe_run *run = sweep->run;
 	const struct device device = gpu_device(run->gpus.items[member]);
-	const struct meeting *best = search_best(search, member);
-	const size_t partners = search_witnesses(search, member);
+	const struct pair_test *best = search_best(search, member);
+	const size_t partners = search_good_partners(search, member);
 
 	/* Wrong values that follow one GPU are no library's bug. */
 	if (wrong_pairs >= partners)
@@ -140,7 +140,7 @@ static void blame_gpu(const struct sweep *sweep, const struct search *search, si
 			   "gives wrong values in an all-reduce with each of %zu good GPUs",
 			   partners)
 			->severity = SEVERITY_BROKEN;
-	else if (best->end == MEETING_MEASURED)
+	else if (best->end == PAIR_TEST_MEASURED)
 		probe_find(run, STATUS_FAIL, &device,
 			   "is slow: %.0f GB/s in a pair where others reach %.0f; %s", best->figure,
 			   search->typical, describe(sweep).text);
@@ -165,11 +165,11 @@ static enum narrowing narrow_down(struct sweep *sweep)
 		return NARROWED_NOT;
 	for (size_t planned; (planned = search_plan_round(&search));) {
 		for (size_t i = 0; i < planned && probe_may_go_on(run); i++) {
-			struct meeting *meeting = &search_round(&search, planned)[i];
-			const bool wrong = run_pair(sweep, meeting);
+			struct pair_test *pair_test = &search_round(&search, planned)[i];
+			const bool wrong = run_pair(sweep, pair_test);
 
-			wrong_pairs[meeting->members[0]] += wrong;
-			wrong_pairs[meeting->members[1]] += wrong;
+			wrong_pairs[pair_test->members[0]] += wrong;
+			wrong_pairs[pair_test->members[1]] += wrong;
 		}
 	}
 

@@ -9,7 +9,7 @@
 #include "report/table.h"
 
 #define LEAST_SHARE 0.8
-/* A miss counts only if it recurs. */
+/* A failed test counts only if it recurs. */
 #define STARTS_TO_JUDGE 2
 
 enum symptom {

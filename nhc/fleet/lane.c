@@ -64,11 +64,12 @@ static void add_mpirun(struct tool_run *tool, const struct fleet *fleet, const c
 }
 
 /* Slurm sets CUDA_VISIBLE_DEVICES itself, so nccl-tests' own variable chooses the GPU. */
-static void prepare(struct tool_run *tool, const struct lane *lane, const struct meeting *meeting,
-		    const struct fleet *fleet, const struct launcher *launcher)
+static void prepare(struct tool_run *tool, const struct lane *lane,
+		    const struct pair_test *pair_test, const struct fleet *fleet,
+		    const struct launcher *launcher)
 {
-	const char *a = lane->members.items[meeting->members[0]]->name;
-	const char *b = lane->members.items[meeting->members[1]]->name;
+	const char *a = lane->members.items[pair_test->members[0]]->name;
+	const char *b = lane->members.items[pair_test->members[1]]->name;
 	char pair[2 * HOST_NAME_SIZE];
 
 	tool->entry = launcher->mpirun ? "mpirun_fleet_sweep" : "srun_fleet_sweep";
@@ -92,14 +93,14 @@ static void prepare(struct tool_run *tool, const struct lane *lane, const struct
 }
 
 /* A launcher that has chosen other nodes gives a sound figure of the wrong ones. */
-static struct measurement read_meeting(const struct lane *lane, const struct meeting *meeting,
-				       const struct tool_run *tool,
-				       const struct collective_output *output)
+static struct measurement read_pair_test(const struct lane *lane, const struct pair_test *pair_test,
+					 const struct tool_run *tool,
+					 const struct collective_output *output)
 {
 	LIST_EACH (run, &output->benchmarks.collectives)
 		LIST_EACH (host, &run->hosts)
 			for (size_t i = 0; i < lane->members.count; i++)
-				if (i != meeting->members[0] && i != meeting->members[1] &&
+				if (i != pair_test->members[0] && i != pair_test->members[1] &&
 				    strcmp(lane->members.items[i]->name, host->name) == 0)
 					return measurement_without_figure(
 						LOAD_NOT_RUN,
@@ -110,23 +111,23 @@ static struct measurement read_meeting(const struct lane *lane, const struct mee
 static void run_round(struct lane *lane, size_t planned, const struct fleet *fleet,
 		      const struct launcher *launcher)
 {
-	struct meeting *meetings = search_round(&lane->search, planned);
+	struct pair_test *pair_tests = search_round(&lane->search, planned);
 	struct tool_run *tools = must_allocate(calloc(planned, sizeof(*tools)));
 	struct collective_output *outputs = must_allocate(calloc(planned, sizeof(*outputs)));
 
 	for (size_t i = 0; i < planned; i++) {
 		collective_expect(&tools[i], &outputs[i]);
-		prepare(&tools[i], lane, &meetings[i], fleet, launcher);
+		prepare(&tools[i], lane, &pair_tests[i], fleet, launcher);
 	}
 	progress_say("fleet: gpu%lld %s, round %zu, %zu pairs", (long long)lane->rail.gpu,
 		     lane->rail.nic.name, lane->search.rounds, planned);
 	fleet_run_steps(fleet, tools, planned, fleet->setup->config.probe.deadline_s);
 	for (size_t i = 0; i < planned; i++) {
 		const struct measurement measured =
-			read_meeting(lane, &meetings[i], &tools[i], &outputs[i]);
+			read_pair_test(lane, &pair_tests[i], &tools[i], &outputs[i]);
 		struct note *trouble = LIST_APPEND(&lane->troubles);
 
-		measurement_to_meeting(&measured, &meetings[i]);
+		measurement_to_pair_test(&measured, &pair_tests[i]);
 		TEXT_COPY(trouble->text, measured.why);
 		benchmarks_free(&outputs[i].benchmarks);
 		tool_free(&tools[i]);
@@ -145,19 +146,19 @@ void lane_search(struct lane *lane, const struct fleet *fleet, const struct laun
 		run_round(lane, planned, fleet, launcher);
 }
 
-static struct note describe(const struct lane *lane, const struct meeting *meeting)
+static struct note describe(const struct lane *lane, const struct pair_test *pair_test)
 {
 	struct note words;
 
-	if (meeting->end != MEETING_MEASURED)
+	if (pair_test->end != PAIR_TEST_MEASURED)
 		TEXT_FORMAT(words.text, "%s",
-			    lane->troubles.items[meeting - lane->search.meetings.items].text);
-	else if (meeting->figure < lane->search.floor)
-		TEXT_FORMAT(words.text, "reaches %.1f GB/s, floor %g", meeting->figure,
+			    lane->troubles.items[pair_test - lane->search.pair_tests.items].text);
+	else if (pair_test->figure < lane->search.floor)
+		TEXT_FORMAT(words.text, "reaches %.1f GB/s, floor %g", pair_test->figure,
 			    lane->search.floor);
 	else
 		TEXT_FORMAT(words.text, "reaches %.1f GB/s where others reach %.1f",
-			    meeting->figure, lane->search.typical);
+			    pair_test->figure, lane->search.typical);
 	return words;
 }
 
@@ -173,7 +174,7 @@ static struct device nic_of(const struct lane *lane, const struct member *member
 static void judge_member(const struct lane *lane, size_t index, struct fleet *fleet)
 {
 	struct member *member = lane->members.items[index];
-	const struct meeting *best = search_best(&lane->search, index);
+	const struct pair_test *best = search_best(&lane->search, index);
 	const enum member_verdict verdict = search_verdict(&lane->search, index);
 	struct finding finding;
 
@@ -184,12 +185,12 @@ static void judge_member(const struct lane *lane, size_t index, struct fleet *fl
 	if (verdict == MEMBER_BAD) {
 		finding = fleet_finding(FLEET_CHECK, STATUS_FAIL,
 					"is bad with each of %zu good nodes: all-reduce %s",
-					search_witnesses(&lane->search, index),
+					search_good_partners(&lane->search, index),
 					describe(lane, best).text);
 		finding.action = ACTION_REPAIR;
 		finding.device = nic_of(lane, member);
 		*LIST_APPEND(&member->findings) = finding;
-	} else if (best && best->end == MEETING_VOID) {
+	} else if (best && best->end == PAIR_TEST_VOID) {
 		finding = fleet_finding(FLEET_CHECK, STATUS_UNKNOWN, "not tested: all-reduce %s",
 					describe(lane, best).text);
 	} else {
@@ -202,12 +203,13 @@ static void judge_member(const struct lane *lane, size_t index, struct fleet *fl
 	fleet_remark(fleet, member->name, &finding);
 }
 
-static void judge_path(const struct lane *lane, const struct meeting *meeting, struct fleet *fleet)
+static void judge_path(const struct lane *lane, const struct pair_test *pair_test,
+		       struct fleet *fleet)
 {
 	struct finding finding = fleet_finding(
 		"fleet.path", STATUS_WARN, "between %s and %s: all-reduce %s",
-		lane->members.items[meeting->members[0]]->name,
-		lane->members.items[meeting->members[1]]->name, describe(lane, meeting).text);
+		lane->members.items[pair_test->members[0]]->name,
+		lane->members.items[pair_test->members[1]]->name, describe(lane, pair_test).text);
 
 	TEXT_COPY(finding.device.name, lane->rail.nic.name);
 	fleet_remark(fleet, NULL, &finding);
@@ -222,9 +224,9 @@ void lane_judge(const struct lane *lane, struct fleet *fleet)
 
 	for (size_t i = 0; i < lane->members.count; i++)
 		judge_member(lane, i, fleet);
-	LIST_EACH (meeting, &lane->search.meetings)
-		if (search_is_bad_path(&lane->search, meeting))
-			judge_path(lane, meeting, fleet);
+	LIST_EACH (pair_test, &lane->search.pair_tests)
+		if (search_is_bad_path(&lane->search, pair_test))
+			judge_path(lane, pair_test, fleet);
 	TEXT_COPY(low.device.name, lane->rail.nic.name);
 	if (lane->search.typical > 0 && lane->search.typical < LOW_SHARE * link_gb_s)
 		fleet_remark(fleet, NULL, &low);

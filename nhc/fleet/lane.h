@@ -13,7 +13,7 @@ struct lane {
 	struct search search;
 	struct {
 		LIST_OF(struct note);
-	} troubles; /* of each meeting, if it gave no figure */
+	} troubles; /* of each pair test, if it gave no figure */
 };
 
 struct lanes {

@@ -102,7 +102,7 @@ static void print_json(const struct campaign *campaign)
 				       lane->rail.nic.name, "gpu", (json_int_t)lane->rail.gpu,
 				       "nodes", (json_int_t)lane->members.count, "rounds",
 				       (json_int_t)lane->search.rounds, "pairs",
-				       (json_int_t)lane->search.meetings.count,
+				       (json_int_t)lane->search.pair_tests.count,
 				       "typical_busbw_gb_s", figure_to_json(lane->search.typical)));
 	output_json(document);
 }
@@ -125,7 +125,7 @@ static void print_text(const struct campaign *campaign)
 		table_set_number(line, 1, fact_of(lane->rail.gpu));
 		table_set_number(line, 2, fact_of((int64_t)lane->members.count));
 		table_set_number(line, 3, fact_of((int64_t)lane->search.rounds));
-		table_set_number(line, 4, fact_of((int64_t)lane->search.meetings.count));
+		table_set_number(line, 4, fact_of((int64_t)lane->search.pair_tests.count));
 		table_set_figure(line, 5, lane->search.typical > 0 ? lane->search.typical : -1);
 	}
 	putchar('\n');

@@ -22,18 +22,18 @@ static unsigned int chance(const struct fabric *fabric, uint64_t key)
 }
 
 /* A bad path is bad each time, half of them by failing. Every figure varies by 10%. */
-static void meet(const struct fabric *fabric, struct meeting *meeting, size_t round)
+static void test_pair(const struct fabric *fabric, struct pair_test *pair_test, size_t round)
 {
-	const size_t a = meeting->members[0];
-	const size_t b = meeting->members[1];
+	const size_t a = pair_test->members[0];
+	const size_t b = pair_test->members[1];
 	const uint64_t path = a < b ? a * NODES + b : b * NODES + a;
 	const unsigned int luck = chance(fabric, path);
 	const bool bad_path = luck < 100 * fabric->bad_paths_percent;
 
-	meeting->end = bad_path && luck % 2 ? MEETING_FAILED : MEETING_MEASURED;
-	meeting->figure = 43 + chance(fabric, path + round * NODES * NODES) / 2000.0;
+	pair_test->end = bad_path && luck % 2 ? PAIR_TEST_FAILED : PAIR_TEST_MEASURED;
+	pair_test->figure = 43 + chance(fabric, path + round * NODES * NODES) / 2000.0;
 	if (bad_path || fabric->bad[a] || fabric->bad[b])
-		meeting->figure /= 2;
+		pair_test->figure /= 2;
 }
 
 static struct search run_search(const struct fabric *fabric)
@@ -44,13 +44,13 @@ static struct search run_search(const struct fabric *fabric)
 		bool busy[NODES] = { false };
 
 		for (size_t i = 0; i < planned; i++) {
-			struct meeting *meeting = &search_round(&search, planned)[i];
+			struct pair_test *pair_test = &search_round(&search, planned)[i];
 
 			for (size_t side = 0; side < 2; side++) {
-				assert_false(busy[meeting->members[side]]);
-				busy[meeting->members[side]] = true;
+				assert_false(busy[pair_test->members[side]]);
+				busy[pair_test->members[side]] = true;
 			}
-			meet(fabric, meeting, search.rounds);
+			test_pair(fabric, pair_test, search.rounds);
 		}
 	}
 	return search;
@@ -85,8 +85,8 @@ TEST(bad_paths_alone_blame_nobody_and_are_reported)
 	struct search search = run_search(&fabric);
 	size_t paths = 0;
 
-	LIST_EACH (meeting, &search.meetings)
-		paths += search_is_bad_path(&search, meeting);
+	LIST_EACH (pair_test, &search.pair_tests)
+		paths += search_is_bad_path(&search, pair_test);
 	assert_true(paths > 0);
 	search_free(&search);
 	for (uint64_t seed = 1; seed <= 1000; seed++)
