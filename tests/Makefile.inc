@@ -2,6 +2,7 @@ check_PROGRAMS = tests/sim/hold tests/sim/nvml.so
 tests_sim_hold_CFLAGS = $(COMMON_CFLAGS) -fPIE
 tests_sim_hold_LDADD =
 tests_sim_nvml_so_SOURCES = tests/sim/cuda.c tests/sim/device.c tests/sim/device.h \
+	tests/sim/gpu.c tests/sim/gpu.h tests/sim/hip.c tests/sim/kernels.c \
 	tests/sim/knobs.c tests/sim/knobs.h tests/sim/nvml.c \
 	tests/sim/ptx.c tests/sim/ptx.h
 tests_sim_nvml_so_CFLAGS = $(COMMON_CFLAGS) -fPIC -fvisibility=hidden

@@ -2,7 +2,7 @@
 load ../lib/node
 
 with_tools() {
-	configure "probe.path = $NODE/bin" "gpu.cuda_library = $NODE/libnvidia-ml.so.1" "$@"
+	configure "probe.path = $NODE/bin" "$@"
 }
 
 setup() { cp -a "$BATS_FILE_TMPDIR/healthy" "$NODE" && sim tools && with_tools; }

@@ -1,29 +1,37 @@
-/* A stand-in for the few calls of libcuda.so.1 that we make. It is linked into the stand-in NVML,
- * and orders the same GPUs as the real driver does: the fastest first, by the knob "speed". */
+/* A stand-in for libcuda.so.1, over the GPUs of gpu.h. It is linked into the stand-in NVML, and
+ * orders the same GPUs as the real driver does: the fastest first, by the knob "speed". */
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#include "accel/nvidia/cuda_driver.h"
 #include "device.h"
-#include "knobs.h"
-#include "ptx.h"
+#include "gpu.h"
 
-#define DECLARE(symbol, ...) \
-	__attribute__((visibility("default"))) unsigned int symbol(__VA_ARGS__);
-CU_FUNCTIONS(DECLARE)
+#define DECLARE(member, symbol, hip_symbol, ...) EXPORTED unsigned int symbol(__VA_ARGS__);
+GPU_FUNCTIONS(DECLARE)
+#undef DECLARE
+#define DECLARE(symbol, ...) EXPORTED unsigned int symbol(__VA_ARGS__);
+CUDA_ONLY_FUNCTIONS(DECLARE)
 
-#define INVALID_DEVICE 101
-#define INVALID_PTX 218
-#define NOT_FOUND 500
+#define PEER_ACCESS_UNSUPPORTED 217
+#define PEER_ACCESS_ALREADY_ENABLED 704
+#define MOST_HANDLES 64
 
-static struct gpu_name visible[MOST_GPUS];
-static int visible_count;
-static const char *current;
-static struct ptx_memory memory;
-static struct timespec queue_start;
-static long long queued_ns;
+struct gpu_opaque_event {
+	double at_s;
+};
+
+struct gpu_opaque_function {
+	char name[32];
+	const char *module;
+};
+
+/* Copying the same again changes nothing, so only its time is charged. */
+static struct last_copy {
+	const void *to, *from;
+	size_t size;
+} last_copy;
 
 static int fastest_first(const void *a, const void *b)
 {
@@ -65,8 +73,12 @@ unsigned int cuInit(unsigned int flags)
 	const char *order = getenv("CUDA_DEVICE_ORDER");
 	const char *chosen = getenv("CUDA_VISIBLE_DEVICES");
 	struct gpu_name all[MOST_GPUS];
-	const int count = open_all(all);
 	long long ignored = flags;
+
+	if (sim_gpu_count)
+		return 0;
+
+	const int count = open_all(all);
 
 	if (!order || strcmp(order, "PCI_BUS_ID") != 0)
 		qsort(all, (size_t)count, sizeof(all[0]), fastest_first);
@@ -75,159 +87,261 @@ unsigned int cuInit(unsigned int flags)
 
 		if (index < 0 || index >= count)
 			break;
-		visible[visible_count++] = all[index];
+		memcpy(sim_gpus[sim_gpu_count++].address, all[index].address, sizeof(all->address));
 		if (chosen)
 			chosen = strchr(chosen, ',') ? strchr(chosen, ',') + 1 : "";
 	}
-	return visible_count ? knob_number(".", "cuda_init", &ignored) : CU_ERROR_NO_DEVICE;
+	return sim_gpu_count ? knob_number(".", "cuda_init", &ignored) : NO_DEVICE;
 }
 
 unsigned int cuDeviceGetCount(int *count)
 {
-	*count = visible_count;
-	return CU_SUCCESS;
+	*count = sim_gpu_count;
+	return 0;
 }
 
 unsigned int cuDeviceGet(int *device, int ordinal)
 {
 	*device = ordinal;
-	return ordinal < visible_count ? CU_SUCCESS : INVALID_DEVICE;
+	return ordinal < sim_gpu_count ? 0 : INVALID_DEVICE;
 }
 
 unsigned int cuDeviceGetPCIBusId(char *text, int size, int device)
 {
-	snprintf(text, (size_t)size, "%s", visible[device].address);
-	return CU_SUCCESS;
+	snprintf(text, (size_t)size, "%s", sim_gpus[device].address);
+	return 0;
+}
+
+static int major_version(const struct sim_gpu *gpu)
+{
+	return (int)sim_knob(gpu, "capability", 90) / 10;
+}
+
+unsigned int cuDeviceGetAttribute(int *value, unsigned int attribute, int device)
+{
+	struct sim_gpu *gpu = &sim_gpus[device];
+
+	if (attribute == 16)
+		*value = (int)(gpu->sms = (unsigned int)sim_knob(gpu, "cuda_sms", 4));
+	else if (attribute == 18)
+		*value = 0;
+	else if (attribute == 75)
+		*value = major_version(gpu);
+	else
+		return INVALID_VALUE;
+	return 0;
+}
+
+unsigned int cuDevicePrimaryCtxRetain(gpu_context *context, int device)
+{
+	*context = (gpu_context)&sim_gpus[device];
+	return sim_open(&sim_gpus[device]);
+}
+
+unsigned int cuCtxSetCurrent(gpu_context context)
+{
+	sim_current = (struct sim_gpu *)context;
+	return 0;
+}
+
+unsigned int cuCtxSynchronize(void)
+{
+	return sim_wait();
 }
 
 static unsigned int result_of(const char *knob)
 {
 	long long ignored = 0;
 
-	return knob_number(current, knob, &ignored);
+	return sim_current ? knob_number(sim_current->address, knob, &ignored) : INVALID_CONTEXT;
 }
 
-unsigned int cuCtxCreate_v2(cu_context *context, unsigned int flags UNUSED, int device)
+unsigned int cuMemGetInfo_v2(size_t *available, size_t *total)
 {
-	char call[64];
-
-	current = visible[device].address;
-	*context = NULL;
-	snprintf(call, sizeof(call), "context %s", current);
-	knobs_record(call);
-
-	long long mode = 0;
-
-	/* As cuda.h says of the compute mode PROHIBITED. */
-	knob_number(current, "compute_mode", &mode);
-	return mode == 2 ? 999 : result_of("cuda_context");
+	*available = sim_current->free_bytes;
+	*total = (size_t)81559 << 20;
+	return 0;
 }
 
-unsigned int cuCtxDestroy_v2(cu_context context UNUSED)
+unsigned int cuMemAlloc_v2(gpu_address *address, size_t size)
 {
-	free(memory.bytes);
-	return CU_SUCCESS;
+	const unsigned int result = result_of("cuda_memory");
+
+	return result ? result : sim_allocate(sim_current, size, address);
 }
 
-unsigned int cuCtxSynchronize(void)
+unsigned int cuMemFree_v2(gpu_address address)
 {
-	const long long end_ns = queue_start.tv_nsec + queued_ns;
-	const struct timespec end = { queue_start.tv_sec + end_ns / 1000000000,
-				      end_ns % 1000000000 };
-
-	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL);
-	queued_ns = 0;
-	return result_of("cuda_kernel");
+	return sim_release(address);
 }
 
-unsigned int cuMemAlloc_v2(cu_address *address, size_t size)
+unsigned int cuMemHostAlloc(void **pinned, size_t size, unsigned int flags)
 {
-	memory = (struct ptx_memory){ calloc(1, size), size, 0x7f0000000000 };
-	*address = memory.base;
-	return result_of("cuda_memory");
+	gpu_address address = 0;
+	const unsigned int result = flags > 7 ? INVALID_VALUE : sim_allocate(NULL, size, &address);
+
+	*pinned = sim_memory(address, size, NULL);
+	return result;
 }
 
-unsigned int cuMemcpyHtoD_v2(cu_address to, const void *from, size_t size)
+/* An end that is given as a pointer is the host's. */
+static unsigned int copy(void *to, gpu_address to_address, const void *from,
+			 gpu_address from_address, size_t size)
 {
-	long long stuck_bits = 0;
+	struct sim_gpu *receiver = NULL;
+	struct sim_gpu *sender = NULL;
 
-	memcpy(memory.bytes + (to - memory.base), from, size);
-	knob_number(current, "cuda_flips", &stuck_bits);
-	memory.bytes[memory.size / 3] |= (unsigned char)stuck_bits;
-	return CU_SUCCESS;
+	to = to ? to : sim_memory(to_address, size, &receiver);
+	from = from ? from : sim_memory(from_address, size, &sender);
+	if (!to || !from || !size)
+		return INVALID_VALUE;
+	if (last_copy.to != to || last_copy.from != from || last_copy.size != size) {
+		memcpy(to, from, size);
+		if (sender && receiver && strcmp(sender->bad_link, receiver->address) == 0)
+			*(unsigned char *)to ^= 4;
+		sim_apply_stuck_cells();
+	}
+	last_copy = (struct last_copy){ to, from, size };
+	sim_current->clock_s += (double)size / 1e9 / sim_gb_s(sender, receiver);
+	return sim_current->error;
 }
 
-unsigned int cuMemAllocHost_v2(void **pinned, size_t size UNUSED)
+unsigned int cuMemcpyHtoD_v2(gpu_address to, const void *from, size_t size)
 {
-	*pinned = &memory;
-	return CU_SUCCESS;
+	last_copy.size = 0;
+	return copy(NULL, to, from, 0, size);
 }
 
-/* Takes as long as the knob "upload_gb_s" says, and raises the link to "loaded_speed". */
-unsigned int cuMemcpyHtoDAsync_v2(cu_address to UNUSED, const void *from UNUSED, size_t size,
-				  cu_stream stream UNUSED)
+unsigned int cuMemcpyDtoH_v2(void *to, gpu_address from, size_t size)
+{
+	last_copy.size = 0;
+	return copy(to, 0, NULL, from, size);
+}
+
+static void raise_link(void)
 {
 	char speed[32] = "";
 	char path[PATH_MAX];
-	long long gb_s = 55;
 
-	knob_number(current, "upload_gb_s", &gb_s);
-	knob_text(current, "loaded_speed", speed, sizeof(speed));
+	knob_text(sim_current->address, "loaded_speed", speed, sizeof(speed));
 	snprintf(path, sizeof(path), "%s/../sys/bus/pci/devices/%s/current_link_speed",
-		 knobs_folder(), current);
+		 knobs_folder(), sim_current->address);
 
-	FILE *link = speed[0] && !queued_ns ? fopen(path, "we") : NULL;
+	FILE *link = speed[0] ? fopen(path, "we") : NULL;
 
 	if (link) {
 		fprintf(link, "%s\n", speed);
 		fclose(link);
 	}
-	if (!queued_ns)
-		clock_gettime(CLOCK_MONOTONIC, &queue_start);
-	queued_ns += (long long)size / gb_s;
-	return CU_SUCCESS;
 }
 
-unsigned int cuMemcpyDtoH_v2(void *to, cu_address from, size_t size)
+unsigned int cuMemcpyHtoDAsync_v2(gpu_address to, const void *from, size_t size, gpu_stream stream)
 {
-	memcpy(to, memory.bytes + (from - memory.base), size);
-	return CU_SUCCESS;
+	if (last_copy.from != from)
+		raise_link();
+	return stream ? INVALID_VALUE : copy(NULL, to, from, 0, size);
 }
 
-/* It leaves the text in nvml/kernel.ptx, for a real assembler to judge. */
-unsigned int cuModuleLoadData(cu_module *module, const void *text)
+unsigned int cuMemcpyDtoHAsync_v2(void *to, gpu_address from, size_t size, gpu_stream stream)
 {
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/kernel.ptx", knobs_folder());
-
-	FILE *copy = fopen(path, "we");
-
-	if (copy) {
-		fputs(text, copy);
-		fclose(copy);
-	}
-	*module = (cu_module)text;
-	return ptx_load(text) ? result_of("cuda_module") : INVALID_PTX;
+	return stream ? INVALID_VALUE : copy(to, 0, NULL, from, size);
 }
 
-unsigned int cuModuleGetFunction(cu_function *function, cu_module module, const char *name)
+unsigned int cuMemcpyDtoDAsync_v2(gpu_address to, gpu_address from, size_t size, gpu_stream stream)
 {
-	*function = NULL;
-	return strstr((const char *)module, name) ? CU_SUCCESS : NOT_FOUND;
+	return stream ? INVALID_VALUE : copy(NULL, to, NULL, from, size);
 }
 
-unsigned int cuLaunchKernel(cu_function function UNUSED, unsigned int blocks,
-			    unsigned int blocks_y UNUSED, unsigned int blocks_z UNUSED,
-			    unsigned int threads, unsigned int threads_y UNUSED,
-			    unsigned int threads_z UNUSED, unsigned int shared UNUSED,
-			    cu_stream stream UNUSED, void **parameters, void **extra UNUSED)
+static bool is_for_ampere(const char *ptx)
 {
-	long long wrong = 0;
+	return strstr(ptx, ".target sm_80");
+}
 
-	if (!ptx_run(blocks, threads, *(const cu_address *)parameters[0], &memory))
-		return CU_ERROR_ILLEGAL_ADDRESS;
-	knob_number(current, "cuda_miscalculates", &wrong);
-	memory.bytes[memory.size / 2] ^= (unsigned char)wrong;
-	return CU_SUCCESS;
+unsigned int cuModuleLoadData(gpu_module *module, const void *text)
+{
+	*module = (gpu_module)text;
+	if (!strstr(text, ".target sm_") || (is_for_ampere(text) && major_version(sim_current) < 8))
+		return INVALID_PTX;
+	return result_of("cuda_module");
+}
+
+unsigned int cuModuleGetFunction(gpu_function *function, gpu_module module, const char *name)
+{
+	static struct gpu_opaque_function known[MOST_HANDLES];
+	struct gpu_opaque_function *found = known;
+	char entry[64];
+
+	while (found < known + MOST_HANDLES - 1 && found->module &&
+	       (found->module != (const char *)module || strcmp(found->name, name) != 0))
+		found++;
+	snprintf(entry, sizeof(entry), ".entry %s(", name);
+	if (!found->module && !strstr((const char *)module, entry))
+		return NOT_FOUND;
+	snprintf(found->name, sizeof(found->name), "%s", name);
+	found->module = (const char *)module;
+	*function = found;
+	return 0;
+}
+
+unsigned int cuLaunchKernel(gpu_function function, unsigned int blocks, unsigned int blocks_y,
+			    unsigned int blocks_z, unsigned int threads, unsigned int threads_y,
+			    unsigned int threads_z, unsigned int shared, gpu_stream stream,
+			    void **parameters, void **extra)
+{
+	if (!blocks || threads != BLOCK_THREADS ||
+	    blocks_y * blocks_z * threads_y * threads_z != 1 || shared || stream || extra)
+		return INVALID_VALUE;
+	last_copy.size = 0;
+	return sim_launch(function->name,
+			  is_for_ampere(function->module) ? (1U << FORMAT_COUNT) - 1
+							  : 1U << FORMAT_FP32 | 1U << FORMAT_FP64,
+			  blocks, parameters[0]);
+}
+
+unsigned int cuEventCreate(gpu_event *event, unsigned int flags)
+{
+	static struct gpu_opaque_event events[MOST_HANDLES];
+	static size_t used;
+
+	*event = &events[used++ % MOST_HANDLES];
+	return flags ? INVALID_VALUE : 0;
+}
+
+unsigned int cuEventRecord(gpu_event event, gpu_stream stream)
+{
+	event->at_s = sim_current->clock_s;
+	return stream ? INVALID_VALUE : 0;
+}
+
+unsigned int cuEventElapsedTime(float *ms, gpu_event start, gpu_event end)
+{
+	*ms = (float)((end->at_s - start->at_s) * 1000);
+	return 0;
+}
+
+unsigned int cuDeviceCanAccessPeer(int *can, int device, int peer)
+{
+	*can = device != peer && !sim_knob(&sim_gpus[device], "cuda_no_peers", 0) &&
+	       !sim_knob(&sim_gpus[peer], "cuda_no_peers", 0);
+	return 0;
+}
+
+unsigned int cuCtxEnablePeerAccess(gpu_context context, unsigned int flags)
+{
+	const int peer = (int)((struct sim_gpu *)context - sim_gpus);
+	int can = 0;
+
+	cuDeviceCanAccessPeer(&can, (int)(sim_current - sim_gpus), peer);
+	if (!can || flags)
+		return PEER_ACCESS_UNSUPPORTED;
+	if (sim_current->peers & 1U << peer)
+		return PEER_ACCESS_ALREADY_ENABLED;
+	sim_current->peers |= 1U << peer;
+	return 0;
+}
+
+unsigned int cuDeviceGetP2PAttribute(int *value, unsigned int attribute, int from, int to)
+{
+	*value = 0;
+	return attribute == 1 && from != to ? 0 : INVALID_VALUE;
 }

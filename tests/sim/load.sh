@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The stand-in test programs in a node's bin/, and the faults that only they show.
+# The stand-in test programs in a node's bin/, and the faults that only a load shows.
 # shellcheck disable=SC2154 # select_rail sets the variables
 
 install_tools() {
@@ -26,7 +26,22 @@ load_fault() {
 	load_fault gpu_hangs '$gpu' behaviour hangs
 	load_fault gpu_miscalculates '$gpu' behaviour miscalculates
 	load_fault gpu_diverges '$gpu' behaviour diverges
+	load_fault sm_stuck_bit '$gpu' stuck_bit 13
+	load_fault memory_slow '$gpu' memory_percent 50
+	load_fault memory_cell '$gpu' stuck_cell 8
 	load_fault nic_slow 'mlx5_$rail' percent 50
 	load_fault nic_errs 'mlx5_$rail' behaviour errs
 	load_fault nic_apart 'mlx5_$rail' behaviour apart
 }
+
+# link_fault KNOB [PEER]: the link to that GPU, or to the next.
+link_fault() {
+	local own=$gpu
+	select_rail "${2:-$(((rail + 1) % 8))}"
+	put "$node/load/$own" "$1=$gpu"
+}
+
+inject_load_link_slow() { link_fault slow_link "$@"; }
+inject_load_link_corrupts() { link_fault bad_link "$@"; }
+repair_load_link_slow() { rm -f "$node/load/$gpu/slow_link"; }
+repair_load_link_corrupts() { rm -f "$node/load/$gpu/bad_link"; }

@@ -1,19 +1,20 @@
 /* The kernels of the built-in engine. clang compiles this to the PTX beside it, and on AMD hiprtc
  * compiles it on the node. A target provides:
- *   KERNEL, DEVICE, LANES, FORMATS   how functions are declared; a warp's size; what it can
- * multiply thread_index, thread_count, sm_id result_row, result_column        which results of a
- * tile a lane holds struct fragments, load_fragments, multiply_fragments   one step on the tensor
- * cores fma32, fma64 */
+ *   KERNEL, DEVICE, UNROLLED      how functions and loops are marked
+ *   LANES, FORMATS                a warp's size, and what it can multiply
+ *   thread_index, thread_count, sm_id, fma32, fma64
+ *   result_row, result_column     which results of a tile a lane holds
+ *   load_fragments, multiply_fragments, struct fragments: one step on the tensor cores */
 #include "kernels.h"
 
 #define BIT(NAME) (1U << FORMAT_##NAME)
 #define RESULTS (TILE * TILE / LANES)
-#define UNROLLED _Pragma("unroll")
 
 #if defined(__NVPTX__)
 
 #define KERNEL __attribute__((nvptx_kernel)) void
 #define DEVICE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("unroll")
 #define LANES 32U
 #if __CUDA_ARCH__ >= 800
 #define FORMATS ((1U << FORMAT_COUNT) - 1)
@@ -25,6 +26,7 @@
 
 #define KERNEL extern "C" __global__ __launch_bounds__(BLOCK_THREADS) void
 #define DEVICE static inline __device__ __attribute__((always_inline))
+#define UNROLLED _Pragma("unroll")
 #define LANES 64U
 #if defined(__gfx942__)
 #define CDNA 3
