@@ -34,7 +34,8 @@ plug_amd_gpu() {
 	for block in umc gfx xgmi_wafl; do put "$card/ras" "${block}_err_count=ue: 0"$'\n''ce: 12'; done
 	put "$card/ras" 'gpu_vram_bad_pages=0x00000a10 : 0x00001000 : R'
 	put "$card/hwmon/hwmon$rail" temp2_label=junction temp2_input=41000 temp2_crit=100000 \
-		temp3_label=mem temp3_input=35000 temp3_crit=105000
+		temp3_label=mem temp3_input=35000 temp3_crit=105000 \
+		freq1_label=sclk freq1_input=2100000000 power1_input=690000000 power1_cap=750000000
 	write_metrics 0 2000 7
 	put "$node/$KFD/topology/nodes/$((9 - rail))" "gpu_id=$((4000 + rail))" \
 		"properties=$(printf '%s\n' 'simd_count 1216' "location_id $(((bus + 2) << 8))" \

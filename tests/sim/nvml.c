@@ -377,6 +377,22 @@ unsigned int nvmlDeviceGetMarginTemperature(nv_device gpu, nv_margin *margin)
 	return result;
 }
 
+/* These three are asked only of a GPU under load, and answer as for one. */
+unsigned int nvmlDeviceGetClockInfo(nv_device gpu, unsigned int clock, unsigned int *mhz)
+{
+	return clock == NV_CLOCK_SM ? answer(gpu, "sm_clock", 1980, mhz) : NV_ERROR_NOT_SUPPORTED;
+}
+
+unsigned int nvmlDeviceGetPowerUsage(nv_device gpu, unsigned int *milliwatts)
+{
+	return answer(gpu, "power_mw", 650000, milliwatts);
+}
+
+unsigned int nvmlDeviceGetEnforcedPowerLimit(nv_device gpu, unsigned int *milliwatts)
+{
+	return answer(gpu, "power_limit_mw", 700000, milliwatts);
+}
+
 unsigned int nvmlDeviceGetUtilizationRates(nv_device gpu, nv_utilization *utilization)
 {
 	return answer(gpu, "utilization", 0, &utilization->gpu);

@@ -16,6 +16,11 @@
 /* The highest limit that any driver has by default is one bad page for so much memory. */
 #define MIB_FOR_A_BAD_PAGE 100
 
+/* A sensor past these is invalid: firmware sets all the bits of one that it lacks. */
+#define FASTEST_MHZ 4200
+#define MOST_MILLIWATTS 4000000
+#define HOTTEST 150
+
 #define DEBUGFS "sys/kernel/debug/dri"
 #define PAGE_LIMIT "ras/bad_page_cnt_threshold"
 
@@ -232,4 +237,57 @@ void amdgpu_read(const struct source *source, const struct gpu *known, struct gp
 		health->ended_processes = count_ended_processes(source->root, &health->processes);
 	if (fact_true(known->bound) || health->counters.count)
 		health->access = fact_of(ACCESS_OK);
+}
+
+static struct fact if_valid(struct fact fact, int64_t most)
+{
+	return fact_true(fact) && fact.value <= most ? fact : fact_absent();
+}
+
+static struct fact read_sensor(const struct card *card, const char *monitor, const char *name)
+{
+	char file[NAME_MAX * 2];
+
+	TEXT_FORMAT(file, "hwmon/%s/%s", monitor, name);
+	return read_count(card, file);
+}
+
+/* In hertz and microwatts. MI300 has only the present power, and MI200 and most Radeons only an
+ * average. The second die of an MI250 has neither, nor a limit: the first speaks for both. */
+static void sample_sensors(const struct card *card, const char *monitor, struct gpu_sample *sample)
+{
+	const struct fact average = read_sensor(card, monitor, "power1_average");
+	const struct fact power =
+		fact_true(average) ? average : read_sensor(card, monitor, "power1_input");
+
+	sample->clock_mhz =
+		if_valid(scaled(read_sensor(card, monitor, "freq1_input"), 1000000), FASTEST_MHZ);
+	sample->power_mw = if_valid(scaled(power, 1000), MOST_MILLIWATTS);
+	sample->power_limit_mw =
+		if_valid(scaled(read_sensor(card, monitor, "power1_cap"), 1000), MOST_MILLIWATTS);
+}
+
+/* Of the RAS blocks only the memory controller is asked, as each question goes to the hardware.
+ * The health run after a test reads the others. */
+struct gpu_sample amdgpu_sample(const struct source *source, const struct gpu *gpu)
+{
+	struct gpu now = { .pci = gpu->pci };
+	const struct card card = { source->root, pci_format(gpu->pci), &now };
+	struct file_names monitors = { 0 };
+	struct gpu_sample sample = { 0 };
+
+	sysroot_list(card.root, &monitors, PCI_DEVICE "/hwmon", card.address.text);
+	if (monitors.count)
+		sample_sensors(&card, monitors.items[0].text, &sample);
+	LIST_FREE(&monitors);
+	read_temperatures(&card);
+	sample.temperature = if_valid(now.health.temperature, HOTTEST);
+	read_block(&card, "umc_err_count", "umc");
+	if (!now.health.counters.count)
+		read_block(&card, "aca_umc", "umc");
+	sample.ecc_corrected =
+		fact_or(tallies_get(&now.health.counters, "amd_ce.umc"), fact_absent());
+	sample.ecc_uncorrected =
+		fact_or(tallies_get(&now.health.counters, "amd_ue.umc"), fact_absent());
+	return sample;
 }

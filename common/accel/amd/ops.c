@@ -94,4 +94,5 @@ const struct accel_ops amd_ops = {
 	.read_gpu = amdgpu_read,
 	.name_tools = name_tools,
 	.name_visible = name_visible,
+	.sample = amdgpu_sample,
 };

@@ -186,6 +186,24 @@ void nvml_serve(const struct reader *reader, const struct pci_set *gpus)
 		nvml.nvmlShutdown();
 }
 
+/* The library is started once, or not at all, and lasts as long as the child. */
+struct gpu_sample nvml_sample(const struct source *source, const struct gpu *gpu)
+{
+	static struct nvml nvml;
+	static bool tried;
+	static bool started;
+	struct host ignored = { 0 };
+	nv_device device = NULL;
+
+	if (!tried && source_asks_driver(source))
+		started = load(&nvml, source->config, &ignored) && nvml.nvmlInit_v2() == NV_SUCCESS;
+	tried = true;
+	if (!started ||
+	    nvml.nvmlDeviceGetHandleByPciBusId_v2(pci_format(gpu->pci).text, &device) != NV_SUCCESS)
+		return (struct gpu_sample){ 0 };
+	return nvml_sample_gpu(&nvml, device);
+}
+
 struct reader nvml_gpu_reader(struct pci_address gpu)
 {
 	struct reader reader = {

@@ -33,6 +33,7 @@ enum nv_constant {
 	NV_TEMPERATURE_THRESHOLD_SLOWDOWN = 1,
 	NV_TEMPERATURE_THRESHOLD_MEM_MAX = 2,
 	NV_TEMPERATURE_THRESHOLD_GPU_MAX = 3,
+	NV_CLOCK_SM = 1,
 	NV_PSTATE_UNKNOWN = 32,
 	NV_NVLINK_MAX_LINKS = 18,
 	NV_NVLINK_STATE_SLEEP = 2,
@@ -226,6 +227,9 @@ typedef struct {
 	X(nvmlDeviceGetTemperature, nv_device, unsigned int, unsigned int *)                    \
 	X(nvmlDeviceGetTemperatureThreshold, nv_device, unsigned int, unsigned int *)           \
 	X(nvmlDeviceGetMarginTemperature, nv_device, nv_margin *)                               \
+	X(nvmlDeviceGetClockInfo, nv_device, unsigned int, unsigned int *)                      \
+	X(nvmlDeviceGetPowerUsage, nv_device, unsigned int *)                                   \
+	X(nvmlDeviceGetEnforcedPowerLimit, nv_device, unsigned int *)                           \
 	X(nvmlDeviceGetUtilizationRates, nv_device, nv_utilization *)                           \
 	X(nvmlDeviceGetPerformanceState, nv_device, unsigned int *)                             \
 	X(nvmlDeviceGetNvLinkState, nv_device, unsigned int, unsigned int *)                    \

@@ -9,6 +9,8 @@
 #define HOTTEST 150
 #define COLDEST (-100)
 #define LARGEST_COUNT UINT32_MAX
+#define FASTEST_MHZ 10000
+#define MOST_MILLIWATTS 10000000
 
 static void read_identity(struct query *query, struct gpu *gpu)
 {
@@ -43,14 +45,20 @@ static void read_recovery(struct query *query)
 	query->health->recovery = action;
 }
 
+static struct fact ask_ecc(struct query *query, unsigned int type)
+{
+	unsigned long long count = 0;
+
+	ASK(query, nvmlDeviceGetTotalEccErrors, type, NV_VOLATILE_ECC, &count);
+	return query_outcome(query, (int64_t)count, 0, LARGEST_COUNT - 1);
+}
+
 static void read_memory_errors(struct query *query)
 {
 	nv_sram sram = { .version = NV_VERSION(sizeof(sram), 1U) };
 	unsigned long long count = 0;
 
-	ASK(query, nvmlDeviceGetTotalEccErrors, NV_MEMORY_ERROR_TYPE_UNCORRECTED, NV_VOLATILE_ECC,
-	    &count);
-	query->health->ecc_uncorrected = query_outcome(query, (int64_t)count, 0, LARGEST_COUNT - 1);
+	query->health->ecc_uncorrected = ask_ecc(query, NV_MEMORY_ERROR_TYPE_UNCORRECTED);
 	if (ASK(query, nvmlDeviceGetTotalEccErrors, NV_MEMORY_ERROR_TYPE_CORRECTED, NV_VOLATILE_ECC,
 		&count))
 		tallies_set(&query->health->counters, "ecc_corrected", fact_of((int64_t)count));
@@ -122,18 +130,24 @@ static struct fact ask_threshold(struct query *query, unsigned int which)
 	return query_outcome(query, degrees, 0, HOTTEST);
 }
 
-static void read_temperatures(struct query *query)
+static struct fact ask_temperature(struct query *query)
 {
-	struct gpu_health *health = query->health;
 	nv_temperature now = { .version = NV_VERSION(sizeof(now), 1U),
 			       .sensor = NV_TEMPERATURE_GPU };
-	nv_margin margin = { .version = NV_VERSION(sizeof(margin), 1U) };
 	unsigned int degrees = 0;
 
 	if (!ASK(query, nvmlDeviceGetTemperatureV, &now) &&
 	    ASK(query, nvmlDeviceGetTemperature, NV_TEMPERATURE_GPU, &degrees))
 		now.degrees = (int)degrees;
-	health->temperature = query_outcome(query, now.degrees, COLDEST, HOTTEST);
+	return query_outcome(query, now.degrees, COLDEST, HOTTEST);
+}
+
+static void read_temperatures(struct query *query)
+{
+	struct gpu_health *health = query->health;
+	nv_margin margin = { .version = NV_VERSION(sizeof(margin), 1U) };
+
+	health->temperature = ask_temperature(query);
 	health->slowdown_temperature = ask_threshold(query, NV_TEMPERATURE_THRESHOLD_SLOWDOWN);
 	health->operating_temperature = ask_threshold(query, NV_TEMPERATURE_THRESHOLD_GPU_MAX);
 	health->memory_operating_temperature =
@@ -254,4 +268,30 @@ void nvml_read_gpu(const struct nvml *nvml, nv_device device, struct nvml_extras
 	if (query.denied)
 		facts_note(part, "some GPU readings, such as the SRAM threshold, were skipped, as "
 				 "they need root");
+}
+
+static struct fact if_valid(const struct query *query, unsigned int value, int64_t most)
+{
+	return fact_or(query_outcome(query, value, 1, most), fact_absent());
+}
+
+struct gpu_sample nvml_sample_gpu(const struct nvml *nvml, nv_device device)
+{
+	struct gpu_health ignored = { 0 };
+	struct query query = { .nvml = nvml, .device = device, .health = &ignored };
+	struct gpu_sample sample = { 0 };
+	unsigned int value = 0;
+
+	ASK(&query, nvmlDeviceGetClockInfo, NV_CLOCK_SM, &value);
+	sample.clock_mhz = if_valid(&query, value, FASTEST_MHZ);
+	ASK(&query, nvmlDeviceGetPowerUsage, &value);
+	sample.power_mw = if_valid(&query, value, MOST_MILLIWATTS);
+	ASK(&query, nvmlDeviceGetEnforcedPowerLimit, &value);
+	sample.power_limit_mw = if_valid(&query, value, MOST_MILLIWATTS);
+	sample.temperature = fact_or(ask_temperature(&query), fact_absent());
+	sample.ecc_corrected =
+		fact_or(ask_ecc(&query, NV_MEMORY_ERROR_TYPE_CORRECTED), fact_absent());
+	sample.ecc_uncorrected =
+		fact_or(ask_ecc(&query, NV_MEMORY_ERROR_TYPE_UNCORRECTED), fact_absent());
+	return sample;
 }

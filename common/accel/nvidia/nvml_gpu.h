@@ -3,6 +3,7 @@
 
 #include "accel/nvidia/nvml_abi.h"
 #include "model/facts.h"
+#include "model/load.h"
 
 /* A function that the library lacks is NULL. */
 struct nvml {
@@ -24,3 +25,6 @@ struct nvml_extras {
  */
 void nvml_read_gpu(const struct nvml *nvml, nv_device device, struct nvml_extras extras,
 		   struct gpu *gpu, struct facts *part);
+
+/* What fails, or is invalid, is absent. */
+struct gpu_sample nvml_sample_gpu(const struct nvml *nvml, nv_device device);

@@ -132,4 +132,5 @@ const struct accel_ops nvidia_ops = {
 	.name_tools = name_tools,
 	.must_stay_closed = driver_any_awaits_persistenced,
 	.name_visible = name_visible,
+	.sample = nvml_sample,
 };

@@ -20,6 +20,9 @@ struct reader nvml_gpu_reader(struct pci_address gpu);
  * host.nvml_missing if the library cannot be loaded. */
 struct reader nvml_all_reader(void);
 
+/* The `sample` of struct accel_ops. */
+struct gpu_sample nvml_sample(const struct source *source, const struct gpu *gpu);
+
 /* The GPUs in scope from `nvidia-smi -q`: the tool itself, or its output in a snapshot.
  * Returns false if there is neither. */
 bool read_smi(const struct source *source, struct deadline deadline);
