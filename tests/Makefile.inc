@@ -1,10 +1,12 @@
 check_PROGRAMS = tests/sim/hold tests/sim/nvml.so
 tests_sim_hold_CFLAGS = $(COMMON_CFLAGS) -fPIE
 tests_sim_hold_LDADD =
+ptx_sources = tests/sim/ptx.c tests/sim/ptx.h tests/sim/ptx_mma.c tests/sim/ptx_mma.h \
+	tests/sim/ptx_parse.c tests/sim/ptx_program.h
 tests_sim_nvml_so_SOURCES = tests/sim/cuda.c tests/sim/device.c tests/sim/device.h \
 	tests/sim/gpu.c tests/sim/gpu.h tests/sim/hip.c tests/sim/kernels.c \
 	tests/sim/knobs.c tests/sim/knobs.h tests/sim/nvml.c \
-	tests/sim/ptx.c tests/sim/ptx.h
+	$(ptx_sources)
 tests_sim_nvml_so_CFLAGS = $(COMMON_CFLAGS) -fPIC -fvisibility=hidden
 tests_sim_nvml_so_LDFLAGS = -shared
 tests_sim_nvml_so_LDADD =
@@ -73,12 +75,14 @@ UNIT_TESTS = \
 	tests/unit/job_gres.t \
 	tests/unit/path_walk.t \
 	tests/unit/policy.t \
+	tests/unit/ptx.t \
 	tests/unit/search.t \
 	tests/unit/sel.t \
 	tests/unit/sequences.t \
 	tests/unit/tables.t \
 	tests/unit/text.t \
 	tests/unit/topology.t
+tests_unit_ptx_t_SOURCES = tests/unit/ptx.c $(ptx_sources)
 tests_unit_sequences_t_SOURCES = tests/unit/sequences.c tests/unit/world.c tests/unit/world.h
 tests_unit_sequences_t_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=survey_read,--wrap=command_run \
 	-Wl,--wrap=deadline_sleep_until,--wrap=fsync,--wrap=log_error,--wrap=log_notice
