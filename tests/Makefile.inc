@@ -6,7 +6,7 @@ ptx_sources = tests/sim/ptx.c tests/sim/ptx.h tests/sim/ptx_mma.c tests/sim/ptx_
 tests_sim_nvml_so_SOURCES = tests/sim/cuda.c tests/sim/device.c tests/sim/device.h \
 	tests/sim/gpu.c tests/sim/gpu.h tests/sim/hip.c tests/sim/kernels.c \
 	tests/sim/knobs.c tests/sim/knobs.h tests/sim/nvml.c \
-	$(ptx_sources)
+	tests/sim/ptx_launch.c $(ptx_sources)
 tests_sim_nvml_so_CFLAGS = $(COMMON_CFLAGS) -fPIC -fvisibility=hidden
 tests_sim_nvml_so_LDFLAGS = -shared
 tests_sim_nvml_so_LDADD =
@@ -42,6 +42,7 @@ BATS_TESTS = \
 	tests/cli/gpus.bats \
 	tests/cli/hangs.bats \
 	tests/cli/host.bats \
+	tests/cli/interpreted.bats \
 	tests/cli/kernel.bats \
 	tests/cli/kernel_platforms.bats \
 	tests/cli/lasting.bats \

@@ -262,6 +262,7 @@ unsigned int cuModuleLoadData(gpu_module *module, const void *text)
 	*module = (gpu_module)text;
 	if (!strstr(text, ".target sm_") || (is_for_ampere(text) && major_version(sim_current) < 8))
 		return INVALID_PTX;
+	sim_current->ptx = sim_knob(sim_current, "cuda_interprets", 0) ? text : NULL;
 	return result_of("cuda_module");
 }
 

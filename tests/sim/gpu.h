@@ -7,7 +7,8 @@
  *   cuda_memory, cuda_kernel    those of allocating, and of waiting
  *   cuda_flips                  the bits of a memory cell that are stuck
  *   cuda_miscalculates          like that behaviour
- *   cuda_free_mib (4), cuda_sms (4), cuda_no_peers, upload_gb_s (55), loaded_speed
+ *   cuda_interprets             run the PTX that was loaded, and list each kernel in
+ * nvml/interpreted cuda_free_mib (4), cuda_sms (4), cuda_no_peers, upload_gb_s (55), loaded_speed
  *
  * Under load/ADDRESS/, read when a process opens the GPU:
  *   percent, memory_percent     of the healthy speed
@@ -50,18 +51,19 @@ struct stuck_bit {
 
 struct sim_gpu {
 	char address[16];
-	bool is_open;
 	double clock_s;
 	unsigned int error; /* of a kernel, which every later wait returns */
 	unsigned int peers; /* a bit for each GPU whose memory it may reach */
 	size_t free_bytes;
+	const char *ptx; /* if it is interpreted */
 	unsigned int sms;
+	bool is_open;
 
+	unsigned char stuck_cell_bits, flipped_result_bits;
 	long long percent, memory_percent, upload_gb_s;
 	char behaviour[32];
 	struct stuck_bit stuck;
 	char slow_link[32], bad_link[32];
-	unsigned char stuck_cell_bits, flipped_result_bits;
 	unsigned char *stuck_cell;
 };
 
@@ -108,3 +110,6 @@ unsigned int sim_sm_id(unsigned int index);
  * `formats` is a mask of enum number_format. */
 unsigned int sim_launch(const char *kernel, unsigned int formats, unsigned int blocks,
 			const void *job);
+
+/* ptx_launch.c: run it from the current GPU's PTX. `format` is a solver's, and otherwise -1. */
+bool sim_interpret(const char *kernel, int format, unsigned int blocks, const void *job);

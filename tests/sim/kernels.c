@@ -11,6 +11,7 @@
 #define FORMATS running.formats
 #define UNROLLED
 
+#define NVIDIA_LANES 32U
 #define TENSOR_TFLOP_S 620
 #define FMA_TFLOP_S 60
 #define FLIPPED_BIT 1U
@@ -21,6 +22,7 @@
 static struct {
 	u32 thread, threads, sm;
 	unsigned int formats;
+	const char *kernel;
 } running;
 
 static u32 thread_index(void)
@@ -169,6 +171,15 @@ static void multiply_fragments(enum number_format format, const struct fragments
 	     (running.sm = sim_sm_id(running.thread / BLOCK_THREADS % sim_current->sms), true); \
 	     running.thread++)
 
+/* Returns whether the PTX has run, in place of the host's build. */
+static bool interpreted(int format, const void *job)
+{
+	if (sim_current->ptx &&
+	    !sim_interpret(running.kernel, format, running.threads / BLOCK_THREADS, job))
+		sim_current->error = ILLEGAL_ADDRESS;
+	return sim_current->ptx;
+}
+
 static void charge_bytes(double bytes, double gb_s)
 {
 	sim_current->clock_s += bytes / gb_s / 1e9;
@@ -179,8 +190,10 @@ static bool run_pattern(void (*kernel)(struct pattern_job), const struct pattern
 	if (!sim_reach(job->memory, job->quads * QUAD_BYTES) ||
 	    (kernel == verify && !sim_reach(job->report, sizeof(struct kernel_report))))
 		return false;
-	EACH_THREAD
-	kernel(*job);
+	if (!interpreted(-1, job)) {
+		EACH_THREAD
+		kernel(*job);
+	}
 	charge_bytes((double)job->quads * QUAD_BYTES, 2 * sim_gb_s(sim_current, sim_current));
 	return true;
 }
@@ -205,8 +218,10 @@ static bool run_reduce(const struct reduce_job *job)
 	}
 	if (!slice)
 		return false;
-	EACH_THREAD
-	reduce(*job);
+	if (!interpreted(-1, job)) {
+		EACH_THREAD
+		reduce(*job);
+	}
 	if (bytes && sim_miscalculates(sim_current))
 		*slice ^= FLIPPED_BIT;
 	charge_bytes(2.0 * (job->ranks - 1) * (double)bytes, job->ranks > 1 ? slowest : 1);
@@ -217,7 +232,7 @@ static bool run_solver(enum number_format format, void (*kernel)(struct solve_jo
 		       struct solve_job job)
 {
 	const double tflop_s = format > FORMAT_FP64 ? TENSOR_TFLOP_S : FMA_TFLOP_S;
-	const u32 warps = running.threads / LANES;
+	const u32 warps = running.threads / (sim_current->ptx ? NVIDIA_LANES : LANES);
 
 	if (!sim_reach(job.problems, job.count * sizeof(struct problem)) ||
 	    !sim_reach(job.report, sizeof(struct kernel_report)))
@@ -228,6 +243,8 @@ static bool run_solver(enum number_format format, void (*kernel)(struct solve_jo
 	job.repeats = job.repeats < MOST_REPEATS ? job.repeats : MOST_REPEATS;
 	if (sim_miscalculates(sim_current))
 		sim_current->stuck = (struct stuck_bit){ 0, 1, 1, -1 };
+	if (interpreted((int)format, &job))
+		return true;
 	EACH_THREAD
 	{
 		products_used = 0;
@@ -241,7 +258,8 @@ static bool run_describe(const struct describe_job *job)
 	running.thread = 0;
 	if (!sim_reach(job->traits, sizeof(struct kernel_traits)))
 		return false;
-	describe(*job);
+	if (!interpreted(-1, job))
+		describe(*job);
 	return true;
 }
 
@@ -264,6 +282,7 @@ unsigned int sim_launch(const char *kernel, unsigned int formats, unsigned int b
 {
 	running.threads = blocks * BLOCK_THREADS;
 	running.formats = formats;
+	running.kernel = kernel;
 	if (!sim_current->error && !run(kernel, job))
 		sim_current->error = ILLEGAL_ADDRESS;
 	sim_apply_stuck_cells();
