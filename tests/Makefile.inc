@@ -1,4 +1,5 @@
-check_PROGRAMS = tests/sim/hold tests/sim/nvml.so
+check_PROGRAMS = tests/cli/hiprtc tests/sim/hold tests/sim/nvml.so
+tests_cli_hiprtc_LDADD = libcommon.a $(CORE_LIBS)
 tests_sim_hold_CFLAGS = $(COMMON_CFLAGS) -fPIE
 tests_sim_hold_LDADD =
 ptx_sources = tests/sim/ptx.c tests/sim/ptx.h tests/sim/ptx_mma.c tests/sim/ptx_mma.h \
@@ -45,6 +46,7 @@ BATS_TESTS = \
 	tests/cli/interpreted.bats \
 	tests/cli/kernel.bats \
 	tests/cli/kernel_platforms.bats \
+	tests/cli/kernels.bats \
 	tests/cli/lasting.bats \
 	tests/cli/limits.bats \
 	tests/cli/links.bats \
