@@ -116,6 +116,10 @@ libcommon_a_SOURCES = \
 	common/check/load.c \
 	common/check/load.h \
 	common/check/load_copies.c \
+	common/check/load_rdma.c \
+	common/check/load_rdma.h \
+	common/check/load_training.c \
+	common/check/load_training.h \
 	common/check/nvlink.c \
 	common/check/pci.c \
 	common/check/pci_switch.c \
@@ -228,14 +232,16 @@ libcommon_a_SOURCES = \
 	common/load/engine.h \
 	common/load/library.c \
 	common/load/library.h \
+	common/load/nccl_series.c \
+	common/load/nccl_series.h \
 	common/load/nccl_tests.c \
 	common/load/nccl_tests.h \
 	common/load/perftest.c \
-	common/load/perftest.h \
 	common/load/runner.c \
 	common/load/runner.h \
 	common/load/tool.c \
 	common/load/tool.h \
+	common/load/torch.c \
 	common/model/benchmarks.c \
 	common/model/benchmarks.h \
 	common/model/check_level.c \
@@ -265,16 +271,20 @@ libcommon_a_SOURCES = \
 	common/model/network.h \
 	common/model/pcie.c \
 	common/model/pcie.h \
+	common/model/rdma_exchange.h \
 	common/model/routes.c \
 	common/model/routes.h \
 	common/model/sel.c \
 	common/model/sel.h \
 	common/model/sel_rules.c \
 	common/model/sel_rules.h \
+	common/model/sweep_matrix.h \
 	common/model/taint.c \
 	common/model/taint.h \
 	common/model/tallies.c \
 	common/model/tallies.h \
+	common/model/trainings.c \
+	common/model/trainings.h \
 	common/model/vendor.c \
 	common/model/vendor.h \
 	common/nic/cxi.c \
@@ -346,8 +356,6 @@ libcommon_a_SOURCES = \
 	common/policy/search.h \
 	common/probe/cuda.c \
 	common/probe/matrix.c \
-	common/probe/matrix.h \
-	common/probe/matrix_report.c \
 	common/probe/probe.c \
 	common/probe/probe.h \
 	common/probe/progress.c \
@@ -360,8 +368,6 @@ libcommon_a_SOURCES = \
 	common/probe/supervise.h \
 	common/probe/sweep.c \
 	common/probe/train.c \
-	common/probe/train_run.c \
-	common/probe/train_run.h \
 	common/read/attribute.c \
 	common/read/attribute.h \
 	common/read/block_device.c \
@@ -414,10 +420,14 @@ libcommon_a_SOURCES = \
 	common/report/job_words.h \
 	common/report/load_report.c \
 	common/report/load_report.h \
+	common/report/matrix_report.c \
+	common/report/matrix_report.h \
 	common/report/metrics.c \
 	common/report/metrics.h \
 	common/report/public_json.c \
 	common/report/public_json.h \
+	common/report/rdma_report.c \
+	common/report/rdma_report.h \
 	common/report/reason.c \
 	common/report/reason.h \
 	common/report/report.c \
@@ -426,6 +436,8 @@ libcommon_a_SOURCES = \
 	common/report/report_text.h \
 	common/report/table.c \
 	common/report/table.h \
+	common/report/train_report.c \
+	common/report/train_report.h \
 	common/state/document.c \
 	common/state/document.h \
 	common/state/faults.c \

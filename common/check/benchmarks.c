@@ -5,6 +5,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "check/judge.h"
+#include "check/load_rdma.h"
 
 /* Only a table without its footer can have stopped early: a GPU's memory may end one too. */
 static bool stops_early(const struct collective_run *run, int64_t largest)
@@ -73,9 +74,9 @@ struct measurement measurement_of_transfer(const struct benchmarks *all, const s
 	return measurement_without_figure(LOAD_NOT_RUN, "stops before its first result");
 }
 
-/* Returns whether the reading has a figure to judge. */
-static bool judge_reading(const struct judge *judge, const char *subject,
-			  const struct measurement *measured)
+/* Returns whether the measurement has a figure to judge. */
+static bool judge_ending(const struct judge *judge, const char *subject,
+			 const struct measurement *measured)
 {
 	if (measured->end == LOAD_NOT_RUN)
 		judge_unknown(judge, "%s %s", subject, measured->why);
@@ -97,7 +98,7 @@ static void judge_collective(const struct judge *judge, const struct collective_
 		measurement_of_collective(&judge->evidence->facts->benchmarks, run);
 	const char *name = run && collective_test(run)[0] ? collective_test(run) : "the collective";
 
-	if (!judge_reading(judge, name, &measured) || !run)
+	if (!judge_ending(judge, name, &measured) || !run)
 		return;
 
 	const double floor = floor_of(judge, run, measured.bytes);
@@ -128,6 +129,19 @@ void check_collectives(const struct judge *judge)
 			      all->launcher_trouble);
 }
 
+void collective_judge_series(const struct evidence *evidence, const char *test, size_t gpus,
+			     const struct measurement *measured, bool stuck,
+			     struct findings *findings)
+{
+	const struct judge judge = { evidence, check_find(SWEEP_CHECK), .findings = findings };
+
+	if (measured->end == LOAD_NOT_RUN)
+		judge_unknown(&judge, "%s over %zu GPUs %s", test, gpus, measured->why);
+	else if (measured->end != LOAD_OK)
+		judge_fail(&judge, "%s over %zu GPUs %s", test, gpus, measured->why)->action =
+			stuck ? ACTION_REBOOT : ACTION_REPAIR;
+}
+
 static void judge_transfer(const struct judge *judge, const struct rdma_run *run)
 {
 	const struct config *config = judge->evidence->config;
@@ -135,14 +149,14 @@ static void judge_transfer(const struct judge *judge, const struct rdma_run *run
 		measurement_of_transfer(&judge->evidence->facts->benchmarks, run);
 	const struct fact rate = config_for_name(&config->ib_port_rates, run ? run->device : "",
 						 config->ib_rate_mbps);
-	const double floor = (double)(rate.value * config->probe.rdma_floor_percent) / 100 / 1000;
+	const double floor = rdma_floor(config, (double)rate.value, measured.bytes) / 1000;
 	struct note subject = { "perftest" };
 
 	if (run && run->device[0])
 		TEXT_APPEND(subject.text, " on %s", run->device);
-	if (!judge_reading(judge, subject.text, &measured))
+	if (!judge_ending(judge, subject.text, &measured))
 		return;
-	if (measured.bytes >= RDMA_JUDGED_BYTES && measured.figure < floor)
+	if (measured.figure < floor)
 		judge_fail(judge, "%s reaches %.1f Gb/s, and ib.rate is %g", subject.text,
 			   measured.figure, (double)rate.value / 1000);
 	else

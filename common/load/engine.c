@@ -28,6 +28,9 @@ void load_result_free(struct load_result *result)
 {
 	LIST_FREE(&result->sizes);
 	LIST_FREE(&result->copies);
+	LIST_FREE(&result->trainings);
+	words_free(&result->series.command);
+	words_free(&result->series.left_out);
 }
 
 void load_show_gpus(const struct facts *facts, struct gpu *const *gpus, size_t count,

@@ -13,6 +13,8 @@
 #define SWEEP_CHECK PROBE_PREFIX "sweep"
 #define NETWORK_SWEEP_CHECK PROBE_PREFIX "network"
 #define GPU_TEST_CHECK PROBE_PREFIX "cuda"
+#define RDMA_CHECK PROBE_PREFIX "rdma"
+#define TRAIN_CHECK PROBE_PREFIX "train"
 #define FLEET_CHECK PROBE_PREFIX "fleet"
 
 /* From best to worst. */

@@ -88,4 +88,5 @@ static void load_node(struct probe_run *run)
 	report_gpu_tests(run->result.tested, run->figures, run->text);
 }
 
-const struct probe cuda_probe = { "cuda", GPU_TEST_CHECK, "f", prepare, load_node };
+const struct probe cuda_probe = { "cuda",  GPU_TEST_CHECK, "f",
+				  prepare, load_node,      .outlasts_stuck_load = true };

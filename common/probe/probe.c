@@ -2,9 +2,9 @@
 #include "probe/probe.h"
 
 #include <stdarg.h>
-#include <string.h>
 
 #include "base/text.h"
+#include "load/runner.h"
 #include "probe/supervise.h"
 
 bool probe_may_go_on(struct probe_run *run)
@@ -13,7 +13,7 @@ bool probe_may_go_on(struct probe_run *run)
 		reservation_confirm(&run->reservation, &run->stop);
 	if (told_to_stop())
 		error_set(&run->stop, "it was told to stop, by a signal or by a job's prolog");
-	return !run->stop.text[0] && !run->stuck;
+	return !run->stop.text[0] && (run->probe->outlasts_stuck_load || !loads_are_stuck());
 }
 
 struct finding *probe_find(struct probe_run *run, enum status status, const struct device *device,
@@ -34,25 +34,4 @@ struct finding *probe_find(struct probe_run *run, enum status status, const stru
 	text_copy_formatted(finding->message, sizeof(finding->message), format, args);
 	va_end(args);
 	return finding;
-}
-
-double probe_peer_median(const struct probe_run *run, const double *figures, size_t gpu)
-{
-	double peers[MOST_DEVICES];
-	size_t count = 0;
-
-	for (size_t i = 0; i < run->gpus.count; i++)
-		if (i != gpu && figures[i] > 0 &&
-		    strcmp(run->gpus.items[i]->model, run->gpus.items[gpu]->model) == 0)
-			peers[count++] = figures[i];
-	return count ? cell_from(peers, count).median : 0;
-}
-
-json_t *probe_add_gpu_row(struct probe_run *run, const struct gpu *gpu)
-{
-	json_t *row = must_allocate(json_pack("{ss ss}", "device", gpu_device(gpu).name, "pci",
-					      pci_format(gpu->pci).text));
-
-	codec_append(run->figures, "gpus", row);
-	return row;
 }

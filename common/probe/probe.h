@@ -6,14 +6,8 @@
 #include "base/words.h"
 #include "enforce/enforce.h"
 #include "load/engine.h"
+#include "model/sweep_matrix.h"
 #include "probe/reservation.h"
-
-#define MOST_MATRIX_ITEMS 16
-
-struct numbers {
-	int64_t items[MOST_MATRIX_ITEMS]; /* ascending */
-	size_t count;
-};
 
 struct probe_options {
 	int64_t bytes; /* 0 for the probe's own */
@@ -47,7 +41,6 @@ struct probe_run {
 	struct findings findings;
 	struct probe_result result;
 	struct error stop; /* why it was ended early; its findings are then void */
-	bool stuck;        /* a load has survived SIGKILL, so no other may start */
 	json_t *figures;   /* the JSON's "probe" */
 	FILE *text;        /* the same for people */
 };
@@ -59,6 +52,8 @@ struct probe {
 	/* Fails if it cannot run here, before the node is held. */
 	int (*prepare)(const struct probe_run *run, struct error *err);
 	void (*load_node)(struct probe_run *run);
+	/* It loads no GPU, or each by itself, and so goes on when one load is stuck. */
+	bool outlasts_stuck_load;
 };
 
 extern const struct probe sweep_probe, network_sweep_probe, rdma_probe, train_probe, cuda_probe;
@@ -75,13 +70,6 @@ bool probe_may_go_on(struct probe_run *run);
 /* `device` is NULL for the node. The result may be adjusted until the next one is added. */
 struct finding *probe_find(struct probe_run *run, enum status status, const struct device *device,
 			   const char *format, ...) PRINTF_LIKE(4);
-
-/* The median of the figures that are above 0 and of GPUs of this one's model; 0 if it has no peer.
- */
-double probe_peer_median(const struct probe_run *run, const double *figures, size_t gpu);
-
-/* A new row in the figures' "gpus", which names the GPU. */
-json_t *probe_add_gpu_row(struct probe_run *run, const struct gpu *gpu);
 
 /* The second half of `probe sweep --full`. */
 void matrix_run(struct probe_run *run);

@@ -100,7 +100,6 @@ static void run_whole(struct sweep *sweep, const char *label)
 	load_result_free(&sweep->whole);
 	sweep->whole = (struct load_result){ .measured.end = LOAD_NOT_RUN };
 	sweep->engine->measure(&sweep->request, &sweep->whole);
-	sweep->run->stuck = loads_are_stuck();
 	if (sweep->engine != &peer_copy_engine || sweep->whole.measured.end != LOAD_OK)
 		fprintf(sweep->run->text, "%zu GPUs, %s: %s\n", count, label, describe(sweep).text);
 }
@@ -119,7 +118,6 @@ static bool run_pair(struct sweep *sweep, struct pair_test *pair_test)
 	progress_say("sweep: narrowing down, %s with %s", gpu_device(pair[0]).name,
 		     gpu_device(pair[1]).name);
 	sweep->engine->measure(&request, &result);
-	run->stuck = loads_are_stuck();
 	measurement_to_pair_test(&result.measured, pair_test);
 	report_pair(pair, &result.measured, run->figures, run->text);
 	load_result_free(&result);
@@ -161,7 +159,7 @@ static enum narrowing narrow_down(struct sweep *sweep)
 									       : 0 };
 	size_t wrong_pairs[MOST_DEVICES] = { 0 };
 
-	if (run->stuck || run->gpus.count <= 2)
+	if (loads_are_stuck() || run->gpus.count <= 2)
 		return NARROWED_NOT;
 	for (size_t planned; (planned = search_plan_round(&search));) {
 		for (size_t i = 0; i < planned && probe_may_go_on(run); i++) {
@@ -182,7 +180,7 @@ static enum narrowing narrow_down(struct sweep *sweep)
 		}
 	}
 	search_free(&search);
-	return run->stuck && found != NARROWED_TO_GPU ? NARROWED_NOT : found;
+	return loads_are_stuck() && found != NARROWED_TO_GPU ? NARROWED_NOT : found;
 }
 
 /* Why a failure that no GPU is blamed for is not the node's either; NULL if it is. */
@@ -217,7 +215,7 @@ static void judge_failure(struct sweep *sweep)
 	else
 		probe_find(run, STATUS_FAIL, NULL, "%s%s", describe(sweep).text,
 			   narrowing == NARROWED_NOT ? "" : "; no single GPU is at fault")
-			->action = run->stuck ? ACTION_REBOOT : ACTION_REPAIR;
+			->action = loads_are_stuck() ? ACTION_REBOOT : ACTION_REPAIR;
 }
 
 static bool copies_are_whole(const struct sweep *sweep)
@@ -337,7 +335,7 @@ static void load_node(struct probe_run *run)
 		else
 			probe_find(run, STATUS_UNKNOWN, NULL, "cannot run: %s", err.text);
 		if (run->options.full && sweep.engine && sweep.whole.measured.end == LOAD_OK &&
-		    !run->stuck)
+		    !loads_are_stuck())
 			matrix_run(run);
 	}
 	load_result_free(&sweep.whole);

@@ -1,11 +1,12 @@
 /* The matrix as a chart, as JSON, and as a manifest from which it can be run again. */
+#include "report/matrix_report.h"
+
 #include <string.h>
 #include <time.h>
 
 #include "base/duration.h"
 #include "base/size.h"
 #include "base/text.h"
-#include "probe/matrix.h"
 #include "report/public_json.h"
 #include "report/table.h"
 
@@ -16,7 +17,7 @@ static double spread_percent(const struct cell *cell)
 	return cell->median > 0 ? 100 * (cell->most - cell->least) / cell->median : 0;
 }
 
-static void print_chart(const struct matrix *matrix, FILE *out)
+static void print_chart(const struct sweep_matrix *matrix, FILE *out)
 {
 	static const char *const headings[] = { "COLLECTIVE", "GPUS",    "SIZE",
 						"GB/S",       "SPREAD%", "MEDIAN BUS BANDWIDTH",
@@ -89,22 +90,22 @@ static void set_numbers(json_t *manifest, const char *key, const struct numbers 
 	words_free(&words);
 }
 
-static json_t *make_manifest(const struct matrix *matrix, const struct probe_run *run)
+static json_t *make_manifest(const struct sweep_matrix *matrix, const struct config *config,
+			     const struct host *host)
 {
-	const struct config *config = &run->setup->config;
 	json_t *manifest = must_allocate(json_object());
 	char key[32];
 
 	set(manifest, "timestamp_utc", moment_format(time(NULL)).text);
 	set(manifest, "hostname", config->node);
 	set(manifest, "gpu_nhc_version", PACKAGE_VERSION);
-	set(manifest, "gpu_model", run->gpus.items[0]->model);
-	set(manifest, "driver_version", run->look.survey.facts.host.driver_version);
+	set(manifest, "gpu_model", matrix->gpu_model);
+	set(manifest, "driver_version", host->driver_version);
 	set_list(manifest, "test_versions", &matrix->versions);
 	set(manifest, "environment", config->probe.environment);
-	set_numbers(manifest, "cycles", &(struct numbers){ { run->options.cycles }, 1 }, false);
-	set_numbers(manifest, "world_sizes", &run->options.world_sizes, false);
-	set_numbers(manifest, "requested_sizes", &run->options.sizes, true);
+	set_numbers(manifest, "cycles", &(struct numbers){ { matrix->cycles }, 1 }, false);
+	set_numbers(manifest, "world_sizes", &matrix->world_sizes, false);
+	set_numbers(manifest, "requested_sizes", &matrix->sizes, true);
 	set_list(manifest, "flags_left_out", &matrix->left_out);
 	for (size_t i = 0; i < matrix->commands.count; i++) {
 		TEXT_FORMAT(key, "command_%02zu", i + 1);
@@ -113,18 +114,19 @@ static json_t *make_manifest(const struct matrix *matrix, const struct probe_run
 	return manifest;
 }
 
-void matrix_report(const struct matrix *matrix, struct probe_run *run)
+void report_matrix(const struct sweep_matrix *matrix, const struct config *config,
+		   const struct host *host, json_t *figures, FILE *text, FILE *manifest_file)
 {
-	json_t *manifest = make_manifest(matrix, run);
-	FILE *out = run->options.manifest ? run->options.manifest : run->text;
+	json_t *manifest = make_manifest(matrix, config, host);
+	FILE *out = manifest_file ? manifest_file : text;
 
-	print_chart(matrix, run->text);
-	if (out == run->text)
+	print_chart(matrix, text);
+	if (out == text)
 		fputc('\n', out);
 	for (void *at = json_object_iter(manifest); at; at = json_object_iter_next(manifest, at))
 		fprintf(out, "%s=%s\n", json_object_iter_key(at),
 			json_string_value(json_object_iter_value(at)));
 	LIST_EACH (cell, matrix)
-		codec_append(run->figures, "cells", cell_to_json(cell));
-	json_object_set_new(run->figures, "manifest", manifest);
+		codec_append(figures, "cells", cell_to_json(cell));
+	json_object_set_new(figures, "manifest", manifest);
 }
