@@ -58,6 +58,8 @@ BATS_TESTS = \
 	tests/cli/nvml_abi.bats \
 	tests/cli/pause.bats \
 	tests/cli/platforms.bats \
+	tests/cli/probe_builtin.bats \
+	tests/cli/probe_cuda.bats \
 	tests/cli/probe_devices.bats \
 	tests/cli/probe_sweep.bats \
 	tests/cli/quickstart.bats \
@@ -76,6 +78,7 @@ UNIT_TESTS = \
 	tests/unit/command.t \
 	tests/unit/facts_json.t \
 	tests/unit/job_gres.t \
+	tests/unit/load.t \
 	tests/unit/path_walk.t \
 	tests/unit/policy.t \
 	tests/unit/ptx.t \

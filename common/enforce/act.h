@@ -40,3 +40,6 @@ void act_on_job(struct actor *actor, const struct job *job, const struct job_dec
 
 /* Keep the job off a link that is still training, if it can be moved, and drain nothing. */
 void act_on_training(struct actor *actor, const struct job *job);
+
+/* In a prolog: tell a job that runs of the GPUs that its deep check did not pass. */
+void act_on_deep_check(const struct actor *actor, const struct job *job);

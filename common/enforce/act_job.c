@@ -24,7 +24,8 @@ static void tell_job(const struct actor *actor, const struct job *job, const cha
 		    fault->text);
 	TEXT_FORMAT(text, "gpu-nhc: %s", notice.text);
 	if (actor->steps_print_notices && !outcome->fail_prolog)
-		outcome->notice = notice;
+		TEXT_APPEND(outcome->notice.text, "%s%s", outcome->notice.text[0] ? "; and " : "",
+			    notice.text);
 	else if (!actor->controller_silent)
 		slurm_notify(&actor->slurm, job->id, text, &ignored);
 }
@@ -156,4 +157,42 @@ void act_on_training(struct actor *actor, const struct job *job)
 	if (act_observing(actor) || link->training != TRAINING_EXPECTED ||
 	    !requeue(actor, job, &fault, false).requeued)
 		tell_job(actor, job, "starts before all links are up on", &fault);
+}
+
+static const char *why_untested(const struct actor *actor, const struct gpu *gpu)
+{
+	if (gpu->test_trouble[0])
+		return gpu->test_trouble;
+	if (check_is_idle(actor->slurm.config, actor->outcome->survey.paused.globs, CUDA_CHECK))
+		return "the site has the test off or paused";
+	return "the driver does not answer for it";
+}
+
+/* Silence would look like a pass. */
+void act_on_deep_check(const struct actor *actor, const struct job *job)
+{
+	const struct outcome *outcome = actor->outcome;
+	const struct gpu *missed = NULL;
+	size_t passed = 0;
+	size_t held = 0;
+	struct reason why;
+	struct note what;
+
+	if (job->level != LEVEL_DEEP || outcome->fail_prolog)
+		return;
+	LIST_EACH (gpu, &outcome->survey.facts.gpus) {
+		if (!pci_set_has(&outcome->survey.job_devices.gpus, gpu->pci))
+			continue;
+		held++;
+		passed += fact_is(gpu->test_end, LOAD_OK);
+		if (!missed && !fact_is(gpu->test_end, LOAD_OK))
+			missed = gpu;
+	}
+	if (!missed)
+		return;
+	TEXT_FORMAT(what.text, "asked for the deep check, which passed %zu of its %zu GPUs on",
+		    passed, held);
+	TEXT_FORMAT(why.text, "%s has no verdict: %s", gpu_device(missed).name,
+		    why_untested(actor, missed));
+	tell_job(actor, job, what.text, &why);
 }

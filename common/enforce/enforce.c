@@ -238,8 +238,10 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 	actor.may_undrain = health && saved;
 	if (health || faults_any_standing(&state.faults))
 		act(&actor, run, saved);
-	if (is_prolog(run))
+	if (is_prolog(run)) {
 		act_on_training(&actor, run->job);
+		act_on_deep_check(&actor, run->job);
+	}
 	if (!actor.controller_silent)
 		wedge_recognise(&actor.slurm, &state, run->job, outcome);
 	wedge_stop_user(&actor.slurm, run->job, outcome);

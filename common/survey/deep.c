@@ -42,6 +42,7 @@ static void add_test(struct gpu_list *due, struct survey *survey, struct gpu *gp
 	const char *why = why_untestable(survey, gpu);
 
 	if (why) {
+		TEXT_COPY(gpu->test_trouble, why);
 		facts_note(&survey->facts, "%s had no CUDA test, as %s", gpu_device(gpu).name, why);
 	} else if (gpu->health.processes.count) {
 		gpu->test_end = fact_of(LOAD_NOT_RUN);

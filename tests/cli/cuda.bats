@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The CUDA test of --gpu-check=deep, against the stand-in driver and NVIDIA's own tools.
+# The CUDA test of --gpu-check=deep, against the stand-in driver.
 # shellcheck disable=SC2154 # bats sets stderr
 load ../lib/hooks
 
@@ -8,6 +8,7 @@ with_cuda() { configure "gpu.cuda_library = $NODE/libnvidia-ml.so.1" "$@"; }
 # deep STATUS [VERDICT]: the prolog of a job on gpu3, and what the job's record has of the test.
 deep() {
 	rm -rf "$STATE"
+	if [[ -d $STATE.proven ]]; then cp -a "$STATE.proven" "$STATE"; fi
 	: >"$NODE/nvml/calls"
 	hook prolog 7 3 deep
 	same "$status" "$1" || return
@@ -17,11 +18,8 @@ deep() {
 
 tries() { grep -c '^context ' "$NODE/nvml/calls"; }
 
-has_toolkit() {
-	toolkit=${CUDA_HOME:-/usr/local/cuda}
-	header=$(find "$toolkit/" -name cuda.h -print -quit 2>/dev/null) &&
-		[[ -n $header && -x $toolkit/bin/ptxas ]] && grep -q '^#define CUDA_VERSION 12' "$header"
-}
+# prove: the test passes once, as the daily one would have.
+prove() { with_cuda && deep 0 && cp -a "$STATE" "$STATE.proven"; }
 
 @test "a healthy GPU passes at the first try" {
 	with_cuda
@@ -30,17 +28,17 @@ has_toolkit() {
 }
 
 @test "one stuck bit or one wrong word refuses the job, without a second try" {
-	with_cuda
+	prove
 	sim inject cuda-bad-memory 3
-	deep "$REFUSED" 'fail: loses a memory pattern in 1 of 8388608 words'
+	deep "$REFUSED" 'fail: loses a memory pattern in 1 word, bit 0'
 	same "$(report '.findings[0].action') $(tries)" 'repair 1'
 	sim repair cuda-bad-memory 3
 	sim inject cuda-wrong-answer 3
-	deep "$REFUSED" 'fail: computes a wrong answer in 1 of 8388608 words'
+	deep "$REFUSED" 'fail: computes a wrong answer in FP32 on SM 1, bit 0'
 }
 
 @test "an error counts only if it recurs" {
-	with_cuda
+	prove
 	sim set 3 cuda_kernel 'once error 719'
 	deep 0
 	same "$(report '.gpus[].cuda_passed') $(tries)" 'true 2'
@@ -49,12 +47,68 @@ has_toolkit() {
 	deep "$REFUSED" 'fail: CUDA error 719 in cuCtxSynchronize, launch failed'
 }
 
+@test "a test that has never passed with this driver condemns nothing, unless a peer passes it" {
+	local doubt="unknown: computes a wrong answer in FP32 on SM 77, bit 13; the test has never passed here, so that may be the software's doing"
+	with_cuda
+	sim inject load-sm-stuck-bit 3
+	deep 0 "$doubt"
+	hook prolog 8 2,3 deep
+	same "$status $(open_faults)" "$REFUSED gpu.cuda"
+	sim repair load-sm-stuck-bit 3 && prove && sim inject load-sm-stuck-bit 3
+	write nvml/driver_version 999.1
+	deep 0 "$doubt"
+}
+
+@test "the same wrong answer on every GPU is unknown, though all passed before" {
+	prove
+	for gpu in {0..7}; do sim inject load-sm-stuck-bit "$gpu"; done
+	hook prolog 8 0,1,2,3,4,5,6,7 deep
+	same "$status $(open_faults)" '0 '
+	contains "$stderr" 'all GPUs are alike in that'
+}
+
+@test "each of a result's 64 bits is caught, stuck at either level, and named with its SM" {
+	with_cuda
+	for bit in {0..63}; do
+		# Format 2 is FP64 on the tensor cores. tests/unit/load.c covers the others.
+		sim inject load-sm-stuck-bit $((bit % 4 * 2)) "$bit 0 76 2"
+		sim inject load-sm-stuck-bit $((bit % 4 * 2 + 1)) "$bit 1 76 2"
+		((bit % 4 == 3)) || continue
+		rm -rf "$STATE"
+		hook prolog 7 0,1,2,3,4,5,6,7 deep
+		same "$(grep -c 'gpu.cuda.*wrong answer in tensor FP64 on SM 76' <<<"$stderr")" 8
+	done
+}
+
+@test "an AMD GPU gets the same test, through HIP" {
+	rm -r "$NODE" && sim create "$BUILDDIR/tests/sim/nvml.so" mi300x
+	configure "gpu.hip_library = $NODE/libnvidia-ml.so.1"
+	export GRES='AutoDetect=off Name=gpu File=/dev/dri/renderD[184,176,168,160,152,144,136,128]'
+	deep 0
+	same "$(report '.gpus[].cuda_passed') $(tries)" 'true 1'
+	sim inject load-memory-cell 3
+	hook prolog 8 3 deep
+	same "$status $(open_faults)" "$REFUSED gpu.cuda"
+}
+
+@test "a job is told of the GPUs that were not tested, and of nothing when all pass" {
+	with_cuda
+	hook prolog 7 2,3 deep
+	[[ $stderr != *'deep check'* ]]
+	sim set 3 cuda_context 'error 46'
+	hook prolog 8 2,3 deep
+	contains "$stderr" 'passed 1 of its 2 GPUs on n1: gpu3 has no verdict: error 46 in cuDevicePrimaryCtxRetain, busy'
+	with_cuda 'check.gpu.cuda = off'
+	hook prolog 9 4 deep
+	contains "$stderr" 'passed 0 of its 1 GPUs on n1: gpu4 has no verdict: the site has the test off or paused'
+}
+
 @test "a fabric that is not ready fails, except just after a boot" {
 	with_cuda
 	sim set 3 cuda_context 'error 802'
-	deep "$REFUSED" 'fail: CUDA error 802 in cuCtxCreate_v2, the fabric is not ready'
+	deep "$REFUSED" 'fail: CUDA error 802 in cuDevicePrimaryCtxRetain, the fabric is not ready'
 	sim reboot
-	deep 0 'warn: CUDA error 802 in cuCtxCreate_v2, the fabric is not ready, but the node has just booted'
+	deep 0 'warn: CUDA error 802 in cuDevicePrimaryCtxRetain, the fabric is not ready, but the node has just booted'
 }
 
 @test "no driver, no compiler for the kernel, a crash and a hang say nothing of the GPU" {
@@ -80,25 +134,4 @@ has_toolkit() {
 	GRES='Include gres.conf' deep 0
 	contains "$(report '.notes[].text')" "gpu0 had no CUDA test, as it may be another job's"
 	run -1 tries
-}
-
-@test "ptxas assembles the kernel for every generation from Maxwell to Blackwell" {
-	has_toolkit || skip 'set CUDA_HOME to a CUDA 12 toolkit'
-	with_cuda
-	deep 0
-	for target in $("$toolkit/bin/ptxas" --help | grep -Eo "'sm_[0-9]{2,3}'" | tr -d "'" | sort -u); do
-		((${target#sm_} >= 50)) || continue
-		"$toolkit/bin/ptxas" -arch "$target" -o "$BATS_TEST_TMPDIR/$target" "$NODE/nvml/kernel.ptx"
-	done
-	readelf --symbols --wide "$BATS_TEST_TMPDIR/sm_90" | grep -q 'FUNC.* scramble$'
-}
-
-@test "our CUDA constants and prototypes are those of cuda.h" {
-	has_toolkit || skip 'set CUDA_HOME to a CUDA 12 toolkit'
-	grep -q CUDA_ERROR_CONTAINED "$header" || skip 'needs the cuda.h of CUDA 12.8 or later'
-	constants=$(sed -n 's/^\tCU_\([A-Z_]*\) = .*/CONSTANT(\1)/p' "$SRCDIR/common/accel/nvidia/cuda_driver.h" | xargs)
-	contains "$constants" 'CONSTANT(ERROR_SYSTEM_NOT_READY)'
-	read -ra jansson < <(pkg-config --cflags jansson)
-	cc -std=c11 -fsyntax-only -w -D_GNU_SOURCE "-DCONSTANTS=$constants" -I"${header%/*}" \
-		-I"$SRCDIR/common" "${jansson[@]}" "$SRCDIR/tests/cli/cuda_abi.c"
 }

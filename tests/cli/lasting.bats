@@ -140,7 +140,7 @@ contexts() { grep -c '^context ' "$NODE/nvml/calls"; }
 		contains "$output" 'an earlier load'
 	done
 	hook prolog 7 0 deep
-	contains "$stderr" "a probe's load is still stuck"
-	same "$(wc -l <"$NODE/starts") $(contexts)" '1 0'
+	contains "$stderr" 'is still stuck'
+	same "$(wc -l <"$NODE/starts") $(contexts)" '1 8' # the copies came before the tool
 	rm "$NODE/wedged/nvml/init"
 }

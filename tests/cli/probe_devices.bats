@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# probe rdma, train and cuda on a node without Slurm.
+# probe rdma and train on a node without Slurm.
 load ../lib/probe
 
 with_torch() {
@@ -79,20 +79,4 @@ with_torch() {
 	probe train
 	finds 3 'unknown probe.train'
 	says 'sees 0 of 8 GPUs'
-}
-
-@test "cuda: every GPU is tested, and a link that is slow only when idle passes" {
-	sim inject gpu-link-slow 2 && sim set 2 loaded_speed '32.0 GT/s PCIe'
-	probe cuda
-	finds 0
-	same "$(report '.probe.gpus | map(.passed and .pcie_gt_s == 32 and .host_to_device_gb_s > 0) | "\(length) \(all)"')" '8 true'
-}
-
-@test "cuda: bad memory, a link that stays slow under load, and a slow upload are each named" {
-	with_tools 'pci.gpu_speed = 32'
-	sim inject cuda-bad-memory 1 && sim inject gpu-link-slow 2 && sim set 6 upload_gb_s 10
-	probe cuda
-	finds 1 'fail probe.cuda gpu'{1,2,6}
-	contains "$(report '.findings[1].message')" 'under load'
-	contains "$(report '.findings[2].message')" 'GB/s from the host, and its peers'
 }

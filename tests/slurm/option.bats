@@ -78,10 +78,11 @@ contexts() { sed -n 's/^context //p' "$CLUSTER/nodes/$1/nvml/calls" | sort | xar
 
 @test "a wrong answer, which NVML does not show, drains the node and moves the job" {
 	with_cuda
+	finish -w n1 --gres=gpu:1 --gpu-check=deep
 	simnode inject n1 cuda-wrong-answer 1
 	finish -w n1 --gres=gpu:1
 	finish --gres=gpu:1 --gpu-check=deep
-	drained n1 'gpu-nhc: gpu1 computes a wrong answer in 1 of 8388608 words (0000:23:00.0); repair'
+	drained n1 'gpu-nhc: gpu1 computes a wrong answer in FP32 on SM 1, bit 0 (0000:23:00.0); repair'
 	contains "$(told)" 'moved from n1: gpu1 computes a wrong answer'
 	health_twice n1
 	drained n1 'gpu-nhc: gpu1 computes'
@@ -99,10 +100,12 @@ contexts() { sed -n 's/^context //p' "$CLUSTER/nodes/$1/nvml/calls" | sort | xar
 	in_service n1
 }
 
-@test "a GPU of which the job has only a shard is not tested" {
+@test "a GPU of which the job has only a shard is not tested, and its user is told" {
 	with_cuda
 	finish -w n3 --gres=shard:1 --gpu-check=deep
 	same "$(contexts n3)" ''
 	show n3
 	contains "$output" 'gpu1 had no CUDA test, as the job has only a part of it'
+	run as_user timeout 60 srun -w n3 --gres=shard:1 --gpu-check=deep true
+	same "$status $output" "0 gpu-nhc: this job asked for the deep check, which passed 0 of its 1 GPUs on n3: gpu1 has no verdict: the job has only a part of it"
 }
