@@ -34,7 +34,7 @@ prove() { with_cuda && deep 0 && cp -a "$STATE" "$STATE.proven"; }
 	same "$(report '.findings[0].action') $(tries)" 'repair 1'
 	sim repair cuda-bad-memory 3
 	sim inject cuda-wrong-answer 3
-	deep "$REFUSED" 'fail: computes a wrong answer in FP32 on SM 1, bit 0'
+	deep "$REFUSED" 'fail: computes a wrong answer in FP32 on SM 1'
 }
 
 @test "an error counts only if it recurs" {
@@ -48,14 +48,14 @@ prove() { with_cuda && deep 0 && cp -a "$STATE" "$STATE.proven"; }
 }
 
 @test "a test that has never passed with this driver condemns nothing, unless a peer passes it" {
-	local doubt="unknown: computes a wrong answer in FP32 on SM 77, bit 13; the test has never passed here, so that may be the software's doing"
+	local doubt="unknown: computes a wrong answer in FP32 on SM 77; the test has never passed here, so that may be the software's doing"
 	with_cuda
 	sim inject load-sm-stuck-bit 3
 	deep 0 "$doubt"
 	hook prolog 8 2,3 deep
 	same "$status $(open_faults)" "$REFUSED gpu.cuda"
 	sim repair load-sm-stuck-bit 3 && prove && sim inject load-sm-stuck-bit 3
-	write nvml/driver_version 999.1
+	write nvml/version 999.1
 	deep 0 "$doubt"
 }
 

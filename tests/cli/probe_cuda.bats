@@ -18,7 +18,7 @@ load ../lib/builtin
 	probe cuda
 	finds 1 'fail probe.cuda gpu'{0,1,2,3,4,6}
 	same "$(report '[.findings[].severity] | join(" ")')" 'broken broken degraded degraded degraded degraded'
-	for text in 'computes a wrong answer in BF16 on SM 77, bit 9' 'loses a memory pattern in 1 word, bit 3' \
+	for text in 'computes a wrong answer in BF16 on SM 77' 'loses a memory pattern in 1 word, bit 3' \
 		', under load' 'has slow memory: 1500 GB/s, and its peers 3000' \
 		'is slow: it multiplies at 310 TFLOP/s, and its peers 620' 'takes 10.0 GB/s from the host, and its peers 55.0'; do
 		contains "$(messages)" "$text"
@@ -87,7 +87,7 @@ load ../lib/builtin
 	probe cuda
 	finds 0
 	rm -r "$STATE" "$NODE"/nvml/*/power_limit_mw && mv "$STATE.slow" "$STATE"
-	write nvml/driver_version 999.1
+	write nvml/version 999.1
 	probe cuda
 	finds 0
 }
@@ -104,14 +104,17 @@ load ../lib/builtin
 
 @test "clocks, power, heat and corrected errors only warn; an uncorrectable error fails" {
 	sim set 0 sm_clock 1000 && sim set 1 power_mw 200000 && sim set 2 temperature 80
+	sim inject load-memory-ecc 3 && sim inject load-memory-ecc 4 ecc_uncorrected
 	probe cuda
-	finds 0 'warn probe.cuda gpu'{0,1,2}
+	finds 1 'fail probe.cuda gpu4' 'warn probe.cuda gpu'{0,1,2,3}
+	says 'had uncorrectable ECC errors in the test: 1' repair broken
+	contains "$(messages)" 'had corrected ECC errors in the test: 1'
 	contains "$(messages)" 'runs under load at 1000 MHz, and its peers'
 	contains "$(messages)" 'reaches 80 C under load, and its peers'
 }
 
 @test "a GPU from before Ampere gets the other module" {
-	sim model 'Tesla T4' && only 2
+	sim model 'Tesla T4' && only 2 && sim set all loaded_speed '8.0 GT/s PCIe'
 	probe cuda
 	finds 0
 	same "$(report '.probe.gpus[0] | "\(.formats) \(.rate_format) \(.tflop_s)"')" 'FP32,FP64 FP32 60'
@@ -144,11 +147,12 @@ load ../lib/builtin
 
 @test "--for burns for so long, catches a fault on the way, and sets no baseline" {
 	only 2
-	SECONDS=0
-	probe cuda --for 2s
+	began=${EPOCHREALTIME/./}
+	probe cuda --for 1s
 	finds 0
-	same "$((SECONDS >= 2)) $(jq '[.gpu_tests[].best] | add' "$STATE/state.json")" '1 null'
-	{ sleep 1 && sim set 1 cuda_kernel 'error 719'; } 3>&- &
+	same "$(((${EPOCHREALTIME/./} - began) / 1000000 >= 1)) $(jq '[.gpu_tests[].best] | add' "$STATE/state.json")" '1 null'
+	is_burning() { (($(contexts) == 4)); }
+	{ wait_until 20 is_burning && sleep 0.5 && sim set 1 cuda_kernel 'error 719'; } 3>&- &
 	probe cuda --for 3s
 	finds 1 'fail probe.cuda gpu1'
 	probe cuda --for 5 && refused 'like 10m'

@@ -79,20 +79,38 @@ static void read_faults(struct sim_gpu *gpu)
 	read_stuck_bit(gpu);
 }
 
-/* The knob has room for one process, and a test's own is left there. */
+static void set_knob(const struct sim_gpu *gpu, const char *name, long long value)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s/%s", knobs_folder(), gpu->address, name);
+
+	FILE *file = fopen(path, "we");
+
+	if (file) {
+		fprintf(file, "%lld\n", value);
+		fclose(file);
+	}
+}
+
+/* A test's own process is left in the knob. */
 static void show_process(const struct sim_gpu *gpu)
 {
 	const long long listed = sim_knob(gpu, "process", 0);
-	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/%s/process", knobs_folder(), gpu->address);
+	if (listed <= 0 || kill((pid_t)listed, 0) < 0)
+		set_knob(gpu, "process", getpid());
+}
 
-	FILE *file = listed > 0 && kill((pid_t)listed, 0) == 0 ? NULL : fopen(path, "we");
+static void count_ecc_error(const struct sim_gpu *gpu)
+{
+	char counter[32] = "";
 
-	if (file) {
-		fprintf(file, "%d\n", (int)getpid());
-		fclose(file);
-	}
+	sim_load_text(gpu->address, "ecc_cell", counter, sizeof(counter));
+	if (counter[0])
+		set_knob(gpu, counter,
+			 sim_knob(gpu, counter, strcmp(counter, "ecc_corrected") == 0 ? 1234 : 0) +
+				 1);
 }
 
 static void record_start(void)
@@ -173,8 +191,10 @@ unsigned int sim_allocate(struct sim_gpu *owner, size_t bytes, gpu_address *addr
 	*address = (uintptr_t)memory;
 	if (owner)
 		owner->free_bytes -= bytes;
-	if (owner && !owner->stuck_cell && bytes >= MIB)
+	if (owner && !owner->stuck_cell && bytes >= MIB) {
 		owner->stuck_cell = memory + bytes / 12 * 4;
+		count_ecc_error(owner);
+	}
 	return 0;
 }
 

@@ -15,6 +15,7 @@
  *   behaviour                   errs, hangs, miscalculates or diverges
  *   stuck_bit                   "BIT [LEVEL [SM [FORMAT]]]", in the results of one SM
  *   stuck_cell                  like cuda_flips
+ *   ecc_cell                    the counter of NVML that rises when its memory is used
  *   slow_link, bad_link         a peer's address
  *
  * load/seconds makes each load last so long in real time. load/runs gets "start TIME builtin PID",

@@ -29,6 +29,7 @@ load_fault() {
 	load_fault sm_stuck_bit '$gpu' stuck_bit 13
 	load_fault memory_slow '$gpu' memory_percent 50
 	load_fault memory_cell '$gpu' stuck_cell 8
+	load_fault memory_ecc '$gpu' ecc_cell ecc_corrected
 	load_fault nic_slow 'mlx5_$rail' percent 50
 	load_fault nic_errs 'mlx5_$rail' behaviour errs
 	load_fault nic_apart 'mlx5_$rail' behaviour apart

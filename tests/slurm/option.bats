@@ -82,7 +82,7 @@ contexts() { sed -n 's/^context //p' "$CLUSTER/nodes/$1/nvml/calls" | sort | xar
 	simnode inject n1 cuda-wrong-answer 1
 	finish -w n1 --gres=gpu:1
 	finish --gres=gpu:1 --gpu-check=deep
-	drained n1 'gpu-nhc: gpu1 computes a wrong answer in FP32 on SM 1, bit 0 (0000:23:00.0); repair'
+	drained n1 'gpu-nhc: gpu1 computes a wrong answer in FP32 on SM 1 (0000:23:00.0); repair'
 	contains "$(told)" 'moved from n1: gpu1 computes a wrong answer'
 	health_twice n1
 	drained n1 'gpu-nhc: gpu1 computes'

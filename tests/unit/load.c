@@ -1,7 +1,7 @@
 /* The known answers, and the verdicts on the peer copies of real boards. */
 #include "check/load.h"
 
-#include <string.h>
+#include <stdio.h>
 
 #include "load/builtin/problems.h"
 #include "unit.h"
@@ -78,6 +78,7 @@ static const struct board boards[] = {
 
 static void judge_board(const struct board *board, struct findings *findings)
 {
+	static const struct state nothing_earlier;
 	const size_t count = strlen(board->rates[0]);
 	struct facts facts = { 0 };
 	struct peer_copies copies = { 0 };
@@ -99,7 +100,7 @@ static void judge_board(const struct board *board, struct findings *findings)
 					{ LOAD_OK, 25.0 * (board->rates[from][to] - '0') }
 				};
 	}
-	load_judge_copies(&(struct evidence){ &facts, &(struct state){ 0 } }, gpus, count, &copies,
+	load_judge_copies(&(struct evidence){ &facts, &nothing_earlier }, gpus, count, &copies,
 			  findings);
 	LIST_FREE(&copies);
 	facts_free(&facts);

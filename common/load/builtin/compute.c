@@ -39,7 +39,6 @@ static bool check_answers(const struct compute_test *test, enum number_format fo
 	unsigned int covered = 0;
 	unsigned int wrong = 0;
 	unsigned int first = 0;
-	u64 bits = 0;
 
 	if (!session_read_report(test->session, &report))
 		return false;
@@ -47,19 +46,17 @@ static bool check_answers(const struct compute_test *test, enum number_format fo
 		covered += report.sms[sm].threads > 0;
 		wrong += report.sms[sm].wrong > 0;
 		first = report.sms[sm].wrong ? sm : first;
-		bits |= report.sms[sm].bits;
 	}
-	bits |= report.sms[SM_SLOTS].bits;
 	if (covered > figure_get(&test->found->figures, FIGURE_SMS_TESTED))
 		figure_set(&test->found->figures, FIGURE_SMS_TESTED, covered);
-	if (!bits)
+	if (!wrong && !report.sms[SM_SLOTS].wrong)
 		return true;
 	if (wrong)
 		TEXT_FORMAT(where.text, "SM %u", first);
 	if (wrong > 1)
 		TEXT_APPEND(where.text, " and %u more of %u", wrong - 1, covered);
-	return driver_fail(test->session->driver, LOAD_WRONG, CUDA_MISCALCULATES " in %s on %s%s",
-			   format_names[format], where.text, describe_bits(bits).text);
+	return driver_fail(test->session->driver, LOAD_WRONG, CUDA_MISCALCULATES " in %s on %s",
+			   format_names[format], where.text);
 }
 
 bool compute_known_answers(const struct compute_test *test)

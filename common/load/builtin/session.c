@@ -258,6 +258,17 @@ bool session_fill(const struct session *session, struct pattern_job job)
 	return session_launch(session, "fill", &job);
 }
 
+static struct note describe_bits(u64 bits)
+{
+	struct note words;
+
+	if (__builtin_popcountll(bits) == 1)
+		TEXT_FORMAT(words.text, ", bit %d", __builtin_ctzll(bits));
+	else
+		TEXT_FORMAT(words.text, ", %d bits", __builtin_popcountll(bits));
+	return words;
+}
+
 bool session_verify(const struct session *session, struct pattern_job job, const char *what)
 {
 	struct kernel_report report;
@@ -272,15 +283,4 @@ bool session_verify(const struct session *session, struct pattern_job job, const
 	return !bits || driver_fail(session->driver, LOAD_WRONG, "%s in %llu word%s%s", what,
 				    report.wrong_words, report.wrong_words == 1 ? "" : "s",
 				    describe_bits(bits).text);
-}
-
-struct note describe_bits(u64 bits)
-{
-	struct note words;
-
-	if (__builtin_popcountll(bits) == 1)
-		TEXT_FORMAT(words.text, ", bit %d", __builtin_ctzll(bits));
-	else
-		TEXT_FORMAT(words.text, ", %d bits", __builtin_popcountll(bits));
-	return words;
 }

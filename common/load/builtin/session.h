@@ -67,6 +67,3 @@ bool session_fill(const struct session *session, struct pattern_job job);
 
 /* Wrong words are LOAD_WRONG, with a message that starts with `what`. */
 bool session_verify(const struct session *session, struct pattern_job job, const char *what);
-
-/* Like ", bit 13", or ", 5 bits". */
-struct note describe_bits(u64 bits);
