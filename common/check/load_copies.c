@@ -34,6 +34,15 @@ static size_t shared_bridges(const struct gpu *a, const struct gpu *b)
 	return shared;
 }
 
+/* Between two sockets, even the two directions may differ. */
+static bool crosses_alike(const struct gpu *const ends[4])
+{
+	if (ends[0]->numa.value == ends[1]->numa.value)
+		return ends[2]->numa.value == ends[3]->numa.value;
+	return ends[0]->numa.value == ends[2]->numa.value &&
+	       ends[1]->numa.value == ends[3]->numa.value;
+}
+
 static bool are_like_pairs(const struct matrix *matrix, const struct peer_copy *a,
 			   const struct peer_copy *b)
 {
@@ -45,8 +54,7 @@ static bool are_like_pairs(const struct matrix *matrix, const struct peer_copy *
 		return false;
 	return !matrix->over_pcie ||
 	       (shared_bridges(ends[0], ends[1]) == shared_bridges(ends[2], ends[3]) &&
-		(ends[0]->numa.value == ends[1]->numa.value) ==
-			(ends[2]->numa.value == ends[3]->numa.value) &&
+		crosses_alike(ends) &&
 		load_pcie_capacity(facts, ends[0]) == load_pcie_capacity(facts, ends[2]) &&
 		load_pcie_capacity(facts, ends[1]) == load_pcie_capacity(facts, ends[3]));
 }

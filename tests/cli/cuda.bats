@@ -18,7 +18,7 @@ deep() {
 
 tries() { grep -c '^context ' "$NODE/nvml/calls"; }
 
-# prove: the test passes once, as the daily one would have.
+# prove: the test passes once.
 prove() { with_cuda && deep 0 && cp -a "$STATE" "$STATE.proven"; }
 
 @test "a healthy GPU passes at the first try" {
@@ -57,6 +57,15 @@ prove() { with_cuda && deep 0 && cp -a "$STATE" "$STATE.proven"; }
 	sim repair load-sm-stuck-bit 3 && prove && sim inject load-sm-stuck-bit 3
 	write nvml/version 999.1
 	deep 0 "$doubt"
+}
+
+@test "a full test of any like GPU is proof enough for the short one" {
+	with_cuda 'gpu.ignore = 0000:4d:00.0 0000:5d:00.0 0000:93:00.0 0000:a3:00.0 0000:cd:00.0 0000:dd:00.0'
+	nhc probe cuda
+	with_cuda
+	sim inject load-sm-stuck-bit 3
+	hook prolog 8 3 deep
+	same "$status $(open_faults)" "$REFUSED gpu.cuda"
 }
 
 @test "the same wrong answer on every GPU is unknown, though all passed before" {

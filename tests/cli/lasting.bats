@@ -110,8 +110,11 @@ contexts() { grep -c '^context ' "$NODE/nvml/calls"; }
 		'deadline.cuda = 1' 'gpu.ignore = 0000:4d:00.0 0000:5d:00.0 0000:93:00.0 0000:a3:00.0 0000:cd:00.0 0000:dd:00.0'
 	for gpu in 0 1; do sim set "$gpu" cuda_kernel stuck; done
 	hook prolog 7 0 deep
+	# A wedged driver need not list the process, so the record alone must hold.
+	rm "$NODE"/nvml/*/process
 	nhc probe cuda
 	same "$(contexts)" 2
+	rm "$NODE"/nvml/*/process
 	nhc probe cuda
 	hook prolog 8 0,1 deep
 	contains "$stderr" 'still stuck'

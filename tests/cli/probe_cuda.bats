@@ -103,10 +103,10 @@ load ../lib/builtin
 }
 
 @test "clocks, power, heat and corrected errors only warn; an uncorrectable error fails" {
-	sim set 0 sm_clock 1000 && sim set 1 power_mw 200000 && sim set 2 temperature 80
-	sim inject load-memory-ecc 3 && sim inject load-memory-ecc 4 ecc_uncorrected
+	sim set 4 sm_clock 1000 && sim set 1 power_mw 200000 && sim set 2 temperature 80
+	sim inject load-memory-ecc 3 && sim inject load-memory-ecc 0 ecc_uncorrected
 	probe cuda
-	finds 1 'fail probe.cuda gpu4' 'warn probe.cuda gpu'{0,1,2,3}
+	finds 1 'fail probe.cuda gpu0' 'fail gpu.ecc gpu0' 'warn probe.cuda gpu'{1,2,3,4}
 	says 'had uncorrectable ECC errors in the test: 1' repair broken
 	contains "$(messages)" 'had corrected ECC errors in the test: 1'
 	contains "$(messages)" 'runs under load at 1000 MHz, and its peers'

@@ -68,7 +68,7 @@ static const struct board boards[] = {
 	/* Bridged pairs of cards, and a lone card on the second socket. */
 	{ { "0911", "9011", "1109", "1190" }, NULL, "" },
 	{ { "02221", "20221", "22021", "22201", "11110" }, "00001", "" },
-	{ { "021", "201", "110" }, "001", "" },
+	{ { "042", "402", "110" }, "001", "" },
 	/* The same on one socket. */
 	{ { "02221", "20221", "22021", "22201", "11110" }, "00000", "gpu4 is slow" },
 	/* A GPU that is slow only to receive, and one link of six. */
