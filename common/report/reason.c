@@ -51,7 +51,7 @@ struct awaited reason_awaiting(const char *check)
 	if (strcmp(check, FLEET_CHECK) == 0)
 		TEXT_COPY(awaited.text, "fleet sweep");
 	else if (strcmp(check, NETWORK_SWEEP_CHECK) == 0)
-		TEXT_COPY(awaited.text, "a sweep over the network");
+		TEXT_COPY(awaited.text, "a network sweep");
 	else if (probe)
 		TEXT_FORMAT(awaited.text, "probe %s", probe);
 	return awaited;
