@@ -10,6 +10,7 @@
 #include "probe/probe.h"
 #include "probe/progress.h"
 #include "report/load_report.h"
+#include "report/table.h"
 
 /* The node has failed already, so less proof will do than between nodes. */
 #define PROOF_FOR_GPUS 3
@@ -128,23 +129,28 @@ static void blame_gpu(const struct sweep *sweep, const struct search *search, si
 		      size_t wrong_pairs)
 {
 	struct probe_run *run = sweep->run;
-	const struct device device = gpu_device(run->gpus.items[member]);
+	const struct gpu *gpu = run->gpus.items[member];
+	const struct device device = gpu_device(gpu);
 	const struct pair_test *best = search_best(search, member);
 	const size_t partners = search_good_partners(search, member);
+	struct note nic = { "" };
 
+	/* The test cannot tell the two apart. */
+	if (sweep->request.over_network && gpu->nics.count)
+		TEXT_FORMAT(nic.text, "or its NIC %.80s ", table_nearest_nics(gpu, 2).text);
 	/* Wrong values that follow one GPU are no library's bug. */
 	if (wrong_pairs >= partners)
 		probe_find(run, STATUS_FAIL, &device,
-			   "gives wrong values in an all-reduce with each of %zu good GPUs",
-			   partners)
+			   "%sgives wrong values in an all-reduce with each of %zu good GPUs",
+			   nic.text, partners)
 			->severity = SEVERITY_BROKEN;
 	else if (best->end == PAIR_TEST_MEASURED)
 		probe_find(run, STATUS_FAIL, &device,
-			   "is slow: %.0f GB/s in a pair where others reach %.0f; %s", best->figure,
-			   search->typical, describe(sweep).text);
+			   "%sis slow: %.0f GB/s in a pair where others reach %.0f; %s", nic.text,
+			   best->figure, search->typical, describe(sweep).text);
 	else
-		probe_find(run, STATUS_FAIL, &device, "fails with each of %zu good GPUs; %s",
-			   partners, describe(sweep).text);
+		probe_find(run, STATUS_FAIL, &device, "%sfails with each of %zu good GPUs; %s",
+			   nic.text, partners, describe(sweep).text);
 }
 
 enum narrowing { NARROWED_NOT, NARROWED_TO_GPU, NARROWED_TO_NONE, NARROWED_TO_ALL };
@@ -154,9 +160,9 @@ enum narrowing { NARROWED_NOT, NARROWED_TO_GPU, NARROWED_TO_NONE, NARROWED_TO_AL
 static enum narrowing narrow_down(struct sweep *sweep)
 {
 	struct probe_run *run = sweep->run;
+	const double share = sweep->request.over_network ? SHARE_FOR_NODES : SHARE_FOR_GPUS;
 	struct search search = { run->gpus.count, PROOF_FOR_GPUS,
-				 .share = sweep->whole.measured.end == LOAD_OK ? SHARE_FOR_GPUS
-									       : 0 };
+				 .share = sweep->whole.measured.end == LOAD_OK ? share : 0 };
 	size_t wrong_pairs[MOST_DEVICES] = { 0 };
 
 	if (loads_are_stuck() || run->gpus.count <= 2)
@@ -281,6 +287,38 @@ static void reduce_first(struct sweep *sweep)
 	run_whole(sweep, "with our own kernel");
 }
 
+/* The rate of the one port that is nearest to this GPU and to no other; 0 if there is none. */
+static int64_t own_rail_mbps(const struct sweep *sweep, const struct gpu *gpu)
+{
+	int64_t mbps = 0;
+	size_t users = 0;
+
+	LIST_EACH (port, &sweep->evidence.facts->ports) {
+		if (!pci_set_has(&gpu->nics, port->pci) || !fact_is(port->state, PORT_ACTIVE))
+			continue;
+		mbps = port->rate_mbps.value;
+		LIST_EACH (user, &sweep->run->gpus)
+			users += pci_set_has(&(*user)->nics, port->pci);
+	}
+	return users == 1 ? mbps : 0;
+}
+
+/* Without a floor a slow rail would pass, and set the floor. Like rails can be held against each
+ * other instead. */
+static bool finds_slow_rail(struct sweep *sweep)
+{
+	const struct gpu *first = sweep->run->gpus.items[0];
+	const int64_t mbps = own_rail_mbps(sweep, first);
+
+	if (!sweep->request.over_network || floor_of(sweep).source || !mbps)
+		return false;
+	LIST_EACH (gpu, &sweep->run->gpus)
+		if (own_rail_mbps(sweep, *gpu) != mbps ||
+		    (*gpu)->affinity.value != first->affinity.value)
+			return false;
+	return narrow_down(sweep) == NARROWED_TO_GPU;
+}
+
 static void reduce_over_all(struct sweep *sweep)
 {
 	struct probe_run *run = sweep->run;
@@ -296,6 +334,8 @@ static void reduce_over_all(struct sweep *sweep)
 		run_whole(sweep, "second try");
 	report_all_reduce(sweep->engine->name, sweep->whole.version, measured, &sweep->whole.sizes,
 			  floor_of(sweep), run->figures, run->text);
+	if (measured->end == LOAD_OK && finds_slow_rail(sweep))
+		return;
 	if (measured->end == LOAD_OK && !floor_of(sweep).source)
 		facts_note(sweep->source.facts,
 			   "there is no floor yet, so only errors fail the all-reduce");
