@@ -44,6 +44,7 @@ PKG_CHECK_MODULES([CORE], [jansson >= 2.11 libpcre2-8 >= 10.30 hwloc >= 2.0])
 PKG_CHECK_MODULES([CLI], [smartcols >= 2.29 expat zlib])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([fma], [m])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

@@ -232,8 +232,17 @@ libcommon_a_SOURCES = \
 	common/load/engine.h \
 	common/load/library.c \
 	common/load/library.h \
+	common/load/nccl.c \
+	common/load/nccl.h \
+	common/load/nccl_api.h \
+	common/load/nccl_ranks.c \
+	common/load/nccl_ranks.h \
 	common/load/nccl_series.c \
 	common/load/nccl_series.h \
+	common/load/nccl_session.c \
+	common/load/nccl_session.h \
+	common/load/nccl_setup.c \
+	common/load/nccl_setup.h \
 	common/load/nccl_tests.c \
 	common/load/nccl_tests.h \
 	common/load/perftest.c \

@@ -10,7 +10,7 @@ _gpu_nhc() {
 		if [[ $word == -* ]]; then
 			choices=$(sed -n 's/^  \(-., \|    \)\(--[a-z-]\+\).*/\2/p' <<<"$help")
 		elif [[ $previous == --launcher ]]; then
-			choices='srun mpirun'
+			choices='plain srun mpirun'
 		elif [[ $previous == "${COMP_WORDS[1]}" ]]; then
 			choices=$(sed -n '1s/.*\[OPTION\]\.\.\.//p' <<<"$help" | grep -o '[a-z]\+')
 		fi

@@ -22,6 +22,9 @@ gpu_nhc_SOURCES = \
 	nhc/fleet/majority.c \
 	nhc/fleet/majority.h \
 	nhc/fleet/members.c \
+	nhc/fleet/rank.c \
+	nhc/fleet/rank.h \
+	nhc/fleet/rank_step.c \
 	nhc/fleet/remarks.c \
 	nhc/fleet/reports.c \
 	nhc/fleet/summary.c \

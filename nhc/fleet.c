@@ -1,10 +1,11 @@
-/* gpu-nhc fleet: check, report and sweep. */
+/* gpu-nhc fleet: check, report and sweep, and the sweep's own step. */
 #include "fleet/fleet.h"
 
 #include <string.h>
 
 #include "base/log.h"
 #include "base/text.h"
+#include "fleet/rank.h"
 #include "probe/supervise.h"
 
 static int show(struct fleet *fleet)
@@ -67,6 +68,7 @@ static const struct {
 	{ "check", "b", fleet_add_hosts, check },
 	{ "report", "b", read_files, show },
 	{ "sweep", "Sld", fleet_add_hosts, fleet_sweep },
+	{ "rank", "S", NULL, fleet_rank },
 };
 
 int command_fleet(struct setup *setup, const struct invocation *invocation)
@@ -82,7 +84,8 @@ int command_fleet(struct setup *setup, const struct invocation *invocation)
 	if (kind == ARRAY_SIZE(kinds))
 		log_error("no fleet command '%s'; expected check, report or sweep", name);
 	else if (options_require_among(invocation, kinds[kind].options, &err) < 0 ||
-		 kinds[kind].take_operands(&fleet, invocation->operands + 1, &err) < 0)
+		 (kinds[kind].take_operands &&
+		  kinds[kind].take_operands(&fleet, invocation->operands + 1, &err) < 0))
 		log_error("fleet %s: %s", name, err.text);
 	else
 		status = kinds[kind].run(&fleet);

@@ -6,7 +6,7 @@ ptx_sources = tests/sim/ptx.c tests/sim/ptx.h tests/sim/ptx_mma.c tests/sim/ptx_
 	tests/sim/ptx_parse.c tests/sim/ptx_program.h
 tests_sim_nvml_so_SOURCES = tests/sim/cuda.c tests/sim/device.c tests/sim/device.h \
 	tests/sim/gpu.c tests/sim/gpu.h tests/sim/hip.c tests/sim/kernels.c \
-	tests/sim/knobs.c tests/sim/knobs.h tests/sim/nvml.c \
+	tests/sim/knobs.c tests/sim/knobs.h tests/sim/nccl.c tests/sim/nvml.c \
 	tests/sim/ptx_launch.c $(ptx_sources)
 tests_sim_nvml_so_CFLAGS = $(COMMON_CFLAGS) -fPIC -fvisibility=hidden
 tests_sim_nvml_so_LDFLAGS = -shared
@@ -61,6 +61,7 @@ BATS_TESTS = \
 	tests/cli/probe_builtin.bats \
 	tests/cli/probe_cuda.bats \
 	tests/cli/probe_devices.bats \
+	tests/cli/probe_nccl.bats \
 	tests/cli/probe_sweep.bats \
 	tests/cli/quickstart.bats \
 	tests/cli/records.bats \
@@ -116,6 +117,7 @@ EXTRA_DIST += \
 	tests/cli/cuda_abi.c \
 	tests/cli/history-v1.json \
 	tests/cli/job-v1.json \
+	tests/cli/nccl_abi.c \
 	tests/cli/nvml_abi.c \
 	tests/cli/state-v1.json \
 	tests/cli/state-v2.json \

@@ -7,8 +7,9 @@
 #include "read/source.h"
 
 /* The variables that leave NCCL no way between two GPUs but their NICs. */
-#define NCCL_OVER_NETWORK \
-	"NCCL_P2P_DISABLE=1 NCCL_SHM_DISABLE=1 NCCL_NVLS_ENABLE=0 NCCL_MNNVL_ENABLE=0"
+#define NCCL_OVER_NETWORK                                                               \
+	"NCCL_P2P_DISABLE=1 NCCL_SHM_DISABLE=1 NCCL_NVLS_ENABLE=0 NCCL_MNNVL_ENABLE=0 " \
+	"NCCL_NET_DISABLE_INTRA=0"
 
 struct rdma_request {
 	const struct port *const *ports; /* of the source's facts */
@@ -57,7 +58,7 @@ struct load_engine {
 };
 
 /* Each of these measures a checked all-reduce over the request's GPUs. */
-extern const struct load_engine nccl_tests_engine, builtin_engine;
+extern const struct load_engine nccl_engine, nccl_tests_engine, builtin_engine;
 
 /* The site's nccl-tests, if it has set them up; otherwise the first engine that can run. NULL if
  * none can. */

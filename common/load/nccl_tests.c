@@ -1,7 +1,7 @@
 #include "load/nccl_tests.h"
 
 #include "base/text.h"
-#include "load/engine.h"
+#include "load/nccl_setup.h"
 
 #define PROGRAM "all_reduce_perf"
 #define SMALLEST_SHARE 4
@@ -74,8 +74,10 @@ static void measure(const struct load_request *request, struct load_result *resu
 	words_add(&tool.argv, PROGRAM);
 	collective_add_short_sweep(&tool, request->bytes, request->count);
 	load_show_gpus(source->facts, request->gpus, request->count, &tool.variables);
-	if (request->over_network)
+	if (request->over_network) {
 		words_split(&tool.variables, NCCL_OVER_NETWORK, " ");
+		nccl_require_rdma(source->config, &tool.variables);
+	}
 	tools_run_together(&tool, 1, source, source->config->probe.deadline_s);
 	result->measured = collective_read(&tool, &output, request->count);
 	LIST_EACH (run, &output.benchmarks.collectives) {

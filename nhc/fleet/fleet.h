@@ -8,6 +8,7 @@
 
 #define MOST_MEMBERS 65536
 #define TRAIT_SIZE 96
+#define ON_OTHER_NODES "was started on other nodes than those asked for"
 
 /* What like nodes have in common. */
 enum trait {
@@ -108,6 +109,7 @@ int fleet_read_reports(struct fleet *fleet, const char *text, const char *sender
 int fleet_read_file(struct fleet *fleet, const char *path, struct error *err);
 
 /* summary.c */
+int64_t rail_port(const struct rail *rail);
 void member_summarise(struct member *member, const json_t *report);
 
 /* gather.c */

@@ -7,6 +7,7 @@
 #include "load/nccl_tests.h"
 #include "probe/progress.h"
 #include "probe/supervise.h"
+#include "rank.h"
 
 /* Of its link's rate; a sound rail gives over 90%. */
 #define LOW_SHARE 0.5
@@ -72,7 +73,7 @@ static void prepare(struct tool_run *tool, const struct lane *lane,
 	const char *b = lane->members.items[pair_test->members[1]]->name;
 	char pair[2 * HOST_NAME_SIZE];
 
-	tool->entry = launcher->mpirun ? "mpirun_fleet_sweep" : "srun_fleet_sweep";
+	tool->entry = launcher->kind == LAUNCHER_MPIRUN ? "mpirun_fleet_sweep" : "srun_fleet_sweep";
 	tool->is_launcher = true;
 	words_add(&tool->variables, "NCCL_TESTS_DEVICE=%lld", (long long)lane->rail.gpu);
 	words_add(&tool->variables, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
@@ -80,9 +81,9 @@ static void prepare(struct tool_run *tool, const struct lane *lane,
 	words_add(&tool->variables, "NCCL_MNNVL_ENABLE=0");
 	if (lane->rail.hca[0])
 		words_add(&tool->variables, "NCCL_IB_HCA==%s:%lld", lane->rail.hca,
-			  (long long)(lane->rail.nic.port ? lane->rail.nic.port : 1));
+			  (long long)rail_port(&lane->rail));
 	TEXT_FORMAT(pair, "%s,%s", a, b);
-	if (launcher->mpirun) {
+	if (launcher->kind == LAUNCHER_MPIRUN) {
 		add_mpirun(tool, fleet, a, b);
 	} else {
 		slurm_add_step(&tool->argv, fleet->job, pair, 2);
@@ -102,46 +103,81 @@ static struct measurement read_pair_test(const struct lane *lane, const struct p
 			for (size_t i = 0; i < lane->members.count; i++)
 				if (i != pair_test->members[0] && i != pair_test->members[1] &&
 				    strcmp(lane->members.items[i]->name, host->name) == 0)
-					return measurement_without_figure(
-						LOAD_NOT_RUN,
-						"was started on other nodes than those asked for");
+					return measurement_without_figure(LOAD_NOT_RUN,
+									  ON_OTHER_NODES);
 	return collective_read(tool, output, 2);
 }
 
-static void run_round(struct lane *lane, size_t planned, const struct fleet *fleet,
-		      const struct launcher *launcher)
+static void record(struct lane *lane, struct pair_test *pair_test, struct measurement measured)
+{
+	struct note *trouble = LIST_APPEND(&lane->troubles);
+
+	measurement_to_pair_test(&measured, pair_test);
+	TEXT_COPY(trouble->text, measured.why);
+}
+
+static void run_nccl_tests(struct lane *lane, struct tool_run *tools, size_t planned,
+			   const struct fleet *fleet, const struct launcher *launcher)
 {
 	struct pair_test *pair_tests = search_round(&lane->search, planned);
-	struct tool_run *tools = must_allocate(calloc(planned, sizeof(*tools)));
 	struct collective_output *outputs = must_allocate(calloc(planned, sizeof(*outputs)));
 
 	for (size_t i = 0; i < planned; i++) {
 		collective_expect(&tools[i], &outputs[i]);
 		prepare(&tools[i], lane, &pair_tests[i], fleet, launcher);
 	}
-	progress_say("fleet: gpu%lld %s, round %zu, %zu pairs", (long long)lane->rail.gpu,
-		     lane->rail.nic.name, lane->search.rounds, planned);
 	fleet_run_steps(fleet, tools, planned, fleet->setup->config.probe.deadline_s);
 	for (size_t i = 0; i < planned; i++) {
-		const struct measurement measured =
-			read_pair_test(lane, &pair_tests[i], &tools[i], &outputs[i]);
-		struct note *trouble = LIST_APPEND(&lane->troubles);
-
-		measurement_to_pair_test(&measured, &pair_tests[i]);
-		TEXT_COPY(trouble->text, measured.why);
+		record(lane, &pair_tests[i],
+		       read_pair_test(lane, &pair_tests[i], &tools[i], &outputs[i]));
+		LIST_EACH (run, &outputs[i].benchmarks.collectives)
+			if (pair_tests[i].end == PAIR_TEST_MEASURED)
+				TEXT_COPY(lane->version.text, run->version);
 		benchmarks_free(&outputs[i].benchmarks);
-		tool_free(&tools[i]);
 	}
 	free(outputs);
+}
+
+static void run_own_ranks(struct lane *lane, struct tool_run *tools, size_t planned,
+			  const struct fleet *fleet, const struct launcher *launcher)
+{
+	struct pair_test *pair_tests = search_round(&lane->search, planned);
+	struct rank_step *steps = must_allocate(calloc(planned, sizeof(*steps)));
+
+	for (size_t i = 0; i < planned; i++) {
+		steps[i] = (struct rank_step){ .rail = &lane->rail, .bytes = launcher->bytes };
+		for (size_t end = 0; end < PAIR; end++)
+			steps[i].nodes[end] = lane->members.items[pair_tests[i].members[end]]->name;
+		rank_step_prepare(&steps[i], fleet, &launcher->self, &tools[i]);
+	}
+	fleet_run_steps(fleet, tools, planned,
+			fleet->setup->config.probe.deadline_s + RANK_MARGIN_S);
+	for (size_t i = 0; i < planned; i++)
+		record(lane, &pair_tests[i],
+		       rank_step_finish(&steps[i], &tools[i], &lane->version));
+	free(steps);
+}
+
+static void run_round(struct lane *lane, size_t planned, const struct fleet *fleet,
+		      const struct launcher *launcher)
+{
+	struct tool_run *tools = must_allocate(calloc(planned, sizeof(*tools)));
+
+	progress_say("fleet: gpu%lld %s, round %zu, %zu pairs", (long long)lane->rail.gpu,
+		     lane->rail.nic.name, lane->search.rounds, planned);
+	if (launcher->kind == LAUNCHER_PLAIN)
+		run_own_ranks(lane, tools, planned, fleet, launcher);
+	else
+		run_nccl_tests(lane, tools, planned, fleet, launcher);
+	for (size_t i = 0; i < planned; i++)
+		tool_free(&tools[i]);
 	free(tools);
 }
 
 void lane_search(struct lane *lane, const struct fleet *fleet, const struct launcher *launcher)
 {
-	lane->search =
-		(struct search){ lane->members.count, PROOF_FOR_NODES,
-				 (double)fleet->setup->config.probe.fleet_floor_mb_s.value / 1000,
-				 SHARE_FOR_NODES };
+	lane->search = (struct search){ lane->members.count, PROOF_FOR_NODES, launcher->floor,
+					SHARE_FOR_NODES };
 	for (size_t planned; !told_to_stop() && (planned = search_plan_round(&lane->search));)
 		run_round(lane, planned, fleet, launcher);
 }

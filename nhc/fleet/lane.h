@@ -13,16 +13,22 @@ struct lane {
 	struct search search;
 	struct {
 		LIST_OF(struct note);
-	} troubles; /* of each pair test, if it gave no figure */
+	} troubles;          /* of each pair test, if it gave no figure */
+	struct note version; /* of the library, in the last one that gave a figure */
 };
 
 struct lanes {
 	LIST_OF(struct lane);
 };
 
+/* The first two start nccl-tests with MPI, and the last our own ranks. */
+enum launcher_kind { LAUNCHER_SRUN, LAUNCHER_MPIRUN, LAUNCHER_PLAIN };
+
 struct launcher {
-	bool mpirun;
-	char program[PATH_MAX];
+	enum launcher_kind kind;
+	char program[PATH_MAX]; /* of nccl-tests */
+	struct self self;
+	double floor; /* GB/s, or 0 */
 	int64_t bytes;
 };
 

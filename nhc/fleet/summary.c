@@ -80,6 +80,12 @@ static bool is_near(const json_t *gpu, const char *nic)
 	return false;
 }
 
+/* A NIC with one port does not name it. */
+int64_t rail_port(const struct rail *rail)
+{
+	return rail->nic.port ? rail->nic.port : 1;
+}
+
 /* A GPU that is set aside is no job's, and so has no ordinal. */
 static void add_rail(struct member *member, const json_t *gpus, const json_t *nic)
 {

@@ -17,6 +17,9 @@
 
 #define USUAL_BYTES (256 * MIB)
 
+/* By enum launcher_kind. */
+static const char *const launcher_names[] = { "srun", "mpirun", "plain", NULL };
+
 struct campaign {
 	struct fleet *fleet;
 	struct launcher launcher;
@@ -36,7 +39,7 @@ static void give_back(void *context)
 		log_error("cancel the job %s yourself: %s", campaign->job_name, err.text);
 }
 
-/* Each pair's launcher takes a descriptor. */
+/* Each pair's launcher takes up to three descriptors. */
 static void allow_many_files(void)
 {
 	struct rlimit limit;
@@ -47,17 +50,42 @@ static void allow_many_files(void)
 	}
 }
 
-static int find_programs(struct campaign *campaign, struct error *err)
+/* Where nccl-tests is installed, it is the default, and probe.fleet_floor is a figure of its. */
+static int choose_launcher(struct campaign *campaign, struct error *err)
 {
-	const struct setup *setup = campaign->fleet->setup;
+	const struct invocation *given = campaign->fleet->invocation;
+	const struct source *source = &campaign->fleet->setup->source;
+	struct launcher *launcher = &campaign->launcher;
+	const int found = tool_find(source, "all_reduce_perf", NCCL_TESTS_SOURCE ", with MPI=1",
+				    launcher->program, err);
+	const bool is_installed = launcher->program[0];
 	char mpirun[PATH_MAX];
 
-	if (campaign->launcher.mpirun &&
-	    tool_find(&setup->source, "mpirun", "install Open MPI, or use --launcher srun", mpirun,
-		      err) < 0)
+	if (!given->launcher)
+		launcher->kind = is_installed ? LAUNCHER_SRUN : LAUNCHER_PLAIN;
+	if (launcher->kind != LAUNCHER_PLAIN || !is_installed)
+		launcher->floor = (double)source->config->probe.fleet_floor_mb_s.value / 1000;
+	if (launcher->kind == LAUNCHER_PLAIN)
+		return self_locate(&launcher->self, given->overrides.file, err);
+	if (launcher->kind == LAUNCHER_MPIRUN &&
+	    tool_find(source, "mpirun", "install Open MPI, or use --launcher srun", mpirun, err) <
+		    0)
 		return -1;
-	return tool_find(&setup->source, "all_reduce_perf", NCCL_TESTS_SOURCE ", with MPI=1",
-			 campaign->launcher.program, err);
+	return found;
+}
+
+static const char *engine_name(const struct campaign *campaign)
+{
+	return campaign->launcher.kind == LAUNCHER_PLAIN ? NCCL_ENGINE : NCCL_TESTS_ENGINE;
+}
+
+/* Empty if no pair gave a figure. */
+static const char *engine_version(const struct campaign *campaign)
+{
+	LIST_EACH (lane, &campaign->lanes)
+		if (lane->version.text[0])
+			return lane->version.text;
+	return "";
 }
 
 /* A rail that was cut short, or met another job, proves nothing. */
@@ -65,7 +93,7 @@ static int search_lanes(struct campaign *campaign, struct error *err)
 {
 	struct fleet *fleet = campaign->fleet;
 
-	if (find_programs(campaign, err) < 0 || fleet_read_roll(fleet, err) < 0)
+	if (choose_launcher(campaign, err) < 0 || fleet_read_roll(fleet, err) < 0)
 		return -1;
 	campaign->owns_allocation = !fleet->job;
 	if (allocation_get(fleet, campaign->job_name, err) < 0)
@@ -94,6 +122,8 @@ static void print_json(const struct campaign *campaign)
 {
 	json_t *document = fleet_to_json(campaign->fleet);
 
+	json_object_set_new(document, "engine", json_string(engine_name(campaign)));
+	public_set_text(document, "engine_version", engine_version(campaign));
 	json_object_set(document, "drained", campaign->drains);
 	json_object_set_new(document, "rails", json_array());
 	LIST_EACH (lane, &campaign->lanes)
@@ -130,6 +160,8 @@ static void print_text(const struct campaign *campaign)
 	}
 	putchar('\n');
 	table_finish(table);
+	printf("engine: %s%s%s\n", engine_name(campaign), engine_version(campaign)[0] ? ", " : "",
+	       engine_version(campaign));
 }
 
 static int work(void *context)
@@ -166,9 +198,10 @@ int fleet_sweep(struct fleet *fleet)
 {
 	const struct invocation *given = fleet->invocation;
 	struct campaign campaign = { fleet, { .bytes = USUAL_BYTES }, .owns_allocation = true };
+	const int kind = given->launcher ? text_index(launcher_names, given->launcher) : 0;
 
-	if (given->launcher && !text_has_word("srun mpirun", " ", given->launcher)) {
-		log_error("--launcher %s: expected srun or mpirun", given->launcher);
+	if (kind < 0) {
+		log_error("--launcher %s: expected srun, mpirun or plain", given->launcher);
 		return EXIT_USAGE;
 	}
 	if (given->size &&
@@ -176,7 +209,7 @@ int fleet_sweep(struct fleet *fleet)
 		log_error("--size %s: expected a size from 1M on, like 256M", given->size);
 		return EXIT_USAGE;
 	}
-	campaign.launcher.mpirun = given->launcher && strcmp(given->launcher, "mpirun") == 0;
+	campaign.launcher.kind = (enum launcher_kind)kind;
 	TEXT_FORMAT(campaign.job_name, "gpu-nhc-sweep.%lld.%d", (long long)time(NULL),
 		    (int)getpid());
 	fleet->setup->catalog.granted[TIER_PROBE] = true;

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# fleet check and fleet sweep, with the real srun, mpirun and MPI.
+# fleet check and fleet sweep, with the real srun, mpirun and MPI, and without MPI.
 # shellcheck disable=SC2154 # batch sets job
 load ../lib/load
 
@@ -9,15 +9,25 @@ more_slurm_conf() { echo "TmpFS=$CLUSTER/spool/%n"; }
 fleet() { run --separate-stderr "$CLUSTER/bin/gpu-nhc" fleet -c "$CLUSTER/gpu-nhc.conf" --node n1 --json "$@"; }
 remarks() { report '.findings[] | [.status, .check, .nodes // empty, .device // empty] | join(" ")'; }
 
+# keep_rails COUNT
+keep_rails() {
+	local node rail
+	for node in "${NODES[@]}"; do
+		for ((rail = $1; rail < 8; rail++)); do simnode inject "$node" nic-missing "$rail"; done
+	done
+}
+
+# No nccl-tests, and each node's own stand-in driver and NCCL.
+with_nccl() {
+	write_config "gpu."{cuda,nccl}"_library = $CLUSTER/nodes/%n/libnvidia-ml.so.1" "$(with_system_tools)" "$@"
+}
+
 # Two rails are enough, and each MPI run takes a second.
 with_mpi() {
-	local node rail
 	hash mpicc mpirun 2>/dev/null || skip 'needs Open MPI'
 	srun --mpi=list 2>&1 | grep -q pmix || skip 'needs a Slurm with PMIx'
 	mpicc -o "$CLUSTER/nodes/n1/bin/gather" "$SRCDIR/tests/sim/tools/gather.c"
-	for node in "${NODES[@]}"; do
-		for rail in {2..7}; do simnode inject "$node" nic-missing "$rail"; done
-	done
+	keep_rails 2
 	with_tools "probe.path = $CLUSTER/nodes/n1/bin" "probe.environment = OMPI_MCA_pml=ob1 \
 		OMPI_MCA_btl=tcp,self OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl_tcp_if_include=lo \
 		OMPI_MCA_mpi_yield_when_idle=1" "$@"
@@ -46,6 +56,7 @@ with_mpi() {
 	same "$status $(remarks)" '1 fail probe.fleet n2 mlx5_1'
 	same "$(report '.drained[].node') $(<told) $(history_of n2)" 'n2 told drain'
 	same "$(report '.rails | map("\(.nic) \(.nodes) \(.pairs)") | join(", ")')" 'mlx5_0 3 3, mlx5_1 3 3'
+	same "$(report .engine)" nccl-tests
 	drained n2 'gpu-nhc: mlx5_1 is bad'
 	health_twice n2 && health n2
 	drained n2 'gpu-nhc: mlx5_1 is bad'
@@ -127,4 +138,63 @@ with_mpi() {
 	fleet sweep 'n[1-3]' --launcher mpirun
 	same "$status $(report '.findings | map(.status) | unique[]')" '3 unknown'
 	contains "$(report '.findings[].message')" 'started on other nodes'
+}
+
+@test "without nccl-tests, our own ranks name the slow node's rail under plain srun" {
+	keep_rails 2 && with_nccl
+	simnode inject n2 load-nic-slow 1
+	fleet sweep 'n[1-3]' --size 1M --drain
+	same "$status $(remarks)" '1 fail probe.fleet n2 mlx5_1'
+	says 'reaches 23.9 GB/s where others reach 47.8'
+	same "$(report '"\(.engine), \(.engine_version)"')" 'nccl, NCCL 2.28.9'
+	drained n2 'gpu-nhc: mlx5_1 is bad'
+	in_service n1 && in_service n3
+}
+
+@test "our own ranks blame a node for a NIC's error or wrong sums" {
+	keep_rails 2 && with_nccl
+	simnode inject n1 load-nic-errs 0
+	simnode inject n2 load-gpu-miscalculates 1
+	fleet sweep 'n[1-3]' --size 1M
+	same "$status $(remarks)" $'1 fail probe.fleet n1 mlx5_0\nfail probe.fleet n2 mlx5_1'
+	says 'on n1: NCCL error 6: NET/IB: Got completion'
+	contains "$(report '.findings[1].message')" 'gave wrong values at 4K'
+}
+
+@test "a hang blames a node only once the ranks have met" {
+	keep_rails 2 && with_nccl 'deadline.probe = 5'
+	simnode inject n1 load-nic-errs 0 hangs
+	simnode inject n2 load-gpu-hangs 1
+	fleet sweep 'n[1-3]' --size 1M
+	same "$status $(remarks)" $'1 fail probe.fleet n1 mlx5_0\nunknown probe.fleet n2'
+	says 'gave no answer in 5'
+}
+
+@test "a node whose own NCCL is missing, another release or broken is not blamed" {
+	local case message
+	keep_rails 1
+	for case in missing release crash; do
+		with_nccl
+		rm -f "$CLUSTER"/nodes/n3/nvml/nccl_*
+		case $case in
+		missing) with_nccl '[nodes n3]' 'gpu.nccl_library = /no/libnccl.so.2' && message='on n3: cannot use /no/' ;;
+		release) echo 23007 >"$CLUSTER/nodes/n3/nvml/nccl_version" && message='NCCL 2.30.7' ;;
+		crash) echo crash >"$CLUSTER/nodes/n3/nvml/nccl_init" && message='on n3: crashed' ;;
+		esac
+		wait_until 30 node_is 'n[0-9]*' idle
+		fleet sweep 'n[1-3]' --size 1M --drain
+		same "$status $(remarks)" '3 unknown probe.fleet n3'
+		says "$message"
+	done
+	in_service n3
+}
+
+@test "probe.fleet_floor is that of nccl-tests where it is installed, and else of our own ranks" {
+	keep_rails 1 && with_nccl 'probe.fleet_floor = 60' "probe.path = $CLUSTER/nodes/%n/bin"
+	fleet sweep 'n[1-2]' --size 1M --launcher plain
+	same "$status $(report .engine) $(remarks)" '0 nccl '
+	with_nccl 'probe.fleet_floor = 60'
+	wait_until 30 node_is 'n[0-9]*' idle
+	fleet sweep 'n[1-2]' --size 1M
+	contains "$(report '.findings[].message')" 'reaches 47.8 GB/s, floor 60'
 }

@@ -69,17 +69,21 @@ void collective_send_version(const struct collective *collective, const char *ve
 	send_message(collective, (struct message){ NEWS_VERSION }, version);
 }
 
+void collective_send_end(const struct collective *collective, const struct measurement *end)
+{
+	send_message(collective, (struct message){ NEWS_END, end->end }, end->why);
+}
+
 /* A driver that hangs while it opens the GPUs has hung on one of them. */
 void collective_serve(const struct collective_load *load, const struct load_request *request,
 		      int out_fd)
 {
-	struct collective collective = { request, .out_fd = out_fd };
-	const struct measurement *trouble = &collective.driver.trouble;
+	struct collective collective = { request, .out_fd = out_fd, .context = load->context };
 
 	send_message(&collective, (struct message){ NEWS_UNDER_WAY }, "");
 	if (sessions_open(collective.sessions, &collective.driver, request, load->variables))
 		load->run(&collective);
-	send_message(&collective, (struct message){ NEWS_END, trouble->end }, trouble->why);
+	collective_send_end(&collective, &collective.driver.trouble);
 }
 
 /* The figure is that of the largest size, or of the slowest copy. */

@@ -8,12 +8,14 @@ struct collective {
 	struct driver driver;
 	struct session sessions[MOST_DEVICES]; /* one for each of the request's GPUs */
 	int out_fd;
+	const void *context; /* the load's */
 };
 
 struct collective_load {
 	/* Runs in the child when the sessions are open. Its failure is the driver's `trouble`. */
 	void (*run)(struct collective *collective);
 	const struct words *variables; /* for the child's environment; may be NULL */
+	const void *context;
 };
 
 /* Start the child, and wait for it for deadline.probe. */
@@ -30,6 +32,9 @@ int collective_take_line(struct load_result *result, const char *line, struct er
 void collective_send_size(const struct collective *collective, size_t bytes, double busbw);
 void collective_send_copy(const struct collective *collective, const struct peer_copy *copy);
 void collective_send_version(const struct collective *collective, const char *version);
+
+/* Only for a load whose `run` cannot return. The child must then exit. */
+void collective_send_end(const struct collective *collective, const struct measurement *end);
 
 /* The largest power of two up to `wanted` of which every GPU has room for two buffers, or `wanted`
  * itself. */
