@@ -5,6 +5,7 @@
 #include "check/judge.h"
 
 #define LEAST_SHARE 0.8
+#define NONE_TRAINS "; no GPU here trains well, so that may be the software's doing"
 
 enum symptom {
 	SYMPTOM_NONE,
@@ -84,9 +85,10 @@ static void judge_training(const struct judge *judge, const struct trainings *al
 	const struct training_result *result = &all->results[gpu];
 	const enum severity severity = fails_everywhere(all) ? SEVERITY_DEGRADED : SEVERITY_BROKEN;
 	const enum symptom symptom = symptom_of(all, gpu);
+	const char *loss = result->finite ? "does not fall" : "is not finite";
 
 	if (symptom > SYMPTOM_STUCK && all->starts[gpu] < STARTS_TO_JUDGE) {
-		judge_unknown(judge, "missed once, and could not be tried again");
+		judge_unknown(judge, "failed once, and could not be tried again");
 		return;
 	}
 	switch (symptom) {
@@ -106,9 +108,10 @@ static void judge_training(const struct judge *judge, const struct trainings *al
 			judge_fail(judge, "fails to train: %s", result->error)->severity = severity;
 		break;
 	case SYMPTOM_BAD_LOSS:
-		judge_fail(judge, "trains to a loss that %s",
-			   result->finite ? "does not fall" : "is not finite")
-			->severity = severity;
+		if (fails_everywhere(all) && all->count > 1)
+			judge_unknown(judge, "trains to a loss that %s" NONE_TRAINS, loss);
+		else
+			judge_fail(judge, "trains to a loss that %s", loss)->severity = severity;
 		break;
 	case SYMPTOM_ODD_RESULT:
 		judge_fail(judge, "trains to another result than its peers")->severity = severity;

@@ -74,6 +74,20 @@ with_torch() {
 	same "$(report '.notes[]' | grep -c 'second try')" 2
 }
 
+@test "train: a loss that is bad on every GPU is unknown" {
+	# Each GPU is tried again alone, and nine starts of the real PyTorch take long.
+	install -m 755 /dev/stdin "$NODE/bin/python3" <<-'END'
+		#!/bin/sh
+		for gpu in $(/usr/bin/seq 0 $(($2 - 1))); do
+			printf 'gpu-nhc-train {"gpu": %s, "finite": false, "digest": "0", "tokens_per_s": 9}\n' "$gpu"
+		done
+	END
+	probe train
+	finds 3 'unknown probe.train gpu'{0..7}
+	says 'a loss that is not finite; no GPU here trains well'
+	same "$(open_faults)" ''
+}
+
 @test "train: a PyTorch that sees no GPU is no fault" {
 	rm "$NODE/bin/python3" && with_torch 'catalog.path = /usr/bin'
 	probe train
