@@ -22,6 +22,7 @@ struct idle {
 	bool gpus;
 	bool ports;
 	bool interfaces;
+	bool link_losses;
 	bool mounts;
 	bool filesystems;
 	bool nvme;

@@ -145,6 +145,7 @@ static void stand_back(struct survey *survey, struct source *source)
 	source->idle = (struct idle){ .gpus = checks_idle(config, paused, "gpu.*"),
 				      .ports = checks_idle(config, paused, "ib.*"),
 				      .interfaces = checks_idle(config, paused, "eth.*"),
+				      .link_losses = checks_idle(config, paused, "eth.flaps"),
 				      .mounts = checks_idle(config, paused, "host.mounts"),
 				      .filesystems = checks_idle(config, paused, "host.filesystem"),
 				      .nvme = checks_idle(config, paused, "host.nvme*"),

@@ -5,7 +5,6 @@
 
 #include "accel/accel.h"
 #include "base/text.h"
-#include "check/check.h"
 #include "config/data_file.h"
 #include "model/facts_json.h"
 #include "read/readers.h"
@@ -96,7 +95,7 @@ static void add_saved(struct tools *tools, const struct source *source)
 static void add_link_loss_tool(struct tools *tools, const struct source *source,
 			       const struct interface *interface)
 {
-	if (fact_is(interface->enabled, false) || check_is_idle(source->config, "", "eth.flaps"))
+	if (fact_is(interface->enabled, false) || source->idle.link_losses)
 		return;
 	if (strcmp(interface->driver, "mlx5_core") == 0)
 		tools_add(tools, source, "ethtool_stats", interface->name);

@@ -36,6 +36,15 @@ ETH0=sys/class/net/eth0
 	same "$(report -c '[.inventory.interfaces[] | select(.name != "bond0") | .counters.link_down_events]')" '[4,6,null]'
 }
 
+@test "no driver is asked for its losses while their check is paused" {
+	ln -s ../../../bus/pci/drivers/mlx5_core "$NODE/$ETH0/device/driver"
+	tool ethtool "echo \"\$*\" >>$BATS_TEST_TMPDIR/asked; exit 1"
+	times_asked() { grep -cx -- '-S eth0' "$BATS_TEST_TMPDIR/asked"; }
+	live check && same "$(times_asked)" 1
+	configure && nhc pause --for 1h --checks eth.flaps && same "$status" 0
+	live check && same "$(times_asked)" 1
+}
+
 @test "Broadcom's and AMD's RoCE counters, one of which its firmware cannot give" {
 	thor=sys/class/infiniband/mlx5_1/ports/1/hw_counters
 	pollara=sys/class/infiniband/mlx5_2/ports/1/hw_counters
