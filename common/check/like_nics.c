@@ -11,15 +11,6 @@ struct peers {
 	size_t with_port;
 };
 
-/* It may be one that is expected and missing. */
-static const struct port *find_port(const struct facts *facts, struct pci_address pci)
-{
-	LIST_EACH (port, &facts->ports)
-		if (pci_same(port->pci, pci))
-			return port;
-	return NULL;
-}
-
 /* Bonded functions of a card share one RDMA device. */
 static bool card_has_port(const struct facts *facts, struct pci_address pci)
 {
@@ -37,7 +28,7 @@ static struct peers count_like(const struct facts *facts, const struct adapter *
 		if (strcmp(peer->ids, adapter->ids) != 0 || peer->role != adapter->role)
 			continue;
 
-		const struct port *port = find_port(facts, peer->pci);
+		const struct port *port = facts_find_nic(facts, peer->pci);
 
 		peers.count++;
 		peers.with_driver += peer->has_driver;
@@ -63,7 +54,7 @@ static bool judge_adapter(const struct judge *judge, const struct adapter *adapt
 	const char *lack = driverless ? "driver" : "RDMA device";
 
 	/* ib.state judges it. */
-	if (find_port(facts, adapter->pci))
+	if (facts_find_nic(facts, adapter->pci))
 		return false;
 	if (peers.with_port && (driverless || adapter->role == FABRIC_ROLE_ONLY))
 		judge_fail(judge, "has no %s, though %zu of %zu like NICs work", lack,

@@ -156,7 +156,7 @@ const char *facts_detail(const struct facts *facts, const char *name)
 	return "";
 }
 
-static const struct port *facts_find_nic(const struct facts *facts, struct pci_address pci)
+const struct port *facts_find_nic(const struct facts *facts, struct pci_address pci)
 {
 	LIST_EACH (port, &facts->ports)
 		if (pci_same(port->pci, pci))

@@ -144,6 +144,8 @@ void facts_free(struct facts *facts);
  * not, or NULL past MOST_DEVICES; adding invalidates pointers to others of that kind. */
 struct gpu *facts_find_gpu(const struct facts *facts, struct pci_address pci);
 const struct adapter *facts_find_adapter(const struct facts *facts, struct pci_address pci);
+/* The NIC's first port, which may be one that is expected and missing. */
+const struct port *facts_find_nic(const struct facts *facts, struct pci_address pci);
 struct gpu *facts_add_gpu(struct facts *facts, struct pci_address pci);
 struct port *facts_add_port(struct facts *facts, const char *nic, int64_t number);
 struct link *facts_add_link(struct facts *facts, struct pci_address pci);
