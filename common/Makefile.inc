@@ -34,6 +34,7 @@ libcommon_a_SOURCES = \
 	common/accel/nvidia/smi.c \
 	common/accel/ops.h \
 	common/accel/processes.c \
+	common/base/bytes.h \
 	common/base/child.c \
 	common/base/child.h \
 	common/base/deadline.c \

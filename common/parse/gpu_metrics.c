@@ -1,5 +1,6 @@
 #include "parse/gpu_metrics.h"
 
+#include "base/bytes.h"
 #include "base/macros.h"
 
 #define XGMI_LINKS 8
@@ -23,15 +24,6 @@ static const struct layout {
 	{ 7, .residencies = 44, .link_status = 264, .end = 280 },
 	{ 8, .residencies = 44, .link_status = 264, .end = 280 },
 };
-
-static uint64_t little_endian(const unsigned char *bytes, size_t size)
-{
-	uint64_t value = 0;
-
-	while (size--)
-		value = value << 8 | bytes[size];
-	return value;
-}
 
 /* The driver fills what a chip does not report with ones. */
 static struct fact residency(const unsigned char *first, size_t index)

@@ -2,6 +2,7 @@
  * that it has asserted. Nothing is ever written to the BMC. */
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "read/bmc.h"
 #include "read/readers.h"
@@ -36,13 +37,9 @@ struct reading {
 	struct error err;
 };
 
-static int64_t little_endian(const uint8_t *bytes, size_t size)
+static int64_t word_at(const uint8_t *bytes)
 {
-	int64_t value = 0;
-
-	while (size--)
-		value = value << 8 | bytes[size];
-	return value;
+	return (int64_t)little_endian(bytes, 2);
 }
 
 /* FNV-1a, and never 0. */
@@ -58,7 +55,7 @@ static int64_t checksum(const uint8_t *bytes, size_t size)
 /* 0 if it is none. */
 static int64_t date_at(const uint8_t *bytes)
 {
-	const int64_t time = little_endian(bytes, 4);
+	const int64_t time = (int64_t)little_endian(bytes, 4);
 
 	return time > EARLIEST_DATE && time != NO_DATE ? time : 0;
 }
@@ -89,15 +86,15 @@ static int fetch(struct reading *reading, int64_t id, struct record *record)
 		return memchr(no_such_record, answer.code, sizeof(no_such_record)) ? 0 : -1;
 	}
 	memcpy(record->bytes, answer.data + 2, RECORD_SIZE);
-	record->next = little_endian(answer.data, 2);
-	if (record->next == FIRST_RECORD || record->next == little_endian(record->bytes, 2))
+	record->next = word_at(answer.data);
+	if (record->next == FIRST_RECORD || record->next == word_at(record->bytes))
 		record->next = LAST_RECORD;
 	return 1;
 }
 
 static void move_cursor(struct sel_cursor *cursor, const struct record *record)
 {
-	cursor->record = fact_of(little_endian(record->bytes, 2));
+	cursor->record = fact_of(word_at(record->bytes));
 	cursor->checksum = checksum(record->bytes, RECORD_SIZE);
 	if (date_of(record))
 		cursor->dated_s = date_of(record);
@@ -106,8 +103,8 @@ static void move_cursor(struct sel_cursor *cursor, const struct record *record)
 static void take_record(struct sel *sel, const struct record *record)
 {
 	const uint8_t *bytes = record->bytes;
-	struct sel_event event = { .record = little_endian(bytes, 2),
-				   .generator = little_endian(bytes + 7, 2),
+	struct sel_event event = { .record = word_at(bytes),
+				   .generator = word_at(bytes + 7),
 				   .sensor_type = bytes[10],
 				   .number = bytes[11],
 				   .event_type = bytes[12] & 0x7f,
@@ -185,8 +182,8 @@ static int follow_log(struct reading *reading, const uint8_t info[INFO_SIZE])
 	const int64_t summary = checksum(info, INFO_SIZE);
 	int rc = 1;
 
-	cursor->full = little_endian(info + 3, 2) < RECORD_SIZE || info[13] & 0x80;
-	if (!little_endian(info + 1, 2))
+	cursor->full = word_at(info + 3) < RECORD_SIZE || info[13] & 0x80;
+	if (!word_at(info + 1))
 		start_anew(reading->sel, 0);
 	else if (!cursor->serial)
 		rc = take_baseline(reading);
@@ -225,7 +222,7 @@ static struct fact ask_sensor(struct reading *reading, const struct sel_event *c
 	if (answer.code != BMC_DONE || answer.length < 3 + (size_t)bit / 8 ||
 	    (answer.data[1] & 0x60) != 0x40)
 		return fact_absent();
-	return fact_of(little_endian(answer.data + 2, 2) >> bit & 1);
+	return fact_of(word_at(answer.data + 2) >> bit & 1);
 }
 
 static bool has_ended(struct reading *reading, struct sel_event *event)
