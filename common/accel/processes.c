@@ -7,7 +7,6 @@
 #include "read/process.h"
 #include "state/job_store.h"
 
-#define FIRST_USER 1000
 /* It runs as the user whom it serves, and outlives that user's jobs. */
 #define MPS_SERVER "nvidia-cuda-mps"
 /* An idle GPU's own use lies well below this. */

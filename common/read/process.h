@@ -5,6 +5,9 @@
 
 #include "model/fact.h"
 
+/* The uids below it are the system's. */
+#define FIRST_USER 1000
+
 enum process_fate {
 	PROCESS_LIVES,
 	PROCESS_EXITING, /* and at work on it; or held up by a tracer that its user can stop */

@@ -7,11 +7,11 @@
 
 #include "accel/nvidia/readers.h"
 #include "base/text.h"
+#include "read/process.h"
 
 /* As the kernel cuts them. */
 #define FABRIC_MANAGER "nv-fabricmanage"
 #define IMEX "nvidia-imex"
-#define FIRST_USER 1000
 
 #define IMEX_NODES "etc/nvidia-imex/nodes_config.cfg"
 #define IMEX_ENABLED "etc/systemd/system/multi-user.target.wants/nvidia-imex.service"
