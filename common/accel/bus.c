@@ -52,7 +52,7 @@ static void count_switch(const struct sysroot *root, struct pci_address pci, str
 
 	sysroot_read_link(root, driver, PCI_DEVICE "/driver", pci_format(pci).text);
 	if (pci_sysfs_id(root, pci, "vendor", &vendor) && vendor == PCI_VENDOR_NVIDIA &&
-	    !text_has_word("vfio-pci pci-stub", " ", basename(driver)))
+	    !text_has_word(PASSTHROUGH_DRIVERS, " ", basename(driver)))
 		part->host.nvswitches = fact_of(part->host.nvswitches.value + 1);
 }
 

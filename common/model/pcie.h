@@ -5,6 +5,9 @@
 
 #define PCIE_WIDEST_LINK 32
 
+/* The drivers that keep a device for a virtual machine. */
+#define PASSTHROUGH_DRIVERS "vfio-pci pci-stub"
+
 enum pci_vendor {
 	PCI_VENDOR_AMD = 0x1002,
 	PCI_VENDOR_NVIDIA = 0x10de,

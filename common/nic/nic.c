@@ -23,7 +23,7 @@ static bool is_reserved(const struct sysroot *root, struct pci_address pci, cons
 
 	sysroot_read(root, wanted, sizeof(wanted), PCI_DEVICE "/driver_override",
 		     pci_format(pci).text);
-	return text_has_word("vfio-pci pci-stub uio_pci_generic igb_uio", " ", driver) ||
+	return text_has_word(PASSTHROUGH_DRIVERS " uio_pci_generic igb_uio", " ", driver) ||
 	       (text_trim(wanted)[0] && !text_after(wanted, "(null)"));
 }
 

@@ -16,7 +16,7 @@ static const char *why_set_aside(const struct source *source, const struct gpu *
 {
 	if (pci_set_has(&source->config->gpu_ignore, gpu->pci))
 		return "gpu.ignore names it";
-	if (text_has_word("vfio-pci pci-stub", " ", gpu->kernel_driver))
+	if (text_has_word(PASSTHROUGH_DRIVERS, " ", gpu->kernel_driver))
 		return "it is reserved for a virtual machine";
 	return accel_why_set_aside(source, gpu);
 }

@@ -95,7 +95,7 @@ static void compare_lists(struct facts *facts)
 		answered += gpu_vendor(gpu)->has_library && fact_measured(gpu->health.access);
 	LIST_EACH (gpu, &facts->gpus) {
 		gpu->set_aside = gpu->out_of_scope =
-			text_has_word("vfio-pci pci-stub nouveau", " ", gpu->kernel_driver);
+			text_has_word(PASSTHROUGH_DRIVERS " nouveau", " ", gpu->kernel_driver);
 		if (gpu_wants_driver(gpu) && fact_true(gpu->answers_on_bus) &&
 		    gpu->health.access.state == FACT_ABSENT &&
 		    fact_is(facts->host.driver_gpus, answered))
