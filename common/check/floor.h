@@ -3,11 +3,6 @@
 
 #include "check/check.h"
 
-struct sweep_floor {
-	double busbw;       /* GB/s; 0 if there is none */
-	const char *source; /* "config", "platform" or "history"; NULL if there is none */
-};
-
 /* Why a probe cannot load this GPU; NULL if it can. */
 const char *gpu_why_unfit(const struct gpu *gpu);
 

@@ -33,6 +33,12 @@ struct measurement {
 struct measurement measurement_without_figure(enum load_end end, const char *format, ...)
 	PRINTF_LIKE(2);
 
+/* What an all-reduce must reach. */
+struct sweep_floor {
+	double busbw;       /* GB/s; 0 if there is none */
+	const char *source; /* "config", "platform" or "history"; NULL if there is none */
+};
+
 /* A copy between two GPUs that reach each other's memory. */
 struct peer_copy {
 	size_t from, to;   /* places among the GPUs that were loaded */

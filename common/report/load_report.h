@@ -2,9 +2,11 @@
  * for people. */
 #pragma once
 
+#include <jansson.h>
 #include <stdio.h>
 
-#include "check/floor.h"
+#include "model/facts.h"
+#include "model/load.h"
 
 /* Of the GPUs that have been tested. */
 void report_gpu_tests(const struct facts *facts, json_t *figures, FILE *text);
