@@ -224,7 +224,10 @@ static bool run_reduce(const struct reduce_job *job)
 	}
 	if (bytes && sim_miscalculates(sim_current))
 		*slice ^= FLIPPED_BIT;
-	charge_bytes(2.0 * (job->ranks - 1) * (double)bytes, job->ranks > 1 ? slowest : 1);
+	if (job->ranks > 1)
+		charge_bytes(2.0 * (job->ranks - 1) * (double)bytes, slowest);
+	else
+		charge_bytes((double)bytes, sim_gb_s(sim_current, sim_current));
 	return true;
 }
 
