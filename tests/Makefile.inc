@@ -65,6 +65,7 @@ BATS_TESTS = \
 	tests/cli/probe_sweep.bats \
 	tests/cli/quickstart.bats \
 	tests/cli/records.bats \
+	tests/cli/samples.bats \
 	tests/cli/sim.bats \
 	tests/cli/snapshot.bats \
 	tests/cli/state.bats \

@@ -72,6 +72,21 @@ verdicts() {
 	alike verdicts
 }
 
+# The driver gives clocks and power in calls that NVIDIA does not publish, so of the real library
+# this shows only that their absence does no harm.
+sampled() {
+	nhc probe cuda --json
+	report '.probe.gpus[] | [.passed, .ecc_uncorrected, .ecc_corrected] | tostring'
+}
+
+@test "either is sampled by the GPU test, in the child that loads the GPU" {
+	for rail in {1..7}; do sim inject gpu-missing "$rail"; done
+	install "$STAND_IN" "$NODE/libcuda.so.1"
+	configure "gpu.cuda_library = $NODE/libcuda.so.1"
+	alike sampled
+	same "$(sampled)" '[true,0,0]'
+}
+
 @test "a healthy run of eight GPUs makes under 1,000 driver calls, and no more opens than the library must" {
 	mapfile -t gpus < <(cd "$NODE/nvml" && printf '%s\n' 0*)
 	least=$(bare "${gpus[@]}")
