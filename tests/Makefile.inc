@@ -20,6 +20,7 @@ BATS_TESTS = \
 	tests/cli/sick_driver.bats \
 	tests/cli/sessions.bats \
 	tests/kit/kit.bats \
+	tests/kit/loads.bats \
 	tests/cli/amd.bats \
 	tests/cli/bad_config.bats \
 	tests/cli/catalog.bats \

@@ -1,31 +1,7 @@
 #!/usr/bin/env bats
 # The GPU kit as it is packed, on the simulated node beside a stand-in nvidia-smi.
 # shellcheck disable=SC2154 # bats sets stderr
-load ../lib/node
-
-KIT=$BATS_FILE_TMPDIR/gpu-kit
-
-setup_file() {
-	NODE=$BATS_FILE_TMPDIR/healthy sim create "$BUILDDIR/tests/sim/nvml.so"
-	"$SRCDIR/kit/pack" "$KIT.tar.gz" "$BUILDDIR"/{gpu-nhc,gpu-nhc-job,kit/gpu-kit}
-	tar -xzf "$KIT.tar.gz" -C "$BATS_FILE_TMPDIR"
-}
-
-setup() {
-	cp -a "$BATS_FILE_TMPDIR/healthy" "$NODE"
-	install -D -t "$NODE/bin" "$SRCDIR/tests/kit/nvidia-smi"
-	install <(printf '%s\n' '#!/bin/sh' "echo \"ModuleNotFoundError: No module named 'torch'\"" 'exit 1') "$NODE/bin/python3"
-	export SMI_EDIT=$BATS_TEST_TMPDIR/edit.sed
-	: >"$SMI_EDIT"
-	mkdir "$BATS_TEST_TMPDIR/here" && cd "$BATS_TEST_TMPDIR/here" || return
-}
-
-# kit [OPTION...]. SLURM_CONF names no file, so no Slurm on this machine is ever asked.
-kit() {
-	rm -rf gpu-kit-report-*
-	PATH=$NODE/bin:$PATH SLURM_CONF=$PWD/none run --separate-stderr "${AS[@]}" "$KIT/run" --sysroot "$NODE" \
-		--nvml "$NODE/libnvidia-ml.so.1" --cuda "$NODE/libnvidia-ml.so.1" "$@"
-}
+load ../lib/kit
 
 # smi_says BUS SED_COMMAND...: within that GPU's part of nvidia-smi -q.
 smi_says() {
@@ -33,22 +9,21 @@ smi_says() {
 	for command in "${@:2}"; do echo "/^GPU 00000000:$1/,/^\$/ { $command }"; done >>"$SMI_EDIT"
 }
 
-rows() { sed -n "s/^  $1  *//p" <<<"$output" | tr -s ' '; }
-whole_report() { cat gpu-kit-report-*Z/report.txt; }
-
 @test "the kit is small, and has none of NVIDIA's libraries" {
 	(($(du -sm "$KIT" | cut -f1) < 50))
 	run ! grep -iE 'nvidia|cuda' <(tar -tzf "$KIT.tar.gz")
 }
 
 @test "with no difference it says so, times the prolog, probes, and leaves a snapshot that replays" {
-	kit
+	kit --loads test,sweep,nccl,train --nccl "$NODE/libnvidia-ml.so.1"
 	same "$status $stderr" '0 '
 	[[ $output =~ ([0-9]+)\ same,\ 0\ differ,\ 0\ on\ one\ side ]]
 	((BASH_REMATCH[1] > 8 * 45))
 	for label in 'prolog, 1 GPU' 'prolog, 8 GPUs' 'nvidia-smi -q'; do [[ $output =~ $label\ +[0-9.]+\ ms ]]; done
-	contains "$output" $'Probe cuda: passed\nProbe train: no verdict, see below'
-	contains "$(whole_report)" "No module named 'torch'"
+	for line in 'GPU test: 8 GPUs in ' 'Sweep: our own kernel: right' 'Sweep: 8 GPUs reach ' 'NCCL: a rank on each GPU: right'; do
+		contains "$(rows passed)" "$line"
+	done
+	contains "$(rows 'not run')" "No module named 'torch'"
 	contains "$(whole_report | tr -s ' ')" 'same 0000:5d:00.0 ecc_corrected 1234 | 1234 in 2 lines'
 	contains "$(whole_report | sed -n "/first prolog's record/,/^==/p")" 0000:13:00.0
 	same "$(grep -vcE '^(-q|nvlink -[se]|--query-gpu=.*)$' "$BATS_TEST_TMPDIR/smi_calls")" 0
@@ -140,18 +115,17 @@ whole_report() { cat gpu-kit-report-*Z/report.txt; }
 		read -r knob value <<<"$work"
 		sim set 4 "$knob" "$value"
 		kit
-		contains "$output" 'Probe cuda: not run, as 0000:93:00.0 may be in use'
-		contains "$output" 'Probe train: not run'
+		same "$(rows 'not run' | grep -c ': 0000:93:00.0 may be in use$')" 8
 		rm "$NODE/nvml/0000:93:00.0/$knob"
 	done
-	run ! grep -q '^== Probe' <(whole_report)
+	run ! grep -q context "$NODE/nvml/calls"
 }
 
 @test "a probe that fails is reported" {
 	sim set 2 cuda_miscalculates 1
-	kit
+	kit --loads test
 	same "$status" 1
-	contains "$output" 'Probe cuda: FAILED'
+	contains "$(rows FAILED)" 'GPU test: '
 }
 
 @test "without NVML or without nvidia-smi nothing is called the same, and there is still a snapshot" {
@@ -171,6 +145,11 @@ whole_report() { cat gpu-kit-report-*Z/report.txt; }
 	kit --nvml /nonexistent
 	same "$status $(ls)" '2 '
 	contains "$stderr" '/nonexistent: No such file'
+	for options in '--loads test,tset' '--loads repeat' '--repeat 0' '--burn 10' '--limit 0s'; do
+		# shellcheck disable=SC2086 # two words
+		kit $options
+		same "$options $status $(ls)" "$options 2 "
+	done
 }
 
 @test "it needs no root, and no library of the machine" {
@@ -178,14 +157,15 @@ whole_report() { cat gpu-kit-report-*Z/report.txt; }
 	local place
 	place=$(mktemp -d /tmp/gpu-nhc.XXXXXX)
 	cp -a "$KIT" "$NODE" "$SMI_EDIT" "$place" && chown -R 65534 "$place" && cd "$place"
+	# shellcheck disable=SC2034 # kit reads it
 	AS=(setpriv --reuid=65534 --regid=65534 --clear-groups env LD_DEBUG=libs "LD_DEBUG_OUTPUT=$place/loads")
-	KIT=$place/gpu-kit NODE=$place/node SMI_EDIT=$place/edit.sed kit
+	KIT=$place/gpu-kit NODE=$place/node SMI_EDIT=$place/edit.sed kit --loads test
 	# Of each process that ran one of the kit's programs, from then on.
 	loaded=$(grep -l "$place/gpu-kit/bin/" loads.* | xargs sed -s -n "\|$place/gpu-kit/lib/|,\$ s/.*calling init: //p" | sort -u)
 	cd / && rm -r "$place"
 	same "$status" 0
 	contains "$output" 'without root'
-	contains "$output" 'Probe cuda: passed'
+	contains "$(rows passed)" 'GPU test: 8 GPUs'
 	contains "$loaded" "$place/gpu-kit/lib/libc.so.6"
 	same "$(grep -v "^$place/" <<<"$loaded")" ''
 }

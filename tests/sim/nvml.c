@@ -476,20 +476,6 @@ unsigned int nvmlDeviceGetComputeMode(nv_device gpu, unsigned int *mode)
 	return answer(gpu, "compute_mode", 0, mode);
 }
 
-unsigned int nvmlDeviceGetMemoryInfo(nv_device gpu, nv_memory_v1 *memory)
-{
-	memory->total = 81559ULL << 20;
-	return answer_long(gpu, "memory_used", 0, &memory->used);
-}
-
-unsigned int nvmlDeviceGetMemoryInfo_v2(nv_device gpu, nv_memory *memory)
-{
-	if (is_too_new(gpu) || memory->version != NV_VERSION(sizeof(*memory), 2U))
-		return NV_ERROR_ARGUMENT_VERSION_MISMATCH;
-	memory->total = 81559ULL << 20;
-	return answer_long(gpu, "memory_used", 0, &memory->used);
-}
-
 static bool has_not_exited(const char *pid)
 {
 	char path[64];
@@ -497,6 +483,32 @@ static bool has_not_exited(const char *pid)
 
 	snprintf(path, sizeof(path), "/proc/%s/exe", pid);
 	return readlink(path, program, sizeof(program)) >= 0 || errno != ENOENT;
+}
+
+/* The knob "process_memory" is in use for as long as the GPU's process lives. */
+static unsigned int answer_memory_used(nv_device gpu, unsigned long long *used)
+{
+	char pid[32] = "";
+	long long held = 0;
+
+	knob_number(gpu->address, "process_memory", &held);
+	if (held)
+		knob_text(gpu->address, "process", pid, sizeof(pid));
+	return answer_long(gpu, "memory_used", pid[0] && has_not_exited(pid) ? held : 0, used);
+}
+
+unsigned int nvmlDeviceGetMemoryInfo(nv_device gpu, nv_memory_v1 *memory)
+{
+	memory->total = 81559ULL << 20;
+	return answer_memory_used(gpu, &memory->used);
+}
+
+unsigned int nvmlDeviceGetMemoryInfo_v2(nv_device gpu, nv_memory *memory)
+{
+	if (is_too_new(gpu) || memory->version != NV_VERSION(sizeof(*memory), 2U))
+		return NV_ERROR_ARGUMENT_VERSION_MISMATCH;
+	memory->total = 81559ULL << 20;
+	return answer_memory_used(gpu, &memory->used);
 }
 
 /* The knob lists pids, each of which holds a GiB. The driver forgets one that has ended, unless the

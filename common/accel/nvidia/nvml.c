@@ -10,7 +10,7 @@
 #include "accel/nvidia/readers.h"
 #include "base/text.h"
 
-static bool load(struct nvml *nvml, const struct config *config, struct host *host)
+bool nvml_load(struct nvml *nvml, const struct config *config, struct host *host)
 {
 	void *library = dlopen(config->nvml_library[0] ? config->nvml_library : NVML_SONAME,
 			       RTLD_LAZY | RTLD_LOCAL);
@@ -64,7 +64,7 @@ static bool start(struct nvml *nvml, const struct reader *reader, struct facts *
 	unsigned int count = 0;
 	int cuda = 0;
 
-	if (!load(nvml, reader->source->config, &part->host))
+	if (!nvml_load(nvml, reader->source->config, &part->host))
 		return false;
 
 	const unsigned int result = nvml->nvmlInit_v2();
@@ -196,7 +196,8 @@ struct gpu_sample nvml_sample(const struct source *source, const struct gpu *gpu
 	nv_device device = NULL;
 
 	if (!tried && source_asks_driver(source))
-		started = load(&nvml, source->config, &ignored) && nvml.nvmlInit_v2() == NV_SUCCESS;
+		started = nvml_load(&nvml, source->config, &ignored) &&
+			  nvml.nvmlInit_v2() == NV_SUCCESS;
 	tried = true;
 	if (!started ||
 	    nvml.nvmlDeviceGetHandleByPciBusId_v2(pci_format(gpu->pci).text, &device) != NV_SUCCESS)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "accel/nvidia/nvml_abi.h"
+#include "config/config.h"
 #include "model/facts.h"
 #include "model/load.h"
 
@@ -14,6 +15,9 @@ struct nvml {
 
 #define NVML_CALL(nvml, symbol, ...) \
 	((nvml)->symbol ? (nvml)->symbol(__VA_ARGS__) : NV_ERROR_FUNCTION_NOT_FOUND)
+
+/* Fill in the table, or say in `host` why not. The library is not yet started. */
+bool nvml_load(struct nvml *nvml, const struct config *config, struct host *host);
 
 /* What a prolog has no time for. */
 struct nvml_extras {
