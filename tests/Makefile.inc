@@ -109,6 +109,7 @@ endif
 # Last, as it waits for the others to end.
 TESTS += tests/cli/burst.bats
 
+CLEANFILES += tests/slots/*
 AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_top_srcdir)' BUILDDIR='$(abs_top_builddir)';
 LOG_COMPILER = $(srcdir)/tests/lib/run-test
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh

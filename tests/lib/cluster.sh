@@ -120,6 +120,7 @@ cluster_create() {
 	# Not TMPDIR: the paths of Unix sockets must be short.
 	CLUSTER=$(mktemp -d /tmp/gpu-nhc.XXXXXX)
 	export CLUSTER SLURM_CONF=$CLUSTER/slurm.conf
+	if [[ ${IN_MEMORY:-} ]]; then mount -t tmpfs none "$CLUSTER"; fi
 	chmod 755 "$CLUSTER"
 	mkdir -p "$CLUSTER"/{bin,dev,log,pids,state} "${NODES[@]/#/$CLUSTER/spool/}"
 	for minor in {0..7}; do ln -s /dev/null "$CLUSTER/dev/nvidia$minor"; done
@@ -187,5 +188,6 @@ cluster_destroy() {
 	for name in "${NODES[@]}" slurmctld slurmdbd mariadbd munged; do stop_daemon "$name"; done
 	# A last health run would create its state directory anew.
 	wait_until 30 nothing_runs || true
+	if [[ ${IN_MEMORY:-} && -d $CLUSTER ]]; then umount --lazy "$CLUSTER"; fi
 	rm -rf "$CLUSTER"
 }
