@@ -12,6 +12,8 @@ tests_sim_nvml_so_CFLAGS = $(COMMON_CFLAGS) -fPIC -fvisibility=hidden
 tests_sim_nvml_so_LDFLAGS = -shared
 tests_sim_nvml_so_LDADD =
 
+TOOLCHAIN_TESTS = tests/cli/kernels.bats
+
 # The slow ones first, so that a parallel run ends sooner.
 BATS_TESTS = \
 	$(SLURM_TESTS) \
@@ -21,6 +23,7 @@ BATS_TESTS = \
 	tests/cli/sessions.bats \
 	tests/kit/kit.bats \
 	tests/kit/loads.bats \
+	$(TOOLCHAIN_TESTS) \
 	tests/cli/amd.bats \
 	tests/cli/bad_config.bats \
 	tests/cli/catalog.bats \
@@ -47,7 +50,6 @@ BATS_TESTS = \
 	tests/cli/interpreted.bats \
 	tests/cli/kernel.bats \
 	tests/cli/kernel_platforms.bats \
-	tests/cli/kernels.bats \
 	tests/cli/lasting.bats \
 	tests/cli/limits.bats \
 	tests/cli/links.bats \
@@ -162,11 +164,13 @@ tests_fuzz_fuzzer_LDADD = libcommon.a $(CORE_LIBS) $(CLI_LIBS)
 EXTRA_DIST += tests/fuzz/run tests/fuzz/seeds
 
 # libFuzzer needs clang, and so a build of its own.
-.PHONY: fuzz
-fuzz: all tests/sim/nvml.so
+.PHONY: fuzzer fuzz
+fuzzer:
 	test -f fuzz/Makefile || { $(MKDIR_P) fuzz && cd fuzz && $(abs_top_srcdir)/configure --quiet \
 		--without-slurm --enable-sanitizers CC=clang CFLAGS='-O1 -g -fsanitize=fuzzer-no-link'; }
 	$(MAKE) -C fuzz install_paths.h && $(MAKE) -C fuzz tests/fuzz/fuzzer
+
+fuzz: all tests/sim/nvml.so fuzzer
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/fuzz/run fuzz/tests/fuzz/fuzzer
 
 EXTRA_DIST += tests/slurm/soak.bats
