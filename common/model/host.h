@@ -38,7 +38,7 @@ struct host {
 	struct fact driver_fault; /* enum driver_fault; unreadable if the driver cannot be asked */
 	char driver_trouble[MESSAGE_SIZE];
 	char driver_version[32];
-	char load_software[SOFTWARE_SIZE]; /* our kernels and the driver, once a load has run */
+	char load_software[SOFTWARE_SIZE]; /* see driver_name_software */
 	struct fact driver_gpus;           /* how many GPUs NVML or nvidia-smi counts */
 	bool nvml_missing;
 	struct fact nvswitches;     /* on the bus, and not given to a virtual machine */

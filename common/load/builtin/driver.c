@@ -221,25 +221,26 @@ bool driver_load_kernels(struct driver *driver, const struct gpu_handle *gpu, co
 	return driver->code && CALL(driver, load_module, module, driver->code);
 }
 
-static uint32_t kernels_revision(void)
+/* FNV-1a */
+static uint32_t hash_text(uint32_t hash, const char *text)
 {
-	uint32_t hash = 2166136261U; /* FNV-1a */
-
-	for (const char *at = builtin_kernels_c; *at; at++)
-		hash = (hash ^ (unsigned char)*at) * 16777619U;
+	for (; *text; text++)
+		hash = (hash ^ (unsigned char)*text) * 16777619U;
 	return hash;
 }
 
 /* amdgpu comes with the kernel, and HIP's release is in its file's name. */
 void driver_name_software(const struct source *source, const struct gpu *gpu)
 {
+	const uint32_t revision = hash_text(hash_text(2166136261U, builtin_kernels_c),
+					    source->config->probe.environment);
 	struct host *host = &source->facts->host;
 	struct utsname system = { 0 };
 	char library[PATH_MAX];
 	char file[PATH_MAX];
 	struct error ignored;
 
-	TEXT_FORMAT(host->load_software, "%08x %s", kernels_revision(), host->driver_version);
+	TEXT_FORMAT(host->load_software, "%08x %s", revision, host->driver_version);
 	if (uses_hip(gpu) && uname(&system) == 0 &&
 	    find_library(source, gpu, library, &ignored) == 0 && realpath(library, file))
 		TEXT_APPEND(host->load_software, "%s %s", strrchr(file, '/') + 1, system.release);
