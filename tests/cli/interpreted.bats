@@ -33,7 +33,7 @@ interpreted() { LC_ALL=C sort -u "$NODE/nvml/interpreted" | xargs && rm "$NODE/n
 	sim set 1 cuda_sms 2 && sim inject load-sm-stuck-bit 1 '9 0 1 5'
 	nhc probe cuda --json
 	finds 1 'fail probe.cuda gpu1'
-	says 'computes a wrong answer in BF16 on SM 1, '
+	same "$(report '.findings[0].message')" 'computes a wrong answer in BF16 on SM 1'
 	same "$(report '.probe.gpus[0] | "\(.passed) \(.tflop_s)"')" 'true 620'
 	contains "$(interpreted)" solve_bf16
 }
