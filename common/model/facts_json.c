@@ -65,6 +65,7 @@ static const struct field gpu_fields[] = {
 	GPU(iommu_translates, FIELD_FACT),
 	GPU(kfd_nodes, FIELD_TALLIES),
 	GPU(render_minors, FIELD_TALLIES),
+	GPU(gfx_target, FIELD_FACT),
 	GPU(named_instances, FIELD_FACT),
 	NAMED_FIELD(struct gpu, test_end, "test_end", FIELD_FACT, load_end_names),
 	GPU(test_trouble, FIELD_TEXT),

@@ -143,6 +143,7 @@ struct gpu {
 	bool narrows_when_idle;       /* its link drops lanes, and not only speed */
 	struct tallies kfd_nodes;     /* the gpu_id of each partition, by its KFD node */
 	struct tallies render_minors; /* likewise */
+	struct fact gfx_target;       /* KFD's, like 90402 for gfx942 */
 	struct fact excluded;         /* by the driver's own setting */
 	struct fact started;          /* 0 while no process has made the driver start it */
 	struct fact mig_instances;

@@ -2,6 +2,9 @@
 # probe sweep with nothing installed: the copies between all pairs, and our own all-reduce.
 load ../lib/builtin
 
+# A copy has one pattern, which may agree with a few stuck bits.
+WHOLE_WORD=4294967295
+
 loads() { grep -c ^start "$NODE/load/runs"; }
 
 @test "a healthy node passes in two loads, and the report names the engine" {
@@ -30,7 +33,7 @@ loads() { grep -c ^start "$NODE/load/runs"; }
 	sim inject load-link-corrupts 1 4
 	probe sweep
 	says 'the link from gpu1 to gpu4 gave wrong values in 1 word, bit 2' repair broken
-	sim repair load-link-corrupts 1 && sim inject load-memory-cell 3 255
+	sim repair load-link-corrupts 1 && sim inject load-memory-cell 3 "$WHOLE_WORD"
 	probe sweep
 	finds 1 'fail probe.sweep gpu3'
 	says 'gives wrong values in copies to each of 7 GPUs' repair broken
@@ -58,7 +61,7 @@ loads() { grep -c ^start "$NODE/load/runs"; }
 	for history in none passed; do
 		for fault in load-gpu-{miscalculates,errs,slow} load-memory-cell; do
 			[[ $history$fault != none*slow ]] || continue
-			on_first 4 "$fault" "$([[ $fault != *cell ]] || echo 255)"
+			on_first 4 "$fault" "$([[ $fault != *cell ]] || echo "$WHOLE_WORD")"
 			probe sweep
 			same "$status $(open_faults)" '3 '
 			says 'all GPUs are alike in that'

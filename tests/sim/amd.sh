@@ -39,7 +39,7 @@ plug_amd_gpu() {
 	write_metrics 0 2000 7
 	put "$node/$KFD/topology/nodes/$((9 - rail))" "gpu_id=$((4000 + rail))" \
 		"properties=$(printf '%s\n' 'simd_count 1216' "location_id $(((bus + 2) << 8))" \
-			'domain 0' "drm_render_minor $((128 + 8 * (7 - rail)))")"
+			'domain 0' 'gfx_target_version 90402' "drm_render_minor $((128 + 8 * (7 - rail)))")"
 	link_peers
 }
 

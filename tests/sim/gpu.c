@@ -68,14 +68,14 @@ static void read_faults(struct sim_gpu *gpu)
 {
 	gpu->free_bytes = (size_t)sim_knob(gpu, "cuda_free_mib", 4) * MIB;
 	gpu->upload_gb_s = sim_knob(gpu, "upload_gb_s", 55);
-	gpu->stuck_cell_bits = (unsigned char)sim_knob(gpu, "cuda_flips", 0);
-	gpu->flipped_result_bits = (unsigned char)sim_knob(gpu, "cuda_miscalculates", 0);
+	gpu->stuck_cell_bits = (uint32_t)sim_knob(gpu, "cuda_flips", 0);
+	gpu->flipped_result_bits = (uint32_t)sim_knob(gpu, "cuda_miscalculates", 0);
 	gpu->percent = sim_load_knob(gpu->address, "percent", 100);
 	gpu->memory_percent = sim_load_knob(gpu->address, "memory_percent", 100);
 	sim_load_text(gpu->address, "behaviour", gpu->behaviour, sizeof(gpu->behaviour));
 	sim_load_text(gpu->address, "slow_link", gpu->slow_link, sizeof(gpu->slow_link));
 	sim_load_text(gpu->address, "bad_link", gpu->bad_link, sizeof(gpu->bad_link));
-	gpu->stuck_cell_bits |= (unsigned char)sim_load_knob(gpu->address, "stuck_cell", 0);
+	gpu->stuck_cell_bits |= (uint32_t)sim_load_knob(gpu->address, "stuck_cell", 0);
 	read_stuck_bit(gpu);
 }
 
@@ -192,7 +192,7 @@ unsigned int sim_allocate(struct sim_gpu *owner, size_t bytes, gpu_address *addr
 	if (owner)
 		owner->free_bytes -= bytes;
 	if (owner && !owner->stuck_cell && bytes >= MIB) {
-		owner->stuck_cell = memory + bytes / 12 * 4;
+		owner->stuck_cell = (uint32_t *)memory + bytes / 12;
 		count_ecc_error(owner);
 	}
 	return 0;

@@ -60,12 +60,12 @@ struct sim_gpu {
 	unsigned int sms;
 	bool is_open;
 
-	unsigned char stuck_cell_bits, flipped_result_bits;
+	uint32_t stuck_cell_bits, flipped_result_bits;
 	long long percent, memory_percent, upload_gb_s;
 	char behaviour[32];
 	struct stuck_bit stuck;
 	char slow_link[32], bad_link[32];
-	unsigned char *stuck_cell;
+	uint32_t *stuck_cell;
 };
 
 /* Those that the process sees, by ordinal. */

@@ -134,12 +134,11 @@ unsigned int hiprtcCreateProgram(gpu_program *program, const char *source, const
 										   : INVALID_VALUE;
 }
 
-/* The real one compiles for the current GPU. */
 unsigned int hiprtcCompileProgram(gpu_program program, int count, const char **options)
 {
-	return sim_current && strstr((const char *)program, "__AMDGCN__") && (!count || options)
-		       ? 0
-		       : COMPILATION_ERROR;
+	const bool is_for_mi300 = count && strcmp(options[count - 1], "--offload-arch=gfx942") == 0;
+
+	return is_for_mi300 && strstr((const char *)program, "__AMDGCN__") ? 0 : COMPILATION_ERROR;
 }
 
 unsigned int hiprtcGetCodeSize(gpu_program program, size_t *size)

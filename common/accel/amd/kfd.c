@@ -56,6 +56,7 @@ bool kfd_list_gpus(const struct sysroot *root, struct facts *facts)
 		gpu->vendor = fact_of(VENDOR_AMD);
 		gpu->tool_index = fact_or(gpu->tool_index, tool_index);
 		gpu->minor = fact_or(gpu->minor, property(text, "drm_render_minor"));
+		gpu->gfx_target = property(text, "gfx_target_version");
 		tallies_set(&gpu->render_minors, node->text, property(text, "drm_render_minor"));
 		tallies_set(&gpu->kfd_nodes, node->text,
 			    fact_or(attribute_count(root, NODE "/gpu_id", node->text), fact_of(0)));

@@ -173,10 +173,13 @@ static bool load_compiler(struct driver *driver, struct compiler *compiler)
 	return driver->trouble.end == LOAD_OK;
 }
 
-/* For the selected GPU, which is hiprtc's default. The caller frees the result. */
-static char *compile(struct driver *driver)
+/* Where KFD names no target, hiprtc asks HIP for the selected GPU's. The caller frees the result.
+ */
+static char *compile(struct driver *driver, struct fact gfx_target)
 {
-	const char *options[] = { "-O2", "-ffp-contract=off" };
+	char target[40];
+	const char *options[] = { "-O2", "-ffp-contract=off", target };
+	const int option_count = fact_true(gfx_target) ? 3 : 2;
 	const char *header = builtin_kernels_h;
 	const char *header_name = "kernels.h";
 	struct compiler compiler;
@@ -186,12 +189,15 @@ static char *compile(struct driver *driver)
 
 	if (!load_compiler(driver, &compiler))
 		return NULL;
+	TEXT_FORMAT(target, "--offload-arch=gfx%d%x%x", (int)(gfx_target.value / 10000),
+		    (unsigned int)(gfx_target.value / 100 % 100),
+		    (unsigned int)(gfx_target.value % 100));
 
 	unsigned int result = compiler.hiprtcCreateProgram(&program, builtin_kernels_c, "kernels.c",
 							   1, &header, &header_name);
 
 	if (!result)
-		result = compiler.hiprtcCompileProgram(program, ARRAY_SIZE(options), options);
+		result = compiler.hiprtcCompileProgram(program, option_count, options);
 	if (!result)
 		result = compiler.hiprtcGetCodeSize(program, &size);
 	if (!result)
@@ -203,8 +209,8 @@ static char *compile(struct driver *driver)
 	return NULL;
 }
 
-bool driver_load_kernels(struct driver *driver, const struct gpu_handle *gpu, const char *model,
-			 gpu_module *module)
+bool driver_load_kernels(struct driver *driver, const struct gpu_handle *gpu,
+			 const struct gpu *known, gpu_module *module)
 {
 	int major = 0;
 
@@ -215,9 +221,9 @@ bool driver_load_kernels(struct driver *driver, const struct gpu_handle *gpu, co
 			    major >= FIRST_MAJOR_WITH_MMA ? builtin_kernels_sm_80
 							  : builtin_kernels_sm_52);
 	/* Earlier code is never freed, as HIP may load from it later. */
-	if (!driver->code || strcmp(driver->code_model, model) != 0)
-		driver->code = compile(driver);
-	driver->code_model = model;
+	if (!driver->code || strcmp(driver->code_model, known->model) != 0)
+		driver->code = compile(driver, known->gfx_target);
+	driver->code_model = known->model;
 	return driver->code && CALL(driver, load_module, module, driver->code);
 }
 

@@ -56,8 +56,8 @@ bool driver_select(struct driver *driver, const struct gpu_handle *gpu);
 bool driver_enable_peer(struct driver *driver, const struct gpu_handle *peer);
 
 /* For the selected GPU. */
-bool driver_load_kernels(struct driver *driver, const struct gpu_handle *gpu, const char *model,
-			 gpu_module *module);
+bool driver_load_kernels(struct driver *driver, const struct gpu_handle *gpu,
+			 const struct gpu *known, gpu_module *module);
 
 /* These two are for the parent, and load nothing. */
 

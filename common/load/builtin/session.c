@@ -100,7 +100,7 @@ bool sessions_open(struct session *sessions, struct driver *driver,
 
 		*session = (struct session){ driver, request->gpus[i] };
 		if (!find_device(session) || !driver_open(driver, &session->handle) ||
-		    !driver_load_kernels(driver, &session->handle, session->gpu->model,
+		    !driver_load_kernels(driver, &session->handle, session->gpu,
 					 &session->module) ||
 		    !CALL(driver, allocate, &session->report, sizeof(struct kernel_report)) ||
 		    !CALL(driver, create_event, &session->started, 0) ||
