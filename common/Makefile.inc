@@ -155,6 +155,8 @@ libcommon_a_SOURCES = \
 	common/config/platforms.h \
 	common/config/plugin_arguments.c \
 	common/config/plugin_arguments.h \
+	common/config/plugstack.c \
+	common/config/plugstack.h \
 	common/config/probe_values.c \
 	common/config/program_names.h \
 	common/config/salvage.c \
@@ -202,6 +204,8 @@ libcommon_a_SOURCES = \
 	common/enforce/outcome.h \
 	common/enforce/probe_hold.c \
 	common/enforce/probe_hold.h \
+	common/enforce/probe_plan.c \
+	common/enforce/probe_plan.h \
 	common/enforce/probe_record.c \
 	common/enforce/probe_record.h \
 	common/enforce/remember.c \
@@ -364,16 +368,23 @@ libcommon_a_SOURCES = \
 	common/policy/schedule.h \
 	common/policy/search.c \
 	common/policy/search.h \
+	common/probe/automatic.c \
+	common/probe/automatic.h \
 	common/probe/cuda.c \
 	common/probe/matrix.c \
 	common/probe/probe.c \
 	common/probe/probe.h \
 	common/probe/progress.c \
 	common/probe/progress.h \
+	common/probe/prolog.c \
+	common/probe/prolog.h \
+	common/probe/queue.c \
+	common/probe/queue.h \
 	common/probe/rdma.c \
 	common/probe/reservation.c \
 	common/probe/reservation.h \
 	common/probe/run.c \
+	common/probe/run.h \
 	common/probe/supervise.c \
 	common/probe/supervise.h \
 	common/probe/sweep.c \
@@ -428,6 +439,8 @@ libcommon_a_SOURCES = \
 	common/report/job_json.h \
 	common/report/job_words.c \
 	common/report/job_words.h \
+	common/report/last_tests.c \
+	common/report/last_tests.h \
 	common/report/load_report.c \
 	common/report/load_report.h \
 	common/report/matrix_report.c \

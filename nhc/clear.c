@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/text.h"
 #include "command.h"
 #include "report/reason.h"
 
@@ -38,16 +39,26 @@ static void clear_all(struct state *state, void *context)
 	state_pardon(state);
 }
 
+static void forget_figures(struct state *state, const char *check, struct events *events)
+{
+	gpu_tests_forget_figures(&state->gpu_tests, check);
+	if (strcmp(check, SWEEP_CHECK) != 0) {
+		events_add(events, "accept",
+			   "the GPUs are no longer compared with their earlier tests");
+		return;
+	}
+	state->good_sweeps.count = 0;
+	events_add(events, "accept", "the node's earlier sweeps no longer set its floor");
+}
+
 static void accept_device(struct state *state, void *context)
 {
 	struct amendment *amendment = context;
 	const char *name = amendment->input;
 	const struct device accepted = inventory_forget(&state->inventory, name);
 
-	if (strcmp(name, SWEEP_CHECK) == 0) {
-		state->good_sweeps.count = 0;
-		events_add(&amendment->events, "accept",
-			   "the node's earlier sweeps no longer set its floor");
+	if (text_has_word(AUTOMATIC_CHECKS, " ", name)) {
+		forget_figures(state, name, &amendment->events);
 		return;
 	}
 	if (accepted.kind == DEVICE_NODE) {

@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "cluster/slurm.h"
 #include "command.h"
-#include "probe/probe.h"
+#include "probe/automatic.h"
 #include "probe/supervise.h"
 
 #define REGISTRATION_MS 60000
@@ -97,14 +97,14 @@ int command_enforce(struct setup *setup, const struct invocation *invocation)
 	else if (!invocation->typed || !setup->config_trouble.text[0])
 		status = output_report(outcome_report(&outcome, &setup->config), invocation);
 
-	const bool sweeps = outcome.sweep_is_due;
+	const enum test_occasion test_due = outcome.test_due;
 	const bool owes_drain = outcome.node_is_unregistered &&
 				setup->config.mode == MODE_ENFORCE &&
 				faults_any_standing(&outcome.state.faults);
 
 	outcome_free(&outcome);
-	if (sweeps)
-		probe_sweep_in_background(setup);
+	if (test_due)
+		probe_test_in_background(setup, test_due);
 	if (owes_drain)
 		enforce_once_registered(setup);
 	return status;

@@ -6,7 +6,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "command.h"
+#include "load/runner.h"
 #include "read/readers.h"
+#include "state/probe_lock.h"
 
 #define LONGEST_S (30 * DAY_S)
 #define SEPARATORS ", "
@@ -128,6 +130,14 @@ int command_pause(struct setup *setup, const struct invocation *invocation)
 	}
 	read_host(&setup->root, &request.host);
 	request.log_end = read_log_end(&setup->root, NULL);
-	return amend_state(&setup->config, invocation->end ? end : begin,
-			   &(struct amendment){ .input = &request }, "nothing is paused");
+
+	const int status =
+		amend_state(&setup->config, invocation->end ? end : begin,
+			    &(struct amendment){ .input = &request }, "nothing is paused");
+
+	/* The admin may be about to reset a GPU, or unload its driver. */
+	if (status == EXIT_HEALTHY && !invocation->end &&
+	    probe_lock_evict_test(setup->config.state_dir, LOAD_GRACE_MS))
+		log_notice("stopped the load test that was running");
+	return status;
 }

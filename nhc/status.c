@@ -7,6 +7,7 @@
 #include "command.h"
 #include "enforce/standing.h"
 #include "policy/policy.h"
+#include "report/last_tests.h"
 
 #define EVENTS_SHOWN 10
 
@@ -103,6 +104,7 @@ static void print_status(const struct standing *standing, const struct config *c
 	       status_names[standing_status(standing, config)], faults, faults == 1 ? "" : "s");
 	print_slurm(standing);
 	print_circumstances(standing, config);
+	report_print_last_tests(&standing->state, config, stdout);
 	LIST_EACH (fault, &standing->state.faults)
 		print_fault(standing, fault, config);
 	if (history->count)
@@ -160,6 +162,7 @@ static json_t *status_to_json(const struct standing *standing, const struct conf
 		(json_int_t)state_recent_offences(state, config->offence_window_s), "past_limit",
 		standing_is_past_limit(standing), "faults", "pauses", "unknown", "history"));
 
+	json_object_set_new(document, "tests", report_last_tests_to_json(state, config));
 	LIST_EACH (fault, &state->faults)
 		codec_append(document, "faults", fault_to_json(standing, fault, config));
 	LIST_EACH (pause, &state->pauses)

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "config/salvage.h"
 #include "enforce/job_hooks.h"
 #include "job_cgroup.h"
 
@@ -159,6 +160,19 @@ static int run_hook(struct setup *setup, const struct request *request)
 	return status;
 }
 
+/* A test may have started before the config went bad. */
+static void run_without_config(const struct request *request, const struct error *trouble)
+{
+	const char *node = getenv("SLURMD_NODENAME");
+	char state_dir[PATH_MAX];
+
+	log_error("job %lld is NOT CHECKED: %s", (long long)request->job.id, trouble->text);
+	if (strcmp(request->hook, HOOK_PROLOG) != 0 || !node)
+		return;
+	config_guess_state_dir(request->overrides.file, node, state_dir);
+	hook_make_way(state_dir, request->job.id);
+}
+
 /* Under PrologFlags=RunInJob, Slurm starts a Prolog or an Epilog under the job's memory limit. */
 static void leave_job_cgroup(void)
 {
@@ -190,7 +204,7 @@ int main(int argc UNUSED, char **argv)
 	if (setup)
 		status = run_hook(setup, &request);
 	else
-		log_error("job %lld is NOT CHECKED: %s", (long long)request.job.id, err.text);
+		run_without_config(&request, &err);
 	setup_destroy(setup);
 	return status;
 }

@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/duration.h"
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/text.h"
@@ -220,6 +221,17 @@ enum check_mode config_check_mode(const struct config *config, const char *check
 		if (text_matches_glob(setting->name, check))
 			mode = (enum check_mode)setting->number.value;
 	return mode;
+}
+
+int64_t config_test_interval_s(const struct config *config)
+{
+	return fact_or(config->probe.interval_s, fact_of(DAY_S)).value;
+}
+
+/* So that one line switches every automatic test off. */
+bool config_tests_before_resume(const struct config *config)
+{
+	return fact_or(config->probe.before_resume, fact_of(config_test_interval_s(config))).value;
 }
 
 const char *config_default_file(void)

@@ -63,9 +63,9 @@ struct probe_settings {
 	struct fact fleet_floor_mb_s;
 	int64_t rdma_floor_percent;
 	int64_t train_tokens;
-	int64_t interval_s; /* 0 for never */
+	struct fact interval_s; /* 0 for never; absent unless it is set */
 	struct portion at_once;
-	bool before_resume;
+	struct fact before_resume; /* absent unless it is set */
 };
 
 struct config {
@@ -182,6 +182,10 @@ struct fact config_for_name(const struct named_settings *settings, const char *n
 
 /* How the config wants a check run: as the last line that matches its name says. */
 enum check_mode config_check_mode(const struct config *config, const char *check);
+
+/* probe.interval and probe.before_resume, or their defaults. The interval is 0 for never. */
+int64_t config_test_interval_s(const struct config *config);
+bool config_tests_before_resume(const struct config *config);
 
 /* The file that is read when no other is named. */
 const char *config_default_file(void);

@@ -60,8 +60,24 @@ int parse_percentage(const struct assignment *a, struct error *err)
 
 int parse_interval(const struct assignment *a, struct error *err)
 {
-	if (strcasecmp(a->text, "off") != 0)
-		return parse_duration(a, err);
-	*(int64_t *)a->member = 0;
+	struct assignment plain = *a;
+	int64_t seconds = 0;
+
+	plain.member = &seconds;
+	if (strcasecmp(a->text, "off") != 0 && parse_duration(&plain, err) < 0)
+		return -1;
+	*(struct fact *)a->member = fact_of(seconds);
+	return 0;
+}
+
+int parse_choice(const struct assignment *a, struct error *err)
+{
+	struct assignment plain = *a;
+	bool yes = false;
+
+	plain.member = &yes;
+	if (parse_yes_or_no(&plain, err) < 0)
+		return -1;
+	*(struct fact *)a->member = fact_of(yes);
 	return 0;
 }

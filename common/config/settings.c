@@ -89,7 +89,7 @@ static const struct setting settings[] = {
 	{ "probe.train_tokens", parse_integer, AT(probe.train_tokens), 64, 1 << 20 },
 	{ "probe.interval", parse_interval, AT(probe.interval_s), 60, 365 * DAY_S },
 	{ "probe.at_once", parse_drain_limit, AT(probe.at_once), 0, 0 },
-	{ "probe.before_resume", parse_yes_or_no, AT(probe.before_resume), 0, 0 },
+	{ "probe.before_resume", parse_choice, AT(probe.before_resume), 0, 0 },
 	{ "deadline.probe", parse_integer, AT(probe.deadline_s), 1, 3600 },
 	/* The upper bounds leave room under the plugin's timeout and Slurm's 60 seconds. */
 	{ "deadline.hook", parse_integer, AT(hook_deadline_s), 2, 30 },

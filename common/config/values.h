@@ -45,6 +45,7 @@ int parse_size(const struct assignment *a, struct error *err);
 int parse_bandwidth(const struct assignment *a, struct error *err);
 int parse_percentage(const struct assignment *a, struct error *err);
 int parse_interval(const struct assignment *a, struct error *err);
+int parse_choice(const struct assignment *a, struct error *err); /* yes or no, as a fact */
 
 /* Parse "NIC" or "NIC:PORT" into the name that findings use, where port 1 goes unsaid. */
 bool parse_port_name(const char *text, size_t length, struct named_setting *port);

@@ -4,93 +4,12 @@
 #include <unistd.h>
 
 #include "base/elf_symbol.h"
-#include "base/file.h"
-#include "base/lines.h"
 #include "config/plugin_arguments.h"
+#include "config/plugstack.h"
 #include "doctor/exam.h"
 #include "install_paths.h"
 
 #define CHECK "doctor.plugin"
-#define MOST_FILES 256
-#define MOST_WORDS 32
-
-struct stack {
-	const char *file; /* that is being read */
-	size_t files;
-	size_t mentions;
-	char line[PATH_MAX * 3]; /* the first that names the plugin */
-	char found_in[PATH_MAX];
-};
-
-static int take_line(void *context, char *line, size_t length, struct error *err);
-
-/* Slurm too passes over a file that is not there. */
-static void read_stack(struct stack *stack, const char *path)
-{
-	const char *outer = stack->file;
-	struct error ignored;
-	const int fd = stack->files++ < MOST_FILES ? file_open_regular(path, &ignored) : -1;
-
-	if (fd < 0)
-		return;
-	stack->file = path;
-	lines_read(fd, path, take_line, stack, &ignored);
-	stack->file = outer;
-	close(fd);
-}
-
-/* `name` itself if it is absolute. */
-static void name_beside(char path[PATH_MAX], const char *file, const char *name)
-{
-	const char *slash = strrchr(file, '/');
-
-	path[0] = '\0';
-	text_append(path, PATH_MAX, "%.*s%s", slash && name[0] != '/' ? (int)(slash - file) + 1 : 0,
-		    file, name);
-}
-
-static void include(struct stack *stack, const char *pattern)
-{
-	char path[PATH_MAX];
-	glob_t matches;
-
-	name_beside(path, stack->file, pattern);
-	if (glob(path, 0, NULL, &matches) != 0)
-		return;
-	for (size_t i = 0; i < matches.gl_pathc; i++)
-		read_stack(stack, matches.gl_pathv[i]);
-	globfree(&matches);
-}
-
-static int split(char *line, char *words[MOST_WORDS])
-{
-	int count = 0;
-
-	for (char *word; count < MOST_WORDS && (word = strsep(&line, " \t"));)
-		if (word[0])
-			words[count++] = word;
-	return count;
-}
-
-static int take_line(void *context, char *line, size_t length UNUSED, struct error *err UNUSED)
-{
-	struct stack *stack = context;
-	char *words[MOST_WORDS];
-
-	line[strcspn(line, "#")] = '\0';
-
-	const int count = split(line, words);
-
-	if (count > 1 && strcmp(words[0], "include") == 0) {
-		include(stack, words[1]);
-	} else if (count > 1 && text_matches_glob("spank_gpu_nhc*.so", basename(words[1])) &&
-		   !stack->mentions++) {
-		for (int i = 0; i < count; i++)
-			TEXT_APPEND(stack->line, "%s ", words[i]);
-		TEXT_FORMAT(stack->found_in, "%s", stack->file);
-	}
-	return 0;
-}
 
 static void find_plugin(const struct exam *exam, const char *name, char path[PATH_MAX])
 {
@@ -135,11 +54,11 @@ static bool fits_release(const struct exam *exam, const char *path)
 	return false;
 }
 
-static void examine_line(struct exam *exam, struct stack *stack)
+static void examine_line(struct exam *exam, const struct plugstack *stack)
 {
 	struct plugin_arguments arguments;
-	char *words[MOST_WORDS];
-	const int count = split(stack->line, words);
+	char *const *words = stack->words;
+	const int count = stack->count;
 	char path[PATH_MAX];
 	struct error err;
 
@@ -228,27 +147,25 @@ void examine_plugin(struct exam *exam)
 {
 	const char *named = exam_setting(exam, "PlugStackConfig");
 	const bool run_in_job = text_has_word(exam_setting(exam, "PrologFlags"), ",", "RunInJob");
-	struct stack stack = { .mentions = 0 };
-	char path[PATH_MAX];
+	struct plugstack stack;
 
-	name_beside(path, slurm_conf_path(exam->slurm.config), named[0] ? named : "plugstack.conf");
-	read_stack(&stack, path);
+	plugstack_read(&stack, slurm_conf_path(exam->slurm.config), named);
 	if (stack.mentions) {
 		examine_line(exam, &stack);
 	} else if (run_in_job) {
 		advise_fix(advise(exam->advice, CHECK, STATUS_WARN,
 				  "%s does not list the plugin, so no user hears why a task "
 				  "failed, and the epilog may find no room in a job's memory",
-				  path),
-			   "in %s: required " SPANK_DIR "/" PLUGIN_FILE, path);
+				  stack.path),
+			   "in %s: required " SPANK_DIR "/" PLUGIN_FILE, stack.path);
 	} else if (runs_worker(exam, "Prolog", &exam->hooks)) {
 		exam->hooks.user = "the prolog";
 		advise(exam->advice, CHECK, STATUS_OK, "Prolog= runs " WORKER_FILE " in its place");
 	} else {
 		advise_fix(advise(exam->advice, CHECK, STATUS_FAIL,
 				  "%s does not list the plugin, so no job's GPUs are checked",
-				  path),
-			   "in %s: required " SPANK_DIR "/" PLUGIN_FILE, path);
+				  stack.path),
+			   "in %s: required " SPANK_DIR "/" PLUGIN_FILE, stack.path);
 	}
 	if (run_in_job)
 		examine_run_in_job(exam);

@@ -62,7 +62,14 @@ static bool look_before_change(struct actor *actor)
 
 static struct node_decision decide(const struct actor *actor)
 {
-	return policy_for_node(actor->state, &actor->node, actor->slurm.config, actor->may_undrain);
+	struct node_decision decision = policy_for_node(actor->state, &actor->node,
+							actor->slurm.config, actor->may_undrain);
+
+	if (decision.action == NODE_UNDRAIN && actor->awaits_test) {
+		decision.action = NODE_LEAVE;
+		decision.why = "stays drained until its GPUs have been tested";
+	}
+	return decision;
 }
 
 /* `event` is the kind under which the history keeps it, or NULL for syslog alone. */

@@ -10,6 +10,7 @@ struct actor {
 	struct slurm_node node; /* the latest view */
 	bool health_run;
 	bool may_undrain;
+	bool awaits_test; /* before it returns */
 	bool steps_print_notices;
 	bool controller_silent; /* a call has failed, so further ones would only use up the time */
 	bool job_judged;        /* refused, moved or told of a fault */

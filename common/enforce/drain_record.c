@@ -31,7 +31,7 @@ static void close_drain(struct state *state)
 	state->drain.reason[0] = '\0';
 	state->drain.taken_over = false;
 	state->drain.hold = HOLD_NONE;
-	state->drain.seen = state->drain.counted = state->sweep_owed = false;
+	state->drain.seen = state->drain.counted = false;
 }
 
 /* Only faults that we saw drained in this boot count as acknowledged. A drain also vanishes when

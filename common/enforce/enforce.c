@@ -10,6 +10,7 @@
 #include "enforce/boot_wait.h"
 #include "enforce/drain_record.h"
 #include "enforce/journal.h"
+#include "enforce/probe_plan.h"
 #include "enforce/remember.h"
 #include "enforce/wedge.h"
 #include "policy/schedule.h"
@@ -176,6 +177,17 @@ static void write_metrics(const struct actor *actor, struct deadline began)
 	journal_write_metrics(actor->slurm.config, actor->outcome, &figures);
 }
 
+static enum test_occasion find_test_due(const struct setup *setup, const struct actor *actor,
+					int64_t now)
+{
+	struct facts *facts = &actor->outcome->survey.facts;
+	const enum test_occasion occasion =
+		policy_test_occasion(actor->state, &actor->node, &setup->config, &facts->host, now);
+
+	return occasion && probe_plan_is_feasible(setup, facts, &actor->node) ? occasion
+									      : TEST_NOT_DUE;
+}
+
 int enforce_run(struct setup *setup, const struct run *run, struct outcome *outcome,
 		struct error *err)
 {
@@ -236,6 +248,9 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 	if (health && !saved && unsaved.code != EWOULDBLOCK)
 		faults_confirm_all(&state.faults);
 	actor.may_undrain = health && saved;
+	actor.awaits_test = actor.may_undrain && actor.node.drained &&
+			    policy_return_awaits_test(&state, &actor.node, config) &&
+			    probe_plan_is_feasible(setup, &outcome->survey.facts, &actor.node);
 	if (health || faults_any_standing(&state.faults))
 		act(&actor, run, saved);
 	if (is_prolog(run)) {
@@ -253,9 +268,8 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 	journal_publish(setup, run->job, outcome);
 	if (health)
 		tidy_job_records(config, &actor, started);
-	outcome->sweep_is_due =
-		health && saved && !actor.controller_silent &&
-		policy_sweep_is_due(&state, &actor.node, config, &outcome->survey.facts, started);
+	if (health && saved && !actor.controller_silent)
+		outcome->test_due = find_test_due(setup, &actor, started);
 	outcome->state = state;
 	if (health && saved)
 		write_metrics(&actor, began);

@@ -11,7 +11,9 @@ struct probe_result {
 	bool blames;                /* its failures are this node's, and not a peer's */
 	const struct facts *tested; /* with the figures of each GPU; or NULL */
 	bool burn;
-	struct good_sweep sweep; /* what a sweep has reached */
+	struct good_sweep sweep;         /* what a sweep has reached, if it passed */
+	struct sweep_record all_reduce;  /* its engine and figure, in any case */
+	const struct probe_result *next; /* of a probe that ran after it; or NULL */
 };
 
 struct run {

@@ -10,6 +10,7 @@
 #include "cluster/expedite.h"
 #include "cluster/job.h"
 #include "enforce/wedge.h"
+#include "load/runner.h"
 #include "policy/blame.h"
 #include "read/readers.h"
 #include "report/job_words.h"
@@ -86,6 +87,15 @@ static void log_unsaved(int64_t id, const struct error *err)
 	log_error("job %lld: cannot keep its record: %s", (long long)id, err->text);
 }
 
+void hook_make_way(const char *state_dir, int64_t id)
+{
+	const struct deadline began = deadline_in(0);
+
+	if (probe_lock_evict(state_dir, id, LOAD_GRACE_MS))
+		log_notice("job %lld: stopped a probe, to make way for it, in %lld ms",
+			   (long long)id, (long long)(deadline_in(0).at_ms - began.at_ms));
+}
+
 void hook_prolog(struct setup *setup, struct run run, const char *sluid, struct outcome *outcome)
 {
 	struct job job = *run.job;
@@ -95,8 +105,7 @@ void hook_prolog(struct setup *setup, struct run run, const char *sluid, struct 
 	job.stage = JOB_STARTING;
 	job.start_ticks = fact_of(process_start_time(getpid()));
 	run.job = &job;
-	if (probe_lock_evict(setup->config.state_dir, job.id))
-		log_notice("job %lld: stopped a probe, to make way for it", (long long)job.id);
+	hook_make_way(setup->config.state_dir, job.id);
 	if (!check(setup, &run, outcome))
 		return;
 	open_record(&record, &(struct look){ setup, &job, outcome }, MOMENT_START);

@@ -21,3 +21,6 @@ void hook_task_failed(struct setup *setup, int64_t id, user_teller *tell);
 
 /* Bring a running job's record up to now, in memory alone. */
 void job_watch(const struct setup *setup, struct job_record *record, struct outcome *outcome);
+
+/* The part of the prolog that needs no config: end any probe's load, and wait until it is gone. */
+void hook_make_way(const char *state_dir, int64_t id);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/blame.h"
+#include "policy/schedule.h"
 #include "report/reason.h"
 #include "report/report.h"
 #include "survey/survey.h"
@@ -19,7 +20,7 @@ struct outcome {
 	struct reason reason;
 	char detail[REASON_SIZE * 2];
 	bool fail_prolog;
-	bool sweep_is_due;
+	enum test_occasion test_due;
 	bool node_is_unregistered; /* the controller answers, and has no such node */
 	struct wedge wedge;
 	struct note notice; /* for a job that runs despite a fault */

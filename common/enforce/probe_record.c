@@ -19,9 +19,9 @@ static bool is_disproved(const struct fault *fault, const struct probe_result *p
 	       (has_passed(probe) || (probe->complete && verdict && verdict->status == STATUS_OK));
 }
 
-void probe_record_result(struct state *state, const struct observation *seen)
+void probe_record_result(struct state *state, const struct observation *seen,
+			 const struct probe_result *probe)
 {
-	const struct probe_result *probe = seen->probe;
 	const struct config *config = &seen->setup->config;
 	struct outcome *outcome = seen->outcome;
 	const bool counts = probe->blames && config_check_mode(config, probe->check) == CHECK_ON &&
@@ -44,37 +44,84 @@ void probe_record_result(struct state *state, const struct observation *seen)
 		load_remember(probe->tested, probe->findings, probe->burn, state);
 	if (has_passed(probe) && probe->sweep.busbw_mb_s)
 		good_sweeps_add(&state->good_sweeps, &probe->sweep);
+	/* Whatever the verdict: a test that cannot judge must not keep a good node out. */
+	if (strcmp(probe->check, GPU_TEST_CHECK) == 0)
+		state->schedule.gpu_test_owed = false;
 	if (strcmp(probe->check, SWEEP_CHECK) != 0)
 		return;
-	state->sweep_owed = false;
-	state->swept_at = time(NULL);
+	state->schedule.sweep_owed = false;
+	state->last_sweep = probe->all_reduce;
+	state->last_sweep.at = time(NULL);
+	state->last_sweep.status = fact_of(findings_status(probe->findings));
 }
 
 static bool concerns_gpus(const struct finding *finding)
 {
-	return strcmp(finding->check, SWEEP_CHECK) != 0 &&
+	return !text_has_word(AUTOMATIC_CHECKS, " ", finding->check) &&
 	       (finding->device.kind == DEVICE_GPU || finding->device.kind == DEVICE_NVSWITCH ||
 		text_after(finding->check, "gpu."));
 }
 
+static bool has_gpu_fault(const struct state *state, const struct slurm_node *node)
+{
+	LIST_EACH (fault, &state->faults)
+		if (!fault->dormant && concerns_gpus(&fault->finding))
+			return true;
+	return policy_drain_is_unrecorded(state, node) &&
+	       text_after(reason_parse(node->reason).device.name, "gpu") &&
+	       !reason_read_marks(node->reason).awaited.text[0];
+}
+
+/* The same in any order, and 0 unless each GPU shows its UUID. */
+static int64_t digest_parts(const struct facts *facts)
+{
+	int64_t digest = 0;
+
+	LIST_EACH (gpu, &facts->gpus) {
+		uint32_t hash = 2166136261U; /* FNV-1a */
+
+		if (gpu->set_aside)
+			continue;
+		if (!gpu->uuid[0])
+			return 0;
+		for (const char *at = gpu->uuid; *at; at++)
+			hash = (hash ^ (unsigned char)*at) * 16777619U;
+		digest += hash;
+	}
+	return digest;
+}
+
+/* The inventory cannot tell, as it learns nothing while the node is drained. */
+static bool notice_new_gpu(struct state *state, const struct facts *facts)
+{
+	const int64_t before = state->schedule.gpu_parts;
+	const int64_t now = digest_parts(facts);
+
+	gpu_tests_drop_gone(&state->gpu_tests, facts);
+	if (now)
+		state->schedule.gpu_parts = now;
+	return before && now && before != now;
+}
+
 void probe_record_debt(struct state *state, const struct observation *seen)
 {
-	const struct config *config = &seen->setup->config;
+	const bool is_new = seen->health_run && notice_new_gpu(state, &seen->outcome->survey.facts);
 
-	LIST_EACH (fault, &state->faults)
-		state->sweep_owed |= !fault->dormant && concerns_gpus(&fault->finding);
-	state->sweep_owed |= policy_drain_is_unrecorded(state, seen->node) &&
-			     text_after(reason_parse(seen->node->reason).device.name, "gpu") &&
-			     !reason_read_marks(seen->node->reason).awaited.text[0];
-	state->sweep_owed &=
-		config->probe.before_resume && config_check_mode(config, SWEEP_CHECK) != CHECK_OFF;
+	if (!is_new &&
+	    !(config_tests_before_resume(&seen->setup->config) && has_gpu_fault(state, seen->node)))
+		return;
+	state->schedule.gpu_test_owed = state->schedule.sweep_owed = true;
+	state->schedule.not_before = 0;
+	state->schedule.has_turn = false;
 }
 
 bool probe_record_satisfies(const struct observation *seen, const char *reason)
 {
 	const struct awaited awaited = reason_read_marks(reason).awaited;
 
-	return !awaited.text[0] ||
-	       (seen->probe && has_passed(seen->probe) &&
-		strcmp(reason_awaiting(seen->probe->check).text, awaited.text) == 0);
+	for (const struct probe_result *probe = seen->probe; probe; probe = probe->next)
+		if (has_passed(probe) &&
+		    strcmp(reason_awaiting(probe->check).text, awaited.text) == 0)
+			return true;
+	return !awaited.text[0];
 }

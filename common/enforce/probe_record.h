@@ -3,10 +3,11 @@
 
 #include "enforce/remember.h"
 
-/* Open the faults that seen->probe found, and close those that it has disproved. */
-void probe_record_result(struct state *state, const struct observation *seen);
+/* Open the faults that the probe found, and close those that it has disproved. */
+void probe_record_result(struct state *state, const struct observation *seen,
+			 const struct probe_result *probe);
 
-/* With probe.before_resume: a GPU's fault is not over until a sweep has run. */
+/* A GPU that has a fault, or is new, owes the GPU test and the sweep. */
 void probe_record_debt(struct state *state, const struct observation *seen);
 
 /* Whether a drain that only its reason remembers waits for no probe, or for the one that has just

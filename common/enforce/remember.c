@@ -152,8 +152,8 @@ void remember_survey(struct state *state, void *observation)
 	faults_close_mended(&state->faults, &survey->facts);
 	faults_record(&state->faults, findings, &run);
 	faults_close_mended(&state->faults, &survey->facts);
-	if (seen->probe)
-		probe_record_result(state, seen);
+	for (const struct probe_result *probe = seen->probe; probe; probe = probe->next)
+		probe_record_result(state, seen, probe);
 	probe_record_debt(state, seen);
 	drain_record_notice_relapse(state, seen);
 	remember_readings(state, seen);

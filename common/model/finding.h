@@ -15,6 +15,8 @@
 #define GPU_TEST_CHECK PROBE_PREFIX "cuda"
 #define RDMA_CHECK PROBE_PREFIX "rdma"
 #define TRAIN_CHECK PROBE_PREFIX "train"
+/* Those that the health program runs by itself. */
+#define AUTOMATIC_CHECKS GPU_TEST_CHECK " " SWEEP_CHECK
 #define FLEET_CHECK PROBE_PREFIX "fleet"
 
 /* From best to worst. */

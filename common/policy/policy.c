@@ -147,8 +147,6 @@ static struct node_decision decide_on_our_drain(struct node_decision decision,
 	if (!may_undrain || state->faults.count || state->clean_runs < config->clean_runs)
 		return leave(decision,
 			     "stays drained until it has passed enough health runs in a row");
-	if (state->sweep_owed)
-		return leave(decision, "stays drained until it has had a sweep");
 	decision.action = NODE_UNDRAIN;
 	return decision;
 }

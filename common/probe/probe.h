@@ -29,7 +29,7 @@ struct gpu_list {
 struct probe_run {
 	struct setup *setup;
 	const struct probe *probe;
-	/* Tells of the run when it is over. NULL if the health program has started it. */
+	/* Tells of the run when it is over. */
 	void (*report)(const struct probe_run *run, const struct outcome *after, const char *text);
 	const void *caller; /* for `report` */
 	struct probe_options options;
@@ -42,7 +42,9 @@ struct probe_run {
 	struct probe_result result;
 	struct error stop; /* why it was ended early; its findings are then void */
 	json_t *figures;   /* the JSON's "probe" */
-	FILE *text;        /* the same for people */
+	char *printed;     /* what `text` has been given */
+	size_t printed_size;
+	FILE *text; /* the same for people */
 };
 
 struct probe {
@@ -60,9 +62,6 @@ extern const struct probe sweep_probe, network_sweep_probe, rdma_probe, train_pr
 
 /* Hold the node, run the probe, act on its result and report it. Returns the exit status. */
 int probe_execute(struct probe_run *run);
-
-/* Start the health program's sweep. It returns at once, and again in the process that ran it. */
-void probe_sweep_in_background(struct setup *setup);
 
 /* To be asked before each load. False if the probe must end. */
 bool probe_may_go_on(struct probe_run *run);

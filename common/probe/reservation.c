@@ -13,7 +13,8 @@
 
 #define SLURM_MS 45000
 
-const char *const basis_names[] = { "none", "no_slurm", "allocation", "drained", "held", NULL };
+const char *const basis_names[] = { "none", "no_slurm", "allocation", "drained",
+				    "held", "prolog",   NULL };
 
 static struct slurm slurm_of(const struct setup *setup)
 {
@@ -82,46 +83,69 @@ static int hold(struct reservation *reservation, const struct slurm *slurm, cons
 	return probe_hold_take(slurm, probe, scheduled, err);
 }
 
+static int take_idle_node(struct reservation *reservation, const struct slurm *slurm,
+			  const char *probe, enum reservation_kind kind, struct error *err)
+{
+	const struct slurm_node *node = &reservation->node;
+
+	if (!node->without_jobs && !node->down)
+		return error_set(err, "Slurm has a job on it");
+	if (node->in_transition || node->reboot_pending)
+		return error_set(err, "it is about to reboot or change its power state");
+	if (node->drained || node->down)
+		reservation->basis = BASIS_DRAINED;
+	else if (kind == RESERVE_DRAINED)
+		return error_set(err, "the node has been returned to service");
+	else if (kind == RESERVE_PROLOG)
+		reservation->basis = BASIS_PROLOG;
+	else
+		return hold(reservation, slurm, probe, kind == RESERVE_HOLD, err);
+	return 0;
+}
+
+/* Slurm is asked after the lock has been taken. So a job is either shown, or its prolog is still to
+ * come, and finds the lock. */
 int reservation_enter(struct reservation *reservation, const struct setup *setup, const char *probe,
-		      bool scheduled, struct error *err)
+		      enum reservation_kind kind, struct error *err)
 {
 	const struct slurm slurm = slurm_of(setup);
-	const char *job = scheduled ? NULL : getenv("SLURM_JOB_ID");
+	const char *job = kind == RESERVE_TYPED ? getenv("SLURM_JOB_ID") : NULL;
+	const bool gives_way = kind == RESERVE_DRAINED || kind == RESERVE_PROLOG;
+	struct slurm_node *node = &reservation->node;
 	struct error lock_trouble;
-	struct slurm_node node;
 
 	*reservation = (struct reservation){ .setup = setup, .lock_fd = -1 };
-	if (job && !text_to_integer(job, &reservation->job))
+	if (job && (!text_to_integer(job, &reservation->job) || reservation->job < 0))
 		reservation->job = 0;
 	if (config_require_state_dir(&setup->config, &lock_trouble) == 0)
-		reservation->lock_fd =
-			probe_lock_take(setup->config.state_dir, reservation->job, &lock_trouble);
-	if (reservation->lock_fd < 0 && lock_trouble.code == EBUSY)
-		return error_set(err, "another probe is running");
-	if (!has_slurm(setup)) {
+		reservation->lock_fd = probe_lock_take(
+			setup->config.state_dir, gives_way ? PROBE_GIVES_WAY : reservation->job,
+			&lock_trouble);
+	if (reservation->lock_fd < 0 && lock_trouble.code == EBUSY) {
+		error_set(err, "another probe is running");
+		err->code = EBUSY;
+		return -1;
+	}
+	if (kind == RESERVE_TYPED && !has_slurm(setup)) {
 		reservation->basis = BASIS_NO_SLURM;
 		return 0;
 	}
 
-	const int own_jobs = count_jobs(reservation, &slurm, err);
+	/* The daily test makes no call whose cost grows with the cluster. */
+	const int own_jobs = kind == RESERVE_PROLOG ? 0 : count_jobs(reservation, &slurm, err);
 
-	if (own_jobs < 0 || slurm_read_node_exactly(&slurm, &node, err) < 0)
+	if (own_jobs < 0 ||
+	    (kind == RESERVE_PROLOG ? slurm_read_node(&slurm, node, err)
+				    : slurm_read_node_exactly(&slurm, node, err)) < 0)
 		return -1;
 	if (own_jobs) {
 		reservation->basis = BASIS_ALLOCATION;
-		return require_all_gpus(reservation, &slurm, &node, err);
+		return require_all_gpus(reservation, &slurm, node, err);
 	}
 	if (reservation->lock_fd < 0)
 		return error_set(err, "outside an allocation a probe needs root (%s)",
 				 lock_trouble.text);
-	if (!node.without_jobs && !node.down)
-		return error_set(err, "Slurm has a job on it");
-	if (node.in_transition || node.reboot_pending)
-		return error_set(err, "it is about to reboot or change its power state");
-	if (!node.drained && !node.down)
-		return hold(reservation, &slurm, probe, scheduled, err);
-	reservation->basis = BASIS_DRAINED;
-	return 0;
+	return take_idle_node(reservation, &slurm, probe, kind, err);
 }
 
 int reservation_confirm(const struct reservation *reservation, struct error *err)
@@ -129,7 +153,7 @@ int reservation_confirm(const struct reservation *reservation, struct error *err
 	const struct slurm slurm = slurm_of(reservation->setup);
 	struct slurm_node node;
 
-	if (reservation->basis == BASIS_NO_SLURM)
+	if (reservation->basis == BASIS_NO_SLURM || reservation->basis == BASIS_PROLOG)
 		return 0;
 	if (reservation->basis == BASIS_ALLOCATION) {
 		const int own_jobs = count_jobs(reservation, &slurm, err);

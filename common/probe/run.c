@@ -1,14 +1,35 @@
 /* The course of a probe: look, hold, load, record, release, report. */
+#include "probe/run.h"
+
 #include <string.h>
-#include <time.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "check/floor.h"
-#include "probe/probe.h"
+#include "enforce/probe_plan.h"
 #include "probe/progress.h"
 #include "probe/supervise.h"
+#include "state/probe_lock.h"
 #include "state/store.h"
+
+void probe_run_open(struct probe_run *run)
+{
+	run->reservation = (struct reservation){ .setup = run->setup, .lock_fd = -1 };
+	run->result = (struct probe_result){ run->probe->check, &run->findings, .blames = true };
+	run->figures = must_allocate(json_pack("{ss}", "name", run->probe->name));
+	run->text = must_allocate(open_memstream(&run->printed, &run->printed_size));
+}
+
+void probe_run_close(struct probe_run *run)
+{
+	fclose(run->text);
+	free(run->printed);
+	json_decref(run->figures);
+	outcome_free(&run->look);
+	LIST_FREE(&run->gpus);
+	LIST_FREE(&run->findings);
+}
 
 static void look(struct probe_run *run)
 {
@@ -41,75 +62,56 @@ static int require_free_gpus(const struct probe_run *run, struct error *err)
 		    (loads_all && text_after(stuck->name, STUCK_CUDA_TEST)))
 			return error_set(err, "an earlier load (pid %lld) is still stuck",
 					 (long long)stuck->pid);
-	LIST_EACH (gpu, &run->look.survey.facts.gpus) {
-		const struct gpu_health *health = &gpu->health;
-
-		if (!gpu->set_aside && health->processes.count)
-			return error_set(err, "process %s is on %s",
-					 health->processes.items[0].name, gpu_device(gpu).name);
-		if (!gpu_why_unfit(gpu) && fact_is(health->processes_listed, false))
-			return error_set(err, "the processes on %s cannot be listed",
-					 gpu_device(gpu).name);
-	}
-	return 0;
+	return probe_plan_require_free_gpus(&run->look.survey.facts, err);
 }
 
-static void stamp_sweep(struct state *state, void *forgives)
+int probe_run_get_ready(struct probe_run *run, struct error *err)
 {
-	state->swept_at = time(NULL);
-	state->sweep_owed &= !*(const bool *)forgives;
-}
-
-/* Stamped before the load too, so that a sweep which crashes the node is not repeated at once. One
- * that cannot run `forgives` any debt: neither a missing tool nor a daemon on a GPU keeps a node
- * out of service. */
-static void note_scheduled_try(const struct probe_run *run, bool forgives)
-{
-	struct state state;
-	struct error err;
-
-	if (run->report)
-		return;
-	if (store_update(run->setup->config.state_dir, &state, stamp_sweep, &forgives, &err) < 0)
-		log_error("cannot keep the node's state: %s", err.text);
-	state_free(&state);
+	look(run);
+	return require_free_gpus(run, err) < 0 ? -1 : run->probe->prepare(run, err);
 }
 
 /* Returns whether the probe may load the node. */
-static bool get_ready(struct probe_run *run)
+static bool reserve(struct probe_run *run)
 {
 	struct error err;
 
 	look(run);
 	if (run->probe->prepare(run, &err) < 0) {
 		probe_find(run, STATUS_UNKNOWN, NULL, "cannot run: %s", err.text);
-		note_scheduled_try(run, true);
 		return false;
 	}
-
-	int rc = reservation_enter(&run->reservation, run->setup, run->probe->name, !run->report,
-				   &err);
-
 	/* A job may have come and gone since the first look. */
-	if (rc == 0) {
-		look(run);
-		rc = require_free_gpus(run, &err) < 0 ? -1 : run->probe->prepare(run, &err);
-		note_scheduled_try(run, rc < 0);
-	}
-	if (rc < 0)
-		probe_find(run, STATUS_UNKNOWN, NULL, "refused on %s: %s", run->setup->config.node,
-			   err.text);
-	return rc == 0;
+	if (reservation_enter(&run->reservation, run->setup, run->probe->name, RESERVE_TYPED,
+			      &err) == 0 &&
+	    probe_run_get_ready(run, &err) == 0)
+		return true;
+	probe_find(run, STATUS_UNKNOWN, NULL, "refused on %s: %s", run->setup->config.node,
+		   err.text);
+	return false;
 }
 
-/* Returns whether the findings stand. */
-static bool load(struct probe_run *run)
+/* A prolog waits for this lock alone, and so not for what comes before and after the loads. */
+static void load_under_lock(struct probe_run *run)
 {
+	const bool locks = run->reservation.lock_fd >= 0;
+	const int lock_fd = locks ? probe_lock_loads(run->setup->config.state_dir, &run->stop) : -1;
+
+	if (locks && lock_fd < 0)
+		return;
 	run->setup->catalog.granted[TIER_PROBE] = true;
-	if (probe_may_go_on(run))
+	if (!told_to_stop())
 		run->probe->load_node(run);
 	progress_end();
 	run->setup->catalog.granted[TIER_PROBE] = false;
+	if (locks)
+		close(lock_fd);
+}
+
+bool probe_run_load(struct probe_run *run)
+{
+	if (probe_may_go_on(run))
+		load_under_lock(run);
 	if (!probe_may_go_on(run) && run->stop.text[0]) {
 		run->findings.count = 0;
 		probe_find(run, STATUS_UNKNOWN, NULL, "not completed: %s", run->stop.text);
@@ -167,42 +169,23 @@ static void adopt_findings(struct probe_run *run, const struct outcome *after)
 		*LIST_APPEND(&run->findings) = *trouble;
 }
 
-static void log_findings(const struct probe_run *run)
-{
-	LIST_EACH (finding, &run->findings)
-		log_notice("sweep: %s: %s", status_names[finding->status],
-			   reason_describe(finding).text);
-}
-
 static int work(void *context)
 {
 	struct probe_run *run = context;
 	struct outcome after = { .action = "none" };
-	char *text = NULL;
-	size_t size = 0;
 
-	run->reservation = (struct reservation){ .setup = run->setup, .lock_fd = -1 };
-	run->result = (struct probe_result){ run->probe->check, &run->findings, .blames = true };
-	run->figures = must_allocate(json_pack("{ss}", "name", run->probe->name));
-	run->text = must_allocate(open_memstream(&text, &size));
-	if (get_ready(run) && load(run) && run->reservation.lock_fd >= 0)
+	probe_run_open(run);
+	if (reserve(run) && probe_run_load(run) && run->reservation.lock_fd >= 0)
 		record(run, &after);
 	release(run, &after);
 	adopt_findings(run, &after);
-	fclose(run->text);
-	if (run->report)
-		run->report(run, &after, text);
-	else
-		log_findings(run);
+	fflush(run->text);
+	run->report(run, &after, run->printed);
 
 	const int status = report_exit_status(findings_status(&run->findings));
 
-	free(text);
-	json_decref(run->figures);
 	outcome_free(&after);
-	outcome_free(&run->look);
-	LIST_FREE(&run->gpus);
-	LIST_FREE(&run->findings);
+	probe_run_close(run);
 	return status;
 }
 
@@ -215,10 +198,4 @@ int probe_execute(struct probe_run *run)
 {
 	run->setup->catalog.granted[TIER_CONTROL] = run->setup->config.mode == MODE_ENFORCE;
 	return supervise(work, clean_up, run);
-}
-
-void probe_sweep_in_background(struct setup *setup)
-{
-	if (detach())
-		probe_execute(&(struct probe_run){ .setup = setup, .probe = &sweep_probe });
 }

@@ -332,6 +332,10 @@ static void reduce_over_all(struct sweep *sweep)
 
 	if (again)
 		run_whole(sweep, "second try");
+	TEXT_COPY(run->result.all_reduce.engine, sweep->engine->name);
+	run->result.all_reduce.bytes = measured->bytes;
+	run->result.all_reduce.busbw_mb_s =
+		measured->end == LOAD_OK ? (int64_t)(measured->figure * 1000) : 0;
 	report_all_reduce(sweep->engine->name, sweep->whole.version, measured, &sweep->whole.sizes,
 			  floor_of(sweep), run->figures, run->text);
 	if (measured->end == LOAD_OK && finds_slow_rail(sweep))

@@ -7,6 +7,8 @@
 
 #define PREFIX "gpu_nhc_"
 
+static const struct device whole_node = { .kind = DEVICE_NODE };
+
 /* Room for three labels in which every character is escaped. */
 struct labels {
 	char text[8 * DEVICE_NAME_SIZE];
@@ -25,17 +27,19 @@ static void add_label(struct labels *labels, const char *name, const char *value
 	TEXT_APPEND(labels->text, "\"");
 }
 
-/* node_exporter rejects a file that has a series twice, so those with like labels are merged. */
+/* node_exporter rejects a file that has a series twice, so those with like labels are merged.
+ * Takes the reference to `figure`. */
 static void keep_highest(json_t *series, const char *name, const char *value,
-			 const struct device *device, int64_t figure)
+			 const struct device *device, json_t *figure)
 {
 	struct labels labels = { "" };
 
 	add_label(&labels, name, value);
 	add_label(&labels, "device", device->name);
 	add_label(&labels, "pci", pci_format(device->pci).text);
-	if (figure >= json_integer_value(json_object_get(series, labels.text)))
-		json_object_set_new(series, labels.text, json_integer(figure));
+	if (json_number_value(figure) >= json_number_value(json_object_get(series, labels.text)))
+		json_object_set(series, labels.text, figure);
+	json_decref(figure);
 }
 
 static void announce(FILE *out, const char *name, const char *type, const char *help)
@@ -48,9 +52,15 @@ static void print_series(FILE *out, const char *name, const char *type, const ch
 			 json_t *series)
 {
 	announce(out, name, type, help);
-	for (void *at = json_object_iter(series); at; at = json_object_iter_next(series, at))
-		fprintf(out, PREFIX "%s{%s} %lld\n", name, json_object_iter_key(at),
-			(long long)json_integer_value(json_object_iter_value(at)));
+	for (void *at = json_object_iter(series); at; at = json_object_iter_next(series, at)) {
+		const json_t *figure = json_object_iter_value(at);
+
+		fprintf(out, PREFIX "%s{%s} ", name, json_object_iter_key(at));
+		if (json_is_integer(figure))
+			fprintf(out, "%lld\n", (long long)json_integer_value(figure));
+		else
+			fprintf(out, "%.15g\n", json_real_value(figure));
+	}
 	json_decref(series);
 }
 
@@ -66,11 +76,57 @@ static void print_devices(FILE *out, const struct report *report, const struct s
 	json_t *counts = must_allocate(json_object());
 
 	LIST_EACH (finding, report->findings)
-		keep_highest(verdicts, "check", finding->check, &finding->device, finding->status);
+		keep_highest(verdicts, "check", finding->check, &finding->device,
+			     json_integer(finding->status));
 	LIST_EACH (counter, &state->counters)
-		keep_highest(counts, "counter", counter->name, &counter->device, counter->value);
+		keep_highest(counts, "counter", counter->name, &counter->device,
+			     json_integer(counter->value));
 	print_series(out, "check_status", "gauge", "A check's verdict on a device.", verdicts);
 	print_series(out, "device_events_total", "counter", "A device's own counter.", counts);
+}
+
+static void print_test_figures(FILE *out, const struct state *state)
+{
+	const struct sweep_record *sweep = &state->last_sweep;
+	json_t *figures = must_allocate(json_object());
+	json_t *bandwidth = must_allocate(json_object());
+
+	LIST_EACH (record, &state->gpu_tests)
+		for (enum gpu_figure figure = 0; figure < FIGURE_COUNT; figure++)
+			if (figure_known(&record->latest, figure))
+				keep_highest(figures, "figure", gpu_figure_keys[figure],
+					     &record->gpu,
+					     json_real(figure_get(&record->latest, figure)));
+	if (sweep->busbw_mb_s)
+		keep_highest(bandwidth, "engine", sweep->engine, &whole_node,
+			     json_integer(sweep->busbw_mb_s * 1000000));
+	print_series(out, "test_figure", "gauge", "What a GPU reached in its last tests.", figures);
+	print_series(out, "sweep_bus_bytes_per_second", "gauge",
+		     "The bus bandwidth of the last all-reduce.", bandwidth);
+}
+
+static void print_tests(FILE *out, const struct state *state)
+{
+	const struct sweep_record *sweep = &state->last_sweep;
+	json_t *times = must_allocate(json_object());
+	json_t *verdicts = must_allocate(json_object());
+
+	LIST_EACH (record, &state->gpu_tests) {
+		if (!record->tested_at)
+			continue;
+		keep_highest(times, "check", GPU_TEST_CHECK, &record->gpu,
+			     json_integer(record->tested_at));
+		keep_highest(verdicts, "check", GPU_TEST_CHECK, &record->gpu,
+			     json_integer(record->status));
+	}
+	if (sweep->at) {
+		keep_highest(times, "check", SWEEP_CHECK, &whole_node, json_integer(sweep->at));
+		keep_highest(verdicts, "check", SWEEP_CHECK, &whole_node,
+			     json_integer(sweep->status.value));
+	}
+	print_series(out, "test_timestamp_seconds", "gauge", "When a load test last ran.", times);
+	print_series(out, "test_status", "gauge", "Its verdict.", verdicts);
+	print_test_figures(out, state);
 }
 
 char *metrics_format(const struct report *report, const struct state *state,
@@ -101,6 +157,7 @@ char *metrics_format(const struct report *report, const struct state *state,
 	print_gauge(out, "drain_limit_reached",
 		    "Whether drain.limit keeps the node in service with a fault.", run->past_limit);
 	print_devices(out, report, state);
+	print_tests(out, state);
 	fclose(out);
 	return must_allocate(text);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/list.h"
-#include "model/finding.h"
+#include "model/facts.h"
 #include "model/load.h"
 
 struct gpu_test_record {
@@ -33,3 +33,9 @@ const struct gpu_test_record *gpu_tests_find(const struct gpu_test_records *reco
  * forgotten. */
 struct gpu_test_record *gpu_tests_open(struct gpu_test_records *records, const struct device *gpu,
 				       const char *software);
+
+/* Drop the records of the GPUs that the node no longer has, nor expects. */
+void gpu_tests_drop_gone(struct gpu_test_records *records, const struct facts *facts);
+
+/* Forget the past figures that `check`, the GPU test or the sweep, is judged by. */
+void gpu_tests_forget_figures(struct gpu_test_records *records, const char *check);

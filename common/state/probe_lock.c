@@ -15,7 +15,11 @@
 #include "base/text.h"
 #include "base/trust.h"
 
+#define PROBE_FILE "probe.lock"
+#define LOAD_FILE "load.lock"
 #define POLL_MS 50
+/* A job is waiting. */
+#define EVICTION_POLL_MS 5
 /* An undrain is two calls to the controller. */
 #define UNDRAIN_MS 5000
 /* A probe that has lost the race for a node undrains it, and waits for the controller's ping. */
@@ -28,11 +32,11 @@ struct prober {
 };
 
 /* No other user can open the file to hold it. */
-static int open_lock(const char *folder, int flags)
+static int open_lock(const char *folder, const char *name, int flags)
 {
-	char path[PATH_MAX + sizeof("/probe.lock")];
+	char path[PATH_MAX + sizeof("/" PROBE_FILE)];
 
-	TEXT_FORMAT(path, "%s/probe.lock", folder);
+	TEXT_FORMAT(path, "%s/%s", folder, name);
 	return open(path, flags | O_RDWR | O_NOFOLLOW | O_CLOEXEC, 0600);
 }
 
@@ -58,7 +62,7 @@ static int lock_within(const char *folder, int64_t wait_ms, struct error *err)
 	if (file_make_folders(folder, err) < 0 || trust_path(folder, err) < 0)
 		return -1;
 
-	const int fd = open_lock(folder, O_CREAT);
+	const int fd = open_lock(folder, PROBE_FILE, O_CREAT);
 
 	if (fd < 0)
 		return error_from_errno(err, "cannot open %s/probe.lock", folder);
@@ -95,22 +99,70 @@ int probe_lock_take(const char *folder, int64_t job, struct error *err)
 	return -1;
 }
 
-bool probe_lock_evict(const char *folder, int64_t job)
+int probe_lock_loads(const char *folder, struct error *err)
 {
-	const struct deadline deadline = deadline_in(EVICTION_MS);
-	const int fd = folder[0] ? open_lock(folder, 0) : -1;
-	struct prober prober;
+	const int fd = open_lock(folder, LOAD_FILE, O_CREAT);
+
+	if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+		return fd;
+	error_from_errno(err, "cannot lock %s/" LOAD_FILE, folder);
+	if (fd >= 0)
+		close(fd);
+	return -1;
+}
+
+static void await_unlock(const char *folder, const char *name, struct deadline deadline)
+{
+	const int fd = open_lock(folder, name, 0);
+
+	if (fd < 0)
+		return;
+	while (flock(fd, LOCK_SH | LOCK_NB) < 0 && deadline_left(deadline))
+		deadline_sleep_until(deadline_in(EVICTION_POLL_MS));
+	close(fd);
+}
+
+static bool find_prober(const char *folder, struct prober *prober)
+{
+	const int fd = folder[0] ? open_lock(folder, PROBE_FILE, 0) : -1;
 	struct error ignored;
 
 	if (fd < 0)
 		return false;
 
-	const bool evicting = flock(fd, LOCK_SH | LOCK_NB) < 0 && read_prober(fd, &prober) &&
-			      prober.job != job && trust_path(folder, &ignored) == 0 &&
-			      kill((pid_t)prober.pid, SIGTERM) == 0;
+	const bool found = flock(fd, LOCK_SH | LOCK_NB) < 0 && read_prober(fd, prober) &&
+			   trust_path(folder, &ignored) == 0;
 
-	while (evicting && flock(fd, LOCK_SH | LOCK_NB) < 0 && deadline_left(deadline))
-		deadline_sleep_until(deadline_in(POLL_MS));
 	close(fd);
-	return evicting;
+	return found;
+}
+
+/* The signal goes first: a probe that gets the loads' lock after we have seen it free then finds
+ * the signal, and starts nothing. */
+static bool evict(const char *folder, const struct prober *prober, int64_t grace_ms)
+{
+	const struct deadline undone = deadline_in(EVICTION_MS);
+
+	if (kill((pid_t)prober->pid, SIGTERM) < 0)
+		return false;
+	await_unlock(folder, LOAD_FILE, deadline_in(grace_ms));
+	if (prober->job != PROBE_GIVES_WAY)
+		await_unlock(folder, PROBE_FILE, undone);
+	return true;
+}
+
+bool probe_lock_evict(const char *folder, int64_t job, int64_t grace_ms)
+{
+	struct prober prober;
+
+	return find_prober(folder, &prober) && prober.job != job &&
+	       evict(folder, &prober, grace_ms);
+}
+
+bool probe_lock_evict_test(const char *folder, int64_t grace_ms)
+{
+	struct prober prober;
+
+	return find_prober(folder, &prober) && prober.job == PROBE_GIVES_WAY &&
+	       evict(folder, &prober, grace_ms);
 }

@@ -103,6 +103,9 @@ void state_change_machine(struct state *state, const struct facts *facts)
 	state->machine = facts->host.machine;
 	state->inventory.count = 0;
 	state->good_sweeps.count = 0;
+	state->gpu_tests.count = 0;
+	state->last_sweep = (struct sweep_record){ .at = 0 };
+	state->schedule = (struct test_schedule){ .gpu_test_owed = true, .sweep_owed = true };
 	state->sel_cursor = (struct sel_cursor){ 0 };
 	state->sel_conditions.count = 0;
 	state->counters.count = 0;

@@ -102,6 +102,19 @@ struct user_xid {
 	bool spent;     /* it has led to a fault, and counts only while that is open */
 };
 
+/* The health program's load tests. Times are wall-clock seconds. */
+struct test_schedule {
+	int64_t tried_at;   /* the last try that counts, however it ended */
+	int64_t not_before; /* after a try that does not count, or for the node's turn */
+	bool has_turn;      /* so it waits for no other before its next try */
+	/* A GPU has had a fault, or is new, and the test has not run since. */
+	bool gpu_test_owed;
+	bool sweep_owed;
+	int64_t gpu_parts;          /* a digest of the GPUs' UUIDs; 0 until they are known */
+	char ground[16];            /* of the last try that loaded the GPUs */
+	char trouble[MESSAGE_SIZE]; /* why the last try gave no verdict; empty if it gave one */
+};
+
 struct state {
 	char node[HOST_NAME_MAX + 1]; /* whose it is; empty until that is known */
 	char boot_id[BOOT_ID_SIZE];
@@ -133,8 +146,8 @@ struct state {
 	struct stuck_readers stuck;
 	struct good_sweeps good_sweeps;
 	struct gpu_test_records gpu_tests;
-	int64_t swept_at; /* wall-clock seconds; of the last try, however it ended */
-	bool sweep_owed;  /* before the node returns */
+	struct sweep_record last_sweep;
+	struct test_schedule schedule;
 };
 
 extern const char *const hold_names[];

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/list.h"
-#include "model/device.h"
+#include "model/finding.h"
 #include "model/load.h"
 
 struct good_sweep {
@@ -13,6 +13,15 @@ struct good_sweep {
 	int64_t gpus;
 	int64_t bytes;
 	int64_t busbw_mb_s;
+};
+
+/* The last sweep, however it ended. */
+struct sweep_record {
+	int64_t at;         /* wall-clock seconds; 0 if there was none */
+	struct fact status; /* enum status */
+	char engine[32];    /* empty if no all-reduce was run */
+	int64_t bytes;
+	int64_t busbw_mb_s; /* 0 if none was measured */
 };
 
 struct good_sweeps {

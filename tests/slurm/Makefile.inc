@@ -1,6 +1,7 @@
 # The slow ones first, so that a parallel run ends sooner.
 SLURM_BEHAVIOUR_TESTS = \
 	tests/slurm/races.bats \
+	tests/slurm/eviction.bats \
 	tests/slurm/limit.bats \
 	tests/slurm/prolog.bats \
 	tests/slurm/fleet.bats \

@@ -116,6 +116,21 @@ restart_controller() {
 	finds 0 'warn doctor.plugin'
 }
 
+@test "the worker as Prolog= spares the daily test its drain, given Alloc and our state directory" {
+	# No job runs, so nothing is written to the installed state directory.
+	doctor() {
+		nhc doctor n1
+		local first=$output
+		nhc doctor n1 --state-dir "$(sed -n 's/.*state_dir is another, \([^;]*\);.*/\1/p' <<<"$first" | grep . || pwd)"
+	}
+	: >"$CLUSTER/plugstack.conf"
+	ln -s "$CLUSTER/bin/gpu-nhc-job" 50-gpus
+	with_slurm_conf "s|^PrologFlags.*|&\nProlog=$PWD/50-*|" '50-'
+	contains "$output" "not drained: a job's prolog ends the load"
+	with_slurm_conf "s|^PrologFlags.*|Prolog=$PWD/50-*|" '50-'
+	contains "$output" 'no idle node is tested, as PrologFlags lacks Alloc'
+}
+
 @test "with JobRequeue=0 no job is moved" {
 	with_slurm_conf 's/^PrologFlags.*/&\nJobRequeue=0/' 'JobRequeue *= 0'
 	finds 0 'warn doctor.requeue'

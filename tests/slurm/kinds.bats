@@ -20,7 +20,9 @@ teardown() { if has_slurm; then no_sanitizer_reports; fi; }
 	scontrol update nodename='d[1-5],d181' state=drain reason='gpu-nhc: x [degraded]'
 	scontrol update nodename='d[6-10]' state=drain reason='gpu-nhc: probe sweep is running [probing]'
 	with_tools 'probe.interval = 1h'
-	health n3 && wait_until 60 no_probe_runs
+	# Without our prolog the test holds the node, and so counts the holds of others.
+	: >"$CLUSTER/plugstack.conf"
+	tests n3
 	same "$(loads n3)" 1
 	write_config 'drain.degraded_runs = 1'
 	for node in n1 n2 n3; do

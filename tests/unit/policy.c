@@ -1,6 +1,7 @@
 /* The policy in the Slurm states that a test cluster does not easily reach. */
 #include "policy/policy.h"
 
+#include "base/duration.h"
 #include "base/text.h"
 #include "policy/schedule.h"
 #include "unit.h"
@@ -120,13 +121,72 @@ TEST(a_share_of_the_cluster_is_at_least_two_nodes)
 	assert_int_equal(policy_drain_limit((struct portion){ 1, false }, 1009), 1);
 }
 
+#define NOW ((int64_t)1800000000)
+
+static const struct state owing = { .schedule = { .gpu_test_owed = true, .sweep_owed = true },
+				    .drain.reason = OURS };
+static const struct config unset = { .mode = MODE_ENFORCE };
+
+static enum test_occasion occasion_of(const struct state *state, const char *flags,
+				      const char *reason)
+{
+	const struct slurm_node node = node_from("gpu:8", flags, reason);
+
+	return policy_test_occasion(state, &node, &unset, &(struct host){ .boot_id = "" }, NOW);
+}
+
 static bool sweep_is_due(const char *flags)
 {
-	const struct state state = { .sweep_owed = true, .drain.reason = OURS };
-	const struct config config = { .mode = MODE_ENFORCE };
-	const struct slurm_node node = node_from("gpu:8", flags, OURS);
+	return occasion_of(&owing, flags, OURS) == TEST_BEFORE_RETURN;
+}
 
-	return policy_sweep_is_due(&state, &node, &config, &(struct facts){ 0 }, 0);
+static bool return_waits(const struct config *config, const char *flags, const char *reason)
+{
+	const struct slurm_node node = node_from("gpu:8", flags, reason);
+
+	return policy_return_awaits_test(&owing, &node, config);
+}
+
+TEST(a_return_waits_only_for_a_test_that_will_come)
+{
+	static struct config config = { .mode = MODE_ENFORCE };
+
+	assert_true(return_waits(&config, "IDLE+DRAIN", "gpu-nhc: gpu0 x [degraded]"));
+	assert_true(return_waits(&config, "MIXED+DRAIN", "gpu-nhc: gpu0 x"));
+	assert_false(return_waits(&config, "MIXED+DRAIN", "gpu-nhc: gpu0 x [degraded]"));
+	assert_false(return_waits(&config, "IDLE+DRAIN+RESERVED", "gpu-nhc: gpu0 x"));
+	config.probe.interval_s = fact_of(0);
+	assert_false(return_waits(&config, "IDLE+DRAIN", "gpu-nhc: gpu0 x"));
+	config.probe.before_resume = fact_of(true);
+	assert_true(return_waits(&config, "MIXED+DRAIN", "gpu-nhc: gpu0 x [degraded]"));
+}
+
+TEST(a_clock_that_is_set_back_puts_no_test_off_for_long)
+{
+	struct state state = { .schedule = { .tried_at = NOW + 60 } };
+
+	assert_int_equal(occasion_of(&state, "IDLE", ""), TEST_NOT_DUE);
+	state.schedule.tried_at = state.schedule.not_before = NOW + 30 * DAY_S;
+	assert_int_equal(occasion_of(&state, "IDLE", ""), TEST_ROUTINE);
+}
+
+TEST(nodes_that_are_due_together_keep_to_the_limit_and_to_their_turns)
+{
+	static const struct config config = { .probe.at_once = { 2, true } };
+	const struct test_schedule never = { .tried_at = 0 };
+	const struct test_schedule on_time = { .tried_at = NOW - DAY_S - 300 };
+	int in_run[50] = { 0 };
+
+	for (struct test_queue queue = { 0, 5000, 300 }; queue.rank < queue.nodes; queue.rank++) {
+		const int64_t run = policy_test_turn_s(&never, &config, &queue, NOW) / 300;
+
+		assert_in_range(run, 0, ARRAY_SIZE(in_run) - 1);
+		assert_in_range(++in_run[run], 1, 100);
+		assert_int_equal(policy_test_turn_s(&on_time, &config, &queue, NOW), 0);
+	}
+	assert_in_range(
+		policy_test_turn_s(&never, &config, &(struct test_queue){ 49, 5000, 7200 }, NOW), 1,
+		DAY_S - 1);
 }
 
 TEST(no_sweep_starts_on_a_node_that_is_spoken_for)
@@ -138,7 +198,10 @@ TEST(no_sweep_starts_on_a_node_that_is_spoken_for)
 	assert_false(sweep_is_due("IDLE+DRAIN+POWERING_DOWN"));
 }
 
-RUN_TESTS(cmocka_unit_test(no_sweep_starts_on_a_node_that_is_spoken_for),
+RUN_TESTS(cmocka_unit_test(a_return_waits_only_for_a_test_that_will_come),
+	  cmocka_unit_test(a_clock_that_is_set_back_puts_no_test_off_for_long),
+	  cmocka_unit_test(nodes_that_are_due_together_keep_to_the_limit_and_to_their_turns),
+	  cmocka_unit_test(no_sweep_starts_on_a_node_that_is_spoken_for),
 	  cmocka_unit_test(a_node_in_service_or_under_our_drain_is_acted_on),
 	  cmocka_unit_test(only_slurms_own_words_over_our_reason_leave_the_drain_ours),
 	  cmocka_unit_test(a_node_that_is_down_or_changing_state_is_never_touched),

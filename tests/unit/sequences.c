@@ -36,6 +36,11 @@ static struct {
 	bool slurm_unseen;     /* likewise with the resume before Slurm's own drain */
 	int reboots_asked;     /* in this drain, since the state was last lost */
 	bool reboots;          /* drain.reboot */
+	bool has_driver;       /* so that its GPUs can be tested */
+	bool owes_test;        /* a fault has stood since the last one, and the state knows it */
+	bool test_is_excused;  /* before this run, Slurm showed it reserved or busy */
+	enum test_occasion test_due;
+	const struct probe_result *tested; /* for this run to record */
 	bool config_is_bad;
 	bool config_was_kept; /* by a run since the state was last lost */
 	/* Since the state was last lost, and in this boot. */
@@ -49,6 +54,7 @@ static struct {
 static struct {
 	int drains, undrains, withdrawals, reboots, holds, refusals, spared, reclaimed;
 	int uncounted, blind, flickers, remedies_awaited, reboots_withheld, bad_configs;
+	int daily_tests, tests_before_return;
 } seen;
 
 static bool answers(const struct model_gpu *gpu)
@@ -138,6 +144,8 @@ static void check_undrain(void)
 	REQUIRE(!past.lost_since_drain || !strstr(world.reason, "Xid") ||
 			(past.drain_boot != world.boot && !strstr(world.reason, "; repair")),
 		"with its state lost, the node returned without its remedy");
+	REQUIRE(!past.has_driver || !past.owes_test || past.test_is_excused,
+		"after a GPU's fault the node returned untested");
 	seen.undrains++;
 	seen.reclaimed += text_after(world.reason, "gres/") != NULL;
 }
@@ -220,6 +228,8 @@ static void write_config(const char *more)
 			"drain.reboot_limit = %d\ndrain.reboot = %s\n%s",
 			folder, folder, config_file, DRAIN_LIMIT, REBOOT_LIMIT,
 			past.reboots ? "yes" : "no", more);
+	if (more && past.has_driver)
+		fprintf(file, "\n[all]\ngpu.cuda_library = %s\n", config_file);
 	fclose(file);
 }
 
@@ -266,11 +276,16 @@ static bool run(const struct job *job)
 	if (health)
 		count_health_run();
 	world.table_loads = 0;
+	past.test_is_excused = world.maintenance || world.shown_mixed;
 
 	const bool nothing_to_do = !past.fault_was_open && !any_shows_fault() && !world.drained &&
 				   !world.down && !world.reason[0] && !world.admin_cuts_in;
 
-	assert_int_equal(enforce_run(setup, &(struct run){ .job = job }, &outcome, &err), 0);
+	assert_int_equal(enforce_run(setup, &(struct run){ .job = job, .probe = past.tested },
+				     &outcome, &err),
+			 0);
+	past.test_due = outcome.test_due;
+	past.owes_test |= faults_any_standing(&outcome.state.faults);
 	REQUIRE(!nothing_to_do || !world.table_loads, "a healthy run fetched every node");
 	REQUIRE(past.fault_was_open || any_shows_fault() || !count_open_faults().all,
 		"unknown opened a fault");
@@ -294,6 +309,30 @@ static bool run(const struct job *job)
 	return refused;
 }
 
+/* What the health program starts: tests that pass, and then a health run. */
+static void test_gpus(void)
+{
+	static const struct findings none;
+	static const struct probe_result sweep = { SWEEP_CHECK, &none, .complete = true };
+	static const struct probe_result both = { GPU_TEST_CHECK, &none, .complete = true,
+						  .next = &sweep };
+
+	REQUIRE(past.has_driver && !count_open_faults().all,
+		"a test was started with no driver, or on a GPU with a fault");
+	REQUIRE((!world.admins || past.admin_unseen) && !world.down && !world.maintenance &&
+			!world.reboot_pending && !world.rebooting,
+		"a test was started on a node that is spoken for");
+	seen.daily_tests += past.test_due == TEST_ROUTINE;
+	seen.tests_before_return += past.test_due == TEST_BEFORE_RETURN;
+	/* The real clock stands still, so each of these is taken to give way to a job. */
+	if (past.test_due == TEST_ROUTINE)
+		return;
+	past.owes_test = false;
+	past.tested = &both;
+	run(NULL);
+	past.tested = NULL;
+}
+
 static void health_run(void)
 {
 	const bool can_act = world.controller == CONTROLLER_UP && !world.down && !world.rebooting &&
@@ -303,6 +342,8 @@ static void health_run(void)
 	world.admin_cuts_in = !world_roll(world.drained && past.clean_runs == 1 ? 2 : 30);
 	run(NULL);
 	world.admin_cuts_in = false;
+	if (past.test_due)
+		test_gpus();
 	for (int i = 0; i < GPUS; i++)
 		REQUIRE(!can_act || world.drained || !world.gpus[i].broken ||
 				!answers(&world.gpus[i]),
@@ -347,7 +388,7 @@ static void lose_state(void)
 		edit_config();
 	remove_tree(setup->config.state_dir);
 	forget_health_runs();
-	past.config_was_kept = false;
+	past.config_was_kept = past.owes_test = false;
 	past.lost_since_drain = true;
 	past.unread_record = 0;
 	if (!strstr(world.reason, "[reboot asked"))
@@ -596,6 +637,7 @@ static void run_sequence(void)
 				.on_change = check_change };
 	memset(&past, 0, sizeof(past));
 	past.reboots = world_roll(2);
+	past.has_driver = seed % 2;
 	write_config("");
 	load_config();
 	lose_state();
@@ -636,12 +678,14 @@ TEST(no_sequence_breaks_a_safety_rule)
 	       "configs\n",
 	       seen.uncounted, seen.blind, seen.flickers, seen.remedies_awaited,
 	       seen.reboots_withheld, seen.bad_configs);
+	printf("# %d daily tests, %d before a return\n", seen.daily_tests,
+	       seen.tests_before_return);
 	/* A rule that was never put to the test proves nothing. */
 	assert_true(verbose || (seen.drains && seen.undrains && seen.withdrawals && seen.reboots &&
 				seen.holds && seen.refusals && seen.spared && seen.reclaimed));
-	assert_true(verbose ||
-		    (seen.uncounted && seen.blind && seen.flickers && seen.remedies_awaited &&
-		     seen.reboots_withheld && seen.bad_configs));
+	assert_true(verbose || (seen.uncounted && seen.blind && seen.flickers &&
+				seen.remedies_awaited && seen.reboots_withheld &&
+				seen.bad_configs && seen.daily_tests && seen.tests_before_return));
 }
 
 RUN_TESTS(cmocka_unit_test(no_sequence_breaks_a_safety_rule))

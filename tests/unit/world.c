@@ -95,6 +95,7 @@ static void read_gpu(struct facts *facts, int index)
 
 	gpu->vendor = fact_of(VENDOR_NVIDIA);
 	gpu->index = fact_of(index);
+	TEXT_FORMAT(gpu->uuid, "GPU-%d", index);
 	gpu->on_bus = fact_of(true);
 	gpu->health.access = model->unreadable ? fact_unreadable() : fact_of(ACCESS_OK);
 	gpu->health.remap_failed = reading(model, model->broken);
