@@ -165,8 +165,10 @@ static bool load_compiler(struct driver *driver, struct compiler *compiler)
 		library = trust_path(path, &(struct error){ 0 }) == 0
 				  ? dlopen(path, RTLD_LAZY | RTLD_LOCAL)
 				  : NULL;
-	if (!library)
-		return driver_fail(driver, LOAD_NOT_RUN, "hiprtc cannot be loaded");
+	if (!library) {
+		driver_fail(driver, LOAD_NOT_RUN, "hiprtc cannot be loaded");
+		return false;
+	}
 #define RESOLVE(symbol, ...) *(void **)&compiler->symbol = resolve(driver, library, #symbol);
 	HIPRTC_FUNCTIONS(RESOLVE)
 #undef RESOLVE
