@@ -13,3 +13,6 @@ struct library {
  * only the config counts, as this machine's libraries know nothing of those GPUs. */
 int library_find(const struct source *source, const struct library *library, char path[PATH_MAX],
 		 struct error *err);
+
+/* Whether dlopen may find a library of this name, as far as that can be told without loading it. */
+bool library_is_known_to_loader(const char *soname);

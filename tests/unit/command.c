@@ -6,6 +6,7 @@
 
 #include "base/proc_stat.h"
 #include "base/text.h"
+#include "load/library.h"
 #include "unit.h"
 
 #define ARGV(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -146,7 +147,15 @@ TEST(what_a_command_leaves_behind_is_killed_and_not_waited_for)
 	assert_true(process_start_time(getpid()) >= 0);
 }
 
-RUN_TESTS(cmocka_unit_test(arguments_must_match_a_form_whole),
+TEST(a_library_is_ruled_out_only_if_the_loader_cannot_know_it)
+{
+	assert_true(library_is_known_to_loader("libc.so.6"));
+	assert_int_equal(library_is_known_to_loader("libnowhere.so.1"),
+			 access("/etc/ld.so.cache", R_OK) < 0);
+}
+
+RUN_TESTS(cmocka_unit_test(a_library_is_ruled_out_only_if_the_loader_cannot_know_it),
+	  cmocka_unit_test(arguments_must_match_a_form_whole),
 	  cmocka_unit_test(changing_slurm_needs_a_grant_and_touches_one_node),
 	  cmocka_unit_test(a_command_gets_no_variable_or_descriptor_of_ours),
 	  cmocka_unit_test(a_probe_is_refused_without_a_grant),

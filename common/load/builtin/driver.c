@@ -81,9 +81,13 @@ static int find_library(const struct source *source, const struct gpu *gpu, char
 
 int driver_find(const struct source *source, const struct gpu *gpu, struct error *err)
 {
-	char path[PATH_MAX];
+	char path[PATH_MAX] = "";
 
-	return find_library(source, gpu, path, err);
+	if (find_library(source, gpu, path, err) < 0)
+		return -1;
+	if (path[0] == '/' || library_is_known_to_loader(path))
+		return 0;
+	return error_set(err, CUDA_SONAME " is not installed; gpu.cuda_library can name it");
 }
 
 static void *resolve(struct driver *driver, void *library, const char *symbol)
