@@ -10,17 +10,21 @@
 
 #define READER_FINISHED 64
 
-void reader_send(const struct reader *reader, struct facts *part)
+void reader_send_document(int out_fd, json_t *document)
 {
-	json_t *document = facts_to_json(part);
 	char *line = must_allocate(json_dumps(document, JSON_COMPACT));
 	const size_t length = strlen(line);
 
 	line[length] = '\n';
-	if (file_write_all(reader->out_fd, line, length + 1) < 0)
+	if (file_write_all(out_fd, line, length + 1) < 0)
 		_exit(EXIT_FAILURE);
 	free(line);
 	json_decref(document);
+}
+
+void reader_send(const struct reader *reader, struct facts *part)
+{
+	reader_send_document(reader->out_fd, facts_to_json(part));
 	facts_free(part);
 	*part = (struct facts){ 0 };
 }

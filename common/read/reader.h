@@ -51,6 +51,9 @@ void reader_miss(const struct reader *reader, const struct reader_trouble *troub
 /* In a reader: send `part` to the parent, and empty it. */
 void reader_send(const struct reader *reader, struct facts *part);
 
+/* In any child: send a document as one line, or exit if nobody listens. Takes its reference. */
+void reader_send_document(int out_fd, json_t *document);
+
 /* Whether an earlier reader of this name is still stuck, so that no second one may start. */
 bool reader_is_blocked(const struct source *source, const char *name,
 		       struct reader_trouble *trouble);

@@ -1,5 +1,5 @@
-/* hiprtc LIBRARY: has the engine compile its kernels with that real HIP library, and writes the
- * code that it would load to standard output. See kernels.bats. */
+/* hiprtc LIBRARY GFX_TARGET_VERSION: has the engine compile its kernels with that real HIP library,
+ * and writes the code that it would load to standard output. See kernels.bats. */
 #include <dlfcn.h>
 #include <elf.h>
 #include <stdio.h>
@@ -21,12 +21,15 @@ int main(int argc, char **argv)
 	static struct driver driver = { .load_module = write_code,
 					.load_module_symbol = "fwrite",
 					.is_hip = true };
+	static struct gpu gpu = { .gfx_target.state = FACT_MEASURED };
 	gpu_module module;
 
-	if (argc != 2 || !TEXT_FORMAT(driver.library_path, "%s", argv[1]))
+	if (argc != 3 || !text_to_integer(argv[2], &gpu.gfx_target.value) ||
+	    !TEXT_FORMAT(driver.library_path, "%s", argv[1]))
 		return 2;
 	driver.library = dlopen(driver.library_path, RTLD_LAZY | RTLD_LOCAL);
-	if (driver.library && driver_load_kernels(&driver, &(struct gpu_handle){ 0 }, "", &module))
+	if (driver.library &&
+	    driver_load_kernels(&driver, &(struct gpu_handle){ 0 }, &gpu, &module))
 		return 0;
 	fprintf(stderr, "%s\n", driver.library ? driver.trouble.why : dlerror());
 	return 1;

@@ -112,9 +112,9 @@ assembles_from() {
 
 @test "the real hiprtc compiles the kernels for MI100, MI200, MI300 and a Radeon" {
 	needs_hip_library
-	for target in gfx908 gfx90a gfx942 gfx1100; do
-		HIPRTC_COMPILE_OPTIONS_APPEND=--offload-arch=$target "$BUILDDIR/tests/cli/hiprtc" "$HIP_LIBRARY" >code
-		grep -qa "amdgcn-amd-amdhsa--$target" code
+	for target in gfx908=90008 gfx90a=90010 gfx942=90402 gfx1100=110000; do
+		"$BUILDDIR/tests/cli/hiprtc" "$HIP_LIBRARY" "${target#*=}" >code
+		grep -qa "amdgcn-amd-amdhsa--${target%=*}" code
 		same "$(readelf --dyn-syms --wide code | sed -n 's/.* \(.*\)\.kd$/\1/p' | sort)" "$(kernels)"
 	done
 }

@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/size.h"
 #include "base/text.h"
 #include "load/runner.h"
+#include "read/reader.h"
 
 enum news { NEWS_UNDER_WAY, NEWS_VERSION, NEWS_SIZE, NEWS_COPY, NEWS_END };
 
@@ -35,16 +35,8 @@ static void send_message(const struct collective *collective, struct message mes
 			 const char *text)
 {
 	TEXT_COPY(message.text, text);
-
-	json_t *document = codec_encode(json_object(), message_fields, &message);
-	char *line = must_allocate(json_dumps(document, JSON_COMPACT));
-	const size_t length = strlen(line);
-
-	line[length] = '\n';
-	if (file_write_all(collective->out_fd, line, length + 1) < 0)
-		_exit(EXIT_FAILURE);
-	free(line);
-	json_decref(document);
+	reader_send_document(collective->out_fd,
+			     codec_encode(json_object(), message_fields, &message));
 }
 
 void collective_send_size(const struct collective *collective, size_t bytes, double busbw)
