@@ -14,7 +14,7 @@ BUILD_NEEDS=(gcc=cc 'libc6-dev=<stdio.h' make=make autoconf=autoreconf automake=
 DEMO_NEEDS=(munge=munged slurmctld=slurmctld slurmd=slurmd slurm-client=sbatch iproute2=ss
 	procps=ps util-linux=unshare)
 # shellcheck disable=SC2034
-TEST_NEEDS=(bats=bats jq=jq libcmocka-dev=@cmocka binutils=readelf slurmdbd=slurmdbd
+TEST_NEEDS=(bats=bats jq=jq gojq=gojq libcmocka-dev=@cmocka binutils=readelf slurmdbd=slurmdbd
 	mariadb-server-core=mariadbd openmpi-bin=mpirun libopenmpi-dev=@ompi-c
 	python3-torch=/usr/lib/python3/dist-packages/torch strace=strace faketime=faketime
 	ethtool=ethtool mandoc=mandoc)

@@ -108,8 +108,8 @@ else
 check-local:
 	@echo 'SKIP: the unit tests, as cmocka was not found'
 endif
-# Last, as it waits for the others to end.
-TESTS += tests/cli/burst.bats
+# Last, as they wait for the others to end.
+TESTS += tests/cli/burst.bats $(SLURM_LAST_TESTS)
 
 CLEANFILES += tests/slots/*
 AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_top_srcdir)' BUILDDIR='$(abs_top_builddir)';
@@ -118,6 +118,7 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 
 EXTRA_DIST += \
 	$(BATS_TESTS) \
+	$(SLURM_LAST_TESTS) \
 	tests/cli/burst.bats \
 	tests/cli/cuda_abi.c \
 	tests/cli/history-v1.json \

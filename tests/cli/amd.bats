@@ -137,7 +137,7 @@ metrics_1_3() { { printf '\x78\x00\x01\x03' && head -c 108 /dev/zero && printf '
 	write sys/class/kfd/kfd/proc/4242/vram_4002 0
 	write proc/4242/comm train
 	check && finds 0
-	same "$(report -c '[.gpus[].processes // empty]')" '[[{"pid":4242,"memory_mib":3072}]]'
+	same "$(report -c '[.gpus[].processes // empty]')" '[[{"memory_mib":3072,"pid":4242}]]'
 	rm -r "$NODE/proc/4242"
 	check && finds 0 'warn gpu.processes gpu3'
 }

@@ -52,9 +52,9 @@ mixed_fleet() {
 	cd "$BATS_TEST_TMPDIR" && gather g01
 	jq '.settings."gpu.nvml_library" = "/tmp/x.so"' g01.json >forged
 	nhc baseline --json
-	own=$(report -S .settings)
+	own=$(report .settings)
 	fleet --baseline --json forged
-	same "$(report -S '.sections[0].settings')" "$own"
+	same "$(report '.sections[0].settings')" "$own"
 }
 
 @test "other JSON, a cut report and an empty file are refused" {

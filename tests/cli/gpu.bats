@@ -9,7 +9,7 @@ load ../lib/node
 	same "$(report '.checks | with_entries(select(.value != "ok")) | keys[]' | xargs)" \
 		"eth.optics gpu.c2c gpu.cuda gpu.imex gpu.leftovers gpu.partition gpu.retired_pages gpu.xe_link gpu.xgmi $(
 		)host.filesystem host.free_space host.ipmi host.mounts host.nvme host.nvme_errors $(
-		)ib.fabric probe.cuda probe.fleet probe.rdma probe.sweep probe.train site.script"
+		)ib.fabric probe.cuda probe.fleet probe.network probe.rdma probe.sweep probe.train site.script"
 	[[ ! -e $STATE ]]
 }
 

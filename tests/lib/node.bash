@@ -30,7 +30,7 @@ observe_twice() { observe && observe; }
 
 learn() { observe && finds 0; }
 
-open_faults() { jq -r '[.faults[]?.check] | join(" ")' "$STATE/state.json"; }
+open_faults() { gojq -r '[.faults[]?.check] | join(" ")' "$STATE/state.json"; }
 opened_gpus() { grep : "$NODE/nvml/opens" | sort -u | xargs; }
 
 # write FILE TEXT: a file of the node.

@@ -4,7 +4,8 @@ bats_require_minimum_version 1.5.0
 # shellcheck source=tests/lib/wait.sh
 . "$SRCDIR/tests/lib/wait.sh"
 
-report() { jq -r "$@" <<<"$output"; }
+# gojq starts in a seventh of the time of jq 1.6. It sorts the keys of objects.
+report() { gojq -r "$@" <<<"$output"; }
 
 same() {
 	[[ $1 == "$2" ]] && return

@@ -1,38 +1,39 @@
-# The slow ones first, so that a parallel run ends sooner.
+# The slow ones first, so that a parallel run ends sooner; but those that compute much, apart.
 SLURM_BEHAVIOUR_TESTS = \
 	tests/slurm/races.bats \
-	tests/slurm/eviction.bats \
-	tests/slurm/limit.bats \
 	tests/slurm/prolog.bats \
-	tests/slurm/fleet.bats \
-	tests/slurm/load.bats \
-	tests/slurm/moves.bats \
-	tests/slurm/probe.bats \
+	tests/slurm/refusal.bats \
+	tests/slurm/boot.bats \
 	tests/slurm/schedule.bats \
 	tests/slurm/devices.bats \
-	tests/slurm/job.bats \
-	tests/slurm/leftovers.bats \
-	tests/slurm/notices.bats \
-	tests/slurm/blame.bats \
-	tests/slurm/option.bats \
 	tests/slurm/reboot.bats \
-	tests/slurm/boot.bats \
-	tests/slurm/wedge.bats \
+	tests/slurm/eviction.bats \
+	tests/slurm/leftovers.bats \
+	tests/slurm/fleet.bats \
+	tests/slurm/blame.bats \
+	tests/slurm/offences.bats \
 	tests/slurm/health.bats \
+	tests/slurm/notices.bats \
+	tests/slurm/limit.bats \
+	tests/slurm/job.bats \
+	tests/slurm/probe.bats \
+	tests/slurm/doctor.bats \
 	tests/slurm/trouble.bats \
 	tests/slurm/status.bats \
-	tests/slurm/offences.bats \
-	tests/slurm/lost_state.bats \
-	tests/slurm/planned.bats \
-	tests/slurm/doctor.bats \
-	tests/slurm/refusal.bats \
-	tests/slurm/expedite.bats \
-	tests/slurm/registration.bats \
-	tests/slurm/federation.bats \
 	tests/slurm/gres_order.bats \
-	tests/slurm/kinds.bats \
+	tests/slurm/moves.bats \
+	tests/slurm/option.bats \
+	tests/slurm/planned.bats \
+	tests/slurm/lost_state.bats \
+	tests/slurm/wedge.bats \
+	tests/slurm/registration.bats \
 	tests/slurm/mig.bats \
-	tests/slurm/lbnl_nhc.bats
+	tests/slurm/kinds.bats \
+	tests/slurm/federation.bats \
+	tests/slurm/lbnl_nhc.bats \
+	tests/slurm/expedite.bats
+# It waits for the others to end.
+SLURM_LAST_TESTS = tests/slurm/load.bats
 # These two would show nothing more on a second Slurm.
 SLURM_TESTS = $(SLURM_BEHAVIOUR_TESTS) tests/slurm/install.bats tests/slurm/demo.bats
 
@@ -40,8 +41,8 @@ SLURM_TESTS = $(SLURM_BEHAVIOUR_TESTS) tests/slurm/install.bats tests/slurm/demo
 # each suite, and may be shared between builds.
 SLURM_SUITE = trixie
 SLURM_ROOTS = $(abs_top_builddir)/slurm-suites/roots
-SLURM_FILES = $(SLURM_BEHAVIOUR_TESTS)
-SLURM_AT_ONCE = 6
+SLURM_FILES = $(SLURM_BEHAVIOUR_TESTS) $(SLURM_LAST_TESTS)
+SLURM_AT_ONCE = 8
 suite_root = $(SLURM_ROOTS)/$(SLURM_SUITE)
 suite_build = $(abs_top_builddir)/slurm-suites/$(SLURM_SUITE)
 suite_environment = $(AM_TESTS_ENVIRONMENT) \
