@@ -12,7 +12,9 @@ tests_sim_nvml_so_CFLAGS = $(COMMON_CFLAGS) -fPIC -fvisibility=hidden
 tests_sim_nvml_so_LDFLAGS = -shared
 tests_sim_nvml_so_LDADD =
 
-TOOLCHAIN_TESTS = tests/cli/kernels.bats
+# Of the kit, the makers' tools and the scripts. Sanitizers would find nothing of the product in them.
+TOOL_TESTS = tests/kit/kit.bats tests/kit/loads.bats tests/cli/kernels.bats \
+	tests/cli/interpreted.bats tests/cli/nvml_abi.bats tests/cli/quickstart.bats
 
 # The slow ones first, so that a parallel run ends sooner.
 BATS_TESTS = \
@@ -21,9 +23,7 @@ BATS_TESTS = \
 	tests/network/tools.bats \
 	tests/cli/sick_driver.bats \
 	tests/cli/sessions.bats \
-	tests/kit/kit.bats \
-	tests/kit/loads.bats \
-	$(TOOLCHAIN_TESTS) \
+	$(TOOL_TESTS) \
 	tests/cli/amd.bats \
 	tests/cli/bad_config.bats \
 	tests/cli/catalog.bats \
@@ -47,7 +47,6 @@ BATS_TESTS = \
 	tests/cli/gpus.bats \
 	tests/cli/hangs.bats \
 	tests/cli/host.bats \
-	tests/cli/interpreted.bats \
 	tests/cli/kernel.bats \
 	tests/cli/kernel_platforms.bats \
 	tests/cli/lasting.bats \
@@ -58,7 +57,6 @@ BATS_TESTS = \
 	tests/cli/manners.bats \
 	tests/cli/mishaps.bats \
 	tests/cli/models.bats \
-	tests/cli/nvml_abi.bats \
 	tests/cli/pause.bats \
 	tests/cli/platforms.bats \
 	tests/cli/probe_builtin.bats \
@@ -66,7 +64,6 @@ BATS_TESTS = \
 	tests/cli/probe_devices.bats \
 	tests/cli/probe_nccl.bats \
 	tests/cli/probe_sweep.bats \
-	tests/cli/quickstart.bats \
 	tests/cli/records.bats \
 	tests/cli/samples.bats \
 	tests/cli/sim.bats \
@@ -109,7 +106,8 @@ check-local:
 	@echo 'SKIP: the unit tests, as cmocka was not found'
 endif
 # Last, as they wait for the others to end.
-TESTS += tests/cli/burst.bats $(SLURM_LAST_TESTS)
+LAST_TESTS = tests/cli/burst.bats $(SLURM_LAST_TESTS)
+TESTS += $(LAST_TESTS)
 
 CLEANFILES += tests/slots/*
 AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_top_srcdir)' BUILDDIR='$(abs_top_builddir)';
@@ -118,8 +116,7 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 
 EXTRA_DIST += \
 	$(BATS_TESTS) \
-	$(SLURM_LAST_TESTS) \
-	tests/cli/burst.bats \
+	$(LAST_TESTS) \
 	tests/cli/cuda_abi.c \
 	tests/cli/history-v1.json \
 	tests/cli/job-v1.json \

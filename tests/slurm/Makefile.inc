@@ -32,6 +32,11 @@ SLURM_BEHAVIOUR_TESTS = \
 	tests/slurm/federation.bats \
 	tests/slurm/lbnl_nhc.bats \
 	tests/slurm/expedite.bats
+# Between them these reach the code that only a Slurm does, and so CI runs them under sanitizers.
+SLURM_SANITIZED_TESTS = tests/slurm/schedule.bats tests/slurm/fleet.bats tests/slurm/refusal.bats \
+	tests/slurm/reboot.bats tests/slurm/blame.bats tests/slurm/job.bats tests/slurm/health.bats \
+	tests/slurm/doctor.bats tests/slurm/gres_order.bats tests/slurm/moves.bats \
+	tests/slurm/status.bats tests/slurm/wedge.bats
 # It waits for the others to end.
 SLURM_LAST_TESTS = tests/slurm/load.bats
 # These two would show nothing more on a second Slurm.
@@ -41,7 +46,8 @@ SLURM_TESTS = $(SLURM_BEHAVIOUR_TESTS) tests/slurm/install.bats tests/slurm/demo
 # each suite, and may be shared between builds.
 SLURM_SUITE = trixie
 SLURM_ROOTS = $(abs_top_builddir)/slurm-suites/roots
-SLURM_FILES = $(SLURM_BEHAVIOUR_TESTS) $(SLURM_LAST_TESTS)
+SLURM_ALL_FILES = $(SLURM_BEHAVIOUR_TESTS) $(SLURM_LAST_TESTS)
+SLURM_FILES = $(SLURM_ALL_FILES)
 SLURM_AT_ONCE = 8
 suite_root = $(SLURM_ROOTS)/$(SLURM_SUITE)
 suite_build = $(abs_top_builddir)/slurm-suites/$(SLURM_SUITE)
