@@ -7,7 +7,6 @@ SLURM_BEHAVIOUR_TESTS = \
 	tests/slurm/schedule.bats \
 	tests/slurm/devices.bats \
 	tests/slurm/reboot.bats \
-	tests/slurm/eviction.bats \
 	tests/slurm/leftovers.bats \
 	tests/slurm/fleet.bats \
 	tests/slurm/blame.bats \
@@ -37,8 +36,8 @@ SLURM_SANITIZED_TESTS = tests/slurm/schedule.bats tests/slurm/fleet.bats tests/s
 	tests/slurm/reboot.bats tests/slurm/blame.bats tests/slurm/job.bats tests/slurm/health.bats \
 	tests/slurm/doctor.bats tests/slurm/gres_order.bats tests/slurm/moves.bats \
 	tests/slurm/status.bats tests/slurm/wedge.bats
-# It waits for the others to end.
-SLURM_LAST_TESTS = tests/slurm/load.bats
+# These wait for the others to end.
+SLURM_LAST_TESTS = tests/slurm/eviction.bats tests/slurm/load.bats
 # These two would show nothing more on a second Slurm.
 SLURM_TESTS = $(SLURM_BEHAVIOUR_TESTS) tests/slurm/install.bats tests/slurm/demo.bats
 
