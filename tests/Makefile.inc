@@ -12,9 +12,9 @@ tests_sim_nvml_so_CFLAGS = $(COMMON_CFLAGS) -fPIC -fvisibility=hidden
 tests_sim_nvml_so_LDFLAGS = -shared
 tests_sim_nvml_so_LDADD =
 
-# Of the kit, the makers' tools and the scripts. Sanitizers would find nothing of the product in them.
-TOOL_TESTS = tests/kit/kit.bats tests/kit/loads.bats tests/cli/kernels.bats \
-	tests/cli/interpreted.bats tests/cli/nvml_abi.bats tests/cli/quickstart.bats
+# Of the makers' tools and the scripts. Sanitizers would find nothing of the product in them.
+TOOL_TESTS = tests/cli/kernels.bats tests/cli/interpreted.bats tests/cli/nvml_abi.bats \
+	tests/cli/quickstart.bats
 
 # The slow ones first, so that a parallel run ends sooner.
 BATS_TESTS = \
@@ -105,9 +105,6 @@ else
 check-local:
 	@echo 'SKIP: the unit tests, as cmocka was not found'
 endif
-# Last, as they wait for the others to end.
-LAST_TESTS = tests/cli/burst.bats $(SLURM_LAST_TESTS)
-TESTS += $(LAST_TESTS)
 
 CLEANFILES += tests/slots/*
 AM_TESTS_ENVIRONMENT = export SRCDIR='$(abs_top_srcdir)' BUILDDIR='$(abs_top_builddir)';
@@ -116,7 +113,7 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 
 EXTRA_DIST += \
 	$(BATS_TESTS) \
-	$(LAST_TESTS) \
+	$(LONG_TESTS) \
 	tests/cli/cuda_abi.c \
 	tests/cli/history-v1.json \
 	tests/cli/job-v1.json \
@@ -137,6 +134,14 @@ EXTRA_DIST += \
 	tests/sim/simnode \
 	tests/sim/tools \
 	tests/unit/unit.h
+
+# These take long, or need a quiet machine; the latter come last.
+LONG_TESTS = tests/slurm/install.bats tests/kit/kit.bats tests/kit/loads.bats \
+	$(SLURM_LAST_TESTS) tests/cli/burst.bats
+
+.PHONY: check-long
+check-long: all tests/sim/nvml.so tests/sim/hold
+	@$(AM_TESTS_ENVIRONMENT) cd $(srcdir) && tests/lib/run-tests 3 $(LONG_TESTS)
 
 .PHONY: demo
 demo: all tests/sim/nvml.so

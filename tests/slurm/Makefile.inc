@@ -38,15 +38,14 @@ SLURM_SANITIZED_TESTS = tests/slurm/schedule.bats tests/slurm/fleet.bats tests/s
 	tests/slurm/status.bats tests/slurm/wedge.bats
 # These wait for the others to end.
 SLURM_LAST_TESTS = tests/slurm/eviction.bats tests/slurm/load.bats
-# These two would show nothing more on a second Slurm.
-SLURM_TESTS = $(SLURM_BEHAVIOUR_TESTS) tests/slurm/install.bats tests/slurm/demo.bats
+# The demo would show nothing more on a second Slurm.
+SLURM_TESTS = $(SLURM_BEHAVIOUR_TESTS) tests/slurm/demo.bats
 
 # The same tests on the Slurm of a Debian suite: trixie has 24.11. SLURM_ROOTS holds a folder for
 # each suite, and may be shared between builds.
 SLURM_SUITE = trixie
 SLURM_ROOTS = $(abs_top_builddir)/slurm-suites/roots
-SLURM_ALL_FILES = $(SLURM_BEHAVIOUR_TESTS) $(SLURM_LAST_TESTS)
-SLURM_FILES = $(SLURM_ALL_FILES)
+SLURM_FILES = $(SLURM_BEHAVIOUR_TESTS) $(SLURM_LAST_TESTS)
 SLURM_AT_ONCE = 8
 suite_root = $(SLURM_ROOTS)/$(SLURM_SUITE)
 suite_build = $(abs_top_builddir)/slurm-suites/$(SLURM_SUITE)
