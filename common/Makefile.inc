@@ -128,6 +128,8 @@ libcommon_a_SOURCES = \
 	common/check/table.c \
 	common/check/tuning.c \
 	common/check/user_xids.c \
+	common/cluster/accounting.c \
+	common/cluster/accounting.h \
 	common/cluster/call.c \
 	common/cluster/call.h \
 	common/cluster/expedite.c \
@@ -192,12 +194,18 @@ libcommon_a_SOURCES = \
 	common/enforce/enforce.c \
 	common/enforce/enforce.h \
 	common/enforce/inspect.c \
+	common/enforce/job_hits.c \
+	common/enforce/job_hits.h \
 	common/enforce/job_hooks.c \
 	common/enforce/job_hooks.h \
 	common/enforce/job_output.c \
 	common/enforce/job_output.h \
+	common/enforce/job_response.c \
+	common/enforce/job_response.h \
 	common/enforce/journal.c \
 	common/enforce/journal.h \
+	common/enforce/log_watch.c \
+	common/enforce/log_watch.h \
 	common/enforce/lost_state.c \
 	common/enforce/lost_state.h \
 	common/enforce/outcome.c \
@@ -286,6 +294,8 @@ libcommon_a_SOURCES = \
 	common/model/pcie.c \
 	common/model/pcie.h \
 	common/model/rdma_exchange.h \
+	common/model/response.c \
+	common/model/response.h \
 	common/model/routes.c \
 	common/model/routes.h \
 	common/model/sel.c \
@@ -362,6 +372,8 @@ libcommon_a_SOURCES = \
 	common/parse/versions.c \
 	common/policy/blame.c \
 	common/policy/blame.h \
+	common/policy/hit.c \
+	common/policy/hit.h \
 	common/policy/policy.c \
 	common/policy/policy.h \
 	common/policy/schedule.c \
@@ -435,6 +447,8 @@ libcommon_a_SOURCES = \
 	common/report/colour.h \
 	common/report/inventory_json.c \
 	common/report/inventory_json.h \
+	common/report/job_activity.c \
+	common/report/job_activity.h \
 	common/report/job_json.c \
 	common/report/job_json.h \
 	common/report/job_words.c \

@@ -5,16 +5,17 @@ TABLES = conf/catalog.json conf/counters.json conf/kernel-rules.json conf/platfo
 dist_pkgdata_DATA = $(TABLES) conf/alerts.yml conf/gpu-nhc.conf.example
 pkgdata_DATA = conf/gpu-nhc.nhc conf/slurm.conf.example
 dist_systemdunit_DATA = conf/gpu-nhc.timer
-systemdunit_DATA = conf/gpu-nhc.service
+systemdunit_DATA = conf/gpu-nhc.service conf/gpu-nhc-watch.service
 if HAVE_SLURM
 pkgdata_DATA += conf/plugstack.conf.example
 endif
 completiondir = $(datadir)/bash-completion/completions
 completion_DATA = conf/gpu-nhc
 
-FILLED_IN = conf/gpu-nhc.nhc conf/gpu-nhc.service conf/plugstack.conf.example conf/slurm.conf.example
+FILLED_IN = conf/gpu-nhc.nhc conf/gpu-nhc.service conf/gpu-nhc-watch.service \
+	conf/plugstack.conf.example conf/slurm.conf.example
 EXTRA_DIST += conf/completion.bash conf/embed conf/gpu-nhc.nhc.in conf/gpu-nhc.service.in \
-	conf/plugstack.conf.in conf/slurm.conf.in
+	conf/gpu-nhc-watch.service.in conf/plugstack.conf.in conf/slurm.conf.in
 CLEANFILES += conf/builtin.c conf/gpu-nhc $(FILLED_IN)
 
 conf/builtin.c: conf/embed $(TABLES)
@@ -24,7 +25,8 @@ conf/builtin.c: conf/embed $(TABLES)
 conf/gpu-nhc: conf/completion.bash
 	$(AM_V_GEN)$(MKDIR_P) conf && cp $(srcdir)/conf/completion.bash $@ && chmod u+w $@
 
-$(FILLED_IN): Makefile conf/gpu-nhc.nhc.in conf/gpu-nhc.service.in conf/plugstack.conf.in conf/slurm.conf.in
+$(FILLED_IN): Makefile conf/gpu-nhc.nhc.in conf/gpu-nhc.service.in conf/gpu-nhc-watch.service.in \
+		conf/plugstack.conf.in conf/slurm.conf.in
 	$(AM_V_GEN)$(MKDIR_P) conf && name=$@ && \
 	sed -e 's|[@]bindir@|$(bindir)|' -e 's|[@]spankdir@|$(spankdir)|' $(srcdir)/$${name%.example}.in >$@
 

@@ -42,7 +42,8 @@ gpu_nhc_SOURCES = \
 	nhc/probe.c \
 	nhc/self.c \
 	nhc/status.c \
-	nhc/topo.c
+	nhc/topo.c \
+	nhc/watch.c
 nodist_gpu_nhc_SOURCES = nhc/train_step.c
 gpu_nhc_LDADD = libcommon.a $(CORE_LIBS) $(CLI_LIBS)
 

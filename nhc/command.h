@@ -10,6 +10,7 @@ struct invocation {
 	bool typed; /* as a command of gpu-nhc, and not started as the health program */
 	bool json;
 	bool observe;
+	bool unscheduled;
 	bool end;
 	bool step;
 	const char *accept;
@@ -38,6 +39,7 @@ struct invocation {
 /* Each returns the exit status. */
 int command_check(struct setup *setup, const struct invocation *invocation);
 int command_enforce(struct setup *setup, const struct invocation *invocation);
+int command_watch(struct setup *setup, const struct invocation *invocation);
 int command_baseline(struct setup *setup, const struct invocation *invocation);
 int command_explain(struct setup *setup, const struct invocation *invocation);
 int command_collect(struct setup *setup, const struct invocation *invocation);

@@ -91,7 +91,8 @@ int command_enforce(struct setup *setup, const struct invocation *invocation)
 		setup->config.mode = MODE_OBSERVE;
 	if (invocation->sweep_result)
 		return act_on_sweep(setup, invocation);
-	if (enforce_run(setup, &(struct run){ .job = NULL }, &outcome, &err) < 0)
+	if (enforce_run(setup, &(struct run){ .unscheduled = invocation->unscheduled }, &outcome,
+			&err) < 0)
 		log_error("%s", err.text);
 	/* A cron job may have typed it, so the node is checked all the same. */
 	else if (!invocation->typed || !setup->config_trouble.text[0])

@@ -9,6 +9,7 @@
 #include "cluster/job.h"
 #include "command.h"
 #include "enforce/job_hooks.h"
+#include "report/job_activity.h"
 #include "report/job_json.h"
 #include "report/job_words.h"
 #include "state/job_store.h"
@@ -115,6 +116,26 @@ static void add_live_view(json_t *document, const struct slurm *slurm, const str
 	}
 }
 
+/* Our remarks go to the first component of a heterogeneous job; and, once a job has ended, to the
+ * accounting alone. */
+static void complete_comment(const struct slurm *slurm, struct slurm_job *job)
+{
+	struct slurm_job other = *job;
+	struct error ignored;
+
+	if (slurm_job_is_heterogeneous(job) &&
+	    slurm_read_leader(slurm, job->id, &other, &ignored) == 0 && other.comment[0])
+		TEXT_FORMAT(job->comment, "%s", other.comment);
+	if (text_has_word("PENDING CONFIGURING RUNNING SUSPENDED", " ", job->state))
+		return;
+
+	const struct slurm_job leader = other;
+
+	if (slurm_recall_job(slurm, leader.address, &other, &ignored) == 0 &&
+	    other.uid == job->uid && strlen(other.comment) > strlen(job->comment))
+		TEXT_FORMAT(job->comment, "%s", other.comment);
+}
+
 static int ask_slurm(const struct slurm *slurm, const char *name, struct slurm_job *job,
 		     struct error *err)
 {
@@ -122,8 +143,10 @@ static int ask_slurm(const struct slurm *slurm, const char *name, struct slurm_j
 
 	if (!slurm_is_configured(slurm->config))
 		return error_set(err, "slurm.conf was not found");
-	if (slurm_read_job(slurm, name, job, err) == 0)
+	if (slurm_read_job(slurm, name, job, err) == 0) {
+		complete_comment(slurm, job);
 		return 0;
+	}
 	if (err->code != ESRCH)
 		return -1;
 	if (slurm_recall_job(slurm, name, job, &of_accounting) == 0)
@@ -147,11 +170,52 @@ static json_t *slurm_to_json(const struct slurm_job *job)
 	return object;
 }
 
-static enum status overall_status(const json_t *document)
+/* A node's record of an earlier try says nothing of this one. */
+static int64_t count_checked(const json_t *records, const struct slurm_job *job)
+{
+	int64_t checked = 0;
+
+	for (size_t i = 0; i < json_array_size(records); i++) {
+		const json_t *record = json_array_get(records, i);
+		const char *level = json_string_value(json_object_get(record, "gpu_check"));
+
+		checked += level && strcmp(level, check_level_names[LEVEL_OFF]) != 0 &&
+			   json_integer_value(json_object_get(record, "restarts")) >=
+				   job->restarts.value;
+	}
+	return checked;
+}
+
+/* `ok` is said only if every node's record was seen. `job` is all zeroes if Slurm does not list it.
+ */
+static enum status judge_coverage(json_t *document, const struct slurm_job *job)
+{
+	const json_t *records = json_object_get(document, "records");
+	const int64_t checked = count_checked(records, job);
+	const bool has_peers =
+		json_is_true(json_object_get(json_array_get(records, 0), "multi_node"));
+	struct note why;
+
+	if (checked && checked >= job->node_count && (job->node_count || !has_peers))
+		return STATUS_OK;
+	if (!json_array_size(records))
+		return STATUS_UNKNOWN;
+	if (checked)
+		TEXT_FORMAT(why.text,
+			    "the job has more nodes than the %lld seen here, and each keeps its "
+			    "own record",
+			    (long long)checked);
+	else
+		TEXT_FORMAT(why.text,
+			    "no record here is of a try that is the last, and was checked");
+	job_json_add_note(document, NULL, why.text);
+	return STATUS_UNKNOWN;
+}
+
+static enum status judge(json_t *document, const struct slurm_job *job)
 {
 	const json_t *findings = json_object_get(document, "findings");
-	const json_t *remarks = json_object_get(json_object_get(document, "slurm"), "remarks");
-	int worst = STATUS_OK;
+	int worst = (int)judge_coverage(document, job);
 
 	for (size_t i = 0; i < json_array_size(findings); i++) {
 		const char *name =
@@ -160,30 +224,38 @@ static enum status overall_status(const json_t *document)
 		if (name && text_index(status_names, name) > worst)
 			worst = text_index(status_names, name);
 	}
-	for (size_t i = 0; i < json_array_size(remarks); i++)
-		if (job_words_is_fault(json_string_value(json_array_get(remarks, i))))
-			worst = STATUS_FAIL;
-	return (enum status)worst;
+	return job_words_ends_in_fault(job->comment) ? STATUS_FAIL : (enum status)worst;
 }
 
-static int gather(json_t *document, const struct setup *setup, const struct invocation *invocation,
-		  struct error *err)
+/* On a job's only node, root reads more than a step of the job could. */
+static bool needs_step(const struct setup *setup, const struct slurm_job *job)
+{
+	const bool sees_all = job->node_count == 1 && strcmp(job->nodes, setup->config.node) == 0;
+
+	return strcmp(job->state, "RUNNING") == 0 &&
+	       (job->uid == geteuid() || (geteuid() == 0 && !sees_all));
+}
+
+static int gather(json_t *document, const struct setup *setup, const char *name,
+		  const char *config_file, struct slurm_job *job, struct error *err)
 {
 	const struct slurm slurm = { &setup->catalog, &setup->config, deadline_in(SLURM_MS) };
-	const char *name = invocation->operands[0];
-	struct slurm_job job = { .id = 0 };
 	struct error of_slurm;
-	const bool listed = ask_slurm(&slurm, name, &job, &of_slurm) == 0;
+	const bool listed = ask_slurm(&slurm, name, job, &of_slurm) == 0;
 
-	if (!listed && !text_to_integer(name, &job.id))
+	if (!listed && !text_to_integer(name, &job->id))
 		return error_set(err, "%s", of_slurm.text);
-	json_object_set_new(document, "job", json_integer(job.id));
+	json_object_set_new(document, "job", json_integer(job->id));
 	if (listed)
-		json_object_set_new(document, "slurm", slurm_to_json(&job));
-	if (listed && strcmp(job.state, "RUNNING") == 0 && job.uid == geteuid())
-		add_live_view(document, &slurm, &job, invocation->overrides.file);
+		json_object_set_new(document, "slurm", slurm_to_json(job));
+	if (listed && needs_step(setup, job))
+		add_live_view(document, &slurm, job, config_file);
+	if (slurm_job_is_heterogeneous(job))
+		job_json_add_note(
+			document, NULL,
+			"this is one component of a heterogeneous job; ask for each, as in 1234+1");
 	if (!json_array_size(json_object_get(document, "records")) &&
-	    add_this_node(document, setup, job.id, err) < 0) {
+	    add_this_node(document, setup, job->id, err) < 0) {
 		if (err->code != ENOENT)
 			return -1;
 		TEXT_APPEND(err->text, "; %s",
@@ -195,14 +267,21 @@ static int gather(json_t *document, const struct setup *setup, const struct invo
 		error_prefix(&of_slurm, "cannot ask Slurm");
 		job_json_add_note(document, NULL, of_slurm.text);
 	}
+	job_activity_mark(json_object_get(document, "gpus"));
 	return 0;
 }
 
 int command_job(struct setup *setup, const struct invocation *invocation)
 {
-	const char *name = invocation->operands[0];
+	const char *name =
+		invocation->operands[0] ? invocation->operands[0] : getenv("SLURM_JOB_ID");
+	struct slurm_job job = { .id = 0 };
 	struct error err;
 
+	if (!name) {
+		log_error("job needs a job's id, except inside a job; try 'gpu-nhc job --help'");
+		return EXIT_USAGE;
+	}
 	if (!names_a_job(name)) {
 		log_error("'%.40s' is not a job's id, like 1234 or 1234_5", name);
 		return EXIT_USAGE;
@@ -214,13 +293,13 @@ int command_job(struct setup *setup, const struct invocation *invocation)
 
 	for (const char *const *list = job_json_lists; *list; list++)
 		json_object_set_new(document, *list, json_array());
-	if (gather(document, setup, invocation, &err) < 0) {
+	if (gather(document, setup, name, invocation->overrides.file, &job, &err) < 0) {
 		log_error("%s", err.text);
 		json_decref(document);
 		return EXIT_USAGE;
 	}
 
-	const enum status status = overall_status(document);
+	const enum status status = judge(document, &job);
 
 	json_object_set_new(document, "status", json_string(status_names[status]));
 	if (invocation->json)

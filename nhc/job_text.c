@@ -2,9 +2,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/host_fold.h"
 #include "base/text.h"
 #include "command.h"
 #include "report/table.h"
+
+/* A job on more nodes shows tables only for those that have something to report. */
+#define MOST_NODES_IN_FULL 2
+#define MOST_GPUS_NAMED 8
 
 struct column {
 	const char *heading;
@@ -110,19 +115,154 @@ static void print_finding(const json_t *finding)
 	       device.text[0] ? " " : "", text_at(finding, "message").text);
 }
 
-static void print_note(const json_t *note)
+static void print_each(const json_t *items, void (*print)(const json_t *item))
 {
-	const struct note node = text_at(note, "node");
-
-	printf("note: %s%s%s\n", node.text, node.text[0] ? ": " : "", text_at(note, "text").text);
-}
-
-static void print_each(const json_t *items, void (*print)(const json_t *item), bool apart)
-{
-	if (apart && json_array_size(items))
-		putchar('\n');
 	for (size_t i = 0; i < json_array_size(items); i++)
 		print(json_array_get(items, i));
+}
+
+static bool is_for(const json_t *item, const char *key, const char *value)
+{
+	return strcmp(text_at(item, key).text, value) == 0;
+}
+
+static void add_node(struct words *nodes, const json_t *item)
+{
+	const struct note node = text_at(item, "node");
+
+	if (node.text[0] && !words_have(nodes, node.text))
+		words_add(nodes, "%s", node.text);
+}
+
+static void print_activity(const json_t *gpus, const char *activity, const char *meaning)
+{
+	struct words nodes = { 0 };
+	struct words names = { 0 };
+
+	for (size_t i = 0; i < json_array_size(gpus); i++) {
+		const json_t *gpu = json_array_get(gpus, i);
+
+		if (!is_for(gpu, "activity", activity))
+			continue;
+		add_node(&nodes, gpu);
+		words_add(&names, "%s %s", text_at(gpu, "node").text, text_at(gpu, "device").text);
+	}
+	if (names.count) {
+		char *list = names.count > MOST_GPUS_NAMED ? hosts_fold(&nodes)
+							   : words_join(&names, ", ");
+
+		printf("%s: ", meaning);
+		if (names.count > MOST_GPUS_NAMED)
+			printf("%zu GPUs on ", names.count);
+		puts(list);
+		free(list);
+	}
+	words_free(&nodes);
+	words_free(&names);
+}
+
+/* A stalled GPU is waiting for the one at fault, and in a hang nearly all are. */
+static void find_quiet_nodes(const json_t *document, struct words *quiet)
+{
+	const json_t *records = json_object_get(document, "records");
+	const json_t *findings = json_object_get(document, "findings");
+	const json_t *gpus = json_object_get(document, "gpus");
+	struct words notable = { 0 };
+
+	if (json_array_size(records) <= MOST_NODES_IN_FULL)
+		return;
+	for (size_t i = 0; i < json_array_size(findings); i++)
+		add_node(&notable, json_array_get(findings, i));
+	for (size_t i = 0; i < json_array_size(gpus); i++)
+		if (is_for(json_array_get(gpus, i), "activity", "idle"))
+			add_node(&notable, json_array_get(gpus, i));
+	for (size_t i = 0; i < json_array_size(records); i++) {
+		const json_t *record = json_array_get(records, i);
+
+		if (!is_for(record, "gpu_check", "off") &&
+		    !words_have(&notable, text_at(record, "node").text))
+			add_node(quiet, record);
+	}
+	words_free(&notable);
+}
+
+/* The items of one of the document's lists that are, or are not, of `nodes`. The caller frees it.
+ */
+static json_t *select_items(const json_t *document, const char *list, const struct words *nodes,
+			    bool among)
+{
+	const json_t *items = json_object_get(document, list);
+	json_t *selected = must_allocate(json_array());
+
+	for (size_t i = 0; i < json_array_size(items); i++)
+		if (words_have(nodes, text_at(json_array_get(items, i), "node").text) == among)
+			json_array_append(selected, json_array_get(items, i));
+	return selected;
+}
+
+static void print_quiet_nodes(const json_t *document, struct words *quiet)
+{
+	json_t *gpus = select_items(document, "gpus", quiet, true);
+	json_t *nics = select_items(document, "nics", quiet, true);
+	char *nodes = hosts_fold(quiet);
+	json_int_t least = INT64_MAX;
+	json_int_t most = -1;
+
+	for (size_t i = 0; i < json_array_size(gpus); i++) {
+		const json_t *use = json_object_get(json_array_get(gpus, i), "utilization_percent");
+
+		if (use && json_integer_value(use) < least)
+			least = json_integer_value(use);
+		if (use && json_integer_value(use) > most)
+			most = json_integer_value(use);
+	}
+	printf("%s: no fault found; GPUs: %zu, NICs: %zu", nodes, json_array_size(gpus),
+	       json_array_size(nics));
+	if (most >= 0)
+		printf("; use %lld to %lld%%", (long long)least, (long long)most);
+	putchar('\n');
+	free(nodes);
+	json_decref(gpus);
+	json_decref(nics);
+}
+
+static void print_list(const json_t *document, const char *list, const struct words *quiet,
+		       const struct column *columns)
+{
+	json_t *items = select_items(document, list, quiet, false);
+
+	if (columns)
+		print_table(items, columns);
+	else
+		print_each(items, print_record);
+	json_decref(items);
+}
+
+/* A note that many nodes make is printed once. */
+static void print_notes(const json_t *notes)
+{
+	struct words printed = { 0 };
+
+	if (json_array_size(notes))
+		putchar('\n');
+	for (size_t i = 0; i < json_array_size(notes); i++) {
+		const struct note text = text_at(json_array_get(notes, i), "text");
+		struct words nodes = { 0 };
+
+		if (words_have(&printed, text.text))
+			continue;
+		words_add(&printed, "%s", text.text);
+		for (size_t like = i; like < json_array_size(notes); like++)
+			if (is_for(json_array_get(notes, like), "text", text.text))
+				add_node(&nodes, json_array_get(notes, like));
+
+		char *folded = nodes.count ? hosts_fold(&nodes) : NULL;
+
+		printf("note: %s%s%s\n", folded ? folded : "", folded ? ": " : "", text.text);
+		free(folded);
+		words_free(&nodes);
+	}
+	words_free(&printed);
 }
 
 void job_print(const json_t *document)
@@ -146,15 +286,23 @@ void job_print(const json_t *document)
 		{ "RISE", "rise" }, { 0 },
 	};
 	// clang-format on
+	const json_t *live = json_object_get(document, "gpus");
+	struct words quiet = { 0 };
 
 	printf("job %s: %s\n", text_at(document, "job").text, text_at(document, "status").text);
+	print_each(json_object_get(document, "findings"), print_finding);
+	print_activity(live, "idle", "idle beside busy GPUs");
+	print_activity(live, "stalled", "stalled, as when waiting for a peer");
 	if (json_object_get(document, "slurm"))
 		print_slurm(json_object_get(document, "slurm"));
-	print_each(json_object_get(document, "records"), print_record, false);
-	print_table(json_object_get(document, "gpus"), gpus);
-	print_table(json_object_get(document, "nics"), nics);
-	print_table(json_object_get(document, "processes"), processes);
-	print_table(json_object_get(document, "counters"), counters);
-	print_each(json_object_get(document, "findings"), print_finding, true);
-	print_each(json_object_get(document, "notes"), print_note, true);
+	find_quiet_nodes(document, &quiet);
+	if (quiet.count)
+		print_quiet_nodes(document, &quiet);
+	print_list(document, "records", &quiet, NULL);
+	print_list(document, "gpus", &quiet, gpus);
+	print_list(document, "nics", &quiet, nics);
+	print_list(document, "processes", &quiet, processes);
+	print_list(document, "counters", &quiet, counters);
+	print_notes(json_object_get(document, "notes"));
+	words_free(&quiet);
 }

@@ -34,9 +34,12 @@ static const struct subcommand commands[] = {
 	  .summary = "Judge this node and print the result. Changes nothing.",
 	  .examples = "  gpu-nhc check\n"
 		      "  gpu-nhc check --json --with ibnetdiscover\n" },
-	{ "enforce", command_enforce, "rsnjoR", .uses_syslog = true, .needs_node_name = true,
+	{ "enforce", command_enforce, "rsnjouR", .uses_syslog = true, .needs_node_name = true,
 	  .summary = "Check, remember, and drain or undrain this node in Slurm.",
 	  .examples = "  gpu-nhc enforce --observe\n" },
+	{ "watch", command_watch, "n", .uses_syslog = true, .needs_node_name = true,
+	  .summary = "Start a health run whenever the kernel logs a fault.",
+	  .examples = "  systemctl enable --now gpu-nhc-watch\n" },
 	{ "baseline", command_baseline, "rsnj", .needs_node_name = true,
 	  .summary = "Print a config section that expects the present hardware.",
 	  .examples = "  gpu-nhc baseline >>/etc/gpu-nhc/conf.d/baseline.conf\n" },
@@ -53,9 +56,10 @@ static const struct subcommand commands[] = {
 	  .summary = "Show the PCIe tree and the GPU-to-NIC matrix, here or from files.",
 	  .examples = "  gpu-nhc topo\n"
 		      "  lstopo --of xml | gpu-nhc topo -\n" },
-	{ "job", command_job, "rsnjt", "ID", 1, 1, "a job's id", .needs_node_name = true,
+	{ "job", command_job, "rsnjt", "[ID]", 0, 1, .needs_node_name = true,
 	  .summary = "Show a job's GPUs and NICs, and what has happened to them.",
-	  .examples = "  gpu-nhc job 1234\n" },
+	  .examples = "  gpu-nhc job 1234\n"
+		      "  gpu-nhc job    # inside a job\n" },
 	{ "probe", command_probe, "snjfSOFgzympv", "sweep|rdma|train|cuda", 1, 1,
 	  "sweep, rdma, train or cuda", .uses_syslog = true, .needs_node_name = true,
 	  .summary = "Load an idle node's GPUs or NICs, and drain it if they fail.",
@@ -149,8 +153,9 @@ static struct setup *create_setup(const struct subcommand *command, struct invoc
 	} else if (node_name_look_up(&overrides, command->needs_node_name, node)) {
 		overrides.node = node;
 	}
-	return command->run == command_enforce ? setup_create_unattended(&overrides, err)
-					       : setup_create(&overrides, err);
+	return command->run == command_enforce || command->run == command_watch
+		       ? setup_create_unattended(&overrides, err)
+		       : setup_create(&overrides, err);
 }
 
 static int run_command(const struct subcommand *command, bool typed, int argc, char **argv)

@@ -26,6 +26,8 @@ static const struct option_row {
 	{ 'j', "json", NULL, AT(json), "print one JSON object" },
 	{ 'o', "observe", NULL, AT(observe),
 	  "say what would be done, and change nothing in Slurm" },
+	{ 'u', "unscheduled", NULL, AT(unscheduled),
+	  "count it in no row of runs; watch gives this itself" },
 	{ 'R', "sweep-result", "JSON", AT(sweep_result),
 	  "act on it; fleet sweep --drain gives this itself" },
 	{ 'w', "with", "ENTRY", AT(asked),

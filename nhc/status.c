@@ -90,6 +90,10 @@ static void print_fault(const struct standing *standing, const struct fault *fau
 	       severity_names[finding->severity], standing_phase(fault));
 	if (finding->device.serial[0])
 		printf("  serial:    %s\n", finding->device.serial);
+	LIST_EACH (event, &standing->history)
+		if (standing_is_hit_by(event, fault))
+			printf("  hit:       job %lld of %s\n", (long long)event->job.value,
+			       event->user);
 	printf("  clears by: %s\n", standing_remedy(standing, fault, config).text);
 	if (saved)
 		printf("  evidence:  %s/%s\n", config->state_dir, saved->evidence);
@@ -145,6 +149,12 @@ static json_t *fault_to_json(const struct standing *standing, const struct fault
 	json_object_set_new(object, "phase", json_string(standing_phase(fault)));
 	json_object_set_new(object, "clears_by",
 			    json_string(standing_remedy(standing, fault, config).text));
+	json_object_set_new(object, "jobs", json_array());
+	LIST_EACH (event, &standing->history)
+		if (standing_is_hit_by(event, fault))
+			codec_append(object, "jobs",
+				     json_pack("{sI ss}", "job", (json_int_t)event->job.value,
+					       "user", event->user));
 	if (saved)
 		json_object_set_new(object, "evidence",
 				    json_sprintf("%s/%s", config->state_dir, saved->evidence));

@@ -24,7 +24,8 @@ plugin_sources = \
 	common/config/plugin_arguments.c \
 	common/config/salvage.c \
 	common/config/syntax.c \
-	common/model/check_level.c
+	common/model/check_level.c \
+	common/model/response.c
 # Slurm's own processes load it, so it gets no sanitizers.
 plugin_cflags = $(COMMON_CFLAGS) -fPIC
 plugin_ldflags = $(LINKER_FLAGS) -shared -Wl,-z,now -Wl,--version-script=$(srcdir)/spank/plugin.map

@@ -6,11 +6,11 @@
 
 #include "config/plugin_arguments.h"
 
-/* option.c: --gpu-check. `arguments` is NULL if plugstack.conf has a mistake. */
-void option_register(spank_t spank, const struct plugin_arguments *arguments);
+/* option.c: the job's options. `arguments` is NULL if plugstack.conf has a mistake. */
+void options_register(spank_t spank, const struct plugin_arguments *arguments);
 
-/* In a prolog or an epilog: what the job asked for, or NULL. This is a user's text. */
-const char *option_value(spank_t spank);
+/* In a prolog or an epilog: put what the job asked for, and may have, in place of the defaults. */
+void options_apply(spank_t spank, const char *hook, struct plugin_arguments *arguments);
 
 /* job.c: in slurmd's prolog and epilog. Returns whether the hook is to fail. */
 bool job_run_hook(spank_t spank, const char *hook, int count, char **words);

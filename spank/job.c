@@ -29,7 +29,6 @@ static void log_line(const char *line)
 bool job_run_hook(spank_t spank, const char *hook, int count, char **words)
 {
 	const char *environment[MOST_VARIABLES + 1];
-	const char *asked = option_value(spank);
 	struct launch launch = { .hook = hook, .environment = environment, .on_line = log_line };
 	struct error err;
 	int status = plugin_arguments_read(&launch.arguments, count, words, &err);
@@ -39,11 +38,10 @@ bool job_run_hook(spank_t spank, const char *hook, int count, char **words)
 		status = 0;
 	}
 	select_environment(environment);
-	if (status == 0 && asked &&
-	    plugin_arguments_allow(&launch.arguments, asked, &launch.arguments.level, &err) < 0)
-		slurm_error("gpu-nhc: the %s uses the default: %s", hook, err.text);
-	if (status == 0)
+	if (status == 0) {
+		options_apply(spank, hook, &launch.arguments);
 		status = launch_worker(&launch, &err);
+	}
 	if (status < 0)
 		slurm_error("gpu-nhc: the %s's checks were NOT COMPLETED: %s", hook, err.text);
 	return status == WORKER_REFUSES_JOB;

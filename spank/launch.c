@@ -22,10 +22,13 @@
 static pid_t spawn(const struct launch *launch, int out_fd, struct error *err)
 {
 	const struct plugin_arguments *arguments = &launch->arguments;
+	const struct response_text response = response_format(&arguments->response);
 	const char *const argv[] = { arguments->worker,
 				     launch->hook,
 				     "--level",
 				     check_level_names[arguments->level],
+				     "--on-fault",
+				     response.text,
 				     arguments->config ? "--config" : NULL,
 				     arguments->config,
 				     NULL };

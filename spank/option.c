@@ -1,40 +1,70 @@
-/* --gpu-check, for srun, sbatch and salloc. */
+/* --gpu-check and --gpu-fault, for srun, sbatch and salloc. */
 #include "base/macros.h"
 #include "hooks.h"
 
+enum { OPTION_CHECK, OPTION_FAULT };
+
 static struct plugin_arguments site = { .allow_off = true };
 
-/* A failure on the node would drain it, so the prolog judges the value again instead. */
-static int check_value(int tag UNUSED, const char *value, int remote)
+static int apply(struct plugin_arguments *arguments, int option, const char *value,
+		 struct error *err)
 {
-	enum check_level level = LEVEL_BASIC;
+	return option == OPTION_CHECK
+		       ? plugin_arguments_allow(arguments, value, &arguments->level, err)
+		       : plugin_arguments_allow_response(arguments, value, &arguments->response,
+							 err);
+}
+
+/* A failure on the node would drain it, so the prolog judges the value again instead. */
+static int check_value(int option, const char *value, int remote)
+{
 	struct error err;
 
-	if (remote || plugin_arguments_allow(&site, value ? value : "", &level, &err) == 0)
+	if (remote || apply(&site, option, value ? value : "", &err) == 0)
 		return 0;
 	slurm_error("%s", err.text);
 	return -1;
 }
 
-static struct spank_option option = {
-	.name = (char *)"gpu-check",
-	.arginfo = (char *)"basic|deep|off",
-	.usage = (char *)"How the job's GPUs are checked; deep also runs a CUDA test on them.",
-	.has_arg = 1,
-	.cb = check_value,
+static struct spank_option options[] = {
+	{
+		.name = (char *)"gpu-check",
+		.arginfo = (char *)"basic|deep|off",
+		.usage = (char *)"How the job's GPUs are checked; deep also runs a CUDA test on "
+				 "them.",
+		.has_arg = 1,
+		.val = OPTION_CHECK,
+		.cb = check_value,
+	},
+	{
+		.name = (char *)"gpu-fault",
+		.arginfo = (char *)"tell|requeue|cancel|signal:NAME",
+		.usage = (char *)"What is done to the job if one of its GPUs breaks while it runs.",
+		.has_arg = 1,
+		.val = OPTION_FAULT,
+		.cb = check_value,
+	},
 };
 
-void option_register(spank_t spank, const struct plugin_arguments *arguments)
+void options_register(spank_t spank, const struct plugin_arguments *arguments)
 {
-	if (arguments)
+	if (arguments) {
 		site.allow_off = arguments->allow_off;
-	if (spank_context() != S_CTX_SLURMD)
-		spank_option_register(spank, &option);
+		site.forbidden_responses = arguments->forbidden_responses;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(options) && spank_context() != S_CTX_SLURMD; i++)
+		spank_option_register(spank, &options[i]);
 }
 
-const char *option_value(spank_t spank)
+void options_apply(spank_t spank, const char *hook, struct plugin_arguments *arguments)
 {
-	char *value = NULL;
+	struct error err;
 
-	return spank_option_getopt(spank, &option, &value) == ESPANK_SUCCESS ? value : NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
+		char *value = NULL;
+
+		if (spank_option_getopt(spank, &options[i], &value) == ESPANK_SUCCESS && value &&
+		    apply(arguments, options[i].val, value, &err) < 0)
+			slurm_error("gpu-nhc: the %s uses the default: %s", hook, err.text);
+	}
 }

@@ -1,6 +1,6 @@
 /* spank_gpu_nhc.so: the hooks. Every srun loads it, so it links nothing but libc and leaves all
  * work to the worker. It never exits, and fails only to refuse or move a job, or to refuse a value
- * of its option. */
+ * of its options. */
 #include "base/macros.h"
 #include "hooks.h"
 #include "job_cgroup.h"
@@ -15,7 +15,7 @@ int slurm_spank_init(spank_t spank, int count, char **words)
 	const bool sound =
 		plugin_arguments_read(&arguments, count, words, &reported_by_prolog) == 0;
 
-	option_register(spank, sound ? &arguments : NULL);
+	options_register(spank, sound ? &arguments : NULL);
 	return 0;
 }
 

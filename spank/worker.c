@@ -12,6 +12,9 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cluster/slurm.h"
+#include "config/plugin_arguments.h"
+#include "config/plugstack.h"
 #include "config/salvage.h"
 #include "enforce/job_hooks.h"
 #include "job_cgroup.h"
@@ -58,7 +61,8 @@ struct request {
 	bool from_plugin;
 };
 
-/* Without a hook's name, Slurm's environment says which. Only the plugin gives a level. */
+/* Without a hook's name, Slurm's environment says which. Only the plugin gives a level
+ * and a response. */
 static int read_arguments(char **argv, struct request *request, struct error *err)
 {
 	const char *context = getenv("SLURM_SCRIPT_CONTEXT");
@@ -75,6 +79,9 @@ static int read_arguments(char **argv, struct request *request, struct error *er
 		} else if (strcmp(*argv, "--level") == 0 && level >= 0) {
 			request->job.level = (enum check_level)level;
 			request->from_plugin = true;
+			argv++;
+		} else if (strcmp(*argv, "--on-fault") == 0 && argv[1] &&
+			   response_parse(argv[1], &request->job.response)) {
 			argv++;
 		} else if (text_has_word(ALL_HOOKS, " ", *argv)) {
 			request->hook = *argv;
@@ -99,6 +106,10 @@ static int64_t number_in(const char *variable, int64_t otherwise)
 
 static int read_job(struct job *job, struct error *err)
 {
+	const char *user = getenv("SLURM_JOB_USER");
+
+	TEXT_COPY(job->user, user ? user : "");
+	job->exited_with_zero = number_in("SLURM_JOB_EXIT_CODE", -1) == 0;
 	job->id = number_in("SLURM_JOB_ID", -1);
 	job->leader = number_in("SLURM_HET_JOB_ID", 0);
 	job->uid = number_in("SLURM_JOB_UID", 0);
@@ -109,6 +120,24 @@ static int read_job(struct job *job, struct error *err)
 	job->gpu_uuids = getenv("CUDA_VISIBLE_DEVICES");
 	job->has_gpus = job->gres_indexes && job->gres_indexes[0];
 	return job->id < 0 ? error_set(err, "SLURM_JOB_ID is not set to a job's id") : 0;
+}
+
+/* Slurm runs no plugin's prolog under PrologFlags=RunInJob, but the job's option still arrives. */
+static struct response find_response(const struct config *config)
+{
+	const char *asked = getenv("SPANK__SLURM_SPANK_OPTION_gpu_nhc_gpu_fault");
+	struct plugin_arguments arguments;
+	struct plugstack stack;
+	struct error err;
+
+	if (!slurm_conf_path(config))
+		return (struct response){ RESPONSE_TELL };
+	plugstack_find(&stack, slurm_conf_path(config));
+	plugin_arguments_read(&arguments, stack.count - 2, stack.words + 2, &err);
+	if (stack.mentions && asked &&
+	    plugin_arguments_allow_response(&arguments, asked, &arguments.response, &err) < 0)
+		log_error("the prolog uses the default: %s", err.text);
+	return arguments.response;
 }
 
 static void tell_user(const char *line)
@@ -201,6 +230,9 @@ int main(int argc UNUSED, char **argv)
 
 	struct setup *setup = setup_create_unattended(&request.overrides, &err);
 
+	if (setup && !request.from_plugin && request.job.has_gpus &&
+	    strcmp(request.hook, HOOK_PROLOG) == 0)
+		request.job.response = find_response(&setup->config);
 	if (setup)
 		status = run_hook(setup, &request);
 	else

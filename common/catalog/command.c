@@ -12,7 +12,7 @@
 #include "base/words.h"
 #include "config/slurm_files.h"
 
-#define SLURM_CLIENTS "sacct salloc scancel scontrol sinfo squeue srun"
+#define SLURM_CLIENTS "sacct sacctmgr salloc scancel scontrol sinfo squeue srun"
 
 static bool find_program(struct command *command)
 {

@@ -18,9 +18,9 @@ struct command {
 	int input_fd;                        /* its standard input; 0 for none */
 	const char *search_path;             /* NULL for the catalogue's */
 	void (*before_start)(void *context); /* runs in the child; may be NULL */
+	uid_t run_as;                        /* 0 for ourselves */
 
 	char program[PATH_MAX];
-	uid_t run_as; /* 0 for ourselves */
 };
 
 /* Fill in command->program. err->code is ENOENT if it is not installed. */

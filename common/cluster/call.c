@@ -41,9 +41,11 @@ static int take_line(void *context, char *line, size_t length UNUSED, struct err
 int slurm_call(const struct slurm *slurm, const char *entry, const char *const *argv,
 	       struct call call, struct error *err)
 {
-	struct command command = {
-		.entry = entry, .argv = argv, .on_line = take_line, .context = &call
-	};
+	struct command command = { .entry = entry,
+				   .argv = argv,
+				   .on_line = take_line,
+				   .context = &call,
+				   .run_as = call.run_as };
 	const char *conf = slurm_named_conf(slurm->config);
 	const struct slurm_variable variable = slurm_client_variable(slurm->config);
 	const char *const variables[] = { variable.text, NULL };

@@ -7,6 +7,7 @@ struct call {
 	void (*on_line)(void *context, char *line); /* may be NULL */
 	void *context;
 	int64_t limit_ms; /* 0 for that of a call to the controller */
+	uid_t run_as;     /* 0 for ourselves */
 	char last_line[MESSAGE_SIZE];
 };
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "cluster/call.h"
@@ -132,6 +133,10 @@ static void take_batch_line(void *context, char *line)
 	struct slurm_batch *batch = reading->batch;
 
 	batch->is_cron |= text_after(line, "   CronJob=Yes") != NULL;
+	if (text_after(line, "   Requeue=")) {
+		batch->has_script = !strstr(line, " BatchFlag=0");
+		batch->may_requeue = batch->has_script && !text_after(line, "   Requeue=0");
+	}
 	if (!text_after(line, "   StdErr=") && !text_after(line, "   StdOut="))
 		return;
 	reading->paths++;
@@ -156,13 +161,24 @@ int slurm_read_batch(const struct slurm *slurm, const struct slurm_job *job,
 	return rc;
 }
 
+struct job_name {
+	char text[sizeof(((struct slurm_job *)0)->address)];
+};
+
+/* The controller takes "12" for a heterogeneous job, but not "12+0". */
+static struct job_name name_whole(const struct slurm_job *leader)
+{
+	struct job_name name;
+
+	TEXT_FORMAT(name.text, "%.*s", (int)strcspn(leader->address, "+"), leader->address);
+	return name;
+}
+
 int slurm_requeue(const struct slurm *slurm, const struct slurm_job *job, struct error *err)
 {
-	char name[sizeof(job->address)];
-	const char *const argv[] = { "scontrol", "requeue", name, NULL };
+	const struct job_name name = name_whole(job);
+	const char *const argv[] = { "scontrol", "requeue", name.text, NULL };
 
-	/* The controller takes "12" for a heterogeneous job, but not "12+0". */
-	TEXT_FORMAT(name, "%.*s", (int)strcspn(job->address, "+"), job->address);
 	if (slurm_call(slurm, "scontrol_requeue", argv, (struct call){ 0 }, err) == 0)
 		return 0;
 	if (strstr(err->text, "Job is pending execution"))
@@ -172,13 +188,70 @@ int slurm_requeue(const struct slurm *slurm, const struct slurm_job *job, struct
 	return -1;
 }
 
-int slurm_cancel_heterogeneous(const struct slurm *slurm, int64_t leader, struct error *err)
+static int call_scancel(const struct slurm *slurm, const char *entry, const char *const *argv,
+			struct error *err)
 {
-	char name[24];
-	const char *const argv[] = { "scancel", name, NULL };
+	if (slurm_call(slurm, entry, argv, (struct call){ 0 }, err) == 0)
+		return 0;
+	if (strstr(err->text, "already completing or completed"))
+		err->code = EALREADY;
+	return -1;
+}
 
-	TEXT_FORMAT(name, "%lld", (long long)leader);
-	return slurm_call(slurm, "scancel_refused", argv, (struct call){ 0 }, err);
+int slurm_cancel_job(const struct slurm *slurm, const struct slurm_job *job, struct error *err)
+{
+	const struct job_name name = name_whole(job);
+
+	return call_scancel(slurm, "scancel_refused",
+			    (const char *const[]){ "scancel", name.text, NULL }, err);
+}
+
+/* With --full the script's srun would get it too, and pass it on to its tasks a second time. */
+int slurm_signal(const struct slurm *slurm, const struct slurm_job *job, const char *signal,
+		 bool has_script, struct error *err)
+{
+	const struct job_name name = name_whole(job);
+	char option[32];
+	const char *const steps[] = { "scancel", option, name.text, NULL };
+	const char *const script[] = { "scancel", option, "--batch", name.text, NULL };
+
+	TEXT_FORMAT(option, "--signal=%s", signal);
+	if (call_scancel(slurm, "scancel_signal", steps, err) < 0)
+		return -1;
+	return has_script ? call_scancel(slurm, "scancel_signal", script, err) : 0;
+}
+
+struct failure_search {
+	int64_t id;
+	bool failed;
+};
+
+/* Slurm 22.05 calls a script that died of a signal a launch failure. */
+static void take_reason_line(void *context, char *line)
+{
+	struct failure_search *search = context;
+	int64_t id = 0;
+
+	if (text_to_integer(next_field(&line), &id) && id == search->id && line)
+		search->failed = text_after(line, "NonZeroExitCode") ||
+				 text_after(line, "RaisedSignal") ||
+				 text_after(line, "JobLaunchFailure");
+}
+
+/* Its state shows only as COMPLETING. */
+bool slurm_job_has_failed(const struct slurm *slurm, const struct slurm_job *job)
+{
+	char jobs[80];
+	const char *const argv[] = { "squeue",     "--local",
+				     "--noheader", "--states=all",
+				     jobs,         "--Format=JobID:|,Reason:",
+				     NULL };
+	struct failure_search search = { job->id };
+	struct error ignored;
+
+	TEXT_FORMAT(jobs, "--jobs=%lld", (long long)job->id);
+	slurm_call(slurm, "squeue_job", argv, (struct call){ take_reason_line, &search }, &ignored);
+	return search.failed;
 }
 
 int slurm_notify(const struct slurm *slurm, int64_t id, const char *text, struct error *err)
@@ -190,6 +263,12 @@ int slurm_notify(const struct slurm *slurm, int64_t id, const char *text, struct
 	return slurm_call(slurm, "scontrol_notify", argv, (struct call){ 0 }, err);
 }
 
+bool slurm_job_takes_remarks(const struct slurm_job *job)
+{
+	return !job->comment_is_cut && strlen(job->comment) <= LONGEST_COMMENT &&
+	       job->comment[0] != '{';
+}
+
 int slurm_add_comment(const struct slurm *slurm, const struct slurm_job *job, const char *text,
 		      struct error *err)
 {
@@ -199,7 +278,7 @@ int slurm_add_comment(const struct slurm *slurm, const struct slurm_job *job, co
 
 	if (strstr(job->comment, text))
 		return 0;
-	if (job->comment_is_cut || strlen(job->comment) > LONGEST_COMMENT || job->comment[0] == '{')
+	if (!slurm_job_takes_remarks(job))
 		return error_set(err, "it is long, has several lines or is JSON");
 	TEXT_FORMAT(name, "jobid=%s", job->address);
 	/* Slurm cannot append: "+=" replaces the comment in 22.05, and is refused later. */
@@ -227,7 +306,10 @@ int slurm_look_into_job(const struct slurm *slurm, const struct slurm_job *job, 
 	TEXT_FORMAT(job_id, "--jobid=%s", id);
 	TEXT_FORMAT(nodes, "--nodes=%lld", (long long)job->node_count);
 	TEXT_FORMAT(tasks, "--ntasks=%lld", (long long)job->node_count);
-	return slurm_call(
-		slurm, "srun_job_view", argv,
-		(struct call){ .on_line = on_line, .context = context, .limit_ms = STEP_MS }, err);
+	return slurm_call(slurm, "srun_job_view", argv,
+			  (struct call){ .on_line = on_line,
+					 .context = context,
+					 .limit_ms = STEP_MS,
+					 .run_as = job->uid == geteuid() ? 0 : (uid_t)job->uid },
+			  err);
 }

@@ -41,6 +41,8 @@ int slurm_read_job_gres(const struct slurm *slurm, int64_t id, struct job_gres *
 
 /* What squeue does not tell in every release. The job's owner can forge it, through its name. */
 struct slurm_batch {
+	bool has_script;
+	bool may_requeue;
 	bool is_cron;          /* from scrontab */
 	char output[PATH_MAX]; /* where its errors go; empty for srun and salloc, or if in doubt */
 };
@@ -57,19 +59,28 @@ int slurm_read_leader(const struct slurm *slurm, int64_t id, struct slurm_job *j
  * EALREADY if it is back in the queue, as when another of its nodes was quicker. */
 int slurm_requeue(const struct slurm *slurm, const struct slurm_job *job, struct error *err);
 
-/* With all its components. */
-int slurm_cancel_heterogeneous(const struct slurm *slurm, int64_t leader, struct error *err);
+/* These too take a leader, and reach all its components. err->code is EALREADY if it has ended. */
+int slurm_cancel_job(const struct slurm *slurm, const struct slurm_job *job, struct error *err);
+int slurm_signal(const struct slurm *slurm, const struct slurm_job *job, const char *signal,
+		 bool has_script, struct error *err);
 
-/* Reaches the terminal of an srun or salloc; Slurm drops it for a batch job. */
+/* Whether a job that is completing has failed, as against being cancelled or running out of time.
+ */
+bool slurm_job_has_failed(const struct slurm *slurm, const struct slurm_job *job);
+
+/* Reaches the terminal of an srun or salloc, and the output of a batch job whose script runs. */
 int slurm_notify(const struct slurm *slurm, int64_t id, const char *text, struct error *err);
+
+/* Not if its AdminComment is long, has several lines or is JSON. */
+bool slurm_job_takes_remarks(const struct slurm_job *job);
 
 /* Append to the AdminComment of a job that has not ended, unless it says so already. Fails
  * for a comment that could come to harm. */
 int slurm_add_comment(const struct slurm *slurm, const struct slurm_job *job, const char *text,
 		      struct error *err);
 
-/* Run `gpu-nhc job ID --step` once on each node of a running job of this user's, beside its other
- * steps. `config_file` may be NULL. */
+/* Run `gpu-nhc job ID --step` once on each node of a running job, beside its other steps, and as
+ * its owner. `config_file` may be NULL. */
 int slurm_look_into_job(const struct slurm *slurm, const struct slurm_job *job, const char *program,
 			const char *config_file, void (*on_line)(void *context, char *line),
 			void *context, struct error *err);

@@ -7,6 +7,25 @@
 
 #define LONGEST_TIMEOUT_S 3600
 
+/* The kinds that `list` leaves out. A job can always be told. */
+static bool read_allowed(const char *list, unsigned int *forbidden)
+{
+	unsigned int others = ~(1U << RESPONSE_TELL);
+	char copy[64];
+
+	if (!TEXT_FORMAT(copy, "%s", list))
+		return false;
+	for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+		const int kind = text_index(response_names, name);
+
+		if (kind < 0)
+			return false;
+		others &= ~(1U << kind);
+	}
+	*forbidden = others;
+	return true;
+}
+
 static bool read_word(struct plugin_arguments *arguments, const char *word)
 {
 	const char *config = text_after(word, "config=");
@@ -14,8 +33,14 @@ static bool read_word(struct plugin_arguments *arguments, const char *word)
 	const char *timeout = text_after(word, "timeout=");
 	const char *level = text_after(word, "default=");
 	const char *allow_off = text_after(word, "allow_off=");
+	const char *response = text_after(word, "default_fault=");
+	const char *allowed = text_after(word, "allow_fault=");
 	int64_t seconds = 0;
 
+	if (response)
+		return response_parse(response, &arguments->response);
+	if (allowed)
+		return read_allowed(allowed, &arguments->forbidden_responses);
 	if (config && config[0] == '/')
 		arguments->config = config;
 	else if (worker && worker[0] == '/')
@@ -45,12 +70,14 @@ int plugin_arguments_read(struct plugin_arguments *arguments, int count, char *c
 		arguments->config_in_doubt |= strchr(words[i], '/') || strstr(words[i], "conf");
 		rc = error_set(err,
 			       "bad argument '%s' in plugstack.conf; expected config=/PATH, "
-			       "worker=/PATH, timeout=SECONDS, default=basic|deep|off or "
-			       "allow_off=yes|no",
+			       "worker=/PATH, timeout=SECONDS, default=basic|deep|off, "
+			       "allow_off=yes|no, default_fault=tell|requeue|cancel|signal:NAME or "
+			       "allow_fault=requeue,cancel,signal",
 			       words[i]);
 	}
 	arguments->config_in_doubt &= !arguments->config;
 	arguments->allow_off |= arguments->level == LEVEL_OFF;
+	arguments->forbidden_responses &= ~(1U << arguments->response.kind);
 	return rc;
 }
 
@@ -68,4 +95,25 @@ int plugin_arguments_allow(const struct plugin_arguments *arguments, const char 
 	return error_set(err, "--gpu-check=%s is not %s; the allowed values are %s", printable,
 			 asked < 0 ? "known" : "allowed at this site",
 			 arguments->allow_off ? "basic, deep and off" : "basic and deep");
+}
+
+int plugin_arguments_allow_response(const struct plugin_arguments *arguments, const char *value,
+				    struct response *response, struct error *err)
+{
+	struct response asked;
+	const bool known = response_parse(value, &asked);
+	char printable[40];
+
+	if (known && !(arguments->forbidden_responses & 1U << asked.kind)) {
+		*response = asked;
+		return 0;
+	}
+	TEXT_COPY(printable, value);
+	error_set(err, "--gpu-fault=%s is not %s; the allowed values are tell", printable,
+		  known ? "allowed at this site" : "known");
+	for (unsigned int kind = RESPONSE_REQUEUE; response_names[kind]; kind++)
+		if (!(arguments->forbidden_responses & 1U << kind))
+			TEXT_APPEND(err->text, ", %s%s", response_names[kind],
+				    kind == RESPONSE_SIGNAL ? ":NAME (" RESPONSE_SIGNALS ")" : "");
+	return -1;
 }

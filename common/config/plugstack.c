@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "config/slurm_files.h"
 
 #define MOST_FILES 256
 
@@ -93,4 +94,21 @@ void plugstack_read(struct plugstack *stack, const char *slurm_conf, const char 
 	name_beside(stack->path, slurm_conf, named[0] ? named : "plugstack.conf");
 	read_stack(&(struct reading){ stack }, stack->path);
 	stack->count = split(stack->line, stack->words);
+}
+
+static void take_setting(void *named, char *line)
+{
+	for (const char *key, *value; slurm_file_next_pair(&line, &key, &value);)
+		if (strcasecmp(key, "PlugStackConfig") == 0)
+			text_copy(named, PATH_MAX, value);
+}
+
+void plugstack_find(struct plugstack *stack, const char *slurm_conf)
+{
+	char named[PATH_MAX] = "";
+	struct error ignored;
+
+	slurm_file_read(slurm_conf, basename(slurm_conf),
+			&(struct slurm_file_reader){ take_setting, NULL, named }, &ignored);
+	plugstack_read(stack, slurm_conf, named);
 }

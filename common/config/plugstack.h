@@ -17,3 +17,6 @@ struct plugstack {
 
 /* `named` is the value of PlugStackConfig=, or empty. */
 void plugstack_read(struct plugstack *stack, const char *slurm_conf, const char *named);
+
+/* Likewise, with the value that `slurm_conf` gives, and no call to the controller. */
+void plugstack_find(struct plugstack *stack, const char *slurm_conf);

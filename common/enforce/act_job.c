@@ -62,7 +62,8 @@ static void write_to_output(const struct actor *actor, const struct slurm_job *j
 
 struct move {
 	bool requeued;
-	int64_t stranded; /* the leader of a heterogeneous job that may not be requeued; or 0 */
+	/* The leader of a heterogeneous job that may not be requeued; else its id is 0. */
+	struct slurm_job stranded;
 };
 
 /* `or_refuse` is for a job that will not run here whatever comes of it. */
@@ -86,7 +87,7 @@ static struct move requeue(struct actor *actor, const struct job *job, const str
 	if (!move.requeued && !or_refuse)
 		return move;
 	if (!move.requeued && err.code == EPERM && slurm_job_is_heterogeneous(&listed))
-		move.stranded = listed.id;
+		move.stranded = listed;
 	/* Another of its nodes may have written since. */
 	if (slurm_read_job(slurm, listed.address, &latest, &err) == 0)
 		listed = latest;
@@ -137,8 +138,9 @@ void act_on_job(struct actor *actor, const struct job *job, const struct job_dec
 		tell_job(actor, job, broken ? "is refused by" : "runs on the degraded node",
 			 &decision->fault);
 	/* After a failed prolog, Slurm 26.05 would leave it running, with all its nodes. */
-	if (move.stranded && slurm_cancel_heterogeneous(&actor->slurm, move.stranded, &err) < 0)
-		log_error("job %lld: cannot cancel it: %s", (long long)move.stranded, err.text);
+	if (move.stranded.id && slurm_cancel_job(&actor->slurm, &move.stranded, &err) < 0 &&
+	    err.code != EALREADY)
+		log_error("job %lld: cannot cancel it: %s", (long long)move.stranded.id, err.text);
 }
 
 /* A prolog that requeues and then succeeds sends a batch job back, and leaves the node in service.

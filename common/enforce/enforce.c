@@ -9,6 +9,7 @@
 #include "enforce/act.h"
 #include "enforce/boot_wait.h"
 #include "enforce/drain_record.h"
+#include "enforce/job_hits.h"
 #include "enforce/journal.h"
 #include "enforce/probe_plan.h"
 #include "enforce/remember.h"
@@ -32,6 +33,11 @@
 static bool is_prolog(const struct run *run)
 {
 	return run->job && run->job->stage == JOB_STARTING;
+}
+
+static bool is_epilog(const struct run *run)
+{
+	return run->job && run->job->stage == JOB_ENDED;
 }
 
 static bool may_kill(const struct config *config)
@@ -188,16 +194,12 @@ static enum test_occasion find_test_due(const struct setup *setup, const struct 
 									      : TEST_NOT_DUE;
 }
 
-int enforce_run(struct setup *setup, const struct run *run, struct outcome *outcome,
-		struct error *err)
+static void read_hardware(const struct setup *setup, const struct run *run, struct state *state,
+			  struct deadline deadline, struct survey *survey)
 {
 	const struct config *config = &setup->config;
 	const bool health = !run->job;
-	const int64_t started = time(NULL);
-	const struct deadline began = deadline_in(0);
 	const struct deadline cuda_ends = deadline_in(CUDA_ENDS_AFTER_MS);
-	const struct deadline deadline =
-		deadline_in((health ? config->health_deadline_s : config->hook_deadline_s) * 1000);
 	struct nvml_sessions sessions = { 0 };
 	const struct survey_request request = {
 		.job = run->job,
@@ -208,6 +210,25 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 		.latest = deadline_in(health ? 0 : COLD_GPUS_MS),
 		.sessions = &sessions,
 	};
+
+	survey_read(survey, setup, state, &request);
+	if (is_prolog(run))
+		boot_wait(survey, setup, state, request);
+	if (!health)
+		survey_test_cuda(survey, setup, state, &request,
+				 deadline_within(cuda_ends, config->cuda_deadline_s * 1000));
+	survey_close_sessions(survey, setup, state, &sessions);
+}
+
+int enforce_run(struct setup *setup, const struct run *run, struct outcome *outcome,
+		struct error *err)
+{
+	const struct config *config = &setup->config;
+	const bool health = !run->job;
+	const int64_t started = time(NULL);
+	const struct deadline began = deadline_in(0);
+	const struct deadline deadline =
+		deadline_in((health ? config->health_deadline_s : config->hook_deadline_s) * 1000);
 	struct state state;
 	struct actor actor = { .slurm = { &setup->catalog, config, deadline },
 			       .state = &state,
@@ -218,6 +239,7 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 					   .earlier = &state,
 					   .node = &actor.node,
 					   .health_run = health,
+					   .unscheduled = run->unscheduled,
 					   .probe = run->probe,
 					   .outcome = outcome };
 
@@ -227,13 +249,12 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 	setup->catalog.granted[TIER_CONTROL] = config->mode == MODE_ENFORCE;
 	read_state(config, &state, outcome);
 	account_for_config(setup, &actor);
-	survey_read(&outcome->survey, setup, &state, &request);
-	if (is_prolog(run))
-		boot_wait(&outcome->survey, setup, &state, request);
-	if (!health)
-		survey_test_cuda(&outcome->survey, setup, &state, &request,
-				 deadline_within(cuda_ends, config->cuda_deadline_s * 1000));
-	survey_close_sessions(&outcome->survey, setup, &state, &sessions);
+	if (run->inspected) {
+		outcome->survey = run->inspected->survey;
+		run->inspected->survey = (struct survey){ .whole_node = false };
+	} else {
+		read_hardware(setup, run, &state, deadline, &outcome->survey);
+	}
 	if (!health)
 		actor.slurm.deadline = deadline_in(HOOK_SLURM_MS);
 	/* An admin may have lifted our drain. A hook on a healthy node calls nobody. */
@@ -245,7 +266,7 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 
 	/* Any user can fill the disk, and no later run could then count this one. A busy lock
 	 * is different: only root can hold it, and it passes. */
-	if (health && !saved && unsaved.code != EWOULDBLOCK)
+	if (health && !run->unscheduled && !saved && unsaved.code != EWOULDBLOCK)
 		faults_confirm_all(&state.faults);
 	actor.may_undrain = health && saved;
 	actor.awaits_test = actor.may_undrain && actor.node.drained &&
@@ -257,18 +278,22 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 		act_on_training(&actor, run->job);
 		act_on_deep_check(&actor, run->job);
 	}
-	if (!actor.controller_silent)
+	if (!actor.controller_silent) {
 		wedge_recognise(&actor.slurm, &state, run->job, outcome);
+		job_hits_attend(&actor.slurm, &state, actor.node.drained || actor.node.down,
+				is_prolog(run) || is_epilog(run) ? run->job : NULL, outcome);
+	}
 	wedge_stop_user(&actor.slurm, run->job, outcome);
 	if (health && !saved)
 		events_add(&outcome->events, "unknown", "%s cannot keep its state", config->node);
 	remember_add_standing(&state, &outcome->findings);
 	LIST_EACH (trouble, &outcome->troubles)
 		*LIST_APPEND(&outcome->findings) = *trouble;
-	journal_publish(setup, run->job, outcome);
+	if (!is_epilog(run))
+		journal_publish(setup, run->job, outcome);
 	if (health)
 		tidy_job_records(config, &actor, started);
-	if (health && saved && !actor.controller_silent)
+	if (health && !run->unscheduled && saved && !actor.controller_silent)
 		outcome->test_due = find_test_due(setup, &actor, started);
 	outcome->state = state;
 	if (health && saved)

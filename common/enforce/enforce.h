@@ -17,10 +17,15 @@ struct probe_result {
 };
 
 struct run {
-	const struct job *job;            /* NULL in a health run; otherwise starting or ended */
+	const struct job *job; /* NULL in a health run; otherwise starting, failing or ended */
 	const struct job_record *record;  /* that the job's prolog made in this boot, or NULL */
 	bool steps_print_notices;         /* the plugin is there to print outcome->notice */
 	const struct probe_result *probe; /* for the health run that follows a probe; or NULL */
+	bool unscheduled; /* a health run between the regular ones, which is not counted among them
+			   */
+	/* What enforce_inspect has just found; the run takes its survey, and reads nothing. Or
+	 * NULL. */
+	struct outcome *inspected;
 	/* Called as soon as the job is known to be refused, before Slurm is; may be NULL. */
 	void (*on_refusal)(void);
 };
@@ -33,6 +38,7 @@ void enforce_inspect(const struct setup *setup, struct survey_request request,
 		     struct outcome *outcome);
 
 /* Returns -1, having done nothing, only if the setup has no state directory. All other trouble of
- * our own is logged and becomes an `unknown` finding. Call outcome_free whatever the result. */
+ * our own is logged and becomes an `unknown` finding. Call outcome_free whatever the result.
+ * An epilog has more to add, and calls journal_publish itself. */
 int enforce_run(struct setup *setup, const struct run *run, struct outcome *outcome,
 		struct error *err);

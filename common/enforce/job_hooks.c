@@ -9,9 +9,12 @@
 #include "base/text.h"
 #include "cluster/expedite.h"
 #include "cluster/job.h"
+#include "enforce/job_hits.h"
+#include "enforce/journal.h"
 #include "enforce/wedge.h"
 #include "load/runner.h"
 #include "policy/blame.h"
+#include "policy/hit.h"
 #include "read/readers.h"
 #include "report/job_words.h"
 #include "state/job_store.h"
@@ -23,12 +26,17 @@
 #define STEP_SLURM_MS 4000
 /* For the two calls that decide on an expedited requeue. */
 #define RESTART_MS 12000
+/* An epilog tells its job within the first, and leaves the rest of its time for the admin's news.
+ */
+#define TELLING_MS 15000
+#define TELLING_ENDS_AFTER_MS 50000
 
 struct look {
 	const struct setup *setup;
 	const struct job *job;
 	const struct outcome *outcome;
 	struct incident lead; /* of a failed task; its count is 0 if there is none */
+	bool lead_is_known;   /* the user heard of it while the job ran */
 };
 
 static struct evidence evidence_of(const struct look *look)
@@ -186,6 +194,8 @@ bool hook_epilog(struct setup *setup, struct run run, struct outcome *outcome)
 {
 	const struct config *config = &setup->config;
 	struct job job = *run.job;
+	const struct deadline telling_ends = deadline_in(TELLING_ENDS_AFTER_MS);
+	struct job_ending ending = { .exited_with_zero = job.exited_with_zero };
 	struct job_record at_start;
 	struct job_record record = { .refused = false };
 	struct error err;
@@ -202,14 +212,16 @@ bool hook_epilog(struct setup *setup, struct run run, struct outcome *outcome)
 				     &(struct look){ setup, &job, outcome }, &err) < 0)
 			log_unsaved(job.id, &err);
 		log_incidents(&record);
+		ending.restarts_anyway = calls_for_restart(setup, &record);
+		job_hits_attend_ended(&(struct slurm){ &setup->catalog, config,
+						       deadline_within(telling_ends, TELLING_MS) },
+				      &record, ending, outcome);
+		journal_publish(setup, &job, outcome);
 		job_store_prune(config->state_dir, config->job_keep_s);
 	}
-
-	const bool restart = calls_for_restart(setup, &record);
-
 	job_record_free(&record);
 	job_record_free(&at_start);
-	return restart;
+	return ending.restarts_anyway;
 }
 
 /* Those since the last try that ran, which has told of any before it. */
@@ -268,8 +280,10 @@ static void explain_failure(struct job_record *record, void *context)
 
 	const struct incident *lead = blame_explain_failure(record);
 
-	if (lead)
+	if (lead) {
 		look->lead = *lead;
+		look->lead_is_known = hit_was_announced(record, lead);
+	}
 	/* The rest are its symptoms, or matter less. */
 	LIST_EACH (incident, &record->incidents)
 		incident->told = incident->count;
@@ -285,7 +299,7 @@ static void remark_fault(struct setup *setup, const struct job_record *record,
 	struct error err;
 
 	setup->catalog.granted[TIER_CONTROL] = true;
-	if (slurm_read_job_by_id(&slurm, record->job.id, &job, &err) < 0 ||
+	if (slurm_read_leader(&slurm, record->job.id, &job, &err) < 0 ||
 	    slurm_add_comment(&slurm, &job, remark.text, &err) < 0)
 		log_notice("job %lld: its AdminComment was left as it is: %s",
 			   (long long)record->job.id, err.text);
@@ -306,6 +320,19 @@ static void report_failure(struct setup *setup, const struct job_record *record,
 		remark_fault(setup, record, lead);
 }
 
+/* The job may go on, or hang, so this cannot be left to its epilog. */
+static void enforce_hit(struct setup *setup, const struct job_record *record,
+			struct outcome *inspected)
+{
+	struct job job = record->job;
+	struct outcome outcome;
+
+	job.stage = JOB_FAILING;
+	check(setup, &(struct run){ .job = &job, .record = record, .inspected = inspected },
+	      &outcome);
+	outcome_free(&outcome);
+}
+
 void hook_task_failed(struct setup *setup, int64_t id, user_teller *tell)
 {
 	const char *state_dir = setup->config.state_dir;
@@ -324,9 +351,12 @@ void hook_task_failed(struct setup *setup, int64_t id, user_teller *tell)
 		if (job_store_update(state_dir, id, &record, explain_failure, &look, &err) < 0)
 			log_unsaved(id, &err);
 	}
-	if (look.lead.count)
+	if (look.lead.count && !look.lead_is_known)
 		report_failure(setup, &record, &look.lead, tell);
 	store_add_stuck(state_dir, &outcome.state.stuck);
+	if (setup->config.mode == MODE_ENFORCE &&
+	    hit_find_unreported(&record, &outcome.state.faults))
+		enforce_hit(setup, &record, &outcome);
 	job_record_free(&record);
 	outcome_free(&outcome);
 }

@@ -16,7 +16,8 @@ typedef void user_teller(const char *line);
  * tries were moved. */
 void hook_step_start(const struct setup *setup, int64_t id, bool restarted, user_teller *tell);
 
-/* Tell what explains the failure, if anything does. It leaves any drain to the epilog. */
+/* Tell what explains the failure, if anything does. If that is a broken device of the job's, also
+ * drain the node, and do what the job asked for. */
 void hook_task_failed(struct setup *setup, int64_t id, user_teller *tell);
 
 /* Bring a running job's record up to now, in memory alone. */

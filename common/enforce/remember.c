@@ -110,7 +110,8 @@ static struct sighting describe_run(const struct state *state, const struct obse
 		.uptime_s = host->uptime_s.value,
 		.runs_to_open = seen->health_run ? config->degraded_runs : 1,
 		.runs_to_close = config->clean_runs,
-		.counts = seen->health_run && state->health_serial == seen->earlier->health_serial,
+		.counts = seen->health_run && !seen->unscheduled &&
+			  state->health_serial == seen->earlier->health_serial,
 		.conclusive =
 			seen->health_run && !is_paused(seen) && !checks_in_boot_grace(config, host),
 		.for_job = !seen->health_run,

@@ -9,6 +9,7 @@ struct observation {
 	const struct state *earlier;   /* as it was before the survey and `node` were read */
 	const struct slurm_node *node; /* may be not known */
 	bool health_run;
+	bool unscheduled;
 	const struct probe_result *probe; /* may be NULL */
 	struct outcome *outcome; /* has the survey, and receives the verdicts and any events */
 };

@@ -1,5 +1,7 @@
 #include "enforce/standing.h"
 
+#include <string.h>
+
 #include "base/duration.h"
 #include "base/text.h"
 #include "cluster/slurm.h"
@@ -127,4 +129,10 @@ const struct event *standing_evidence(const struct standing *standing, const str
 		if (event->evidence[0] && event->time >= fault->since)
 			return event;
 	return NULL;
+}
+
+bool standing_is_hit_by(const struct event *event, const struct fault *fault)
+{
+	return strcmp(event->kind, "job_hit") == 0 && event->time >= fault->since &&
+	       strcmp(event->device, fault->finding.device.name) == 0;
 }

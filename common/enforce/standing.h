@@ -35,3 +35,6 @@ struct note standing_remedy(const struct standing *standing, const struct fault 
 
 /* The first event with evidence since the fault opened, or NULL. */
 const struct event *standing_evidence(const struct standing *standing, const struct fault *fault);
+
+/* Whether the event tells of a job that was hit on the fault's device since the fault opened. */
+bool standing_is_hit_by(const struct event *event, const struct fault *fault);

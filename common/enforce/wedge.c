@@ -136,7 +136,7 @@ void wedge_stop_user(const struct slurm *slurm, const struct job *job, struct ou
 				(long long)wedge->runs, wedge->fault.message, (long long)run->id,
 				slurm->config->node)
 				->text);
-	if (job && job_run_same(job_run_of(job), *run))
+	if (job && job->stage == JOB_ENDED && job_run_same(job_run_of(job), *run))
 		write_to_output(slurm, job, wedge);
 	if (slurm->config->job_comment)
 		remark_on_held(slurm, &held, wedge);

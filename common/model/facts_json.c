@@ -112,6 +112,7 @@ static const struct field gpu_fields[] = {
 	HEALTH(fabric_health),
 	HEALTH(fabric_mask),
 	HEALTH(utilization),
+	HEALTH(memory_utilization),
 	HEALTH(performance_state),
 	HEALTH(persistence),
 	HEALTH(inforom_corrupt),

@@ -89,6 +89,8 @@ struct gpu_health {
 	struct fact fabric_health;
 	struct fact fabric_mask; /* NVML's; see enum fabric_condition */
 	struct fact utilization;
+	struct fact
+		memory_utilization; /* the percentage of time in which memory was read or written */
 	struct fact performance_state;
 	struct fact persistence;
 	struct fact inforom_corrupt;

@@ -3,6 +3,9 @@
 
 #include "parse/kernel_rules.h"
 
+/* A read into a smaller buffer than the record loses the record. */
+#define KMSG_RECORD_SIZE 8192
+
 struct kmsg_record {
 	bool from_kernel; /* anyone who may write to the log gets another facility */
 	int64_t sequence;

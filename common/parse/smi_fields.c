@@ -116,6 +116,7 @@ static const struct smi_field gpu_fields[] = {
 	{ "health", "access_timeout_recovery", READ_CONDITION, AT(health.fabric_mask),
 	  FABRIC_ACCESS_TIMED_OUT },
 	{ "utilization", "gpu gpu_util", READ_NUMBER, AT(health.utilization) },
+	{ "utilization", "memory memory_util", READ_NUMBER, AT(health.memory_utilization) },
 	{ NULL, "performance_state", READ_NUMBER, AT(health.performance_state) },
 };
 

@@ -76,16 +76,32 @@ static void note_start(const struct inquiry *inquiry UNUSED, struct job_part *pa
 				    counters->items[i].value);
 }
 
+/* An open fault or a finding has no source, and the kernel's record or the counter behind it does.
+ */
+static bool supersedes(const struct incident *later, const struct incident *earlier)
+{
+	const bool as_grave = later->lethal >= earlier->lethal &&
+			      later->finding.status >= earlier->finding.status &&
+			      later->finding.severity >= earlier->finding.severity;
+
+	if (earlier->when != later->when ||
+	    !finding_same_subject(&earlier->finding, &later->finding))
+		return false;
+	if (earlier->source[0])
+		return strcmp(earlier->source, later->source) == 0;
+	return as_grave || (!later->source[0] && !earlier->reported);
+}
+
 static void enter(struct job_record *record, const struct incident *incident)
 {
 	LIST_EACH (earlier, &record->incidents) {
-		if (earlier->when == incident->when &&
-		    strcmp(earlier->source, incident->source) == 0 &&
-		    finding_same_subject(&earlier->finding, &incident->finding)) {
-			const int64_t told = earlier->told;
+		if (supersedes(incident, earlier)) {
+			const struct incident heard = *earlier;
 
 			*earlier = *incident;
-			earlier->told = told;
+			earlier->told = heard.told;
+			earlier->reported = heard.reported;
+			earlier->announced = heard.announced;
 			return;
 		}
 	}

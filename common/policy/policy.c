@@ -8,8 +8,7 @@
 /* Up to so many nodes, each health run past the limit counts again. */
 #define SMALL_CLUSTER 100
 
-/* A broken fault leads, and then the table's order, which puts causes first. */
-static bool leads(const struct finding *a, const struct finding *b)
+bool policy_leads(const struct finding *a, const struct finding *b)
 {
 	const struct check *check_a = check_find(a->check);
 	const struct check *check_b = check_find(b->check);
@@ -24,7 +23,7 @@ static const struct fault *find_lead(const struct faults *faults)
 	const struct fault *lead = NULL;
 
 	LIST_EACH (fault, faults)
-		if (!fault->dormant && (!lead || leads(&fault->finding, &lead->finding)))
+		if (!fault->dormant && (!lead || policy_leads(&fault->finding, &lead->finding)))
 			lead = fault;
 	return lead;
 }
@@ -293,7 +292,7 @@ struct job_decision policy_for_job(const struct faults *faults, const struct job
 
 	LIST_EACH (fault, faults)
 		if (!fault->dormant && policy_concerns_job(&fault->finding, job, devices) &&
-		    (!lead || leads(&fault->finding, lead)))
+		    (!lead || policy_leads(&fault->finding, lead)))
 			lead = &fault->finding;
 	if (!lead)
 		return (struct job_decision){ .action = JOB_RUN };

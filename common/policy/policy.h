@@ -87,3 +87,7 @@ bool policy_census_says_wait(const struct drain_census *census, struct portion l
 /* Likewise, and it kept every standing fault from draining the node. */
 bool policy_counted_past_limit(const struct state *state, const struct config *config,
 			       bool health_run, struct fact uptime_s);
+
+/* Which of two failures is named first: a broken one, and then by the table of checks, which puts
+ * causes first. */
+bool policy_leads(const struct finding *a, const struct finding *b);

@@ -11,8 +11,6 @@
 #include "read/attribute.h"
 #include "read/readers.h"
 
-/* A smaller buffer than the record loses the record. */
-#define RECORD_SIZE 8192
 #define TAIL_RECORDS 200
 #define OWN_SCAN_MS 500
 /* A reader is killed sooner. */
@@ -78,7 +76,7 @@ static int take_line(void *context, char *line, size_t length UNUSED, struct err
 static int scan_log(int fd, struct scan *scan, struct deadline deadline, struct error *err)
 {
 	struct lines lines = { .handle = take_line, .context = scan };
-	char buffer[RECORD_SIZE];
+	char buffer[KMSG_RECORD_SIZE];
 	int rc = 0;
 
 	while (rc == 0) {

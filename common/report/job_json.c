@@ -19,6 +19,7 @@ static const struct field part_fields[] = {
 
 static const struct field live_fields[] = {
 	FIELD(struct gpu_health, utilization, "utilization_percent", FIELD_FACT),
+	FIELD(struct gpu_health, memory_utilization, "memory_utilization_percent", FIELD_FACT),
 	FIELD(struct gpu_health, memory_used_mib, "memory_used_mib", FIELD_FACT),
 	FIELD(struct gpu_health, memory_total_mib, "memory_total_mib", FIELD_FACT),
 	FIELD(struct gpu_health, temperature, "temperature_c", FIELD_FACT),
@@ -45,11 +46,13 @@ void job_json_add_note(json_t *document, const char *node, const char *text)
 
 static json_t *record_to_json(const struct job_record *record)
 {
-	return json_pack("{sI ss sb sb ss* ss*}", "restarts", (json_int_t)record->job.restarts,
-			 "gpu_check", check_level_names[record->job.level], "exact",
-			 !record->devices.doubt[0], "refused", record->refused, "started",
-			 record->started ? moment_format(record->started).text : NULL, "ended",
-			 record->ended ? moment_format(record->ended).text : NULL);
+	return json_pack(
+		"{sI ss ss sb sb sb ss* ss*}", "restarts", (json_int_t)record->job.restarts,
+		"gpu_check", check_level_names[record->job.level], "gpu_fault",
+		response_format(&record->job.response).text, "multi_node", record->job.multi_node,
+		"exact", !record->devices.doubt[0], "refused", record->refused, "started",
+		record->started ? moment_format(record->started).text : NULL, "ended",
+		record->ended ? moment_format(record->ended).text : NULL);
 }
 
 static void add_processes(json_t *document, const struct job_record *record,

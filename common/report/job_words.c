@@ -6,7 +6,10 @@
 
 #define OPENING "[gpu-nhc: "
 #define FAULT "hardware fault on "
-#define MOVED "try %lld moved from "
+#define TRY "try %lld "
+#define MOVED "moved from "
+#define RUNNING " while it ran"
+#define SIGNALLED "signalled from "
 #define LONGEST_FAULT 160
 
 static const char *verdict(const struct job_record *record, const struct incident *incident)
@@ -48,19 +51,68 @@ struct note job_words_failure(const struct job_record *record, const struct inci
 	return line;
 }
 
+struct job_notice job_words_hit(const struct hit_news *news)
+{
+	struct job_notice line = { "gpu-nhc:" };
+
+	if (news->hit)
+		TEXT_APPEND(line.text, " %s", job_words_failure(news->record, news->hit).text);
+	if (news->corrupts)
+		TEXT_APPEND(line.text, " Distrust the job's results, whatever its exit status.");
+	if (news->sequel.text[0])
+		TEXT_APPEND(line.text, " %s", news->sequel.text);
+	return line;
+}
+
+struct note job_words_sequel(const struct response *response, enum obstacle obstacle)
+{
+	static const char *const obstacles[] = {
+		[OBSTACLE_DOUBT] = "the device may be another job's",
+		[OBSTACLE_NOT_MOVABLE] = "Slurm cannot requeue it",
+		[OBSTACLE_CRON] = "it is from scrontab",
+		[OBSTACLE_MOVES] = "it has been moved three times",
+	};
+	struct note sequel;
+
+	_Static_assert(MOST_MOVES == 3, "the words above give the number");
+	if (!response || response->kind == RESPONSE_TELL)
+		TEXT_FORMAT(sequel.text, "If the job hangs, cancel it.");
+	else if (obstacle)
+		TEXT_FORMAT(sequel.text, "Despite --gpu-fault=%s the job is left alone, as %s.",
+			    response_format(response).text, obstacles[obstacle]);
+	else if (response->kind == RESPONSE_SIGNAL)
+		TEXT_FORMAT(sequel.text, "The job is sent SIG%s.", response->signal);
+	else
+		TEXT_FORMAT(sequel.text, "The job is being %s.",
+			    response->kind == RESPONSE_REQUEUE ? "requeued" : "cancelled");
+	return sequel;
+}
+
+struct note job_words_owner(const struct job *job)
+{
+	struct note owner;
+
+	if (job->user[0])
+		TEXT_COPY(owner.text, job->user);
+	else
+		TEXT_FORMAT(owner.text, "uid %lld", (long long)job->uid);
+	return owner;
+}
+
 struct reason job_words_remark(enum remark_kind kind, int64_t restarts, const char *node,
 			       const char *fault)
 {
 	static const char *const openings[] = {
-		[REMARK_FAULT] = FAULT, [REMARK_REFUSED] = "refused by ", [REMARK_HELD] = "held by "
+		[REMARK_FAULT] = FAULT,         [REMARK_REFUSED] = "refused by ",
+		[REMARK_HELD] = "held by ",     [REMARK_MOVED] = MOVED,
+		[REMARK_MOVED_RUNNING] = MOVED, [REMARK_SIGNALLED] = SIGNALLED,
 	};
 	struct reason remark = { OPENING };
 
-	if (kind == REMARK_MOVED)
-		TEXT_APPEND(remark.text, MOVED, (long long)restarts + 1);
-	else
-		TEXT_APPEND(remark.text, "%s", openings[kind]);
-	TEXT_APPEND(remark.text, "%s: %.*s", node, LONGEST_FAULT, fault);
+	if (kind >= REMARK_MOVED)
+		TEXT_APPEND(remark.text, TRY, (long long)restarts + 1);
+	TEXT_APPEND(remark.text, "%s%s%s: %.*s", openings[kind], node,
+		    kind == REMARK_MOVED_RUNNING ? RUNNING : "", LONGEST_FAULT, fault);
 	/* A bracket would end the remark, and a bar a field of sacct's. */
 	for (char *at = remark.text + 1; (at = strpbrk(at, "[]|"));)
 		*at = ' ';
@@ -80,23 +132,74 @@ const char *job_words_next_remark(const char *comment, struct note *remark)
 	return start + strcspn(start, "]");
 }
 
-bool job_words_moved(const char *comment, int64_t restarts, struct note *line)
+/* What follows `deed` in the first remark that tells it of that try. */
+static bool find_deed(const char *comment, int64_t restarts, const char *deed, struct note *rest)
 {
 	struct note remark;
 	char wanted[48];
 
-	TEXT_FORMAT(wanted, MOVED, (long long)restarts + 1);
+	TEXT_FORMAT(wanted, TRY "%s", (long long)restarts + 1, deed);
 	while ((comment = job_words_next_remark(comment, &remark))) {
 		if (text_after(remark.text, wanted)) {
-			TEXT_FORMAT(line->text, "an earlier try of this job was moved from %s",
-				    text_after(remark.text, wanted));
+			TEXT_COPY(rest->text, text_after(remark.text, wanted));
 			return true;
 		}
 	}
 	return false;
 }
 
-bool job_words_is_fault(const char *remark)
+bool job_words_moved(const char *comment, int64_t restarts, struct note *line)
 {
-	return text_after(remark, FAULT) != NULL;
+	struct note rest;
+
+	if (!find_deed(comment, restarts, MOVED, &rest))
+		return false;
+	TEXT_FORMAT(line->text, "an earlier try of this job was " MOVED "%s", rest.text);
+	return true;
+}
+
+bool job_words_signaller(const char *comment, int64_t restarts, struct note *node)
+{
+	if (!find_deed(comment, restarts, SIGNALLED, node))
+		return false;
+	node->text[strcspn(node->text, ":")] = '\0';
+	return true;
+}
+
+static bool is_move(const struct note *remark)
+{
+	return text_after(remark->text, "try ") && strstr(remark->text, " " MOVED);
+}
+
+int64_t job_words_count_moves(const char *comment)
+{
+	struct note remark;
+	int64_t moves = 0;
+
+	while ((comment = job_words_next_remark(comment, &remark)))
+		moves += is_move(&remark) && strstr(remark.text, RUNNING ": ");
+	return moves;
+}
+
+static bool has_since_last_move(const char *comment, const char *start)
+{
+	struct note remark;
+	bool found = false;
+
+	while ((comment = job_words_next_remark(comment, &remark)))
+		found = !is_move(&remark) && (found || text_after(remark.text, start));
+	return found;
+}
+
+bool job_words_ends_in_fault(const char *comment)
+{
+	return has_since_last_move(comment, FAULT);
+}
+
+bool job_words_names_fault_on(const char *comment, const char *node)
+{
+	struct note start;
+
+	TEXT_FORMAT(start.text, FAULT "%s: ", node);
+	return has_since_last_move(comment, start.text);
 }

@@ -144,6 +144,10 @@ json_t *report_event_to_json(const struct event *event, const char *state_dir)
 	if (event->evidence[0])
 		json_object_set_new(object, "evidence",
 				    json_sprintf("%s/%s", state_dir, event->evidence));
+	if (fact_measured(event->job))
+		json_object_set_new(object, "job", json_integer(event->job.value));
+	public_set_text(object, "user", event->user);
+	public_set_text(object, "device", event->device);
 	return object;
 }
 

@@ -20,6 +20,9 @@ static const struct field event_fields[] = {
 	FIELD(struct event, kind, "event", FIELD_TEXT),
 	FIELD(struct event, text, "text", FIELD_TEXT),
 	FIELD(struct event, evidence, "evidence", FIELD_TEXT),
+	FIELD(struct event, job, "job", FIELD_FACT),
+	FIELD(struct event, user, "user", FIELD_TEXT),
+	FIELD(struct event, device, "device", FIELD_TEXT),
 	{ 0 },
 };
 
@@ -78,7 +81,7 @@ static bool is_echo(const struct events *history, const struct event *event)
 	for (size_t i = history->count; strcmp(event->kind, "drain") == 0 && i-- > 0;) {
 		const struct event *earlier = &history->items[i];
 
-		if (!text_has_word("requeue refuse", " ", earlier->kind))
+		if (!text_has_word("requeue refuse job_hit cancel signal", " ", earlier->kind))
 			return strcmp(earlier->text, event->text) == 0 &&
 			       llabs(event->time - earlier->time) <= ECHO_S;
 	}

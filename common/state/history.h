@@ -1,6 +1,7 @@
 /* What was done to the node, and when: history.json, and the evidence of each drain. */
 #pragma once
 
+#include "model/job.h"
 #include "state/state.h"
 
 #define MOST_HISTORY 200
@@ -12,6 +13,11 @@ struct event {
 	char kind[24]; /* docs/draining.md lists them */
 	char text[REASON_SIZE * 2];
 	char evidence[EVIDENCE_NAME_SIZE]; /* a path within the state directory, or empty */
+
+	/* Of a running job that a fault has hit. */
+	struct fact job;
+	char user[USER_NAME_SIZE];
+	char device[sizeof(((struct device *)0)->name)];
 };
 
 struct events {

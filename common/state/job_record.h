@@ -22,7 +22,9 @@ struct incident {
 	 */
 	char source[MESSAGE_SIZE];
 	int64_t count;
-	int64_t told; /* what `count` was when the user last heard of it */
+	int64_t told;   /* what `count` was when the user last heard of it */
+	bool reported;  /* as a hit, to the admin */
+	bool announced; /* and to the user, while the job ran */
 };
 
 /* A GPU, a NIC, or a PCIe function on the way to one. */
@@ -43,6 +45,8 @@ struct job_record {
 	struct fact start_uptime_s;
 	struct fact log_mark; /* the first kernel record after the prolog */
 	bool refused;
+	bool responded; /* job.response has been carried out, or found impossible */
+	bool warned_of_corruption;
 	struct job_devices devices;
 	struct pci_set shared;      /* the GPUs that another job had at the same time */
 	struct pci_set cuda_passed; /* in the deep check */

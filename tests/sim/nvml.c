@@ -395,7 +395,11 @@ unsigned int nvmlDeviceGetEnforcedPowerLimit(nv_device gpu, unsigned int *milliw
 
 unsigned int nvmlDeviceGetUtilizationRates(nv_device gpu, nv_utilization *utilization)
 {
-	return answer(gpu, "utilization", 0, &utilization->gpu);
+	const unsigned int result = answer(gpu, "utilization", 0, &utilization->gpu);
+
+	return result ? result
+		      : answer(gpu, "memory_utilization", utilization->gpu / 2,
+			       &utilization->memory);
 }
 
 unsigned int nvmlDeviceGetPerformanceState(nv_device gpu, unsigned int *state)

@@ -225,6 +225,7 @@ void amdgpu_read(const struct source *source, const struct gpu *known, struct gp
 		tallies_set(&health->counters, "pcie_replays",
 			    read_count(&card, "pcie_replay_count"));
 		health->utilization = read_count(&card, "gpu_busy_percent");
+		health->memory_utilization = read_count(&card, "mem_busy_percent");
 		gpu->narrows_when_idle = has_levels_of_several_widths(&card);
 	} else {
 		gpu->narrows_when_idle = true;

@@ -116,6 +116,7 @@ static void read_clocks(struct query *query)
 	query->health->slowdown = query_outcome(query, (int64_t)reasons, 0, UINT16_MAX);
 	ASK(query, nvmlDeviceGetUtilizationRates, &utilization);
 	query->health->utilization = query_outcome(query, utilization.gpu, 0, 100);
+	query->health->memory_utilization = query_outcome(query, utilization.memory, 0, 100);
 	ASK(query, nvmlDeviceGetPerformanceState, &state);
 	query->health->performance_state = state == NV_PSTATE_UNKNOWN
 						   ? fact_absent()
