@@ -55,6 +55,8 @@ libcommon_a_SOURCES = \
 	common/base/lines.h \
 	common/base/list.c \
 	common/base/list.h \
+	common/base/literals.c \
+	common/base/literals.h \
 	common/base/log.c \
 	common/base/log.h \
 	common/base/macros.h \
@@ -110,6 +112,8 @@ libcommon_a_SOURCES = \
 	common/check/host.c \
 	common/check/infiniband.c \
 	common/check/ipmi.c \
+	common/check/job_log.c \
+	common/check/job_log.h \
 	common/check/judge.c \
 	common/check/judge.h \
 	common/check/kernel.c \
@@ -274,6 +278,8 @@ libcommon_a_SOURCES = \
 	common/model/device.h \
 	common/model/disks.c \
 	common/model/disks.h \
+	common/model/explanation.c \
+	common/model/explanation.h \
 	common/model/fact.h \
 	common/model/facts.c \
 	common/model/facts.h \
@@ -287,6 +293,7 @@ libcommon_a_SOURCES = \
 	common/model/gpu_records.h \
 	common/model/host.h \
 	common/model/job.h \
+	common/model/job_log.h \
 	common/model/load.c \
 	common/model/load.h \
 	common/model/network.c \
@@ -322,6 +329,8 @@ libcommon_a_SOURCES = \
 	common/parse/ethtool.c \
 	common/parse/ethtool.h \
 	common/parse/ethtool_module.c \
+	common/parse/fabric_manager.c \
+	common/parse/fabric_manager.h \
 	common/parse/format.c \
 	common/parse/format.h \
 	common/parse/gpu_metrics.c \
@@ -334,6 +343,10 @@ libcommon_a_SOURCES = \
 	common/parse/ibnetdiscover.c \
 	common/parse/job_gres.c \
 	common/parse/job_gres.h \
+	common/parse/job_log.c \
+	common/parse/job_log.h \
+	common/parse/job_rules.c \
+	common/parse/job_rules.h \
 	common/parse/json_text.c \
 	common/parse/json_text.h \
 	common/parse/kernel_log.c \
@@ -356,6 +369,8 @@ libcommon_a_SOURCES = \
 	common/parse/perftest.h \
 	common/parse/queue.c \
 	common/parse/rocm_smi.c \
+	common/parse/saved_input.c \
+	common/parse/saved_input.h \
 	common/parse/saved_text.c \
 	common/parse/saved_text.h \
 	common/parse/sel_text.c \
@@ -369,7 +384,13 @@ libcommon_a_SOURCES = \
 	common/parse/smi_topo.c \
 	common/parse/smi_xml.c \
 	common/parse/smi_xml.h \
+	common/parse/table_text.c \
+	common/parse/table_text.h \
 	common/parse/versions.c \
+	common/parse/worse.c \
+	common/parse/worse.h \
+	common/parse/wrappers.c \
+	common/parse/wrappers.h \
 	common/policy/blame.c \
 	common/policy/blame.h \
 	common/policy/hit.c \
@@ -445,6 +466,9 @@ libcommon_a_SOURCES = \
 	common/report/benchmarks_json.h \
 	common/report/colour.c \
 	common/report/colour.h \
+	common/report/explanation_json.c \
+	common/report/explanation_report.h \
+	common/report/explanation_text.c \
 	common/report/inventory_json.c \
 	common/report/inventory_json.h \
 	common/report/job_activity.c \
@@ -526,6 +550,8 @@ libcommon_a_SOURCES = \
 	common/survey/log_devices.h \
 	common/survey/saved_files.c \
 	common/survey/saved_files.h \
+	common/survey/saved_nodes.c \
+	common/survey/saved_nodes.h \
 	common/survey/scope.c \
 	common/survey/scope.h \
 	common/survey/setup.c \

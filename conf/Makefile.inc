@@ -1,4 +1,4 @@
-TABLES = conf/catalog.json conf/counters.json conf/kernel-rules.json conf/platforms.json
+TABLES = conf/catalog.json conf/counters.json conf/job-rules.json conf/kernel-rules.json conf/platforms.json
 
 # The tables are for reference only, as they are compiled in. Installing never touches a site's
 # config, and enables nothing.

@@ -1,21 +1,25 @@
 #include "base/log.h"
+#include "check/check.h"
 #include "command.h"
+#include "report/explanation_report.h"
 #include "survey/saved_files.h"
 
 int command_explain(struct setup *setup, const struct invocation *invocation)
 {
-	struct facts facts = { 0 };
-	struct findings findings = { 0 };
+	const struct report about = { .node = invocation->overrides.node, .checks = check_names() };
+	struct explanation explanation = { 0 };
 	struct error err;
 	int status = EXIT_USAGE;
 
-	if (saved_files_judge(invocation->operands, setup, &facts, &findings, &err) < 0)
+	if (saved_files_explain(invocation->operands, setup, &explanation, &err) < 0) {
 		log_error("%s", err.text);
-	else
-		status = output_report(
-			(struct report){ invocation->overrides.node, &facts, &findings },
-			invocation);
-	LIST_FREE(&findings);
-	facts_free(&facts);
+	} else {
+		if (invocation->json)
+			output_json(explanation_to_json(&explanation, about));
+		else
+			explanation_print(&explanation, about, stdout);
+		status = report_exit_status(explanation_status(&explanation));
+	}
+	explanation_free(&explanation);
 	return status;
 }

@@ -230,8 +230,21 @@ static int dispatch(int argc, char **argv)
 	return EXIT_USAGE;
 }
 
+/* jansson would report a lack of memory as a mistake in the JSON, or not at all. */
+static void *allocate_for_json(size_t size)
+{
+	void *memory = malloc(size);
+
+	if (!memory) {
+		log_error("out of memory for a JSON document");
+		_Exit(EXIT_USAGE);
+	}
+	return memory;
+}
+
 int main(int argc, char **argv)
 {
+	json_set_alloc_funcs(allocate_for_json, free);
 	file_reserve_standard_fds();
 
 	const int status = dispatch(argc, argv);

@@ -87,7 +87,8 @@ static bool judge_ending(const struct judge *judge, const char *subject,
 
 static double floor_of(const struct judge *judge, const struct collective_run *run, int64_t bytes)
 {
-	if (run->hosts.count != 1 || strcmp(collective_test(run), "all_reduce") != 0)
+	if (run->without_nvlink || run->hosts.count != 1 ||
+	    strcmp(collective_test(run), "all_reduce") != 0)
 		return 0;
 	return platforms_floor(judge->evidence->platforms, run->model, run->ranks, bytes);
 }

@@ -64,19 +64,35 @@ void check_gpu_fabric(const struct judge *judge, const struct gpu *gpu)
 		judge_pass(judge);
 }
 
+/* A survey looks for the manager only where there are NVSwitches. Saved text shows it anywhere, and
+ * nvidia-smi's table cuts a model's name. */
+static bool may_use_nvswitch(const struct evidence *evidence, const struct gpu *gpu)
+{
+	if (!evidence->saved_text)
+		return gpu_wants_driver(gpu) && gpu_answers(gpu);
+
+	const struct platform *platform = platforms_find(evidence->platforms, gpu->model);
+
+	return !gpu->model[0] || strstr(gpu->model, "...") || (platform && platform->nvlink_board);
+}
+
 /* GPUs that have joined a fabric go on without its manager, until one is reset. Those from before
  * Hopper start no program without it. GPUs in MIG mode use no NVLink. */
 void check_fabric_manager(const struct judge *judge)
 {
 	const struct facts *facts = judge->evidence->facts;
-	bool uses_nvlink = false;
+	const bool shows_no_gpu = judge->evidence->saved_text && !facts->gpus.count;
+	bool uses_nvlink = shows_no_gpu;
 	bool has_fabric_state = false;
 
 	LIST_EACH (gpu, &facts->gpus) {
 		uses_nvlink |=
-			gpu_wants_driver(gpu) && gpu_answers(gpu) && !fact_true(gpu->health.mig);
+			!fact_true(gpu->health.mig) && may_use_nvswitch(judge->evidence, gpu);
 		has_fabric_state |= gpu->health.fabric_state.state != FACT_ABSENT;
 	}
+	if (shows_no_gpu && fact_is(facts->host.nvswitches, 0))
+		judge_unknown(judge, "nvidia-fabricmanager finds no NVSwitch, and the text does "
+				     "not show whether there should be any");
 	if (!judge_has(judge, facts->host.fabric_manager, "the list of processes")) {
 		if (judge->evidence->thorough && facts->host.fabric_manager.state == FACT_ABSENT)
 			judge_pass_if_open(judge);

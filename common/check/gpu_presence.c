@@ -170,6 +170,8 @@ void check_gpu_lost(const struct judge *judge, const struct gpu *gpu)
 		fail_for_good(judge, "has too little power")->action = ACTION_REPAIR;
 	else if (fact_is(access, ACCESS_DISABLED))
 		judge_fail(judge, "disabled by its driver");
+	else if (fact_is(access, ACCESS_ONLY_ERRORS))
+		judge_fail(judge, "does not answer, nvidia-smi shows ERR! for every reading");
 	else if (fact_is(access, ACCESS_STUCK))
 		fail_for_good(judge,
 			      "hung, a reader has been stuck in the driver for over a minute");

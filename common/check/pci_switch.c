@@ -30,17 +30,35 @@ static void add_symptom(struct suspicion *suspicion, const struct hop *bridge,
 		suspicion->severity = symptom->severity;
 }
 
-static struct suspicion suspect(const struct judge *judge, const struct hop *bridge)
+static struct suspicion suspect_in(const struct judge *judge, const struct hop *bridge,
+				   uint64_t boot)
 {
+	const uint64_t present = host_boot_bit(&judge->evidence->facts->host);
 	struct suspicion suspicion = { .cards = 0 };
 
 	LIST_EACH (finding, judge->findings)
-		add_symptom(&suspicion, bridge, finding);
+		if ((finding->boots ? finding->boots : present) & boot)
+			add_symptom(&suspicion, bridge, finding);
 	LIST_EACH (fault, &judge->evidence->earlier->faults)
 		if (!fault->dormant && (fault->finding.event ||
 					!findings_worst_like(judge->findings, &fault->finding)))
 			add_symptom(&suspicion, bridge, &fault->finding);
 	return suspicion;
+}
+
+/* Cards that failed in different boots did not fail together. */
+static struct suspicion suspect(const struct judge *judge, const struct hop *bridge)
+{
+	struct suspicion most = { .cards = 0 };
+
+	for (int64_t boot = 0; boot <= judge->evidence->facts->host.log_reboots && boot < 64;
+	     boot++) {
+		const struct suspicion suspicion = suspect_in(judge, bridge, (uint64_t)1 << boot);
+
+		if (suspicion.cards >= most.cards)
+			most = suspicion;
+	}
+	return most;
 }
 
 /* The lowest bridge that all the failures under one root port have in common. */

@@ -7,6 +7,7 @@
 
 extern const char builtin_catalog[];
 extern const char builtin_counters[];
+extern const char builtin_job_rules[];
 extern const char builtin_kernel_rules[];
 extern const char builtin_platforms[];
 

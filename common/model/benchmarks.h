@@ -38,6 +38,7 @@ struct collective_run {
 	double bus_factor;      /* busbw over algbw, in the fastest row */
 	struct fact last_bytes; /* the size at which the sweep was to end */
 	struct fact wrong;      /* values; absent if the data was not checked */
+	bool without_nvlink;    /* switched off on purpose, to test the network */
 	bool has_table;
 	bool has_footer;
 	bool footer_failed;

@@ -173,6 +173,7 @@ void facts_add_event(struct facts *facts, const struct log_event *event)
 		    earlier->verdict.status == event->verdict.status &&
 		    strcmp(earlier->verdict.message, event->verdict.message) == 0) {
 			earlier->count += event->count;
+			earlier->verdict.boots |= event->verdict.boots;
 			earlier->sequence = event->sequence;
 			earlier->time_s = event->time_s;
 			return;

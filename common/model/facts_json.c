@@ -2,9 +2,9 @@
 
 static const char *const driver_fault_names[] = { "not_loaded", "mismatch", "failed",
 						  "finds_no_gpu", NULL };
-static const char *const access_names[] = { "ok",       "lost",        "no_handle",
-					    "no_power", "needs_reset", "not_listed",
-					    "stuck",    "disabled",    NULL };
+static const char *const access_names[] = { "ok",          "lost",       "no_handle", "no_power",
+					    "needs_reset", "not_listed", "stuck",     "disabled",
+					    "only_errors", NULL };
 
 #define HOST(member, type) FIELD(struct host, member, #member, type)
 static const struct field host_fields[] = {

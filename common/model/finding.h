@@ -65,6 +65,7 @@ struct finding {
 	bool excused;    /* not the hardware's doing, so a drain for it is no offence */
 	bool like_reset; /* a GPU that is being reset looks like this for a moment */
 	bool fleeting;   /* counts only if a second reading agrees */
+	uint64_t boots;  /* in a saved log, host_boot_bit of each boot that had it; else 0 */
 	enum training training;
 	struct job_run during;  /* that had the GPU when this befell it */
 	struct pci_set affects; /* the GPUs and NICs behind a switch, or the GPUs nearest a NIC */

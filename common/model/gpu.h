@@ -15,8 +15,9 @@ enum gpu_access {
 	ACCESS_NO_POWER,
 	ACCESS_NEEDS_RESET,
 	ACCESS_NOT_LISTED,
-	ACCESS_STUCK,    /* a reader has been inside the driver for a minute */
-	ACCESS_DISABLED, /* by its driver, for good */
+	ACCESS_STUCK,       /* a reader has been inside the driver for a minute */
+	ACCESS_DISABLED,    /* by its driver, for good */
+	ACCESS_ONLY_ERRORS, /* listed, but nvidia-smi shows "ERR!" for every reading */
 };
 
 /* NVML's numbers. */

@@ -49,6 +49,7 @@ struct host {
 	struct fact log_next;
 	struct fact log_first; /* the oldest record that the kernel still has */
 	struct fact log_lost;  /* records overwritten before we read them */
+	int64_t log_reboots;   /* that a saved log shows */
 	char log_trouble[MESSAGE_SIZE];
 };
 
@@ -60,6 +61,12 @@ static inline struct fact host_own_memory(const struct host *host)
 	if (host->cpuless_memory_kib.state == FACT_UNREADABLE)
 		return fact_unreadable();
 	return fact_of(host->memory_kib.value - host->cpuless_memory_kib.value);
+}
+
+/* Of the last boot that a saved log shows, or of the present one. */
+static inline uint64_t host_boot_bit(const struct host *host)
+{
+	return (uint64_t)1 << host->log_reboots % 64;
 }
 
 /* A memory module, or the errors of a controller that name none. */

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "parse/json_text.h"
+#include "parse/worse.h"
 
 #define KEY_SIZE 64
 #define DEEPEST 16
@@ -161,9 +162,12 @@ static void read_value(struct facts *facts, struct amd_text *text, const char *k
 static bool start_section(struct facts *facts, struct amd_text *text, struct fact number)
 {
 	const bool whole = fact_measured(text->gpu.tool_index) && text->has_values;
+	const struct gpu *earlier = whole ? facts_add_gpu_like(facts, &text->gpu) : NULL;
 
-	if (whole)
+	if (earlier) {
+		worse_keep(&text->gpu, earlier);
 		facts_tell_gpu(facts, &text->gpu);
+	}
 	*text = (struct amd_text){ .gpu = { .vendor = fact_of(VENDOR_AMD), .tool_index = number } };
 	return whole;
 }

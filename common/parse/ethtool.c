@@ -43,7 +43,8 @@ static bool read_value(struct interface *interface, const char *key, const char 
 		interface->half_duplex = fact_of(value[0] == 'H');
 	else if (strcmp(key, "Link detected") == 0 &&
 		 (text_after(value, "yes") || text_after(value, "no")))
-		interface->carrier = fact_of(value[0] == 'y');
+		interface->carrier =
+			fact_of(value[0] == 'y' && !fact_is(interface->carrier, false));
 	else if (strcmp(key, "driver") == 0)
 		TEXT_COPY(interface->driver, value);
 	else if (strcmp(key, "version") == 0)

@@ -15,7 +15,16 @@ struct parse_context {
 	char argument[FORMAT_ARGUMENT_SIZE]; /* the device that the tool was asked about, if known
 					      */
 	bool recognised;                     /* a parser found more than a heading */
+	size_t lines_given_up;               /* taken, for a document that proved to be no tool's */
 	struct error failure;                /* has text if the input cannot be used */
+};
+
+/* What came of a line of saved text. */
+enum line_use {
+	LINE_UNREAD,
+	LINE_HEADING, /* has been read if the next line is taken */
+	LINE_LOGGED,  /* of a log that is read for some of its messages */
+	LINE_TAKEN,
 };
 
 /* Lines come trimmed, with each run of white space as one space, since pasting changes all that. */

@@ -67,13 +67,27 @@ static bool read_value(struct ports_text *text, const char *key, const char *val
 	return true;
 }
 
+/* Of two readings of one port, the worse stands. */
+static bool was_worse(const struct facts *facts, const struct port *port)
+{
+	LIST_EACH (earlier, &facts->ports)
+		if (earlier->number == port->number && strcmp(earlier->nic, port->nic) == 0 &&
+		    fact_measured(earlier->state) && fact_measured(port->state))
+			return earlier->state.value < port->state.value ||
+			       (earlier->state.value == port->state.value &&
+				fact_measured(earlier->rate_mbps) &&
+				earlier->rate_mbps.value < port->rate_mbps.value);
+	return false;
+}
+
 static void end_port(struct parse_context *context, void *state)
 {
 	struct ports_text *text = state;
 	struct port *port = &text->port;
 
 	if (port->number && port->state.state != FACT_ABSENT) {
-		facts_tell_port(context->facts, port);
+		if (!was_worse(context->facts, port))
+			facts_tell_port(context->facts, port);
 		context->recognised = true;
 	}
 	port->number = 0;

@@ -14,6 +14,7 @@ struct json_text {
 	struct text_buffer buffer;
 	char closers[DEEPEST + 1];
 	size_t depth;
+	size_t open_lines;
 
 	/* The last place at which a document that is cut short can be closed. */
 	size_t whole_length;
@@ -35,24 +36,26 @@ static bool opens(const char *line)
 	return !next || next == (line[0] == '{' ? '"' : '{');
 }
 
-static void read_document(struct parse_context *context, json_t *document)
+static bool read_document(struct parse_context *context, json_t *document)
 {
 	const char *cuda = data_file_string(json_object_get(document, "cuda"), "version");
 
 	if (cuda)
 		facts_set_detail(context->facts, "versions.cuda", cuda);
-	if (cuda || lldp_read_json(context->facts, document) ||
-	    amd_smi_read_json(context->facts, document) ||
-	    rocm_smi_read_json(context->facts, document) ||
-	    nccl_read_json(&context->facts->benchmarks, document))
-		context->recognised = true;
+
+	const bool known = cuda || lldp_read_json(context->facts, document) ||
+			   amd_smi_read_json(context->facts, document) ||
+			   rocm_smi_read_json(context->facts, document) ||
+			   nccl_read_json(&context->facts->benchmarks, document);
+
+	context->recognised |= known;
 	json_decref(document);
+	return known;
 }
 
-static void finish(struct parse_context *context, void *state)
+/* Returns whether the document was some tool's. */
+static bool end_document(struct parse_context *context, struct json_text *json)
 {
-	struct json_text *json = state;
-
 	if (json->depth && json->whole_length) {
 		json->buffer.length = json->whole_length;
 		for (size_t i = strlen(json->whole_closers); i > 0; i--)
@@ -67,10 +70,19 @@ static void finish(struct parse_context *context, void *state)
 	if (document && json->depth)
 		facts_note(context->facts,
 			   "some JSON is cut short, and was read as far as it goes");
-	if (document)
-		read_document(context, document);
+
+	const bool known = document && read_document(context, document);
+
+	if (!known)
+		context->lines_given_up += json->open_lines;
 	free(json->buffer.text);
 	*json = (struct json_text){ .depth = 0 };
+	return known;
+}
+
+static void finish(struct parse_context *context, void *state)
+{
+	end_document(context, state);
 }
 
 static void mark_whole(struct json_text *json, size_t length)
@@ -114,9 +126,8 @@ static bool read_line(struct parse_context *context, void *state, char *line)
 		return false;
 	}
 	follow_brackets(json, line, offset);
-	if (!json->depth)
-		finish(context, json);
-	return true;
+	json->open_lines += json->depth > 0;
+	return json->depth || end_document(context, json);
 }
 
 const struct format json_format = { "json", sizeof(struct json_text), opens, read_line, finish };

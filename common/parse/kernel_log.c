@@ -37,27 +37,67 @@
 #define LEVEL "(?:emerg|alert|crit|err|warn|warning|notice|info|debug) *:"
 #define LEAD_IN "(?:\\s|\\[[^\\]]*\\]|<\\d>|(?:\\S+ )?kernel:|" LEVEL "|\\d{4}-[-+.,:\\dT]+)*"
 
-void kernel_log_init(struct kernel_log *log, const struct kernel_rules *rules, struct facts *facts)
+/* The records of one boot may be a little out of order. */
+#define DISORDER_S 5
+#define FIRST_MESSAGE "Linux version "
+
+#define RULE_NUMBER(index) ((size_t)(index) % KERNEL_SIEVE_SPARE)
+
+static struct pattern framed = { .source = KERNEL_FRAME };
+static struct pattern foreign = { .source = FOREIGN_FRAME };
+static struct pattern lead_in = { .source = LEAD_IN, .anchor = PATTERN_WHOLE };
+
+void kernel_log_fill_sieve(struct sieve *starts, const struct kernel_rules *rules)
 {
-	*log = (struct kernel_log){
-		.rules = kernel_rules_in_use(rules),
-		.facts = facts,
-		.framed = { .source = KERNEL_FRAME },
-		.foreign = { .source = FOREIGN_FRAME },
-		.lead_in = { .source = LEAD_IN, .anchor = PATTERN_WHOLE },
-	};
-	for (size_t i = 0; i < log->rules->count; i++)
-		sieve_add(&log->starts, log->rules->items[i].starts, i);
+	rules = kernel_rules_in_use(rules);
+	for (size_t i = 0; i < rules->count; i++)
+		sieve_add(starts, rules->items[i].starts, RULE_NUMBER(i));
+}
+
+void kernel_log_init(struct kernel_log *log, const struct kernel_rules *rules,
+		     const struct sieve *starts, struct facts *facts)
+{
+	*log = (struct kernel_log){ .rules = kernel_rules_in_use(rules),
+				    .starts = starts,
+				    .facts = facts };
+}
+
+void kernel_log_reboot(struct kernel_log *log)
+{
+	/* A boot without events need not be told from the next. */
+	LIST_EACH (event, &log->facts->events) {
+		if (event->verdict.boots & host_boot_bit(&log->facts->host)) {
+			log->facts->host.log_reboots++;
+			break;
+		}
+	}
+	log->last_failure_s = 0;
+}
+
+/* A log that has been through grep shows a reboot only by its clock. */
+static void follow_uptime(struct kernel_log *log)
+{
+	static struct pattern stamp = { "(?|\\[ *(?<seconds>\\d{1,9})\\.\\d{6}[] ]|"
+					"^\\d+,\\d+,(?<seconds>\\d{1,9})\\d{6},)" };
+
+	if (!pattern_matches(&stamp, log->line))
+		return;
+
+	const int64_t seconds = line_count(pattern_capture(&stamp, "seconds").text).value;
+
+	if (seconds + DISORDER_S < log->last_failure_s)
+		kernel_log_reboot(log);
+	log->last_failure_s = seconds;
 }
 
 /* Whether a kernel message may start after `prefix`. An unknown prefix, such as that of pdsh or
  * grep, is allowed; text of the kernel's own before the message is not. */
-static bool frames_message(struct kernel_log *log, const char *prefix)
+static bool frames_message(const char *prefix)
 {
-	if (pattern_matches(&log->foreign, prefix))
+	if (pattern_matches(&foreign, prefix))
 		return false;
-	return !pattern_matches(&log->framed, prefix) ||
-	       pattern_matches(&log->lead_in, prefix + pattern_match_end(&log->framed));
+	return !pattern_matches(&framed, prefix) ||
+	       pattern_matches(&lead_in, prefix + pattern_match_end(&framed));
 }
 
 /* Where the first message that has the form of a rule's starts in `line`, or NULL. */
@@ -68,7 +108,7 @@ static const char *find_message(struct kernel_log *log, const char *line, uint64
 	struct log_event ignored;
 
 	LIST_EACH (message, log->rules) {
-		const char *at = candidates & SIEVE_BIT(message - log->rules->items)
+		const char *at = candidates & SIEVE_BIT(RULE_NUMBER(message - log->rules->items))
 					 ? strstr(line, message->starts)
 					 : NULL;
 
@@ -84,7 +124,7 @@ static const char *find_message(struct kernel_log *log, const char *line, uint64
 	if (!first)
 		return NULL;
 	TEXT_FORMAT(prefix, "%.*s", (int)(first - line), line);
-	if (frames_message(log, prefix))
+	if (frames_message(prefix))
 		return first;
 	log->passed_over++;
 	return NULL;
@@ -101,6 +141,9 @@ static enum match match(struct kernel_log *log, struct log_message *message, con
 	log->recognised = true;
 	if (!event.count)
 		return MATCH_IGNORED;
+	if (event.verdict.status == STATUS_FAIL)
+		follow_uptime(log);
+	event.verdict.boots = host_boot_bit(&log->facts->host);
 	facts_add_event(log->facts, &event);
 	return MATCH_EVENT;
 }
@@ -111,7 +154,7 @@ static bool judge(struct kernel_log *log, const char *text, uint64_t candidates)
 	bool any = false;
 
 	LIST_EACH (message, log->rules) {
-		if (!(candidates & SIEVE_BIT(message - log->rules->items)))
+		if (!(candidates & SIEVE_BIT(RULE_NUMBER(message - log->rules->items))))
 			continue;
 
 		const enum match found = match(log, message, text);
@@ -136,42 +179,49 @@ static void continue_unfinished(struct kernel_log *log, const char *line)
 		log->unfinished = NULL;
 }
 
-static void look_for_frame(struct kernel_log *log, const char *line)
+static bool has_frame(const char *line)
 {
-	char head[LONGEST_FRAME];
-
-	TEXT_COPY(head, line);
-	log->recognised =
-		pattern_matches(&log->framed, head) || text_after(text_trim(head), "NVRM: ");
+	return pattern_find(&framed, line, strnlen(line, LONGEST_FRAME), 0) ||
+	       text_after(line, "NVRM: ");
 }
 
 static uint64_t candidates_in(const struct kernel_log *log, const char *text, size_t length)
 {
 	const size_t reach = LONGEST_FRAME + sizeof(uint64_t);
 
-	return sieve_search(&log->starts, text, length < reach ? length : reach);
+	return sieve_search(log->starts, text, length < reach ? length : reach);
 }
 
-void kernel_log_line(struct kernel_log *log, char *line)
+bool kernel_log_line(struct kernel_log *log, char *line)
 {
 	struct kmsg_record record;
 	const char *text = NULL;
+	bool of_kernel = true;
 
-	line = text_trim(line);
+	log->line = line = text_trim(line);
 	if (!line[0])
-		return;
+		return false;
 	if (kmsg_parse_record(line, &record)) {
-		log->recognised = true;
 		text = record.from_kernel ? record.text : NULL;
 	} else {
-		if (!log->recognised)
-			look_for_frame(log, line);
+		of_kernel = has_frame(line);
 		text = find_message(log, line, candidates_in(log, line, strlen(line)));
 	}
+	log->recognised |= of_kernel;
+	if (of_kernel && strstr(line, FIRST_MESSAGE))
+		kernel_log_reboot(log);
 	if (log->unfinished)
 		continue_unfinished(log, line);
-	if (text)
-		judge(log, text, candidates_in(log, text, strlen(text)));
+	return (text && judge(log, text, candidates_in(log, text, strlen(text)))) || of_kernel;
+}
+
+void kernel_log_judge_quoted(struct kernel_log *log, const char *message)
+{
+	const bool recognised = log->recognised;
+
+	log->line = message;
+	judge(log, message, candidates_in(log, message, strlen(message)));
+	log->recognised = recognised;
 }
 
 /* What follows "[   12.345678] ", or NULL. A pattern would take as long as all the rest. */
@@ -205,20 +255,25 @@ static const char *after_usual_frame(const char *line, size_t length)
 	return after_seconds(text) ? after_seconds(text) : text;
 }
 
-bool kernel_log_take_framed(struct kernel_log *log, const char *line, size_t length)
+enum kernel_frame kernel_log_take_framed(struct kernel_log *log, const char *line, size_t length)
 {
 	const char *text = log->unfinished ? NULL : after_usual_frame(line, length);
 
 	if (!text)
-		return false;
+		return FRAME_NONE;
 	log->recognised = true;
+	log->line = line;
+	if (text[0] == 'L' && text_after(text, FIRST_MESSAGE))
+		kernel_log_reboot(log);
 
-	const uint64_t candidates = candidates_in(log, text, length - (size_t)(text - line));
+	const uint64_t found = candidates_in(log, text, length - (size_t)(text - line));
+	const uint64_t candidates = found & ~SIEVE_BIT(KERNEL_SIEVE_SPARE);
 
-	if (candidates && !judge(log, text, candidates) &&
-	    (text = find_message(log, line, candidates)))
-		judge(log, text, candidates);
-	return true;
+	if (candidates && judge(log, text, candidates))
+		return FRAME_KERNEL;
+	text = candidates ? find_message(log, line, candidates) : NULL;
+	return (text && judge(log, text, candidates)) || found == candidates ? FRAME_KERNEL
+									     : FRAME_SPARE;
 }
 
 void kernel_log_finish(struct kernel_log *log)
@@ -230,24 +285,28 @@ void kernel_log_finish(struct kernel_log *log)
 		facts_note(log->facts,
 			   "%zu lines were passed over, as they only quote a kernel message",
 			   log->passed_over);
-	pattern_free(&log->framed);
-	pattern_free(&log->foreign);
-	pattern_free(&log->lead_in);
 }
+
+struct lone_log {
+	struct kernel_log log;
+	struct sieve starts;
+};
 
 static bool read_line(struct parse_context *context, void *state, char *line)
 {
-	struct kernel_log *log = state;
+	struct lone_log *lone = state;
 
-	if (!log->rules)
-		kernel_log_init(log, context->kernel_rules, context->facts);
-	kernel_log_line(log, line);
+	if (!lone->log.rules) {
+		kernel_log_fill_sieve(&lone->starts, context->kernel_rules);
+		kernel_log_init(&lone->log, context->kernel_rules, &lone->starts, context->facts);
+	}
+	kernel_log_line(&lone->log, line);
 	return true;
 }
 
 static void finish(struct parse_context *context, void *state)
 {
-	struct kernel_log *log = state;
+	struct kernel_log *log = &((struct lone_log *)state)->log;
 
 	/* A kernel with nothing to complain of leaves the output empty. */
 	context->recognised = log->recognised || !log->rules;
@@ -255,5 +314,5 @@ static void finish(struct parse_context *context, void *state)
 		kernel_log_finish(log);
 }
 
-const struct format kernel_log_format = { "kernel-log", sizeof(struct kernel_log), NULL, read_line,
+const struct format kernel_log_format = { "kernel-log", sizeof(struct lone_log), NULL, read_line,
 					  finish };

@@ -177,13 +177,14 @@ static struct fact code_among(const struct log_message *message, const struct lo
 		       : fact_absent();
 }
 
-/* Saved text has no times, so there any record of the device counts. */
+/* Saved text has no times, so there any record of the device in that boot counts. */
 static bool came_with(const struct log_message *message, const struct facts *facts,
 		      const struct log_event *event, const char *codes)
 {
 	LIST_EACH (other, &facts->events)
 		if (finding_same_subject(&other->verdict, &event->verdict) &&
 		    fact_measured(code_among(message, other, codes)) &&
+		    (!event->verdict.boots || event->verdict.boots & other->verdict.boots) &&
 		    event->first_time_s.value >= other->first_time_s.value - TOGETHER_S &&
 		    event->time_s.value - TOGETHER_S <= other->time_s.value)
 			return true;

@@ -26,7 +26,8 @@ bool nccl_text_opens(const char *line)
 {
 	static struct pattern opening = {
 		.source =
-			" NCCL (?:INFO|WARN) |\\bnThreads?:? \\d|Collective test starting|[nr]ccl-"
+			"NCCL_P2P_| NCCL (?:INFO|WARN) |\\bnThreads?:? \\d|Collective test "
+			"starting|[nr]ccl-"
 			"tests:? [Vv]ersion|\\bRank +\\d+ .{0,20}Pid |\\balgbw +busbw|: Test "
 			"(?:NCCL failure|CUDA failure|HIP failure|timeout)|There are not enough "
 			"slots|(?:mpirun|mpiexec|prterun) was unable to|srun: error: |_perf: error "
@@ -46,9 +47,16 @@ static struct collective_run *current_run(const struct nccl_text *text)
 /* The current run; or a new one, if there is none or if `over`. NULL past the limit. */
 static struct collective_run *run_unless(struct nccl_text *text, bool over)
 {
-	if (over || !text->has_run)
-		text->has_run = benchmarks_add_collective(text->benchmarks) != NULL;
-	return current_run(text);
+	if (!over && text->has_run)
+		return current_run(text);
+
+	struct collective_run *run = benchmarks_add_collective(text->benchmarks);
+
+	text->has_run = run != NULL;
+	if (run)
+		run->without_nvlink = text->next_without_nvlink || text->all_without_nvlink;
+	text->next_without_nvlink = false;
+	return run;
 }
 
 /* Copies of a test that run side by side print their headings together, and stay one run. */
@@ -232,14 +240,37 @@ static void read_cells(struct nccl_text *text, char *words)
 	}
 }
 
-static void read_piece(struct nccl_text *text, char *piece)
+/* NCCL's log tells of the setting, and so does a command above the output. */
+static void read_nvlink_setting(struct nccl_text *text, const char *piece)
+{
+	static struct pattern off = {
+		.source = "NCCL_P2P_(?:DISABLE(?:=| set by environment to )[\"']?1|"
+			  "LEVEL(?:=| set by environment to )[\"']?(?:LOC|0))\\b"
+	};
+	struct collective_run *run = current_run(text);
+
+	if (!strstr(piece, "NCCL_P2P_DISABLE") && !strstr(piece, "NCCL_P2P_LEVEL"))
+		return;
+
+	const bool is_off = pattern_matches(&off, piece);
+
+	if (strstr(piece, "export ") || strstr(piece, "unset "))
+		text->all_without_nvlink = is_off;
+	else if (run && !run->has_footer)
+		run->without_nvlink |= is_off;
+	else
+		text->next_without_nvlink |= is_off;
+}
+
+static enum line_use read_piece(struct nccl_text *text, char *piece)
 {
 	static struct pattern message = { MESSAGE_START, PATTERN_AT_START };
 	static struct pattern row = { ROW_START "\\b ?", PATTERN_AT_START };
 
+	read_nvlink_setting(text, piece);
 	if (pattern_matches(&message, piece)) {
 		nccl_log_message(text->benchmarks, piece);
-		return;
+		return LINE_LOGGED;
 	}
 	if (pattern_matches(&row, piece)) {
 		text->in_row = text->layout.checks[1] != 0;
@@ -247,15 +278,19 @@ static void read_piece(struct nccl_text *text, char *piece)
 		text->bytes = line_count(piece).value;
 		text->filled = 0;
 		read_cells(text, piece + pattern_match_end(&row));
-		return;
+		return text->has_run ? LINE_TAKEN : LINE_UNREAD;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(phrases); i++) {
 		if (pattern_matches(&phrases[i].pattern, piece)) {
 			phrases[i].read(text, &phrases[i].pattern);
-			return;
+			return text->has_run ? LINE_TAKEN : LINE_LOGGED;
 		}
 	}
+
+	const bool of_table = text->in_row || (text->has_run && piece[0] == '#');
+
 	read_cells(text, piece);
+	return of_table ? LINE_TAKEN : LINE_UNREAD;
 }
 
 /* mpirun --tag-output puts "[1,0]<stdout>:" before each write, and so inside rows too. */
@@ -272,9 +307,11 @@ int nccl_text_line(void *context, char *line, size_t length, struct error *err U
 {
 	static struct pattern marker = { MESSAGE_START "|(?<![^ ])#(?= |$)|(?<![\\w.])" ROW_START
 						       "|" FAILURE_START };
+	struct nccl_text *text = context;
 	char piece[LONGEST_PIECE];
 	size_t start = 0;
 
+	text->use = LINE_UNREAD;
 	line_clean(line, length);
 	blank_tags(line, strlen(line));
 	line = line_squeeze(line);
@@ -287,8 +324,10 @@ int nccl_text_line(void *context, char *line, size_t length, struct error *err U
 		from = found ? pattern_match_end(&marker) : length;
 		memcpy(piece, line + start, kept);
 		piece[kept] = '\0';
-		if (kept)
-			read_piece(context, text_trim(piece));
+
+		const enum line_use use = kept ? read_piece(text, text_trim(piece)) : LINE_UNREAD;
+
+		text->use = use > text->use ? use : text->use;
 		start = end;
 	}
 	return 0;

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "model/benchmarks.h"
+#include "parse/format.h"
 
 #define MOST_COLUMNS 32
 
@@ -23,6 +23,9 @@ struct nccl_text {
 	struct benchmarks *benchmarks;
 	bool has_run; /* the last collective is this text's */
 	struct nccl_layout layout;
+	bool next_without_nvlink;
+	bool all_without_nvlink;
+	enum line_use use; /* of the last line */
 
 	/* The row that is being read. */
 	bool in_row;

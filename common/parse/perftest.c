@@ -67,6 +67,7 @@ int perftest_line(void *context, char *line, size_t length, struct error *err UN
 
 	line_clean(line, length);
 	line = line_squeeze(line);
+	text->took_line = true;
 	if (pattern_matches(&title, line) && (run = run_for(text, true))) {
 		TEXT_COPY(run->test, pattern_capture(&title, "test").text);
 		run->test[0] = (char)tolower((unsigned char)run->test[0]);
@@ -83,6 +84,8 @@ int perftest_line(void *context, char *line, size_t length, struct error *err UN
 			fact_or(run->status, line_count(pattern_capture(&failure, "status").text));
 	} else if (!text->benchmarks->rdma_trouble[0] && pattern_matches(&trouble, line)) {
 		TEXT_COPY(text->benchmarks->rdma_trouble, pattern_capture(&trouble, "words").text);
+	} else {
+		text->took_line = false;
 	}
 	return 0;
 }

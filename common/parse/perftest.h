@@ -8,6 +8,7 @@ struct perftest_text {
 	struct benchmarks *benchmarks;
 	bool has_run;    /* the last transfer is this text's */
 	double gbps_per; /* the table's unit; 0 before its header */
+	bool took_line;  /* the last one */
 };
 
 /* Whether such output can begin with this line. */

@@ -44,9 +44,9 @@ static void read_value(struct facts *facts, struct gpu *gpu, const char *key, co
 	else if (strcmp(key, "(Topology) Numa Node") == 0)
 		gpu->numa = number;
 	else if (strcmp(key, "Temperature (Sensor junction) (C)") == 0)
-		health->temperature = number;
+		health->temperature = fact_max(number, health->temperature);
 	else if (strcmp(key, "Temperature (Sensor memory) (C)") == 0)
-		health->memory_temperature = number;
+		health->memory_temperature = fact_max(number, health->memory_temperature);
 	else if (strcmp(key, "VRAM Total Memory (B)") == 0)
 		health->memory_total_mib = in_mib(number);
 	else if (strcmp(key, "VRAM Total Used Memory (B)") == 0)

@@ -1,23 +1,43 @@
 #include "parse/saved_text.h"
 
-#include <ctype.h>
 #include <string.h>
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "parse/json_text.h"
+#include "parse/table_text.h"
 
 /* The widest CSV header is a tenth of this. Longer lines are no tool's but JSON's. */
 #define LONGEST_LINE 65536
 #define SECTION_RULE "____________________"
 
-void saved_text_init(struct saved_text *text, const struct parse_context *context)
+void saved_text_init(struct saved_text *text, const struct parse_context *context,
+		     const struct sieve *kernel_starts)
 {
 	*text = (struct saved_text){ .context = *context,
 				     .smi.fields.facts = context->facts,
 				     .xml.fields = &text->smi.fields,
 				     .nccl.benchmarks = &context->facts->benchmarks,
 				     .perftest.benchmarks = &context->facts->benchmarks };
-	kernel_log_init(&text->log, context->kernel_rules, context->facts);
+	kernel_log_init(&text->log, context->kernel_rules, kernel_starts, context->facts);
+}
+
+void saved_text_add_literals(const struct kernel_rules *rules, struct literals *literals,
+			     uint64_t tag)
+{
+	static const char *const words[] = {
+		"Linux version ", "<topology", "<nvidia_smi_log", "/ports/",     "ethtool ",
+		"Got completion", "Using [",   "Bootstrap",       "P2P_DISABLE", "P2P_LEVEL",
+		"NUMA auto",      "iommu=pt",  ": Test ",         "nThread",     "Collective test",
+		"BW Test",        "ERR! ",
+	};
+
+	LIST_EACH (message, kernel_rules_in_use(rules))
+		literals_add(literals, message->starts, tag);
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		literals_add(literals, words[i], tag);
+	for (const char *const *word = fabric_manager_words; *word; word++)
+		literals_add(literals, *word, tag);
 }
 
 static int gather_topology(struct saved_text *text, const char *line, struct error *err)
@@ -48,7 +68,7 @@ static bool is_ethtool_command(struct saved_text *text, const char *line)
 	return true;
 }
 
-static void offer(struct saved_text *text, char *line)
+static enum line_use offer(struct saved_text *text, char *line)
 {
 	struct parser *parser = &text->parser;
 	const struct format *opened = format_opened_by(line);
@@ -68,8 +88,13 @@ static void offer(struct saved_text *text, char *line)
 		parser->format && parser->format->line(&text->context, parser->state, copy);
 
 	free(copy);
-	if (!taken)
-		smi_text_line(&text->smi, line, &text->context.failure);
+
+	const enum line_use use =
+		taken ? LINE_TAKEN : smi_text_line(&text->smi, line, &text->context.failure);
+
+	text->is_no_jobs |= use == LINE_TAKEN && (!taken || parser->format == &smi_table_format ||
+						  parser->format == &smi_csv_format);
+	return use;
 }
 
 static void offer_copy(line_handler *handle, void *parser, const char *line)
@@ -81,44 +106,103 @@ static void offer_copy(line_handler *handle, void *parser, const char *line)
 	free(copy);
 }
 
-/* A job's log may hold any other text between their lines. */
-static void offer_to_tests(struct saved_text *text, const char *line)
+static void note_use(struct saved_text *text, enum line_use use)
 {
-	text->has_nccl = text->has_nccl || nccl_text_opens(line);
-	text->has_perftest = text->has_perftest || perftest_opens(line);
-	if (text->has_nccl)
-		offer_copy(nccl_text_line, &text->nccl, line);
-	if (text->has_perftest)
-		offer_copy(perftest_line, &text->perftest, line);
+	text->use = use > text->use ? use : text->use;
 }
 
-int saved_text_line(void *context, char *line, size_t length, struct error *err)
+/* A job's log may hold any other text between their lines. */
+static void offer_to_tests(struct saved_text *text, struct saved_text *tests, const char *line)
 {
-	struct saved_text *text = context;
+	tests->has_nccl = tests->has_nccl || nccl_text_opens(line);
+	text->has_perftest = text->has_perftest || perftest_opens(line);
+	if (tests->has_nccl) {
+		offer_copy(nccl_text_line, &tests->nccl, line);
+		note_use(text, tests->nccl.use);
+	}
+	if (text->has_perftest) {
+		offer_copy(perftest_line, &text->perftest, line);
+		note_use(text, text->perftest.took_line ? LINE_TAKEN : LINE_UNREAD);
+	}
+}
 
-	length = line_clean(line, length);
-	while (length && isspace((unsigned char)line[length - 1]))
-		line[--length] = '\0';
-	if (!text->xml.expat && !text->in_topology &&
-	    kernel_log_take_framed(&text->log, line, length))
-		return 0;
+/* Returns the line as plain CSV, for the caller to free, if it may be of such a table; else NULL.
+ */
+static char *as_csv(struct saved_text *text, const char *line)
+{
+	const char separator = table_separator(line);
 
+	if (separator)
+		text->separator = separator;
+	else if (text->parser.format != &smi_csv_format || !text->separator ||
+		 !strchr(line, text->separator))
+		return NULL;
+	if (text->separator == ',' && !strchr(line, '"'))
+		return NULL;
+
+	char *row = must_allocate(strdup(line));
+
+	table_to_csv(row, text->separator);
+	return row;
+}
+
+/* `row` is what as_csv made of the line. */
+static void offer_to_tools(struct saved_text *text, char *line, char *row)
+{
+	const struct format *opened = row ? format_opened_by(line) : NULL;
+
+	if (opened && opened != &smi_csv_format)
+		row = NULL;
+	if (row && text->parser.format != &smi_csv_format) {
+		smi_text_leave_gpu(&text->smi);
+		parser_start(&text->parser, &smi_csv_format, &text->context);
+	}
+	if (row && smi_csv_format.line(&text->context, text->parser.state, row)) {
+		text->is_no_jobs = true;
+		note_use(text, LINE_TAKEN);
+	} else if (is_ethtool_command(text, line)) {
+		note_use(text, LINE_TAKEN);
+	} else {
+		note_use(text, offer(text, line));
+	}
+}
+
+enum kernel_frame saved_text_take_framed(struct saved_text *text, const char *line, size_t length)
+{
+	return text->xml.expat || text->in_topology
+		       ? FRAME_NONE
+		       : kernel_log_take_framed(&text->log, line, length);
+}
+
+int saved_text_line(struct saved_text *text, struct saved_text *tests, char *line, size_t length,
+		    struct error *err)
+{
 	int in_xml = smi_xml_line(&text->xml, line, err);
 
 	if (!in_xml)
 		in_xml = gather_topology(text, line, err);
+	text->is_no_jobs = in_xml;
+	text->use = in_xml ? LINE_TAKEN : LINE_UNREAD;
 	if (in_xml)
 		return in_xml < 0 ? -1 : 0;
-	kernel_log_line(&text->log, line);
+	if (kernel_log_line(&text->log, line)) {
+		text->is_no_jobs = strstr(line, "NVRM: ") || strstr(line, "kernel: ");
+		text->use = LINE_LOGGED;
+	}
+
+	char *row = length < LONGEST_LINE ? as_csv(text, line) : NULL;
+
 	line = line_squeeze(line);
-	offer_to_tests(text, line);
+	offer_to_tests(text, tests, line);
+	if (fabric_manager_line(&text->manager, &text->log, line))
+		note_use(text, text->manager.in_status ? LINE_TAKEN : LINE_LOGGED);
 	if (text_after(line, SECTION_RULE)) {
 		parser_finish(&text->parser, &text->context);
 		smi_text_leave_gpu(&text->smi);
-	} else if (line[0] && (length < LONGEST_LINE || strchr("[{", line[0])) &&
-		   !is_ethtool_command(text, line)) {
-		offer(text, line);
+	} else if (line[0] && (length < LONGEST_LINE || strchr("[{", line[0]))) {
+		offer_to_tools(text, line, row ? line_squeeze(row) : NULL);
 	}
+	free(row);
 	if (!text->context.failure.text[0])
 		return 0;
 	*err = text->context.failure;
@@ -132,6 +216,7 @@ bool saved_text_finish(struct saved_text *text)
 			   "the XML is cut short, and was judged as far as it goes");
 	parser_finish(&text->parser, &text->context);
 	kernel_log_finish(&text->log);
+	fabric_manager_finish(&text->manager, text->context.facts);
 	/* A system's log may mention srun without being a test's output. */
 	if (!text->nccl.benchmarks->collectives.count &&
 	    (text->context.recognised || text->log.recognised))
@@ -139,5 +224,5 @@ bool saved_text_finish(struct saved_text *text)
 	text->context.recognised |=
 		(text->has_nccl || text->has_perftest) && benchmarks_any(text->nccl.benchmarks);
 	return text->context.recognised || text->log.recognised || text->topology.length ||
-	       text->smi.fields.recognised;
+	       text->smi.fields.recognised || text->manager.recognised;
 }

@@ -1,10 +1,11 @@
-/* Text of unknown kind, as people save and paste it. One file may hold the output of many tools,
- * as nvidia-bug-report.log does. A format reads from a line that opens it until another opens.
- * Kernel messages, excerpts of nvidia-smi -q and the output of tests may stand anywhere. */
+/* One host's text of unknown kind, without its wrappers. One file may hold the output of many
+ * tools, as nvidia-bug-report.log does. A format reads from a line that opens it until another
+ * opens. Kernel messages, excerpts of nvidia-smi -q and the output of tests may stand anywhere. */
 #pragma once
 
-#include "base/lines.h"
+#include "base/literals.h"
 #include "base/text_buffer.h"
+#include "parse/fabric_manager.h"
 #include "parse/format.h"
 #include "parse/kernel_log.h"
 #include "parse/nccl_text.h"
@@ -17,7 +18,8 @@
 	"(plain, -q, -q -x, nvlink, topo -m, CSV with its header), amd-smi, rocm-smi, ibstat, "  \
 	"ibv_devinfo, ibnetdiscover, grep of port counters, ethtool (plain, -i, -m, -S), "       \
 	"lldpctl -f json, lspci, lscpu, numactl, hwloc XML, nccl-tests, rccl-tests, "            \
-	"perftest, ipmitool sel list, ipmi-sel and the tools' versions"
+	"perftest, ipmitool sel list, ipmi-sel, the fabric manager's log, the tools' versions "  \
+	"and a job's errors"
 
 struct saved_text {
 	struct parse_context context;
@@ -27,18 +29,33 @@ struct saved_text {
 	struct smi_xml xml;
 	struct nccl_text nccl;
 	struct perftest_text perftest;
+	struct fabric_manager_text manager;
+	char separator; /* of the CSV that is being read */
 	bool has_nccl;
 	bool has_perftest;
 
 	/* hwloc's XML is only gathered here, for hwloc to load. The caller frees it. */
 	struct text_buffer topology;
 	bool in_topology;
+
+	/* Of the last line. */
+	enum line_use use;
+	bool is_no_jobs; /* it is the kernel's, or a tool's that quotes the names of processes */
 };
 
-void saved_text_init(struct saved_text *text, const struct parse_context *context);
+void saved_text_init(struct saved_text *text, const struct parse_context *context,
+		     const struct sieve *kernel_starts);
 
-/* A line_handler whose context is the saved_text. */
-int saved_text_line(void *context, char *line, size_t length, struct error *err);
+/* What marks the lines that matter wherever they stand, and however they start. */
+void saved_text_add_literals(const struct kernel_rules *rules, struct literals *literals,
+			     uint64_t tag);
+
+/* The fast way for a kernel's log. A line that it does not take goes to saved_text_line. */
+enum kernel_frame saved_text_take_framed(struct saved_text *text, const char *line, size_t length);
+
+/* Changes `line`. The output of nccl-tests goes to `tests`, which may be `text`. */
+int saved_text_line(struct saved_text *text, struct saved_text *tests, char *line, size_t length,
+		    struct error *err);
 
 /* Release the parsers. Returns whether any of them recognised the text. */
 bool saved_text_finish(struct saved_text *text);

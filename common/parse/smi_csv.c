@@ -1,4 +1,5 @@
 /* `nvidia-smi --query-gpu` and `--query-compute-apps` as CSV, by the names in its header. */
+#include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -42,7 +43,7 @@ static const struct column {
 		       "device_memory",
 	  "volatile", "dram_uncorrectable" },
 	{ "ecc.errors.corrected.volatile.total", "volatile", "dram_correctable" },
-	{ "ecc.errors.uncorrected.aggregate.sram.thresholdExceeded", "",
+	{ "ecc.errors.uncorrected.aggregate.sram.thresholdexceeded", "",
 	  "sram_threshold_exceeded" },
 	{ "retired_pages.single_bit_ecc.count retired_pages.sbe retired_pages.double_bit.count "
 	  "retired_pages.dbe",
@@ -79,6 +80,8 @@ static const struct column *find_column(const char *title)
 	char name[SMI_NAME_SIZE * 2];
 
 	TEXT_FORMAT(name, "%.*s", (int)strcspn(title, " ,"), title);
+	for (char *at = name; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
 		if (text_has_word(columns[i].names, " ", name))
 			return &columns[i];
@@ -89,17 +92,18 @@ static const struct column *find_column(const char *title)
 static bool opens(const char *line)
 {
 	static struct pattern titles = {
-		.source = "(?<title>[a-z][\\w.]*+(?: \\[[^],]*\\])?)(?:, ?(?&title))*+",
+		.source = "(?<title>[A-Za-z][\\w.]*+(?: \\[[^],]*\\])?)(?: ?, ?(?&title))*+[ ,]*",
 		.anchor = PATTERN_WHOLE
 	};
+	static struct pattern usual = { .source = "(?i)index ?, ?name ?, ?uuid" };
 
-	if (line[0] < 'a' || line[0] > 'z' || !pattern_matches(&titles, line))
+	if (!isalpha((unsigned char)line[0]) || !pattern_matches(&titles, line))
 		return false;
 	for (const char *at = line; *at; at += strspn(at, ", ")) {
 		const size_t length = strcspn(at, ",");
 
 		if (find_column(at) &&
-		    (strcspn(at, "._") < length || strstr(line, "index, name, uuid")))
+		    (strcspn(at, "._") < length || pattern_matches(&usual, line)))
 			return true;
 		at += length;
 	}
@@ -176,6 +180,25 @@ static void read_row(struct parse_context *context, struct csv *csv, struct cell
 	}
 }
 
+/* As against a rule under the header, or other text with as many commas. */
+static bool is_row(const struct csv *csv, const struct cells *cells)
+{
+	const char *index = cell_of(csv, cells, "index");
+	int64_t number = 0;
+	bool has_value = false;
+
+	/* A process's name has shifted the cells. */
+	if (cells->count > csv->width)
+		return position_of(csv, "process") < csv->width;
+	if (position_of(csv, "index") < csv->width)
+		return text_to_integer(index, &number) || index[0] == '[';
+	if (position_of(csv, "pci") < csv->width && !strpbrk(cell_of(csv, cells, "pci"), "[:"))
+		return false;
+	for (size_t i = 0; i < cells->count; i++)
+		has_value |= cells->items[i][strspn(cells->items[i], "-=+:_ ")] != '\0';
+	return has_value;
+}
+
 static bool read_line(struct parse_context *context, void *state, char *line)
 {
 	struct csv *csv = state;
@@ -201,8 +224,7 @@ static bool read_line(struct parse_context *context, void *state, char *line)
 		context->recognised |= position_of(csv, "pid") < csv->width;
 		return true;
 	}
-	if (!csv->width || cells.count < csv->width ||
-	    (cells.count > csv->width && position_of(csv, "process") == csv->width))
+	if (!csv->width || cells.count < csv->width || !is_row(csv, &cells))
 		return false;
 	read_row(context, csv, &cells);
 	return true;

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "model/pcie.h"
 #include "parse/format.h"
+#include "parse/worse.h"
 
 /* The lower bit of each field of the fabric's mask. */
 #define CONDITIONS_HOLD 0x55
@@ -167,9 +168,9 @@ static struct fact read_number(const char *value, const struct name *word)
 
 static struct fact read_flag(const struct name *word, int64_t if_true)
 {
-	if (is_one_of(word, "yes active enabled true"))
+	if (is_one_of(word, "yes active enabled true 1"))
 		return fact_of(if_true);
-	return is_one_of(word, "no not_active disabled false") ? fact_of(0) : read_failure(word);
+	return is_one_of(word, "no not_active disabled false 0") ? fact_of(0) : read_failure(word);
 }
 
 static struct fact read_condition(const struct name *word, int64_t first_bit)
@@ -239,8 +240,10 @@ static struct fact read_fact(struct smi_fields *fields, const struct smi_field *
 }
 
 /* Several fields feed one fact, and a MIG instance repeats its GPU's: the worse reading stands. */
-static void store(struct fact *fact, struct fact reading, enum reading how)
+static void store(struct fact *fact, struct fact reading, const struct smi_field *field)
 {
+	const enum reading how = field->reading;
+
 	if (reading.state == FACT_UNREADABLE && !fact_true(*fact))
 		*fact = reading;
 	if (!fact_measured(reading) || (fact->state == FACT_UNREADABLE && !reading.value))
@@ -252,7 +255,7 @@ static void store(struct fact *fact, struct fact reading, enum reading how)
 	else if (how == READ_BIT)
 		*fact = fact_of(fact->value | reading.value);
 	else if (how == READ_NUMBER || how == READ_WORD)
-		*fact = reading;
+		*fact = worse_reading(field->offset, *fact, reading);
 	else
 		*fact = fact_max(*fact, reading);
 }
@@ -348,7 +351,7 @@ static void read_gpu_value(struct smi_fields *fields, const struct smi_field *fi
 			    field->reading == READ_REPLAYS ? "pcie_replays" : "ecc_corrected",
 			    fact_measured(reading) ? reading : fact_absent());
 	else if (field->reading != READ_TEXT)
-		store(member, reading, field->reading);
+		store(member, reading, field);
 	else if (!strstr(value, "N/A") && strcasecmp(value, "Unknown Error") != 0)
 		text_copy(member, field->size, value);
 }
@@ -368,7 +371,7 @@ static void read_link_value(struct smi_fields *fields, bool is_width, const stru
 	link->kind = DEVICE_GPU;
 	pci_set_add(&link->serves, fields->gpu);
 	if (is_width && current)
-		link->width = number;
+		link->width = fact_or(fact_min(link->width, number), number);
 	else if (is_width)
 		link->device_width = link->port_width = number;
 	else if (current)
@@ -377,7 +380,7 @@ static void read_link_value(struct smi_fields *fields, bool is_width, const stru
 		link->device_speed_mts = link->port_speed_mts = pcie_speed_mts(number.value);
 }
 
-void smi_fields_value(struct smi_fields *fields, const char *heading, const char *key,
+bool smi_fields_value(struct smi_fields *fields, const char *heading, const char *key,
 		      const char *value)
 {
 	const struct name name = normalise(key);
@@ -409,7 +412,16 @@ void smi_fields_value(struct smi_fields *fields, const char *heading, const char
 
 		TEXT_FORMAT(version.text, "%.*s", (int)strspn(value, "0123456789."), value);
 		facts_set_detail(fields->facts, "versions.cuda_driver", version.text);
+	} else {
+		return false;
 	}
+	return fields->recognised;
+}
+
+void smi_fields_all_errors(struct smi_fields *fields)
+{
+	fields->recognised = true;
+	set_access(current_gpu(fields), ACCESS_ONLY_ERRORS);
 }
 
 static void complain_of_gpu(struct smi_fields *fields, const char *text)
@@ -448,9 +460,10 @@ bool smi_fields_complaint(struct smi_fields *fields, const char *line)
 	} else if ((nvml && strcasestr(nvml, "not loaded")) ||
 		   text_after(line, "NVIDIA-SMI has failed because it couldn")) {
 		host->driver_fault = fact_of(DRIVER_NOT_LOADED);
-	} else if (nvml) {
-		host->driver_fault = fact_unreadable();
-		TEXT_COPY(host->driver_trouble, nvml);
+	} else if (nvml || text_after(line, "NVIDIA-SMI couldn't find libnvidia-ml")) {
+		host->driver_fault = fact_or(host->driver_fault, fact_unreadable());
+		TEXT_COPY(host->driver_trouble,
+			  nvml ? nvml : "nvidia-smi does not find libnvidia-ml.so");
 	} else if (strcmp(line, "No devices were found") == 0) {
 		host->driver_fault = fact_of(DRIVER_FINDS_NO_GPU);
 	} else {

@@ -27,9 +27,12 @@ int smi_fields_start_gpu(struct smi_fields *fields, const struct gpu *key, struc
 /* A heading or an XML element begins. Names are matched without regard to case or punctuation. */
 void smi_fields_heading(struct smi_fields *fields, const char *heading);
 
-/* A value directly under `heading`. Fields that no check uses are passed over. */
-void smi_fields_value(struct smi_fields *fields, const char *heading, const char *key,
+/* A value directly under `heading`. Returns false for a field that no check uses. */
+bool smi_fields_value(struct smi_fields *fields, const char *heading, const char *key,
 		      const char *value);
+
+/* The GPU gives "ERR!" for every reading. */
+void smi_fields_all_errors(struct smi_fields *fields);
 
 /* Take in a line if it is one of nvidia-smi's complaints about the driver or a GPU. */
 bool smi_fields_complaint(struct smi_fields *fields, const char *line);

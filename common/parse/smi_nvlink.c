@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "parse/format.h"
 #include "parse/smi_fields.h"
+#include "parse/worse.h"
 
 struct nvlink_text {
 	struct gpu gpu; /* the section being read */
@@ -31,10 +32,13 @@ static void end_section(struct parse_context *context, struct nvlink_text *text)
 	context->recognised = true;
 	TEXT_COPY(gpu->model, told->model);
 	gpu->health.mig = fact_or(told->health.mig, gpu->health.mig);
-	gpu->health.nvlinks = fact_or(told->health.nvlinks, gpu->health.nvlinks);
+	gpu->health.nvlinks = worse_reading(offsetof(struct gpu, health.nvlinks),
+					    gpu->health.nvlinks, told->health.nvlinks);
 	for (size_t i = 0; i < told->health.counters.count; i++)
 		tallies_set(&gpu->health.counters, told->health.counters.items[i].name,
-			    told->health.counters.items[i].value);
+			    fact_max(told->health.counters.items[i].value,
+				     tallies_get(&gpu->health.counters,
+						 told->health.counters.items[i].name)));
 	if (text->links > text->most_links)
 		text->most_links = text->links;
 	text->links = 0;

@@ -13,6 +13,11 @@ static bool is_gpu_header(const char *line, struct pci_address *pci)
 	return rest && isspace((unsigned char)*rest) && pci_parse(rest + strspn(rest, " \t"), pci);
 }
 
+static bool is_banner(const char *line)
+{
+	return line[0] == '=' && strstr(line, "NVSMI LOG");
+}
+
 /* Names hold only these, which sets them apart from the lines of a log around them. */
 static bool is_name(const char *text)
 {
@@ -22,7 +27,7 @@ static bool is_name(const char *text)
 	return isalpha((unsigned char)text[0]);
 }
 
-int smi_text_line(struct smi_text *parser, char *line, struct error *err)
+enum line_use smi_text_line(struct smi_text *parser, char *line, struct error *err)
 {
 	struct pci_address pci;
 
@@ -30,29 +35,40 @@ int smi_text_line(struct smi_text *parser, char *line, struct error *err)
 	if (is_gpu_header(line, &pci)) {
 		parser->heading[0] = '\0';
 		parser->in_processes = false;
-		return smi_fields_start_gpu(&parser->fields, &(struct gpu){ .pci = pci }, err);
+		smi_fields_start_gpu(&parser->fields, &(struct gpu){ .pci = pci }, err);
+		return LINE_TAKEN;
 	}
-	/* Users name their processes, with line breaks if they like. */
-	if (parser->in_processes || smi_fields_complaint(&parser->fields, line))
-		return 0;
+	if (is_banner(line)) {
+		parser->has_banner = true;
+		return LINE_TAKEN;
+	}
 
 	char *colon = strchr(line, ':');
+	/* nvidia-smi lines its colons up, which a log does not. */
+	const bool is_field = colon && colon > line && colon[-1] == ' ';
 
+	/* Users name their processes, with line breaks if they like. */
+	if (parser->in_processes)
+		return is_field ? LINE_TAKEN : LINE_UNREAD;
+	if (smi_fields_complaint(&parser->fields, line))
+		return LINE_TAKEN;
 	if (colon)
 		*colon = '\0';
 
 	const char *name = text_trim(line);
 
 	if (!is_name(name))
-		return 0;
-	if (colon) {
-		smi_fields_value(&parser->fields, parser->heading, name, text_trim(colon + 1));
-	} else {
+		return LINE_UNREAD;
+	if (!colon) {
 		TEXT_COPY(parser->heading, name);
 		parser->in_processes = parser->fields.gpu.known && strcmp(name, "Processes") == 0;
 		smi_fields_heading(&parser->fields, name);
+		return LINE_HEADING;
 	}
-	return 0;
+	return smi_fields_value(&parser->fields, parser->heading, name, text_trim(colon + 1)) ||
+			       (is_field && (parser->fields.recognised || parser->has_banner))
+		       ? LINE_TAKEN
+		       : LINE_UNREAD;
 }
 
 void smi_text_leave_gpu(struct smi_text *parser)
@@ -65,7 +81,7 @@ static bool opens(const char *line)
 {
 	struct pci_address pci;
 
-	return is_gpu_header(line, &pci) || (line[0] == '=' && strstr(line, "NVSMI LOG"));
+	return is_gpu_header(line, &pci) || is_banner(line);
 }
 
 static bool read_line(struct parse_context *context, void *state, char *line)

@@ -8,17 +8,15 @@
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/text.h"
-#include "check/benchmarks.h"
-#include "check/check.h"
-#include "model/gpu_records.h"
-#include "model/routes.h"
-#include "parse/saved_text.h"
+#include "parse/saved_input.h"
 #include "read/topology_xml.h"
+#include "survey/saved_nodes.h"
 
 /* Plain text passes through zlib as it is, and nvidia-bug-report.log comes compressed. */
-static int read_lines(int fd, const char *name, struct saved_text *text, struct error *err)
+static int read_lines(int fd, const char *name, struct saved_input *input, struct facts *unnamed,
+		      struct error *err)
 {
-	struct lines lines = { .handle = saved_text_line, .context = text };
+	struct lines lines = { .handle = saved_input_line, .context = input };
 	gzFile file = must_allocate(gzdopen(fd, "rb"));
 	char chunk[32768];
 	int code = Z_OK;
@@ -38,100 +36,115 @@ static int read_lines(int fd, const char *name, struct saved_text *text, struct 
 	if (rc == 0 && got < 0)
 		rc = error_set(err, "cannot read %s%s", name, why + strcspn(why, ">") + 1);
 	if (code == Z_BUF_ERROR)
-		facts_note(text->context.facts, "%s is cut short, and was read as far as it goes",
-			   name);
+		facts_note(unnamed, "%s is cut short, and was read as far as it goes", name);
 	lines_free(&lines);
 	gzclose(file);
 	return rc;
 }
 
 /* A file that `collect` saved is named for its interface: ethtool_dom.eth0.txt. */
-static void take_argument(struct parse_context *context, const char *path)
+static void take_argument(char *argument, size_t size, const char *path)
 {
 	const char *name = basename(path);
 	const char *first = strchr(name, '.');
 	const char *last = strrchr(name, '.');
 
 	if (text_after(name, "ethtool") && first != last)
-		TEXT_FORMAT(context->argument, "%.*s", (int)(last - first - 1), first + 1);
+		text_append(argument, size, "%.*s", (int)(last - first - 1), first + 1);
 }
 
-static int read_file(const char *path, const struct setup *setup, struct facts *facts,
-		     struct error *err)
+struct ending {
+	bool shows_something;
+	struct error failure;
+};
+
+static void end_text(void *context, struct saved_text *text)
+{
+	struct ending *ending = context;
+	struct facts *facts = text->context.facts;
+
+	if (text->topology.length && !ending->failure.text[0])
+		topology_xml_read(&text->topology, facts, &ending->failure);
+	/* nvidia-smi -q is recognised by its first lines, which tell nothing yet. */
+	ending->shows_something |= text->context.recognised || text->log.recognised ||
+				   text->manager.recognised || text->topology.length ||
+				   facts->gpus.count ||
+				   facts->host.driver_fault.state != FACT_ABSENT;
+}
+
+/* A file that tells nothing is no failure yet, but fills `refusal` if that is empty. */
+static int read_file(const char *path, struct saved_input *input, struct facts *unnamed,
+		     struct error *refusal, struct error *err)
 {
 	const char *name = NULL;
 	const int fd = file_open_input(path, &name, err);
-	struct parse_context context = { facts, &setup->rules, &setup->counter_rules };
-	struct saved_text text;
+	char argument[FORMAT_ARGUMENT_SIZE] = "";
+	struct ending ending = { false };
 
 	if (fd < 0)
 		return -1;
-	take_argument(&context, path);
-	saved_text_init(&text, &context);
+	take_argument(argument, sizeof(argument), path);
+	saved_input_begin_file(input, name, argument);
 
-	int rc = read_lines(fd, name, &text, err);
+	const int rc = read_lines(fd, name, input, unnamed, err);
+	const bool recognised = saved_input_end_file(input, end_text, &ending);
 
-	if (!saved_text_finish(&text) && rc == 0)
-		rc = error_set(err, "%.150s is not recognised; explain reads %s", name,
-			       SAVED_TEXT_KINDS);
-	else if (rc == 0 && text.topology.length &&
-		 topology_xml_read(&text.topology, facts, err) < 0)
-		rc = error_prefix(err, "%s", name);
-	/* nvidia-smi -q is recognised by its first lines, which tell nothing yet. */
-	else if (rc == 0 && !text.context.recognised && !text.log.recognised &&
-		 !text.topology.length && !facts->gpus.count &&
-		 facts->host.driver_fault.state == FACT_ABSENT)
-		rc = error_set(err, "%s: the text ends before it shows any GPU", name);
-	free(text.topology.text);
+	if (rc == 0 && ending.failure.text[0])
+		return error_set(err, "%s: %s", name, ending.failure.text);
+	if (!refusal->text[0] && !recognised)
+		error_set(refusal, "%.150s is not recognised; explain reads %s", name,
+			  SAVED_TEXT_KINDS);
+	else if (!refusal->text[0] && !ending.shows_something)
+		error_set(refusal, "%s: the text ends before it shows any GPU", name);
 	return rc;
 }
 
-/* Set lspci's list beside the driver's, as a survey of a machine does. */
-static void compare_lists(struct facts *facts)
+int saved_files_explain(char *const *names, const struct setup *setup,
+			struct explanation *explanation, struct error *err)
 {
-	int64_t answered = 0;
+	struct saved_input *input = saved_input_create(
+		explanation, &(struct parse_context){ NULL, &setup->rules, &setup->counter_rules });
+	struct facts *unnamed = &explanation->nodes.items[0]->facts;
+	struct error refusal = { 0 };
+	int rc = 0;
 
-	LIST_EACH (gpu, &facts->gpus)
-		answered += gpu_vendor(gpu)->has_library && fact_measured(gpu->health.access);
-	LIST_EACH (gpu, &facts->gpus) {
-		gpu->set_aside = gpu->out_of_scope =
-			text_has_word(PASSTHROUGH_DRIVERS " nouveau", " ", gpu->kernel_driver);
-		if (gpu_wants_driver(gpu) && fact_true(gpu->answers_on_bus) &&
-		    gpu->health.access.state == FACT_ABSENT &&
-		    fact_is(facts->host.driver_gpus, answered))
-			gpu->health.access = fact_of(ACCESS_NOT_LISTED);
+	for (; *names && rc == 0; names++)
+		rc = read_file(*names, input, unnamed, &refusal, err);
+	saved_input_destroy(input);
+	if (rc < 0)
+		return -1;
+	/* Of a job with a file for each rank, most files show no error. */
+	if (refusal.text[0] && !explanation->job.errors.count && !explanation->job.recognised) {
+		*err = refusal;
+		return -1;
 	}
-}
 
-static void complete(struct facts *facts)
-{
-	const struct fact attached = facts->host.driver_gpus;
+	const struct notes of_files = unnamed->notes;
 
-	LIST_REMOVE_IF(port, &facts->ports, nic_name_is_of_planes(port->nic));
-	gpu_records_join(facts);
-	compare_lists(facts);
-	routes_plan(facts);
-	completions_advise(facts);
-	/* An excerpt, or nvidia-smi -i, does not show which index its GPUs have. */
-	facts_order_gpus(facts, facts->host.gpus_enumerated ||
-					fact_is(attached, (int64_t)facts->gpus.count));
-	if (fact_measured(attached) && attached.value > (int64_t)facts->gpus.count)
-		facts_note(facts, "the text shows %zu of the node's %lld GPUs", facts->gpus.count,
-			   (long long)attached.value);
+	unnamed->notes = (struct notes){ 0 };
+	saved_nodes_judge(explanation, setup);
+	LIST_EACH (note, &of_files)
+		notes_add(&explanation->nodes.items[0]->facts.notes, note->text);
+	free(of_files.items);
+	return 0;
 }
 
 int saved_files_judge(char *const *names, const struct setup *setup, struct facts *facts,
 		      struct findings *findings, struct error *err)
 {
-	const struct state no_history = { 0 };
-	struct evidence evidence = setup_evidence(setup, facts, &no_history);
+	struct explanation explanation = { 0 };
+	int rc = saved_files_explain(names, setup, &explanation, err);
 
-	for (; *names; names++)
-		if (read_file(*names, setup, facts, err) < 0)
-			return -1;
-	complete(facts);
-	evidence.from_file = true;
-	checks_run(&evidence, findings);
-	checks_correlate(&evidence, findings);
-	return 0;
+	if (rc == 0 && explanation.nodes.count > 1)
+		rc = error_set(err, "the text is of %zu hosts; give that of one",
+			       explanation.nodes.count);
+	if (rc == 0) {
+		struct saved_node *node = explanation.nodes.items[0];
+
+		*facts = node->facts;
+		*findings = node->findings;
+		*node = (struct saved_node){ .name = node->name };
+	}
+	explanation_free(&explanation);
+	return rc;
 }
