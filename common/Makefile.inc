@@ -55,8 +55,6 @@ libcommon_a_SOURCES = \
 	common/base/lines.h \
 	common/base/list.c \
 	common/base/list.h \
-	common/base/literals.c \
-	common/base/literals.h \
 	common/base/log.c \
 	common/base/log.h \
 	common/base/macros.h \

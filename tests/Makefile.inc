@@ -40,7 +40,9 @@ BATS_TESTS = \
 	tests/cli/explain_fabric.bats \
 	tests/cli/explain_fabric_health.bats \
 	tests/cli/explain_host.bats \
+	tests/cli/explain_jobs.bats \
 	tests/cli/explain_nvidia.bats \
+	tests/cli/explain_pasted.bats \
 	tests/cli/field_tables.bats \
 	tests/cli/fleet_report.bats \
 	tests/cli/gpu.bats \

@@ -46,12 +46,15 @@ int lines_feed(struct lines *lines, const char *bytes, size_t size, struct error
 {
 	const char *const end = bytes + size;
 	const char *newline = memchr(bytes, '\n', size);
+	const bool has_cr = memchr(bytes, '\r', size) != NULL;
 
 	while (bytes < end) {
 		if (newline && newline < bytes)
 			newline = memchr(bytes, '\n', (size_t)(end - bytes));
 
-		const char *cr = memchr(bytes, '\r', (size_t)((newline ? newline : end) - bytes));
+		const char *cr =
+			has_cr ? memchr(bytes, '\r', (size_t)((newline ? newline : end) - bytes))
+			       : NULL;
 		const char *stop = cr ? cr : newline;
 		const bool ends_crlf = lines->after_cr && bytes == newline;
 

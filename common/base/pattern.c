@@ -2,6 +2,7 @@
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
+#include <string.h>
 
 #include "base/list.h"
 #include "base/text.h"
@@ -33,17 +34,26 @@ int pattern_compile(struct pattern *pattern, struct error *err)
 	return 0;
 }
 
+/* Compiling also succeeds where there is nothing to compile, as after (*NO_JIT). */
+static bool has_jit_code(const struct pattern *pattern)
+{
+	size_t size = 0;
+
+	return pcre2_pattern_info(pattern->code, PCRE2_INFO_JITSIZE, &size) == 0 && size > 0;
+}
+
 bool pattern_find(struct pattern *pattern, const char *subject, size_t length, size_t from)
 {
 	struct error ignored;
 
-	if (pattern_compile(pattern, &ignored) < 0)
+	if (from > length || (!pattern->code && pattern_compile(pattern, &ignored) < 0))
 		return false;
 	if (++pattern->uses == USES_THAT_REPAY_JIT)
-		pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
+		pattern->has_jit = pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE) == 0 &&
+				   has_jit_code(pattern);
 
-	int found = pcre2_match(pattern->code, (PCRE2_SPTR)subject, length, from, 0, pattern->match,
-				NULL);
+	int found = (pattern->has_jit ? pcre2_jit_match : pcre2_match)(
+		pattern->code, (PCRE2_SPTR)subject, length, from, 0, pattern->match, NULL);
 
 	if (found == PCRE2_ERROR_JIT_STACKLIMIT)
 		found = pcre2_match(pattern->code, (PCRE2_SPTR)subject, length, from, PCRE2_NO_JIT,
@@ -53,7 +63,7 @@ bool pattern_find(struct pattern *pattern, const char *subject, size_t length, s
 
 bool pattern_matches(struct pattern *pattern, const char *subject)
 {
-	return pattern_find(pattern, subject, PCRE2_ZERO_TERMINATED, 0);
+	return pattern_find(pattern, subject, strlen(subject), 0);
 }
 
 size_t pattern_match_start(const struct pattern *pattern)
@@ -89,4 +99,5 @@ void pattern_free(struct pattern *pattern)
 	pcre2_match_data_free(pattern->match);
 	pcre2_code_free(pattern->code);
 	pattern->match = pattern->code = NULL;
+	pattern->has_jit = false;
 }

@@ -19,6 +19,7 @@ struct pattern {
 	void *code;
 	void *match;
 	size_t uses;
+	bool has_jit;
 };
 
 /* Compile now, to learn whether the source is valid. */

@@ -5,7 +5,7 @@
 /* Four bytes are looked up at every second place, so a literal is entered at two offsets. */
 #define GRAM sizeof(uint32_t)
 #define STRIDE 2
-#define SET_OF(slot) ((slot) >> (SIEVE_SLOT_BITS - SIEVE_SET_BITS))
+#define CHAIN_OF(slot) ((slot) >> (SIEVE_SLOT_BITS - SIEVE_CHAIN_BITS))
 
 static size_t slot_of(const char *bytes)
 {
@@ -17,27 +17,71 @@ static size_t slot_of(const char *bytes)
 
 void sieve_add(struct sieve *sieve, const char *literal, size_t number)
 {
-	if (strlen(literal) < GRAM + STRIDE - 1) {
+	const size_t length = strlen(literal);
+
+	if (length < SIEVE_SHORTEST || sieve->count + STRIDE >= SIEVE_ENTRIES) {
 		sieve->always |= SIEVE_BIT(number);
 		return;
 	}
-	for (size_t offset = 0; offset < STRIDE; offset++) {
+	for (uint8_t offset = 0; offset < STRIDE; offset++) {
 		const size_t slot = slot_of(literal + offset);
+		uint16_t *chain = &sieve->chains[CHAIN_OF(slot)];
 
 		sieve->taken[slot] = true;
-		sieve->sets[SET_OF(slot)] |= SIEVE_BIT(number);
+		sieve->entries[++sieve->count] =
+			(struct sieve_entry){ literal, (uint32_t)length, *chain, offset,
+					      number % 64 };
+		*chain = (uint16_t)sieve->count;
 	}
 }
 
+static uint64_t confirm(const struct sieve *sieve, const char *text, size_t at, size_t length)
+{
+	uint64_t found = 0;
+
+	for (size_t i = sieve->chains[CHAIN_OF(slot_of(text + at))]; i;
+	     i = sieve->entries[i].next) {
+		const struct sieve_entry *entry = &sieve->entries[i];
+		const size_t start = at - entry->offset;
+		const size_t last = entry->length - 1;
+
+		if (at >= entry->offset && start + last < length &&
+		    text[start + last] == entry->literal[last] &&
+		    memcmp(text + start, entry->literal, last) == 0)
+			found |= SIEVE_BIT(entry->bit);
+	}
+	return found;
+}
+
+static uint64_t taken_at(const struct sieve *sieve, const char *text, size_t place)
+{
+	return (uint64_t)sieve->taken[slot_of(text + place * STRIDE)] << place;
+}
+
+/* The hits are gathered without a branch, and confirmed afterwards. */
 uint64_t sieve_search(const struct sieve *sieve, const char *text, size_t length)
 {
+	const size_t places = length < GRAM ? 0 : (length - GRAM) / STRIDE + 1;
 	uint64_t found = sieve->always;
 
-	for (size_t at = 0; at + GRAM <= length; at += STRIDE) {
-		const size_t slot = slot_of(text + at);
+	for (size_t first = 0; first < places; first += 64) {
+		const size_t count = places - first < 64 ? places - first : 64;
+		const char *part = text + first * STRIDE;
+		uint64_t hits = 0;
+		size_t place = 0;
 
-		if (sieve->taken[slot])
-			found |= sieve->sets[SET_OF(slot)];
+		for (; place + 4 <= count; place += 4) {
+			const char *four = part + place * STRIDE;
+
+			hits |= (taken_at(sieve, four, 0) + taken_at(sieve, four, 1) +
+				 taken_at(sieve, four, 2) + taken_at(sieve, four, 3))
+				<< place;
+		}
+		for (; place < count; place++)
+			hits |= taken_at(sieve, part, place);
+		for (; hits; hits &= hits - 1)
+			found |= confirm(sieve, text,
+					 (first + (size_t)__builtin_ctzll(hits)) * STRIDE, length);
 	}
 	return found;
 }

@@ -54,13 +54,32 @@ void parser_finish(struct parser *parser, struct parse_context *context)
 	*parser = (struct parser){ 0 };
 }
 
+/* Whether it has only printable ASCII. This runs on every line, so it takes 16 bytes at a time. */
+static bool is_plain(const char *line, size_t length)
+{
+	typedef signed char block __attribute__((vector_size(16)));
+	block odd = { 0 };
+	block bytes;
+	uint64_t halves[2];
+
+	if (length < sizeof(block))
+		return false;
+	for (size_t at = 0; at < length; at += sizeof(block)) {
+		memcpy(&bytes, line + (at + sizeof(block) < length ? at : length - sizeof(block)),
+		       sizeof(block));
+		odd |= bytes < ' ';
+	}
+	memcpy(halves, &odd, sizeof(halves));
+	return !(halves[0] | halves[1]);
+}
+
 size_t line_clean(char *line, size_t length)
 {
 	const char *const end = line + length;
 	char *to = line;
 
-	if (strlen(line) == length && !memchr(line, ESCAPE, length) &&
-	    !memchr(line, '\xc2', length))
+	if (is_plain(line, length) || (strlen(line) == length && !memchr(line, ESCAPE, length) &&
+				       !memchr(line, '\xc2', length)))
 		return length;
 	for (const char *from = line; from < end; from++) {
 		if (from[0] == ESCAPE && from[1] == '[') {

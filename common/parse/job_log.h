@@ -2,12 +2,12 @@
  * ran. */
 #pragma once
 
-#include "base/literals.h"
+#include "base/sieve.h"
 #include "parse/job_rules.h"
 #include "parse/wrappers.h"
 
-/* The tags that this parser gives to literals. The higher bits are its caller's. */
-#define JOB_LOG_PLACES ((uint64_t)1 << MOST_JOB_RULES)
+/* In a sieve, each rule's literals have its number, and those that place a rank have the next. */
+#define JOB_LOG_PLACES SIEVE_BIT(MOST_JOB_RULES)
 #define JOB_LOG_TAGS (JOB_LOG_PLACES | (JOB_LOG_PLACES - 1))
 
 /* Set `log` and `rules`, and zero the rest. */
@@ -20,9 +20,12 @@ struct job_text {
 	bool in_root_cause;
 };
 
-void job_text_add_literals(const struct job_text *text, struct literals *literals);
+void job_text_fill_sieve(const struct job_text *text, struct sieve *sieve);
 
-/* `tags` are those of the line's literals. Returns whether the line told anything. */
+/* Add the rules' literals, all under one number. */
+void job_text_add_errors(const struct job_text *text, struct sieve *sieve, size_t number);
+
+/* `tags` are what the sieve found. Returns whether the line told anything. */
 bool job_text_line(struct job_text *text, const struct bare_line *line, uint64_t tags,
 		   const struct position *position);
 

@@ -1,11 +1,9 @@
 #include "parse/job_rules.h"
 
+#include "base/sieve.h"
 #include "base/text.h"
 #include "config/data_file.h"
 #include "model/explanation.h"
-
-/* The sieve passes over no line for a shorter one. */
-#define SHORTEST_LITERAL 5
 
 static int read_rule(struct job_rule *rule, json_t *entry, struct error *err)
 {
@@ -31,9 +29,9 @@ static int read_rule(struct job_rule *rule, json_t *entry, struct error *err)
 			err,
 			"expected an array \"has\", and both \"text\" and \"advice\" or neither");
 	for (size_t i = 0; i < json_array_size(has); i++)
-		if (json_string_length(json_array_get(has, i)) < SHORTEST_LITERAL)
+		if (json_string_length(json_array_get(has, i)) < SIEVE_SHORTEST)
 			return error_set(err, "each of \"has\" needs %d characters",
-					 SHORTEST_LITERAL);
+					 SIEVE_SHORTEST);
 	rule->has = has;
 	rule->ignored = !meaning->text;
 	meaning->cause = (enum job_cause)text_index(job_cause_names, cause);

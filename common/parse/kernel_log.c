@@ -41,7 +41,9 @@
 #define DISORDER_S 5
 #define FIRST_MESSAGE "Linux version "
 
-#define RULE_NUMBER(index) ((size_t)(index) % KERNEL_SIEVE_SPARE)
+/* The rules past the spare number share the one before it. */
+#define RULE_NUMBER(index) \
+	((size_t)(index) < KERNEL_SIEVE_SPARE ? (size_t)(index) : KERNEL_SIEVE_SPARE - 1)
 
 static struct pattern framed = { .source = KERNEL_FRAME };
 static struct pattern foreign = { .source = FOREIGN_FRAME };
@@ -153,8 +155,10 @@ static bool judge(struct kernel_log *log, const char *text, uint64_t candidates)
 {
 	bool any = false;
 
-	LIST_EACH (message, log->rules) {
-		if (!(candidates & SIEVE_BIT(RULE_NUMBER(message - log->rules->items))))
+	for (size_t i = 0; i < log->rules->count; i++) {
+		struct log_message *message = &log->rules->items[i];
+
+		if (!(candidates & SIEVE_BIT(RULE_NUMBER(i))))
 			continue;
 
 		const enum match found = match(log, message, text);
@@ -187,7 +191,7 @@ static bool has_frame(const char *line)
 
 static uint64_t candidates_in(const struct kernel_log *log, const char *text, size_t length)
 {
-	const size_t reach = LONGEST_FRAME + sizeof(uint64_t);
+	const size_t reach = (size_t)2 * LONGEST_FRAME;
 
 	return sieve_search(log->starts, text, length < reach ? length : reach);
 }

@@ -7,8 +7,10 @@
 
 #define MOST_SOURCES 8192
 
-#define TAG_WAKES (JOB_LOG_PLACES << 1)
-#define TAG_ALARM (JOB_LOG_PLACES << 2)
+#define WAKES (MOST_JOB_RULES + 1)
+#define ALARM (MOST_JOB_RULES + 2)
+#define TAG_WAKES SIEVE_BIT(WAKES)
+#define TAG_ALARM SIEVE_BIT(ALARM)
 
 /* Most of a job's log is the program's own chatter, and offering a line to every parser takes
  * twenty times as long as reading it. So once no tool's output has been seen for IDLE_LINES, a line
@@ -17,7 +19,6 @@
  */
 #define IDLE_LINES 200
 #define REPEATS 32
-#define START_SIZE 16
 #define START_BITS 10
 
 struct line_start {
@@ -37,7 +38,7 @@ struct saved_input {
 	struct parse_context context;
 	struct wrappers wrappers;
 	struct job_text job;
-	struct literals literals;
+	struct sieve literals;
 	struct sieve kernel_starts;
 
 	/* The first is for text that names no host. */
@@ -115,18 +116,24 @@ static struct source *find_source(struct saved_input *input, const struct bare_l
 	return source;
 }
 
-/* Digits count as all alike. */
-static struct line_start *find_start(struct saved_input *input, const char *text)
+/* Letters count, but of digits and punctuation only the upper half of the byte, in which all digits
+ * are alike. */
+static struct line_start *find_start(struct saved_input *input, const struct bare_line *line)
 {
+	const uint64_t ones = 0x0101010101010101U;
+	const size_t indent = line->text[0] == ' ' ? strspn(line->text, " ") : 0;
+	uint64_t words[2] = { 0 };
 	uint64_t hash = 0;
 
-	while (*text == ' ')
-		text++;
-	for (size_t i = 0; i < START_SIZE && text[i]; i++)
-		hash = (hash << 7 | hash >> 57) ^
-		       (text[i] >= '0' && text[i] <= '9' ? '0' : (unsigned char)text[i]);
+	if (line->length - indent >= sizeof(words))
+		memcpy(words, line->text + indent, sizeof(words));
+	else
+		memcpy(words, line->text + indent, line->length - indent);
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		hash = (hash + (words[i] & (ones * 0xf0 | (words[i] >> 6 & ones) * 0x0f))) *
+		       0x9e3779b97f4a7c15U;
 
-	struct line_start *start = &input->starts[hash * 0x9e3779b97f4a7c15U >> (64 - START_BITS)];
+	struct line_start *start = &input->starts[hash >> (64 - START_BITS)];
 
 	if (start->hash != hash)
 		*start = (struct line_start){ .hash = hash };
@@ -219,9 +226,7 @@ static bool take_framed(struct saved_input *input, const struct bare_line *line)
 {
 	const char *at = line->text;
 
-	if (!line->in_system_log &&
-	    (at[0] != '[' || !memchr(at, ']', line->length < 32 ? line->length : 32) ||
-	     (line->length > 5 && at[5] == '-')))
+	if (!line->in_system_log && (at[0] != '[' || (line->length > 5 && at[5] == '-')))
 		return false;
 
 	struct saved_text *text = text_of(input, input->last = find_source(input, line));
@@ -229,7 +234,7 @@ static bool take_framed(struct saved_input *input, const struct bare_line *line)
 
 	if (frame == FRAME_SPARE && !line->in_system_log && !strstr(line->text, "NVRM: "))
 		job_text_line(&input->job, line,
-			      literals_find(&input->literals, line->text, line->length),
+			      sieve_search(&input->literals, line->text, line->length),
 			      &input->position);
 	input->into->coverage.lines += frame != FRAME_NONE;
 	return frame != FRAME_NONE;
@@ -248,8 +253,8 @@ static int take_line(void *context, struct bare_line *line, struct error *err)
 		return 0;
 	input->into->job.recognised |= fact_measured(line->rank);
 
-	uint64_t tags = literals_find(&input->literals, line->text, line->length);
-	struct line_start *start = find_start(input, line->text);
+	uint64_t tags = sieve_search(&input->literals, line->text, line->length);
+	struct line_start *start = find_start(input, line);
 
 	if (input->into->coverage.alarm.line)
 		tags &= ~TAG_ALARM;
@@ -282,19 +287,12 @@ static void add_literals(struct saved_input *input)
 	static const char *const alarms[] = { "ERROR",  "FATAL",     "ERR! ",      "atal error",
 					      "rror: ", "ailed to ", "ailed with " };
 
-	job_text_add_literals(&input->job, &input->literals);
+	job_text_fill_sieve(&input->job, &input->literals);
 	kernel_log_fill_sieve(&input->kernel_starts, input->context.kernel_rules);
-	/* In a stamped line, only a rank's own error is looked for. */
-	LIST_EACH (literal, &input->literals.all) {
-		const size_t rule = (size_t)__builtin_ctzll(literal->tags);
-
-		if (rule < MOST_JOB_RULES &&
-		    input->job.rules->items[rule].meaning.role != ROLE_VAGUE)
-			sieve_add(&input->kernel_starts, literal->text, KERNEL_SIEVE_SPARE);
-	}
-	saved_text_add_literals(input->context.kernel_rules, &input->literals, TAG_WAKES);
+	job_text_add_errors(&input->job, &input->kernel_starts, KERNEL_SIEVE_SPARE);
+	saved_text_fill_sieve(input->context.kernel_rules, &input->literals, WAKES);
 	for (size_t i = 0; i < ARRAY_SIZE(alarms); i++)
-		literals_add(&input->literals, alarms[i], TAG_ALARM);
+		sieve_add(&input->literals, alarms[i], ALARM);
 }
 
 struct saved_input *saved_input_create(struct explanation *into, const struct parse_context *rules)
@@ -315,7 +313,6 @@ void saved_input_destroy(struct saved_input *input)
 	LIST_EACH (source, &input->sources)
 		free(*source);
 	LIST_FREE(&input->sources);
-	LIST_FREE(&input->literals.all);
 	json_decref(input->numbers);
 	job_text_free(&input->job);
 	free(input);

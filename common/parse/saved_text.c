@@ -22,8 +22,7 @@ void saved_text_init(struct saved_text *text, const struct parse_context *contex
 	kernel_log_init(&text->log, context->kernel_rules, kernel_starts, context->facts);
 }
 
-void saved_text_add_literals(const struct kernel_rules *rules, struct literals *literals,
-			     uint64_t tag)
+void saved_text_fill_sieve(const struct kernel_rules *rules, struct sieve *sieve, size_t number)
 {
 	static const char *const words[] = {
 		"Linux version ", "<topology", "<nvidia_smi_log", "/ports/",     "ethtool ",
@@ -33,11 +32,11 @@ void saved_text_add_literals(const struct kernel_rules *rules, struct literals *
 	};
 
 	LIST_EACH (message, kernel_rules_in_use(rules))
-		literals_add(literals, message->starts, tag);
+		sieve_add(sieve, message->starts, number);
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		literals_add(literals, words[i], tag);
+		sieve_add(sieve, words[i], number);
 	for (const char *const *word = fabric_manager_words; *word; word++)
-		literals_add(literals, *word, tag);
+		sieve_add(sieve, *word, number);
 }
 
 static int gather_topology(struct saved_text *text, const char *line, struct error *err)

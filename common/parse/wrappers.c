@@ -106,7 +106,7 @@ static bool strip_tag(struct bare_line *line, char *at)
 	const bool is_rank = at[0] == '[' && at[1] == 'r' && strncmp(at, "[rank", 5) == 0;
 	int64_t number = 0;
 
-	if (at[0] != '[' || at[1] == ' ')
+	if (at[0] != '[')
 		return false;
 	if (is_rank || (at[1] == 'd' && text_after(at, "[default"))) {
 		char *rest = after_number(at + (is_rank ? strlen("[rank") : strlen("[default")),
@@ -121,7 +121,9 @@ static bool strip_tag(struct bare_line *line, char *at)
 
 	const char *comma = at + 1;
 
-	while (is_name_character(*comma) || *comma == '@')
+	/* Not through dmesg's stamp. */
+	while (is_digit(*comma) ||
+	       (!is_digit(at[1]) && (is_name_character(*comma) || *comma == '@')))
 		comma++;
 	if (*comma != ',' || !pattern_matches(&of_mpirun, at))
 		return false;
@@ -212,8 +214,8 @@ static void read_system_frame(struct wrappers *wrappers, struct bare_line *line,
 		line->starts_boot = true;
 		advance(line, line->text + line->length);
 	}
-	if (at[0] == '[' || length < 20 || !memchr(at + 9, ':', 8) ||
-	    !pattern_find(&frame, at, length, 0))
+	if (at[0] == '[' || length < 20 || (at[4] == '-' && at[10] != 'T') ||
+	    !memchr(at + 9, ':', 8) || !pattern_find(&frame, at, length, 0))
 		return;
 	line->in_system_log = true;
 	if (line->host)
@@ -294,7 +296,8 @@ static int unwrap_entry(struct wrappers *wrappers, const struct bare_line *outer
 
 static json_t *journal_entry(const char *text)
 {
-	if (text[0] != '{' || !strstr(text, "\"MESSAGE\"") || !strstr(text, "\"__"))
+	if (text[0] != '{' || !strchr(text, 'G') || !strstr(text, "\"MESSAGE\"") ||
+	    !strstr(text, "\"__"))
 		return NULL;
 
 	json_t *entry = json_loads(text, JSON_DISABLE_EOF_CHECK, NULL);
@@ -316,12 +319,13 @@ int wrappers_line(void *context, char *text, size_t length, struct error *err)
 
 	char *at = after_indent(text);
 
-	/* Most lines of a kernel's log start so. */
-	while (!(at[0] == '[' && at[1] == ' ') &&
-	       (strip_tag(&line, at) || strip_task(&line, at) || strip_markdown(&line, at) ||
-		strip_host(wrappers, &line, at)))
+	/* Most lines of a kernel's log start with a stamp. */
+	while (at[0] == '[' ? at[1] != ' ' && strip_tag(&line, at)
+			    : strip_task(&line, at) || strip_markdown(&line, at) ||
+				      strip_host(wrappers, &line, at))
 		at = after_indent(line.text);
-	if (follow_blocks(wrappers, at))
+	if ((at[0] == '-' || wrappers->after_rule || wrappers->heading[0]) &&
+	    follow_blocks(wrappers, at))
 		advance(&line, at = line.text + line.length);
 	if (!line.host && wrappers->block[0])
 		line.host = wrappers->block;

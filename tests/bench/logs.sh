@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Kernel logs of 100 MB, as dmesg prints them.
+# Logs of 100 MB: the kernel's as dmesg prints it, and a job's.
 
 # kernel_log_of XID_EVERY: one line in so many is an Xid, and the rest is a node's usual chatter.
 kernel_log_of() {
@@ -19,5 +19,38 @@ kernel_log_of() {
 			size += length(line) + 1
 			print line
 		}
+	}'
+}
+
+# job_log_of RANKS: as `srun -l` gathers it from PyTorch with NCCL_DEBUG=INFO, on hosts of 8 GPUs.
+# Rank 517 uses an illegal address, and all the others time out.
+job_log_of() {
+	awk -v ranks="$1" '
+	function say(rank, text,    line) { line = sprintf("%4d: %s", rank, text); size += length(line) + 1; print line }
+	function nccl(rank, text) { say(rank, sprintf("gpu%03d:%d:%d [%d] NCCL INFO %s", rank / 8, 7000 + rank, 9000 + rank, rank % 8, text)) }
+	BEGIN {
+		for (r = 0; r < ranks; r++) {
+			nccl(r, sprintf("Bootstrap : Using eth0:10.0.0.%d<0>", r / 8))
+			nccl(r, sprintf("NET/IB : Using [0]mlx5_0:1/IB [1]mlx5_1:1/IB [RO]; OOB eth0:10.0.0.%d<0>", r / 8))
+			for (c = 0; c < 128; c++)
+				nccl(r, sprintf("Channel %02d/0 : %d[%d] -> %d[%d] [send] via NET/IB/%d/GDRDMA", c % 32, r, r % 8, (r + 8) % ranks, r % 8, c % 8))
+			nccl(r, sprintf("ncclCommInitRank comm 0x55d0c0de rank %d nranks %d cudaDev %d nvmlDev %d busId %d000 commId 0x1f - Init COMPLETE", r, ranks, r % 8, r % 8, 10 + r % 8))
+		}
+		for (step = 1; size < 99e6; step++)
+			for (r = 0; r < ranks; r++)
+				if (step % 4 == 0)
+					say(r, sprintf("{\"step\": %d, \"loss\": %.4f, \"grad_norm\": %.3f, \"learning_rate\": 0.0003, \"epoch\": 0.01}", step, 9 / step, r / 999))
+				else if (step % 4 == 1)
+					say(r, sprintf("[rank%d]: iteration %d/50000 | consumed samples: %d | elapsed time per iteration (ms): 812.4 | lm loss: %.6E |", r, step, step * 2048, 9 / step))
+				else
+					say(r, sprintf("2026-03-04 09:%02d:%02d,%03d INFO [trainer.py:412] step %d loss %.4f tokens/s %d memory 61.2 GiB", step / 60, step % 60, r % 1000, step, 9 / step, 9000 + r))
+		for (r = 0; r < ranks; r++) {
+			say(r, sprintf("[rank%d]:[E304 %s ProcessGroupNCCL.cpp:616] [Rank %d] %s", r, r == 517 ? "09:40:00.100200300" : "09:50:00.100200300", r,
+				r == 517 ? "Process group watchdog thread terminated with exception: CUDA error: an illegal memory access was encountered" \
+				: "Watchdog caught collective operation timeout: WorkNCCL(SeqNum=88, OpType=ALLREDUCE) ran for 600012 milliseconds before timing out."))
+			for (c = 0; c < 8; c++)
+				say(r, sprintf("frame #%d: c10d::ProcessGroupNCCL::watchdogHandler() + 0x1d2 (0x7f3a1c2b4d10 in /opt/torch/lib/libtorch_cuda.so)", c))
+		}
+		for (r = 0; r < ranks; r += 8) printf "srun: error: gpu%03d: tasks %d-%d: Aborted\n", r / 8, r, r + 7
 	}'
 }

@@ -36,6 +36,14 @@ figures() { report '.runs[] | [.ranks, (.hosts | length), .rows, .busbw_gb_s] | 
 	survives_pasting "$(opening a && table 140.00)"
 }
 
+@test "no floor applies where NVLink was switched off, for that run alone" {
+	explain "$(opening a && echo 'a:7:8 [0] NCCL INFO NCCL_P2P_LEVEL set by environment to LOC' && table 20.00)"
+	finds 0
+	explain "$(echo '$ NCCL_P2P_DISABLE=1 all_reduce_perf' && opening a && table 20.00 && opening a && table 21.00)"
+	finds 1 'fail probe.sweep'
+	says '21.0 GB/s'
+}
+
 @test "wrong values fail although the footer says OK" {
 	explain "$(opening a && table 470.00 3)"
 	finds 1 'fail probe.sweep'

@@ -3,7 +3,9 @@
 
 #include "base/duration.h"
 #include "base/hostlist.h"
+#include "base/lines.h"
 #include "base/size.h"
+#include "check/job_log.h"
 #include "cluster/node.h"
 #include "config/plugin_arguments.h"
 #include "fuzz.h"
@@ -11,9 +13,13 @@
 #include "parse/format.h"
 #include "parse/gpu_metrics.h"
 #include "parse/job_gres.h"
+#include "parse/job_log.h"
 #include "parse/kmsg.h"
 #include "parse/nccl_text.h"
 #include "parse/perftest.h"
+#include "parse/saved_text.h"
+#include "parse/table_text.h"
+#include "report/explanation_report.h"
 #include "report/reason.h"
 #include "report/report.h"
 #include "state/job_record.h"
@@ -94,15 +100,102 @@ void fuzz_format(const struct input *input, const char *name)
 	judge(&facts);
 }
 
-/* With nvidia-smi's XML, and the switching between formats. */
+static void report_explanation(struct explanation *explanation)
+{
+	const struct report about = { .checks = check_names() };
+	char *text = NULL;
+	size_t size = 0;
+	FILE *out = must_allocate(open_memstream(&text, &size));
+
+	require_printable(explanation_to_json(explanation, about));
+	explanation_print(explanation, about, out);
+	fclose(out);
+	for (size_t i = 0; i < size; i++)
+		if (text[i] != '\n' && (text[i] < ' ' || text[i] > '~'))
+			abort();
+	free(text);
+}
+
+/* With nvidia-smi's XML, many hosts, and the switching between formats. */
 static void explain(const struct input *input)
 {
-	struct facts facts = { 0 };
-	struct findings findings = { 0 };
+	struct explanation explanation = { 0 };
 
-	saved_files_judge((char *const[]){ (char *)input->path, NULL }, fuzz_setup, &facts,
-			  &findings, &err);
-	report(&facts, &findings);
+	if (saved_files_explain((char *const[]){ (char *)input->path, NULL }, fuzz_setup,
+				&explanation, &err) == 0)
+		report_explanation(&explanation);
+	explanation_free(&explanation);
+}
+
+static int take_bare_line(void *context UNUSED, struct bare_line *line, struct error *why UNUSED)
+{
+	if (strlen(line->text) != line->length)
+		abort();
+
+	const char separator = table_separator(line->text);
+
+	table_to_csv(line->text, separator ? separator : ';');
+	return 0;
+}
+
+static void wrappers(const struct input *input)
+{
+	struct wrappers unwrapping = { take_bare_line };
+
+	feed(input, wrappers_line, &unwrapping);
+	wrappers_free(&unwrapping);
+}
+
+static struct sieve job_literals;
+
+static int take_job_line(void *context, struct bare_line *line, struct error *why UNUSED)
+{
+	static struct position position = { "log" };
+
+	position.line = ++position.order;
+	job_text_line(context, line, sieve_search(&job_literals, line->text, line->length),
+		      &position);
+	return 0;
+}
+
+static void job_log(const struct input *input)
+{
+	struct explanation explanation = { 0 };
+	struct job_text text = { &explanation.job, job_rules_builtin() };
+	struct wrappers unwrapping = { take_job_line, &text };
+
+	if (!job_literals.count)
+		job_text_fill_sieve(&text, &job_literals);
+	feed(input, wrappers_line, &unwrapping);
+	explanation.verdict = job_log_judge(&explanation.job);
+	*LIST_APPEND(&explanation.findings) = job_log_finding(&explanation.verdict);
+	report_explanation(&explanation);
+	wrappers_free(&unwrapping);
+	job_text_free(&text);
+	explanation_free(&explanation);
+}
+
+static int take_manager_line(void *context, char *line, size_t length, struct error *why UNUSED)
+{
+	struct saved_text *text = context;
+
+	line_clean(line, length);
+	fabric_manager_line(&text->manager, &text->log, line_squeeze(line));
+	return 0;
+}
+
+static void fabric_manager(const struct input *input)
+{
+	static struct sieve starts;
+	struct facts facts = { 0 };
+	struct saved_text text;
+
+	if (!starts.count)
+		kernel_log_fill_sieve(&starts, &fuzz_setup->rules);
+	saved_text_init(&text, &(struct parse_context){ &facts, &fuzz_setup->rules }, &starts);
+	feed(input, take_manager_line, &text);
+	saved_text_finish(&text);
+	judge(&facts);
 }
 
 static void benchmarks(const struct input *input)
@@ -249,6 +342,9 @@ static void values(const struct input *input)
 
 const struct target targets[] = {
 	{ "explain", explain },
+	{ "wrappers", wrappers },
+	{ "job-log", job_log },
+	{ "fabric-manager", fabric_manager },
 	{ "benchmarks", benchmarks },
 	{ "gpu-metrics", gpu_metrics },
 	{ "kmsg", kmsg },

@@ -7,6 +7,7 @@
 #include "config/counter_rules.h"
 #include "config/data_file.h"
 #include "config/settings.h"
+#include "parse/job_rules.h"
 #include "parse/kernel_rules.h"
 #include "unit.h"
 
@@ -34,6 +35,20 @@ TEST(every_built_in_kernel_rule_compiles)
 	assert_string_equal(err.text, "");
 	assert_true(rules.count > 0);
 	kernel_rules_free(&rules);
+}
+
+TEST(every_built_in_job_rule_compiles)
+{
+	struct job_rules rules;
+	struct error err = { 0 };
+
+	job_rules_init(&rules, data_file_load(builtin_job_rules, "", &err), &err);
+	LIST_EACH (rule, &rules)
+		if (rule->match.source)
+			pattern_compile(&rule->match, &err);
+	assert_string_equal(err.text, "");
+	assert_true(rules.count > 0);
+	job_rules_free(&rules);
 }
 
 TEST(the_unparsed_kernel_rules_show_the_start_of_every_message)
@@ -166,6 +181,7 @@ TEST(the_compiled_counters_are_those_of_the_json)
 
 RUN_TESTS(cmocka_unit_test(the_compiled_counters_are_those_of_the_json),
 	  cmocka_unit_test(every_built_in_kernel_rule_compiles),
+	  cmocka_unit_test(every_built_in_job_rule_compiles),
 	  cmocka_unit_test(the_unparsed_kernel_rules_show_the_start_of_every_message),
 	  cmocka_unit_test(sxm_models_are_told_from_pcie_cards),
 	  cmocka_unit_test(the_manual_has_every_check_with_its_defaults),
