@@ -45,8 +45,9 @@ static const struct subcommand commands[] = {
 	  .examples = "  gpu-nhc baseline >>/etc/gpu-nhc/conf.d/baseline.conf\n" },
 	{ "explain", command_explain, "nj", "FILE...", 1, INT_MAX,
 	  "a file, or - for standard input",
-	  .summary = "Judge saved logs and output of tools as one node (- is stdin).",
+	  .summary = "Judge saved logs, a job's log or tools' output (- is stdin).",
 	  .examples = "  gpu-nhc explain nvidia-bug-report.log.gz\n"
+		      "  gpu-nhc explain slurm-1234.out\n"
 		      "  dmesg | gpu-nhc explain -\n" },
 	{ "gpus", command_gpus, "rsnj", .needs_node_name = true,
 	  .summary = "List the GPUs, with every number that each goes by.",

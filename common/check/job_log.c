@@ -162,18 +162,34 @@ static struct entry *end_of_sender(const struct entries *entries, struct entry *
 	return end;
 }
 
-/* A vague error of a rank that also waited was caught, or came of the waiting. */
+static bool has_waited(const struct entry *entry)
+{
+	return entry->role == ROLE_WAITED || is_of_network(entry);
+}
+
+/* A vague error of a rank that also waited was caught, or came of the waiting. Where the log does
+ * not tell the ranks apart, that may hold of any after the first wait. */
 static void discount_vague_errors(const struct entries *entries)
 {
+	size_t first_wait = SIZE_MAX;
+
+	LIST_EACH (entry, entries)
+		if (has_waited(entry) && entry->error->position.order < first_wait)
+			first_wait = entry->error->position.order;
 	for (struct entry *first = entries->items, *end; first < entries->items + entries->count;
 	     first = end) {
+		const bool is_one =
+			fact_measured(first->sender.rank) || fact_measured(first->sender.device);
 		bool waited = false;
 
 		end = end_of_sender(entries, first);
 		for (const struct entry *entry = first; entry < end; entry++)
-			waited |= entry->role == ROLE_WAITED || is_of_network(entry);
+			waited |= has_waited(entry);
 		for (struct entry *entry = first; entry < end; entry++)
-			if (waited && entry->role == ROLE_VAGUE && sender_is_known(&entry->sender))
+			if (entry->role == ROLE_VAGUE &&
+			    (is_one ? waited
+				    : (waited || !sender_is_known(&entry->sender)) &&
+					      entry->error->position.order > first_wait))
 				entry->role = ROLE_ENDED;
 	}
 }

@@ -84,10 +84,14 @@ static struct source *find_source(struct saved_input *input, const struct bare_l
 
 	/* The later lines of a kernel's message may have no frame, and `systemctl status` quotes a
 	 * log. */
-	if (!name && !fact_measured(line->task))
-		return input->last->open && input->last->text.log.unfinished ? input->last
-									     : unnamed;
-	if (line->in_system_log && !line->has_label && unnamed->open &&
+	const bool has_label = line->has_label || fact_measured(line->task);
+
+	if (!has_label && (!name || input->last == unnamed) && input->last->open &&
+	    input->last->text.log.unfinished)
+		return input->last;
+	if (!has_label && !name)
+		return unnamed;
+	if (line->in_system_log && !has_label && unnamed->open &&
 	    fact_measured(unnamed->text.manager.active) && !strstr(line->text, " kernel: "))
 		return unnamed;
 	if (!name) {
@@ -140,10 +144,10 @@ static struct line_start *find_start(struct saved_input *input, const struct bar
 	return start;
 }
 
-/* A rule, a table's border, or the command above its output. */
+/* A rule, a table's border, a label alone, or the command above its output. */
 static bool is_decoration(const char *text)
 {
-	static struct pattern prompt = { "\\s*(?:\\[?[\\w.-]+@[^$#]{1,80})?[$#] \\w",
+	static struct pattern prompt = { "\\s*(?:(?:\\[?[\\w.-]+@[^$#]{1,80})?[$#] \\w|[\\w.-]+:$)",
 					 PATTERN_AT_START };
 
 	return !text[strspn(text, " \t-=_+|*#~^:.")] || pattern_matches(&prompt, text);
@@ -221,18 +225,28 @@ static int offer(struct saved_input *input, struct bare_line *line, uint64_t tag
 	return rc;
 }
 
+/* With seconds or a date, as dmesg does it. Loggers begin with a bracket too. */
+static bool may_be_stamped(const struct bare_line *line)
+{
+	const char *at = line->text + 1;
+
+	if (line->text[0] != '[' || line->length < strlen("[1.000000] "))
+		return false;
+	while (*at == ' ' || (*at >= '0' && *at <= '9'))
+		at++;
+	return *at == '.' || (line->text[4] == ' ' && line->text[8] == ' ');
+}
+
 /* A program may stamp its lines as dmesg does. */
 static bool take_framed(struct saved_input *input, const struct bare_line *line)
 {
-	const char *at = line->text;
-
-	if (!line->in_system_log && (at[0] != '[' || (line->length > 5 && at[5] == '-')))
+	if (!line->in_system_log && !may_be_stamped(line))
 		return false;
 
 	struct saved_text *text = text_of(input, input->last = find_source(input, line));
 	const enum kernel_frame frame = saved_text_take_framed(text, line->text, line->length);
 
-	if (frame == FRAME_SPARE && !line->in_system_log && !strstr(line->text, "NVRM: "))
+	if (frame == FRAME_SPARE && !line->in_system_log)
 		job_text_line(&input->job, line,
 			      sieve_search(&input->literals, line->text, line->length),
 			      &input->position);
@@ -344,6 +358,12 @@ bool saved_input_end_file(struct saved_input *input, saved_text_handler *handle,
 	count_unread(&input->into->coverage, input->headings, &input->first_heading);
 	input->headings = 0;
 	wrappers_free(&input->wrappers);
+	/* A host whose kernel said nothing gets no report. */
+	LIST_EACH (source, &input->sources)
+		if (source != input->sources.items && (*source)->open &&
+		    !(*source)->text.log.recognised)
+			text_of(input, input->sources.items[0])->log.passed_over +=
+				(*source)->text.log.passed_over;
 	LIST_EACH (each, &input->sources) {
 		struct source *source = *each;
 		struct saved_text *text = &source->text;

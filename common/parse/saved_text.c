@@ -185,7 +185,7 @@ int saved_text_line(struct saved_text *text, struct saved_text *tests, char *lin
 	if (in_xml)
 		return in_xml < 0 ? -1 : 0;
 	if (kernel_log_line(&text->log, line)) {
-		text->is_no_jobs = strstr(line, "NVRM: ") || strstr(line, "kernel: ");
+		text->is_no_jobs = strstr(line, "kernel: ") != NULL;
 		text->use = LINE_LOGGED;
 	}
 

@@ -65,10 +65,11 @@ enum line_use smi_text_line(struct smi_text *parser, char *line, struct error *e
 		smi_fields_heading(&parser->fields, name);
 		return LINE_HEADING;
 	}
-	return smi_fields_value(&parser->fields, parser->heading, name, text_trim(colon + 1)) ||
-			       (is_field && (parser->fields.recognised || parser->has_banner))
-		       ? LINE_TAKEN
-		       : LINE_UNREAD;
+	if (smi_fields_value(&parser->fields, parser->heading, name, text_trim(colon + 1)))
+		return LINE_TAKEN;
+	if (!is_field)
+		return LINE_UNREAD;
+	return parser->has_banner || parser->fields.recognised ? LINE_TAKEN : LINE_HEADING;
 }
 
 void smi_text_leave_gpu(struct smi_text *parser)

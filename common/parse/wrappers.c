@@ -188,8 +188,10 @@ static bool strip_host(struct wrappers *wrappers, struct bare_line *line, char *
 /* A block's hosts stand between two rules, of 15 dashes in clush and 16 in dshbak. */
 static bool follow_blocks(struct wrappers *wrappers, const char *text)
 {
-	static struct pattern heading = { "(?<hosts>\\w[\\w.,\\[\\]-]*)(?: \\(\\d+\\))?",
-					  PATTERN_WHOLE };
+	static struct pattern heading = {
+		"(?<hosts>(?:[a-z\\d]|[A-Z](?=\\S*\\d))[\\w.,\\[\\]-]*)(?: \\(\\d+\\))?",
+		PATTERN_WHOLE
+	};
 	const size_t dashes = text[0] == '-' ? strspn(text, "-") : 0;
 	const bool is_rule = (dashes == 15 || dashes == 16) && !text[dashes];
 	const bool closes = is_rule && wrappers->heading[0];

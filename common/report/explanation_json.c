@@ -5,7 +5,8 @@
 #include "report/explanation_report.h"
 #include "report/public_json.h"
 
-#define MOST_HOSTS_OF_BLOCK 65536
+/* A longer list stays one name. */
+#define MOST_HOSTS_OF_BLOCK 4096
 
 static void set_number(json_t *object, const char *key, struct fact number)
 {
@@ -61,7 +62,6 @@ struct merger {
 	json_t *whole;
 	json_t *part;
 	bool is_only;
-	size_t hosts;
 };
 
 /* Each entry of a host's lists goes into the whole's, under the host's name. */
@@ -91,12 +91,19 @@ static bool merge_host(void *context, const char *host)
 		codec_append(merger->whole, "nodes",
 			     json_pack("{ss sO}", "node", host, "status",
 				       json_object_get(merger->part, "status")));
-	return ++merger->hosts < MOST_HOSTS_OF_BLOCK;
+	return true;
+}
+
+static bool count_host(void *count, const char *host UNUSED)
+{
+	return ++*(size_t *)count <= MOST_HOSTS_OF_BLOCK;
 }
 
 static void merge_node(struct merger *merger, const struct saved_node *node, struct report about)
 {
-	const bool is_list = node->name && strpbrk(node->name, "[,") && node->from_label;
+	size_t hosts = 0;
+	const bool is_list = node->from_label && strpbrk(node->name, "[,") &&
+			     hostlist_each(node->name, count_host, &hosts);
 
 	about.facts = &node->facts;
 	about.findings = &node->findings;

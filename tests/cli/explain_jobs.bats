@@ -67,6 +67,8 @@ blames() { same "$status $(report '.job | "\(.cause) \(.rank) \(.node) \(.waited
 	same "$(report -c '.job.silent | [.count, .rank, .node]')" '[1,4,"n2"]'
 	explain "$(time_out 1 && echo '[rank1]: RuntimeError: the step failed')"
 	blames '3 unknown 1 null 0'
+	explain "$(time_out 1 && echo 'RuntimeError: the engine is dead')"
+	blames '3 unknown 1 null 0'
 }
 
 @test "the peers of a dead rank do not blame the network, unless it failed well before" {
