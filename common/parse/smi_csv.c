@@ -191,7 +191,9 @@ static bool is_row(const struct csv *csv, const struct cells *cells)
 	if (cells->count > csv->width)
 		return position_of(csv, "process") < csv->width;
 	if (position_of(csv, "index") < csv->width)
-		return text_to_integer(index, &number) || index[0] == '[';
+		return (text_leading_integer(index, &number) &&
+			!index[strspn(index, "0123456789.")]) ||
+		       index[0] == '[';
 	if (position_of(csv, "pci") < csv->width && !strpbrk(cell_of(csv, cells, "pci"), "[:"))
 		return false;
 	for (size_t i = 0; i < cells->count; i++)

@@ -296,8 +296,11 @@ static int unwrap_entry(struct wrappers *wrappers, const struct bare_line *outer
 	return rc;
 }
 
-static json_t *journal_entry(const char *text)
+/* Of an entry that is cut short or damaged, the line is left with its message. */
+static json_t *journal_entry(struct bare_line *line, char *text)
 {
+	static struct pattern message = { "\"MESSAGE\" ?: ?\"" };
+
 	if (text[0] != '{' || !strchr(text, 'G') || !strstr(text, "\"MESSAGE\"") ||
 	    !strstr(text, "\"__"))
 		return NULL;
@@ -307,6 +310,8 @@ static json_t *journal_entry(const char *text)
 	if (json_object_get(entry, "MESSAGE"))
 		return entry;
 	json_decref(entry);
+	if (!entry && pattern_matches(&message, text))
+		advance(line, text + pattern_match_end(&message));
 	return NULL;
 }
 
@@ -333,7 +338,7 @@ int wrappers_line(void *context, char *text, size_t length, struct error *err)
 		line.host = wrappers->block;
 	line.has_label = line.host != NULL;
 
-	json_t *entry = journal_entry(at);
+	json_t *entry = journal_entry(&line, at);
 
 	if (entry) {
 		const int rc = unwrap_entry(wrappers, &line, entry, err);
@@ -341,7 +346,7 @@ int wrappers_line(void *context, char *text, size_t length, struct error *err)
 		json_decref(entry);
 		return rc;
 	}
-	read_system_frame(wrappers, &line, at);
+	read_system_frame(wrappers, &line, after_indent(line.text));
 	return wrappers->handle(wrappers->context, &line, err);
 }
 

@@ -47,6 +47,8 @@ Mar  4 09:00:01 c kernel: $(fell 13)"
 	explain "$(entry a 1 kernel "\"$(fell 13)\"" && entry b 1 syslog "\"$(fell 13)\"" &&
 		entry c 1 kernel "[$(fell 13 | od -An -v -tu1 | xargs | tr ' ' ,)]")"
 	on_nodes 'fail gpu.xid a, fail gpu.xid c'
+	explain "$(entry a 1 kernel "\"$(fell 13)\"" | head -c -12)"
+	finds 1 'fail gpu.xid gpu'
 }
 
 @test "GPUs that fell off in different boots do not blame their switch" {
