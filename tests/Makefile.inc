@@ -73,6 +73,7 @@ BATS_TESTS = \
 	tests/cli/usage.bats \
 	tests/cli/user_text.bats \
 	tests/cli/user_xids.bats \
+	tests/cli/watch.bats \
 	tests/cli/worker.bats
 
 # Each is built from the source file of its name.
@@ -149,7 +150,7 @@ demo: all tests/sim/nvml.so
 
 EXTRA_PROGRAMS = tests/bench/floor tests/fuzz/fuzzer
 tests_bench_floor_LDADD = libcommon.a $(CORE_LIBS)
-EXTRA_DIST += tests/bench/controller tests/bench/logs.sh tests/bench/peers.sh tests/bench/run
+EXTRA_DIST += tests/bench/controller tests/bench/logs.sh tests/bench/peers.sh tests/bench/response tests/bench/run
 CLEANFILES += $(EXTRA_PROGRAMS)
 
 # After `all`, whose own make would build libcommon.a at the same time.

@@ -6,7 +6,7 @@ load ../lib/node
 commands() { "$BUILDDIR/gpu-nhc" --help | sed -n 's/^  \([a-z]*\)  .*/\1/p'; }
 
 @test "each command's help fits 80 columns and has an example, and the manual has each option" {
-	same "$(commands | wc -l)" 15
+	same "$(commands | wc -l)" 16
 	for command in $(commands); do
 		run -0 --separate-stderr "$BUILDDIR/gpu-nhc" "$command" --help
 		contains "${lines[0]}" "Usage: gpu-nhc $command"
@@ -109,11 +109,13 @@ steps() {
 	done
 }
 
-@test "systemd accepts the timer and its service" {
+@test "systemd accepts the timer, its service and the watcher's" {
 	hash systemd-analyze 2>/dev/null || skip 'needs systemd-analyze'
 	cd "$BATS_TEST_TMPDIR" && cp "$SRCDIR/conf/gpu-nhc.timer" .
 	ln -s "$BUILDDIR/gpu-nhc" gpu-nhc-healthcheck
 	sed "s|@bindir@|$PWD|" "$SRCDIR/conf/gpu-nhc.service.in" >gpu-nhc.service
-	run -0 systemd-analyze verify --man=no ./gpu-nhc.{timer,service}
+	ln -s "$BUILDDIR/gpu-nhc" gpu-nhc
+	sed "s|@bindir@|$PWD|" "$SRCDIR/conf/gpu-nhc-watch.service.in" >gpu-nhc-watch.service
+	run -0 systemd-analyze verify --man=no ./gpu-nhc{.timer,.service,-watch.service}
 	[[ $output != *gpu-nhc* ]]
 }

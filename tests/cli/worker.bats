@@ -19,6 +19,18 @@ prolog() {
 # opens GRES_INDEXES ADDRESSES
 opens() { prolog "$1" && same "$status $stderr" '0 ' && same "$(opened_gpus)" "$2"; }
 
+@test "as a plain Prolog it takes the job's --gpu-fault, and the site's rules from plugstack.conf" {
+	echo "PlugStackConfig=$BATS_TEST_TMPDIR/stack" >"$BATS_TEST_TMPDIR/slurm.conf"
+	echo AutoDetect=nvml >"$BATS_TEST_TMPDIR/gres.conf"
+	echo 'required /x/spank_gpu_nhc.so default_fault=cancel allow_fault=requeue' >"$BATS_TEST_TMPDIR/stack"
+	for asked in '=cancel' requeue=requeue signal:USR1=cancel 'tell;id=cancel'; do
+		value=${asked%=*}
+		env -i SLURMD_NODENAME=n1 SLURM_JOB_ID=7 SLURM_JOB_UID=$EUID SLURM_JOB_GPUS=0 \
+			${value:+"SPANK__SLURM_SPANK_OPTION_gpu_nhc_gpu_fault=$value"} "$BUILDDIR/gpu-nhc-job" prolog -c "$CONFIG"
+		same "$(gojq -r .response "$STATE/jobs/running/7.json")" "${asked#*=}"
+	done
+}
+
 @test "with AutoDetect=nvml, an index is a position in PCI order" {
 	gres AutoDetect=nvml
 	opens 0,3 '0000:13:00.0 0000:5d:00.0'

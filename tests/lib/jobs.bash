@@ -65,3 +65,11 @@ shard_n3() {
 	set_gres n3 gpu:8,shard:16
 	echo 'NodeName=n3 Name=shard Count=16' >>"$CLUSTER/gres.conf"
 }
+
+# hangs OPTION...: a job of one GPU on each node, whose step runs until it is released.
+hangs() { echo "$WAITS" >waits && batch 'srun sh waits' --gres=gpu:1 "$@" && has_started "$job"; }
+
+# dies NODE: gpu1, which a job of one GPU has, falls off the bus, and a health run finds it.
+dies() { simnode inject "$1" off-the-bus 1 && health "$1"; }
+
+is_told() { [[ $(told) == *"$1"* ]]; }

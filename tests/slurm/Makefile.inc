@@ -3,6 +3,8 @@ SLURM_BEHAVIOUR_TESTS = \
 	tests/slurm/races.bats \
 	tests/slurm/prolog.bats \
 	tests/slurm/refusal.bats \
+	tests/slurm/response.bats \
+	tests/slurm/hit.bats \
 	tests/slurm/boot.bats \
 	tests/slurm/schedule.bats \
 	tests/slurm/devices.bats \

@@ -35,8 +35,9 @@ fails_after() { start -w n1 --gres=gpu:1 && simnode inject n1 "$1" 1 "${@:2}" &&
 	simnode inject n1 xid 1 31
 	health n1
 	release 1
-	contains "$(told)" 'gpu1 uncorrectable ECC errors: 2 (0000:23:00.0). The hardware is to blame'
-	same "$(happened)" $'during application gpu.xid gpu1\nduring hardware gpu.ecc gpu1'
+	contains "$(told)" 'gpu1 ECC error, 2 uncorrectable (0000:23:00.0). The hardware is to blame'
+	same "$(told | wc -l)" 1
+	same "$(happened)" $'during hardware gpu.ecc gpu1\nduring application gpu.xid gpu1'
 }
 
 @test "throttling that is over is the hardware's, but does not outrank the program's fault" {
@@ -76,14 +77,15 @@ fails_after() { start -w n1 --gres=gpu:1 && simnode inject n1 "$1" 1 "${@:2}" &&
 	same "$(report '.counters[] | "\(.counter) \(.rise)"')" 'ecc_corrected 6'
 }
 
-@test "a task that succeeds starts no worker, and the epilog still records what happened" {
+@test "a task that succeeds starts no worker, and the epilog still tells of a memory error" {
 	script counted-worker "echo \$1 >>$PWD/hooks" "exec $CLUSTER/bin/gpu-nhc-job \"\$@\""
 	write_plugstack "worker=$CLUSTER/bin/counted-worker"
 	batch "srun true; $WAITS" -w n1 --gres=gpu:1
 	has_started "$job"
 	simnode inject n1 xid 1 94
 	release 0
-	same "$(xargs <hooks)|$(told)" 'prolog epilog|'
+	same "$(xargs <hooks)" 'prolog epilog'
+	contains "$(told)" "Xid 94, memory error contained to one application (0000:23:00.0). The hardware is to blame, not you. Distrust the job's results"
 	same "$(happened)" 'during hardware gpu.xid gpu1'
 }
 

@@ -34,6 +34,16 @@ no_epilog_failed() { ! grep -a 'epilog failed' "$CLUSTER"/log/n*.log; }
 	drained n2 mine
 }
 
+@test "with --gpu-fault=requeue it is moved once, whether it hangs or fails" {
+	start_expedited -N2 --gpu-fault=requeue
+	dies n2
+	ran_on $'n[1-2]\nn[1,3]'
+	start_expedited --gpu-fault=requeue
+	simnode inject n1 off-the-bus 1
+	echo 1 >"go.$job"
+	ran_on $'n1\nn3'
+}
+
 @test "a job that is refused in its prolog runs elsewhere" {
 	slurm_since 2511 || skip 'needs Slurm 25.11'
 	simnode inject n1 ecc 1

@@ -11,7 +11,7 @@ load ../lib/installed
 	(cd source && autoreconf -i && ./configure -q --prefix="$prefix" "${slurm[@]}" CFLAGS=-O0 &&
 		make -s -j2 && make -s install DESTDIR="$PWD/../staged") >build.log 2>&1 || { cat build.log && false; }
 	same "$(cd staged && find . ! -type d ! -name '*.md' | sed "s|^\.$prefix/||" | LC_ALL=C sort | xargs)" \
-		"$(echo bin/gpu-nhc{,-healthcheck} lib/slurm/spank_gpu_nhc.so lib/systemd/system/gpu-nhc.{service,timer} \
+		"$(echo bin/gpu-nhc{,-healthcheck} lib/slurm/spank_gpu_nhc.so lib/systemd/system/gpu-nhc{-watch.service,.service,.timer} \
 			libexec/gpu-nhc/gpu-nhc-job share/bash-completion/completions/gpu-nhc \
 			share/gpu-nhc/{alerts.yml,catalog.json,counters.json,gpu-nhc.{conf.example,nhc},kernel-rules.json} \
 			share/gpu-nhc/{platforms.json,{plugstack,slurm}.conf.example} \

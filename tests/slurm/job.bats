@@ -18,6 +18,8 @@ before_start() {
 	show n1
 	same "$status" 1
 	same "$(sed -E 's/[0-9-]{10}T[0-9:]{8}Z/TIME/g; s/ with cpu=.*//' <<<"$output")" "job $job: fail
+fail on n1 during the job, and the hardware is to blame:
+  gpu.xid: gpu1 Xid 48, uncorrectable memory error
 slurm: FAILED on n1
 slurm: hardware fault on n1: gpu1 Xid 48, uncorrectable memory error (0000:23:00.0); reset GPU
 n1: started TIME, ended TIME, check basic
@@ -29,10 +31,7 @@ NODE NIC    PCI
 n1   mlx5_1 0000:24:00.0
 
 NODE DEVICE PCI          COUNTER      RISE
-n1   gpu1   0000:23:00.0 pcie_replays 10
-
-fail on n1 during the job, and the hardware is to blame:
-  gpu.xid: gpu1 Xid 48, uncorrectable memory error"
+n1   gpu1   0000:23:00.0 pcie_replays 10"
 }
 
 @test "another user cannot read the record, and its owner can change nothing under the state directory" {
@@ -88,6 +87,49 @@ fail on n1 during the job, and the hardware is to blame:
 	nhc job n1 --json "$job"
 	same "$(report '.gpus[].utilization_percent')" 40
 	run -1 grep -a "StepId=$job.0" "$CLUSTER/log/n1.log"
+}
+
+@test "root on a login node sees what the owner does: the odd GPUs, and the quiet nodes in a line" {
+	needs_root
+	start -N3 --gres=gpu:2
+	for node in n1 n2 n3; do simnode set "$node" all utilization 98; done
+	nhc job login "$job"
+	same "$status $(sed 's/ with cpu=.*//' <<<"$output")" "0 job $job: ok
+slurm: RUNNING on n[1-3]
+n[1-3]: no fault found; GPUs: 6, NICs: 6; use 98 to 98%"
+	simnode set n1 1 memory_utilization 0
+	simnode set n3 1 utilization 0
+	nhc job login "$job"
+	same "$(head -n 3 <<<"$output")" "job $job: ok
+idle beside busy GPUs: n3 gpu1
+stalled, as when waiting for a peer: n1 gpu1"
+	contains "$output" 'n[1-2]: no fault found; GPUs: 4'
+	same "$(grep -c '^n3 *gpu' <<<"$output") $(grep -c '^n[12] *gpu' <<<"$output")" '2 0'
+	as_root=$output
+	show login
+	same "$output" "$as_root"
+	for node in n1 n2 n3; do simnode set "$node" all utilization 0; done
+	show login --json
+	same "$(report '[.gpus[].activity // empty] | length')" 0
+}
+
+@test "it is ok only where every node's record was seen, and inside a job it needs no id" {
+	batch "$CLUSTER/bin/gpu-nhc job -c $CLUSTER/gpu-nhc.conf --json" -N2 --gres=gpu:1
+	wait_until 60 job_is "$job" COMPLETED && wait_until 30 is_over "$job"
+	same "$(gojq -r '"\(.job) \(.status) \(.records | length)"' "out.$job")" "$job ok 2"
+	show n2
+	contains "$status $output" "3 job $job: unknown"
+	contains "$output" 'the job has more nodes than the 1 seen here'
+	show login
+	contains "$status $output" "3 job $job: unknown"
+	batch true --hold
+	show login
+	same "$status" 3
+	finish -w n1 --gres=gpu:1
+	show n1
+	same "$status" 0
+	nhc job login
+	refused "job needs a job's id, except inside a job"
 }
 
 @test "away from the node it shows Slurm's record, and sacct's once the controller has forgotten" {

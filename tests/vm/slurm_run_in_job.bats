@@ -11,6 +11,13 @@ load slurm
 	on drained n1 'gpu-nhc: gpu1 .*reset GPU'
 }
 
+@test "--gpu-fault reaches that Prolog" {
+	start true --gpu-fault=cancel
+	on simnode inject n1 xid 1 119
+	on health n1 || true
+	on wait_until 60 job_is "$job" CANCELLED
+}
+
 @test "the Epilog runs after a job that has filled its memory, and finds its GPU's fault" {
 	survives_a_full_job
 	same "$(on grep -c 'epilog failed' /cluster/log/n1.log)" 0
