@@ -39,7 +39,8 @@ static const struct subcommand commands[] = {
 	  .examples = "  gpu-nhc enforce --observe\n" },
 	{ "watch", command_watch, "n", .uses_syslog = true, .needs_node_name = true,
 	  .summary = "Start a health run whenever the kernel logs a fault.",
-	  .examples = "  systemctl enable --now gpu-nhc-watch\n" },
+	  .examples = "  gpu-nhc watch\n"
+		      "  systemctl enable --now gpu-nhc-watch\n" },
 	{ "baseline", command_baseline, "rsnj", .needs_node_name = true,
 	  .summary = "Print a config section that expects the present hardware.",
 	  .examples = "  gpu-nhc baseline >>/etc/gpu-nhc/conf.d/baseline.conf\n" },

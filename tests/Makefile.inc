@@ -80,6 +80,7 @@ BATS_TESTS = \
 UNIT_TESTS = \
 	tests/unit/command.t \
 	tests/unit/facts_json.t \
+	tests/unit/hit.t \
 	tests/unit/job_gres.t \
 	tests/unit/load.t \
 	tests/unit/path_walk.t \

@@ -116,6 +116,18 @@ ended_with_fault() {
 	contains "$(history_of n1)" 'job_hit cancel'
 }
 
+@test "a record that cannot be saved has the job told once all the same" {
+	needs_root
+	hangs -w n1
+	mount --bind -o ro "$CLUSTER/state/n1/jobs" "$CLUSTER/state/n1/jobs"
+	dies n1
+	health n1
+	umount "$CLUSTER/state/n1/jobs"
+	contains "$stderr" "job $job: cannot keep its record"
+	wait_until 30 is_told 'Xid 79'
+	same "$(told | wc -l) $(history_of n1)" '1 drain job_hit'
+}
+
 @test "a site sets the default, and what it forbids is refused at submission and on the node" {
 	for value in reboot signal signal: signal:KILL signal:9 'signal:USR1 x' Requeue ''; do
 		run ! as_user sbatch --gpu-fault="$value" --wrap=true

@@ -159,20 +159,19 @@ teardown() { guest fsfreeze --unfreeze /driver 2>/dev/null || true; }
 	same "$status" 0
 }
 
-# The error is injected again, as the kernel has recovered from the last.
 @test "the watcher sleeps through a user's forgeries, and starts a health run for the kernel's record" {
 	configure 'mode = observe'
 	guest 'setsid gpu-nhc watch -c /etc/nhc.conf </dev/null &>/tmp/watch & echo $! >/tmp/watcher'
 	await 'grep -q watching /tmp/watch'
 	guest 'echo "<4>NVRM: Xid (PCI:0000:01:00): 79, pid=1, forged" >/dev/kmsg
-		cd /tmp && ! setpriv --reuid=1000 "./NVRM: Xid (0000): 79"; sleep 1'
+		cd /tmp && cp /opt/crash "NVRM: Xid (0000): 79" && ! setpriv --reuid=1000 "./NVRM: Xid (0000): 79"; sleep 1'
 	wakeups='grep ctxt_switches /proc/$(</tmp/watcher)/status'
 	same "$(guest "$wakeups; sleep 1")" "$(guest "$wakeups")"
-	same "$(guest 'grep -c starting /tmp/watch; grep -c pci.aer /var/state/state.json; true' | xargs)" '0 0'
+	same "$(guest cat /tmp/watch)" "gpu-nhc: watching the kernel's log"
+	[[ $(guest cat /var/state/state.json) != *'fatal PCIe error'* ]]
 	aer 2 '\0\0\x04\0' '\0\0\0\0'
 	await 'grep -q "fatal PCIe error" /var/state/state.json'
 	contains "$(guest 'cat /tmp/watch; kill $(</tmp/watcher)')" 'starting a health run: fatal PCIe error'
-	await 'dmesg | tail -n 30 | grep -q "device recovery"'
 }
 
 @test "ext4 passes when it is full, frozen or remounted read-only, and fails after an error or a shutdown" {
