@@ -94,7 +94,7 @@ n1   gpu1   0000:23:00.0 pcie_replays 10"
 	start -N3 --gres=gpu:2
 	for node in n1 n2 n3; do simnode set "$node" all utilization 98; done
 	nhc job login "$job"
-	same "$status $(sed 's/ with cpu=.*//' <<<"$output")" "0 job $job: ok
+	same "$status $(sed -E 's/ with cpu=.*//' <<<"$output")" "0 job $job: ok
 slurm: RUNNING on n[1-3]
 n[1-3]: no fault found; GPUs: 6, NICs: 6; use 98 to 98%"
 	simnode set n1 1 memory_utilization 0
