@@ -13,6 +13,8 @@
 
 /* Slurm passes a notice on in its own time, and drops it once the job is being ended. */
 #define NOTICE_TRAVELS_MS 150
+/* With less time than this, a job is left to the next run. */
+#define ATTENDING_MS 2000
 
 /* What one run has taken on itself, under the record's lock, so that no other does the same. */
 struct claim {
@@ -66,10 +68,23 @@ static void stake_claim(struct job_record *record, void *context)
 	record->responded |= claim->responds;
 }
 
-static void withdraw_claim(struct job_record *record, void *as_read)
+/* What Slurm did not take. The user then hears from a task that fails, or from the epilog. */
+struct setback {
+	const struct job_record *as_read;
+	bool unannounced;
+	bool unresponded;
+};
+
+static void withdraw_claim(struct job_record *record, void *context)
 {
-	if (is_same_record(record, as_read))
-		record->responded = false;
+	const struct setback *setback = context;
+
+	if (!is_same_record(record, setback->as_read))
+		return;
+	record->responded &= !setback->unresponded;
+	record->warned_of_corruption &= !setback->unannounced;
+	LIST_EACH (incident, &record->incidents)
+		incident->announced &= !setback->unannounced;
 }
 
 static struct reason fault_remark(const struct job_record *record, const struct incident *hit)
@@ -77,7 +92,7 @@ static struct reason fault_remark(const struct job_record *record, const struct 
 	return job_words_remark(REMARK_FAULT, 0, record->node, reason_describe(&hit->finding).text);
 }
 
-static void notify_user(const struct victim *victim, const struct claim *claim)
+static bool notify_user(const struct victim *victim, const struct claim *claim)
 {
 	const struct job_record *record = victim->record;
 	const struct job_notice notice = job_words_hit(&(struct hit_news){
@@ -88,20 +103,22 @@ static void notify_user(const struct victim *victim, const struct claim *claim)
 					  : job_words_sequel(NULL, OBSTACLE_NONE) });
 	struct error err;
 
-	if (slurm_notify(victim->slurm, victim->leader.id, notice.text, &err) < 0)
-		log_notice("job %lld: cannot tell its user: %s", (long long)record->job.id,
-			   err.text);
+	if (slurm_notify(victim->slurm, victim->leader.id, notice.text, &err) == 0)
+		return true;
+	log_notice("job %lld: cannot tell its user: %s", (long long)record->job.id, err.text);
+	return false;
 }
 
 static void carry_out(struct victim *victim, const struct claim *claim, struct events *events)
 {
 	const struct job_record *record = victim->record;
 	const bool acts = claim->responds && !claim->obstacle;
+	struct setback setback = { record };
 	struct job_record latest = { .refused = false };
 	struct error err;
 
-	if (claim->announces || claim->responds)
-		notify_user(victim, claim);
+	if ((claim->announces || claim->responds) && !notify_user(victim, claim))
+		setback.unannounced = claim->announces;
 
 	const struct deadline delivered = deadline_in(NOTICE_TRAVELS_MS);
 
@@ -110,12 +127,13 @@ static void carry_out(struct victim *victim, const struct claim *claim, struct e
 	if (claim->reports && claim->hit.blame == BLAME_HARDWARE &&
 	    (claim->announces || !job_words_names_fault_on(victim->leader.comment, record->node)))
 		victim_remark(victim, fault_remark(record, &claim->hit).text);
-	if (!acts)
-		return;
-	deadline_sleep_until(delivered);
-	if (!victim_respond(victim, &claim->hit, events))
+	if (acts) {
+		deadline_sleep_until(delivered);
+		setback.unresponded = !victim_respond(victim, &claim->hit, events);
+	}
+	if (setback.unannounced || setback.unresponded)
 		job_store_update(victim->slurm->config->state_dir, record->job.id, &latest,
-				 withdraw_claim, (void *)record, &err);
+				 withdraw_claim, &setback, &err);
 	job_record_free(&latest);
 }
 
@@ -179,7 +197,8 @@ void job_hits_attend(const struct slurm *slurm, const struct state *state, bool 
 		if (slurm->config->mode == MODE_OBSERVE)
 			log_notice("job %lld is hit, and would, outside observe mode, be told: %s",
 				   (long long)record->job.id, reason_describe(&hit->finding).text);
-		else if (!attend(slurm, record, claim, &outcome->events))
+		else if (deadline_left(slurm->deadline) < ATTENDING_MS ||
+			 !attend(slurm, record, claim, &outcome->events))
 			break;
 	}
 	job_records_free(&running);
@@ -235,13 +254,18 @@ void job_hits_attend_ended(const struct slurm *slurm, const struct job_record *r
 	struct victim victim = { slurm, record };
 	struct error err;
 
-	if (slurm->config->mode == MODE_OBSERVE ||
-	    !(news || corruption || (hit && awaits_response(record))))
+	if (slurm->config->mode == MODE_OBSERVE || !(hit || corruption))
 		return;
 	TEXT_FORMAT(victim.own.address, "%lld", (long long)record->job.id);
 
-	const bool listed = victim_read(&victim, &err) == 0 &&
-			    slurm_read_batch(slurm, &victim.leader, &victim.batch, &err) == 0;
+	const struct incident *lead = news ? news : hit;
+	/* A wedge has a line of its own. */
+	const bool untold = lead && !lead->wedged_runs && !hit_was_explained(record, lead) &&
+			    !hit_was_announced(record, lead);
+	const bool needs_batch = untold || corruption || awaits_response(record);
+	const bool listed =
+		victim_read(&victim, &err) == 0 &&
+		(!needs_batch || slurm_read_batch(slurm, &victim.leader, &victim.batch, &err) == 0);
 
 	if (news)
 		victim_add_event(&victim, news, "job_hit", "was hit on", &outcome->events);
@@ -253,11 +277,9 @@ void job_hits_attend_ended(const struct slurm *slurm, const struct job_record *r
 
 	const bool responds = hit && has_failed_of_hit(&victim, ending);
 	const enum obstacle obstacle = victim_obstacle(&victim);
-	/* A wedge has a line of its own. */
-	const bool untold = news && !news->wedged_runs && !hit_was_explained(record, news);
 	const struct hit_news line = {
 		.record = record,
-		.hit = corruption ? corruption : (untold ? news : NULL),
+		.hit = corruption ? corruption : (untold ? lead : NULL),
 		.corrupts = corruption != NULL,
 		.sequel = responds ? job_words_sequel(&record->job.response, obstacle)
 				   : (struct note){ "" },
@@ -267,6 +289,6 @@ void job_hits_attend_ended(const struct slurm *slurm, const struct job_record *r
 		write_to_output(&victim, &line);
 	if (responds && !obstacle && victim_respond(&victim, hit, &outcome->events))
 		return;
-	if (victim_is_same_try(&victim) && !ending.restarts_anyway && (news || corruption))
-		remark_in_accounting(&victim, news ? news : corruption);
+	if (victim_is_same_try(&victim) && !ending.restarts_anyway)
+		remark_in_accounting(&victim, lead ? lead : corruption);
 }

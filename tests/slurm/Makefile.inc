@@ -37,7 +37,10 @@ SLURM_BEHAVIOUR_TESTS = \
 SLURM_SANITIZED_TESTS = tests/slurm/schedule.bats tests/slurm/fleet.bats tests/slurm/refusal.bats \
 	tests/slurm/reboot.bats tests/slurm/blame.bats tests/slurm/job.bats tests/slurm/health.bats \
 	tests/slurm/doctor.bats tests/slurm/gres_order.bats tests/slurm/moves.bats \
-	tests/slurm/status.bats tests/slurm/wedge.bats
+	tests/slurm/status.bats tests/slurm/wedge.bats tests/slurm/hit.bats tests/slurm/response.bats
+# These ask nothing of Slurm that the others do not, so CI leaves them out on its second release.
+SLURM_ONCE_TESTS = tests/slurm/offences.bats tests/slurm/lost_state.bats tests/slurm/trouble.bats \
+	tests/slurm/leftovers.bats tests/slurm/kinds.bats tests/slurm/lbnl_nhc.bats
 # These wait for the others to end.
 SLURM_LAST_TESTS = tests/slurm/eviction.bats tests/slurm/load.bats
 # The demo would show nothing more on a second Slurm.

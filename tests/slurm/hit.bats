@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A device breaks under a running job: who hears of it, and what Slurm keeps.
-# shellcheck disable=SC2030,SC2031,SC2154 # batch sets job in each test
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # batch sets job in each test
 load ../lib/jobs
 load ../lib/accounting
 
@@ -126,6 +126,19 @@ ended_with_fault() {
 	contains "$stderr" "job $job: cannot keep its record"
 	wait_until 30 is_told 'Xid 79'
 	same "$(told | wc -l) $(history_of n1)" '1 drain job_hit'
+}
+
+@test "what Slurm did not take while the job ran is made up for by its epilog" {
+	has_accounting || skip 'needs slurmdbd and MariaDB'
+	mkdir "$CLUSTER/bin/deaf"
+	script deaf/scontrol '[[ $* != notify* && $* != *admincomment* ]] || exit 1' "exec $(command -v scontrol) \"\$@\""
+	write_config "$(with_system_tools "$CLUSTER/bin/deaf:$(dirname "$(command -v scontrol)")")"
+	start -w n2 --gres=gpu:1
+	simnode inject n2 xid 1 119
+	health n2
+	release 0
+	ended_with_fault COMPLETED 'gpu1 Xid 119'
+	same "$(told | grep -c 'Xid 119') $(history_of n2)" '1 drain job_hit'
 }
 
 @test "a site sets the default, and what it forbids is refused at submission and on the node" {
