@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "parse/job_log.h"
+#include "parse/kernel_user_text.h"
 
 #define MOST_SOURCES 8192
 
@@ -188,7 +189,7 @@ static void look_for_alarm(struct saved_input *input, const struct bare_line *li
 	};
 	struct coverage *coverage = &input->into->coverage;
 
-	if (!pattern_matches(&alarm, line->text))
+	if (!pattern_matches(&alarm, line->text) || kernel_message_is_users(line->text))
 		return;
 	coverage->alarm = input->position;
 	TEXT_COPY(coverage->alarm_quote, line->text + strspn(line->text, " \t"));
@@ -237,7 +238,22 @@ static bool may_be_stamped(const struct bare_line *line)
 	return *at == '.' || (line->text[4] == ' ' && line->text[8] == ' ');
 }
 
-/* A program may stamp its lines as dmesg does. */
+/* A program may stamp its lines as dmesg does. The kernel's own quote the names of users' files. */
+static void offer_stamped_to_job(struct saved_input *input, struct bare_line line)
+{
+	const char *message = line.text + strcspn(line.text, "]");
+	char masked[KERNEL_MESSAGE_SIZE];
+
+	message += strspn(message, "] ");
+	if (kernel_message_is_users(message) && !strstr(message, " NCCL "))
+		return;
+	kernel_mask_user_text(message, masked);
+	line.text = masked;
+	line.length = strlen(masked);
+	job_text_line(&input->job, &line, sieve_search(&input->literals, masked, line.length),
+		      &input->position);
+}
+
 static bool take_framed(struct saved_input *input, const struct bare_line *line)
 {
 	if (!line->in_system_log && !may_be_stamped(line))
@@ -247,9 +263,7 @@ static bool take_framed(struct saved_input *input, const struct bare_line *line)
 	const enum kernel_frame frame = saved_text_take_framed(text, line->text, line->length);
 
 	if (frame == FRAME_SPARE && !line->in_system_log)
-		job_text_line(&input->job, line,
-			      sieve_search(&input->literals, line->text, line->length),
-			      &input->position);
+		offer_stamped_to_job(input, *line);
 	input->into->coverage.lines += frame != FRAME_NONE;
 	return frame != FRAME_NONE;
 }

@@ -288,7 +288,7 @@ static int unwrap_entry(struct wrappers *wrappers, const struct bare_line *outer
 			     of_kernel ? "kernel" : "program[1]", part) < 0)
 			text = NULL;
 		line.text = must_allocate(text);
-		line.length = line_clean(text, strlen(text));
+		line.length = line_clean(line.text, strlen(line.text));
 		rc = wrappers->handle(wrappers->context, &line, err);
 		free(text);
 	}

@@ -39,6 +39,6 @@ struct wrappers {
 };
 
 /* A line_handler whose context is the wrappers. A journal's entry may give several lines. */
-int wrappers_line(void *context, char *line, size_t length, struct error *err);
+int wrappers_line(void *context, char *text, size_t length, struct error *err);
 
 void wrappers_free(struct wrappers *wrappers);

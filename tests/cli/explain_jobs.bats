@@ -108,6 +108,8 @@ $ECC"
 	done
 	explain "[Wed Mar  4 09:00:00 2026] $ECC"
 	finds 1 'fail job.log'
+	explain "[   12.000001] audit: name=\"$ECC\""
+	finds 0
 	explain "$(smi_node && echo 'srun: error: n1: task 0: Exited with exit code 1')"
 	finds 3 'unknown job.log'
 	explain '[rank0]: step 1 loss 2.5'

@@ -134,7 +134,7 @@ static int take_bare_line(void *context UNUSED, struct bare_line *line, struct e
 
 	const char separator = table_separator(line->text);
 
-	table_to_csv(line->text, separator ? separator : ';');
+	table_to_csv(line->text, (char)(separator ? separator : ';'));
 	return 0;
 }
 
