@@ -67,6 +67,14 @@ static bool is_ethtool_command(struct saved_text *text, const char *line)
 	return true;
 }
 
+/* Such a row of CSV starts with a pid, a PCI address or a UUID. */
+static bool may_list_process(const char *row)
+{
+	static struct pattern start = { "(?:[[:xdigit:]:.]+|GPU-[\\w-]+) ?,", PATTERN_AT_START };
+
+	return pattern_matches(&start, row);
+}
+
 static enum line_use offer(struct saved_text *text, char *line)
 {
 	struct parser *parser = &text->parser;
@@ -91,8 +99,9 @@ static enum line_use offer(struct saved_text *text, char *line)
 	const enum line_use use =
 		taken ? LINE_TAKEN : smi_text_line(&text->smi, line, &text->context.failure);
 
-	text->is_no_jobs |= use == LINE_TAKEN && (!taken || parser->format == &smi_table_format ||
-						  parser->format == &smi_csv_format);
+	text->is_no_jobs |= use == LINE_TAKEN &&
+			    (!taken || parser->format == &smi_table_format ||
+			     (parser->format == &smi_csv_format && may_list_process(line)));
 	return use;
 }
 
@@ -157,7 +166,7 @@ static void offer_to_tools(struct saved_text *text, char *line, char *row)
 		parser_start(&text->parser, &smi_csv_format, &text->context);
 	}
 	if (row && smi_csv_format.line(&text->context, text->parser.state, row)) {
-		text->is_no_jobs = true;
+		text->is_no_jobs = may_list_process(row);
 		note_use(text, LINE_TAKEN);
 	} else if (is_ethtool_command(text, line)) {
 		note_use(text, LINE_TAKEN);

@@ -186,10 +186,18 @@ static bool is_row(const struct csv *csv, const struct cells *cells)
 	const char *index = cell_of(csv, cells, "index");
 	int64_t number = 0;
 	bool has_value = false;
+	const size_t pid = position_of(csv, "pid");
+	const size_t name = position_of(csv, "process");
 
-	/* A process's name has shifted the cells. */
-	if (cells->count > csv->width)
-		return position_of(csv, "process") < csv->width;
+	/* Commas in a process's name shift the cells after it. */
+	if (cells->count > csv->width && name == csv->width)
+		return false;
+	if (pid < csv->width)
+		return text_to_integer(
+			cells->items[pid + (pid > name ? cells->count - csv->width : 0)], &number);
+	for (size_t i = 0; i < cells->count && name == csv->width; i++)
+		if (strstr(cells->items[i], ": "))
+			return false;
 	if (position_of(csv, "index") < csv->width)
 		return (text_leading_integer(index, &number) &&
 			!index[strspn(index, "0123456789.")]) ||

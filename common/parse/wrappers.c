@@ -71,6 +71,9 @@ static void advance(struct bare_line *line, char *to)
 
 static bool strip_markdown(struct bare_line *line, char *at)
 {
+	/* An item of a list. */
+	if ((at[0] == '-' || at[0] == '*') && at[1] == ' ' && at[2] == '`')
+		at += 2;
 	if (*at != '>' && *at != '`')
 		return false;
 

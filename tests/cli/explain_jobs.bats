@@ -101,9 +101,10 @@ Root Cause (first observed failure):
 }
 
 @test "other text in a job's log does not make it ok" {
-	for text in "$(smi_node)" '[   12.000001] eth0: link up' 'GPU 0: NVIDIA H200 (UUID: GPU-1)'; do
+	for text in "$(smi_node)" '[   12.000001] eth0: link up' 'GPU 0: NVIDIA H200 (UUID: GPU-1)' \
+		$'pid, process_name\n7, python' $'name, memory.total\nNVIDIA H200, 143771 MiB'; do
 		explain "$text
-$ECC"
+$ECC, at step 3"
 		finds 1 'fail job.log'
 	done
 	explain "[Wed Mar  4 09:00:00 2026] $ECC"

@@ -16,7 +16,7 @@ entry() { echo "{\"__CURSOR\":\"s=$(printf %0400d 0)\",\"_HOSTNAME\":\"$1\",\"_B
 @test "wrappers come off before any parser" {
 	faulty=$(smi_header 1 && smi_gpu 5D | sed '/Pending/s/No/Yes/')
 	# shellcheck disable=SC2016 # Markdown's backticks
-	for edit in 's/^/> /' 's/^/> > n1: /' 's/^/ 3: /' 's/^/[1,3]<stdout>:/' 's/.*/`&`/' 's/^/master: /' \
+	for edit in 's/^/> /' 's/^/> > n1: /' 's/^/ 3: /' 's/^/[1,3]<stdout>:/' 's/.*/- `&`/' 's/^/master: /' \
 		'1s/^/```text\n/; $s/$/\n```/' "1s/^/$RULE\nn1\n$RULE\n/"; do
 		explain "$(sed "$edit" <<<"$faulty")"
 		same "$edit $(report -c '[.findings[].check, .input.unread_lines]')" "$edit [\"gpu.remap_pending\",0]"
