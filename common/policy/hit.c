@@ -11,7 +11,8 @@ static bool is_broken(const struct finding *finding)
 }
 
 /* A fault of the whole node keeps new jobs off it, but says little of one that runs. Nor does a GPU
- * that may only be in a reset, which a site's own prolog can start after ours. */
+ * that may only be in a reset, which a site's own prolog can start after ours. The only job
+ * beside a probe is the one that runs it. */
 static bool is_hit(const struct job_record *record, const struct fault *fault)
 {
 	const struct finding *finding = &fault->finding;
@@ -22,6 +23,7 @@ static bool is_hit(const struct job_record *record, const struct fault *fault)
 	       kind != DEVICE_NODE && kind != DEVICE_HOST &&
 	       (kind != DEVICE_NVSWITCH || uses_nvlink) &&
 	       strcmp(finding->check, LEFTOVERS_CHECK) != 0 &&
+	       !text_after(finding->check, PROBE_PREFIX) &&
 	       policy_concerns_job(finding, &record->job, &record->devices);
 }
 

@@ -63,7 +63,7 @@ static void only_a_device_that_the_job_needs_hits_it(void **state UNUSED)
 	assert_true(hits(job_with_gpus(2), pcie_switch));
 }
 
-static void a_reset_a_leftover_and_a_fault_that_is_clearing_hit_nobody(void **state UNUSED)
+static void a_reset_a_leftover_a_probe_and_a_fault_that_is_clearing_hit_nobody(void **state UNUSED)
 {
 	const struct fault lost = broken("gpu.lost", DEVICE_GPU, "0000:10:00.0");
 	struct fault in_reset = lost;
@@ -74,6 +74,7 @@ static void a_reset_a_leftover_and_a_fault_that_is_clearing_hit_nobody(void **st
 	assert_true(hits(job_with_gpus(1), lost));
 	assert_false(hits(job_with_gpus(1), in_reset));
 	assert_false(hits(job_with_gpus(1), clearing));
+	assert_false(hits(job_with_gpus(1), broken(GPU_TEST_CHECK, DEVICE_GPU, "0000:10:00.0")));
 	assert_false(hits(job_with_gpus(1), broken(LEFTOVERS_CHECK, DEVICE_GPU, "0000:10:00.0")));
 }
 
@@ -127,7 +128,7 @@ static void a_prologs_move_is_not_counted_and_any_move_ends_a_fault(void **state
 }
 
 RUN_TESTS(cmocka_unit_test(only_a_device_that_the_job_needs_hits_it),
-	  cmocka_unit_test(a_reset_a_leftover_and_a_fault_that_is_clearing_hit_nobody),
+	  cmocka_unit_test(a_reset_a_leftover_a_probe_and_a_fault_that_is_clearing_hit_nobody),
 	  cmocka_unit_test(a_second_device_is_news_and_a_second_symptom_is_not),
 	  cmocka_unit_test(a_crontab_is_only_signalled_and_a_job_in_doubt_only_told),
 	  cmocka_unit_test(a_prologs_move_is_not_counted_and_any_move_ends_a_fault))
