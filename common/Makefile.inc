@@ -407,6 +407,8 @@ libcommon_a_SOURCES = \
 	common/read/block_device.h \
 	common/read/bmc.c \
 	common/read/bmc.h \
+	common/read/dmi.c \
+	common/read/dmi.h \
 	common/read/edac.c \
 	common/read/ethernet.c \
 	common/read/filesystems.c \

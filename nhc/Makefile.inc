@@ -1,5 +1,17 @@
 bin_PROGRAMS = gpu-nhc
 gpu_nhc_SOURCES = \
+	nhc/acceptance/acceptance.h \
+	nhc/acceptance/html.c \
+	nhc/acceptance/html.h \
+	nhc/acceptance/json.c \
+	nhc/acceptance/launch.c \
+	nhc/acceptance/outliers.c \
+	nhc/acceptance/page.c \
+	nhc/acceptance/plot.c \
+	nhc/acceptance/results.c \
+	nhc/acceptance/run.c \
+	nhc/acceptance/step.c \
+	nhc/acceptance/table.c \
 	nhc/amend.c \
 	nhc/baseline.c \
 	nhc/catalog.c \
@@ -42,6 +54,10 @@ gpu_nhc_SOURCES = \
 	nhc/probe.c \
 	nhc/self.c \
 	nhc/status.c \
+	nhc/ticket/archive.c \
+	nhc/ticket/attachments.c \
+	nhc/ticket/summary.c \
+	nhc/ticket/ticket.h \
 	nhc/topo.c \
 	nhc/watch.c
 nodist_gpu_nhc_SOURCES = nhc/train_step.c

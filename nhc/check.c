@@ -6,6 +6,7 @@
 #include "command.h"
 #include "config/data_file.h"
 #include "enforce/enforce.h"
+#include "ticket/ticket.h"
 
 static int validate_asked(const struct setup *setup, const char *asked, struct error *err)
 {
@@ -62,39 +63,43 @@ int command_check(struct setup *setup, const struct invocation *invocation)
 	return report_and_free(setup, invocation, &outcome);
 }
 
-static int open_snapshot(const struct setup *setup, const struct invocation *invocation,
-			 struct mirror *mirror, struct error *err)
+int snapshot_collect(struct setup *setup, const struct invocation *invocation, const char *folder,
+		     struct outcome *outcome, struct error *err)
 {
+	struct mirror mirror;
+
 	if (setup->recording.replaying)
 		return error_set(err, "%s was collected already; copy it instead",
 				 setup->root.path);
-	if (validate_all_asked(setup, invocation, err) < 0)
+	if (validate_all_asked(setup, invocation, err) < 0 || mirror_open(&mirror, folder, err) < 0)
 		return -1;
-	return mirror_open(mirror, invocation->operands[0], err);
-}
-
-int command_collect(struct setup *setup, const struct invocation *invocation)
-{
-	struct outcome outcome;
-	struct mirror mirror;
-	struct error err;
-
-	if (open_snapshot(setup, invocation, &mirror, &err) < 0) {
-		log_error("%s", err.text);
-		return EXIT_USAGE;
-	}
 	setup->root.mirror = &mirror;
 	recording_start(&setup->recording, &setup->root, setup->config.node,
 			setup->root.live || setup->config.nvml_library[0]);
 	for (const char *const *asked = invocation->asked; *asked; asked++)
 		codec_append(setup->recording.document, "asked", json_string(*asked));
-	enforce_inspect(setup, (struct survey_request){ .asked = invocation->asked }, &outcome);
+	enforce_inspect(setup, (struct survey_request){ .asked = invocation->asked }, outcome);
 	recording_save(&setup->recording, &mirror);
 	setup->root.mirror = NULL;
-	if (mirror_close(&mirror, &err) < 0) {
-		log_error("the snapshot %s is not whole: %s", invocation->operands[0], err.text);
-		outcome_free(&outcome);
-		return EXIT_USAGE;
-	}
-	return report_and_free(setup, invocation, &outcome);
+	if (mirror_close(&mirror, err) == 0)
+		return 0;
+	outcome_free(outcome);
+	return error_prefix(err, "the snapshot %s is not whole", folder);
+}
+
+int command_collect(struct setup *setup, const struct invocation *invocation)
+{
+	const char *folder = invocation->operands[0];
+	struct outcome outcome;
+	struct error err;
+
+	if (!folder == !invocation->archive)
+		error_set(&err, "collect needs either a new folder or --archive FILE; try "
+				"'gpu-nhc collect --help'");
+	else if (!folder)
+		return ticket_archive(setup, invocation);
+	else if (snapshot_collect(setup, invocation, folder, &outcome, &err) == 0)
+		return report_and_free(setup, invocation, &outcome);
+	log_error("%s", err.text);
+	return EXIT_USAGE;
 }

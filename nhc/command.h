@@ -29,6 +29,10 @@ struct invocation {
 	const char *peer;
 	const char *launcher;
 	const char *sweep_result;
+	const char *reservation;
+	const char *at_once;
+	const char *html;
+	const char *archive;
 	char given[32]; /* the letters of the options that were */
 	/* Both are NULL-terminated. */
 	const char *asked[MOST_ASKED + 1];
@@ -59,6 +63,9 @@ int command_doctor(struct setup *setup, const struct invocation *invocation);
 /* For a command whose first operand says what it does: refuse options that are for another. */
 int options_require_among(const struct invocation *invocation, const char *letters,
 			  struct error *err);
+
+/* Parse the --for of a load. If `text` is NULL, `seconds` stays as it is. */
+int burn_parse(const char *text, int64_t *seconds, struct error *err);
 
 /* The value of --sweep-result for a node with these failures, or none. The caller frees it. */
 char *sweep_result_to_text(const struct findings *failures);

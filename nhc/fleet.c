@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "acceptance/acceptance.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "fleet/rank.h"
@@ -67,6 +68,7 @@ static const struct {
 } kinds[] = {
 	{ "check", "b", fleet_add_hosts, check },
 	{ "report", "b", read_files, show },
+	{ "probe", "fVQWt", fleet_add_hosts, fleet_probe },
 	{ "sweep", "Sld", fleet_add_hosts, fleet_sweep },
 	{ "rank", "S", NULL, fleet_rank },
 };
@@ -82,7 +84,7 @@ int command_fleet(struct setup *setup, const struct invocation *invocation)
 	while (kind < ARRAY_SIZE(kinds) && strcmp(kinds[kind].name, name) != 0)
 		kind++;
 	if (kind == ARRAY_SIZE(kinds))
-		log_error("no fleet command '%s'; expected check, report or sweep", name);
+		log_error("no fleet command '%s'; expected check, probe, report or sweep", name);
 	else if (options_require_among(invocation, kinds[kind].options, &err) < 0 ||
 		 (kinds[kind].take_operands &&
 		  kinds[kind].take_operands(&fleet, invocation->operands + 1, &err) < 0))

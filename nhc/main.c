@@ -67,16 +67,18 @@ static const struct subcommand commands[] = {
 		      "  gpu-nhc probe sweep\n"
 		      "  gpu-nhc probe sweep --full --gpus 2,8 --manifest sweep.txt\n"
 		      "  gpu-nhc probe rdma --peer gpu02\n" },
-	{ "fleet", command_fleet, "njbSld", "check|sweep NODELIST | report FILE...", 2, INT_MAX,
-	  "check or sweep with a list of nodes, or report with files", .uses_syslog = true,
-	  .summary = "Compare many nodes, and find the bad ones.",
+	{ "fleet", command_fleet, "njbSldfVQWt", "check|probe|sweep NODELIST | report FILE...", 2,
+	  INT_MAX, "check, probe or sweep with a list of nodes, or report with files",
+	  .uses_syslog = true, .summary = "Compare many nodes, and find the bad ones.",
 	  .examples = "  gpu-nhc fleet check 'gpu[001-064]'\n"
+		      "  gpu-nhc fleet probe 'gpu[001-064]' --for 30m --html report.html\n"
 		      "  gpu-nhc fleet sweep 'gpu[001-064]' --drain\n"
 		      "  clush -a gpu-nhc check --json | gpu-nhc fleet report -\n" },
-	{ "collect", command_collect, "rsnjw", "DIR", 1, 1, "a new folder",
+	{ "collect", command_collect, "rsnjwA", "[DIR]", 0, 1,
 	  .summary = "Check this node, and save a snapshot for --sysroot.",
 	  .examples = "  gpu-nhc collect /root/ticket-123\n"
-		      "  gpu-nhc check --sysroot /root/ticket-123\n" },
+		      "  gpu-nhc check --sysroot /root/ticket-123\n"
+		      "  gpu-nhc collect --archive /root/ticket-123.tar.gz\n" },
 	{ "catalog", command_catalog, "nj", "list|run|verify [-- COMMAND...]", 1, INT_MAX,
 	  "list, run or verify", .needs_node_name = true,
 	  .summary = "List, run or test against the allowlist of commands.",

@@ -40,6 +40,14 @@ static bool parse_ascending(const char *list, bool (*parse)(const char *text, in
 	return valid && numbers->count;
 }
 
+int burn_parse(const char *text, int64_t *seconds, struct error *err)
+{
+	if (text && (!duration_parse(text, seconds) || *seconds < 1 || *seconds > LONGEST_BURN_S))
+		return error_set(err, "--for %s: expected a time from 1s to %s, like 10m", text,
+				 duration_format(LONGEST_BURN_S).text);
+	return 0;
+}
+
 static int parse_options(const struct invocation *given, struct probe_options *options,
 			 struct error *err)
 {
@@ -57,10 +65,8 @@ static int parse_options(const struct invocation *given, struct probe_options *o
 	if (given->size && (!size_parse(given->size, &options->bytes) || options->bytes < 1024))
 		return error_set(err, "--size %s: expected a size from 1K on, like 256M",
 				 given->size);
-	if (given->duration && (!duration_parse(given->duration, &options->burn_s) ||
-				options->burn_s < 1 || options->burn_s > LONGEST_BURN_S))
-		return error_set(err, "--for %s: expected a time from 1s to %s, like 10m",
-				 given->duration, duration_format(LONGEST_BURN_S).text);
+	if (burn_parse(given->duration, &options->burn_s, err) < 0)
+		return -1;
 	if (!parse_ascending(given->gpus, parse_world_size, &options->world_sizes))
 		return error_set(err,
 				 "--gpus %s: expected up to %d rising counts from 2 on, like 2,4,8",

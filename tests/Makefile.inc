@@ -25,6 +25,7 @@ BATS_TESTS = \
 	tests/cli/sessions.bats \
 	$(TOOL_TESTS) \
 	tests/cli/amd.bats \
+	tests/cli/archive.bats \
 	tests/cli/bad_config.bats \
 	tests/cli/catalog.bats \
 	tests/cli/chassis.bats \
@@ -42,6 +43,7 @@ BATS_TESTS = \
 	tests/cli/explain_host.bats \
 	tests/cli/explain_nvidia.bats \
 	tests/cli/field_tables.bats \
+	tests/cli/fleet_probe.bats \
 	tests/cli/fleet_report.bats \
 	tests/cli/gpu.bats \
 	tests/cli/gpus.bats \

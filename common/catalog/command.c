@@ -53,10 +53,11 @@ static void execute(void *context, int out_fd)
 		command->before_start(command->context);
 	if (command->input_fd)
 		dup2(command->input_fd, STDIN_FILENO);
-	dup2(out_fd, STDOUT_FILENO);
+	dup2(command->output_fd ? command->output_fd : out_fd, STDOUT_FILENO);
 	dup2(out_fd, STDERR_FILENO);
 	/* Python imports from the working directory, which may be anyone's. */
-	if (chdir("/") == 0 && (!command->run_as || become(command->run_as)))
+	if (chdir(command->folder ? command->folder : "/") == 0 &&
+	    (!command->run_as || become(command->run_as)))
 		execve(command->program, (char *const *)command->argv, environment.items);
 	dprintf(out_fd, "cannot run %s: %s\n", command->program, strerror(errno));
 	_exit(EXIT_CANNOT_RUN);
@@ -129,7 +130,7 @@ int command_prepare(struct command *command, const struct catalog *catalog, stru
 	*child = (struct child){ .run = execute,
 				 .on_line = forward_line,
 				 .context = command,
-				 .keep_fds = { command->input_fd } };
+				 .keep_fds = { command->input_fd, command->output_fd } };
 	return 0;
 }
 

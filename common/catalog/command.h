@@ -15,7 +15,9 @@ struct command {
 	const char *const *variables; /* more "NAME=value" for its environment; likewise, or NULL */
 	line_handler *on_line;        /* gets standard output and standard error alike */
 	void *context;
-	int input_fd;                        /* its standard input; 0 for none */
+	int input_fd;  /* its standard input; 0 for none */
+	int output_fd; /* takes its standard output from `on_line`, and from the cap; 0 for none */
+	const char *folder;                  /* that it runs in; NULL for "/" */
 	const char *search_path;             /* NULL for the catalogue's */
 	void (*before_start)(void *context); /* runs in the child; may be NULL */
 	uid_t run_as;                        /* 0 for ourselves */

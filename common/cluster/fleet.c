@@ -145,6 +145,18 @@ void slurm_add_visit(struct words *argv, const struct slurm_request *request)
 	add_request(argv, request);
 }
 
+void slurm_add_exclusive_job(struct words *argv, const struct slurm_request *request,
+			     const struct slurm_lease *lease)
+{
+	words_split(argv, "srun --ntasks=1 --exclusive --mem=0 --cpu-bind=none", " ");
+	words_add(argv, "--immediate=%d", SLURM_LEASE_WAIT_S);
+	words_add(argv, "--time=%lld", (long long)lease->minutes);
+	words_add(argv, "--time-min=%lld", (long long)lease->least_minutes);
+	add_request(argv, request);
+	if (lease->reservation)
+		words_add(argv, "--reservation=%s", lease->reservation);
+}
+
 void slurm_add_mpirun_variables(struct words *variables, int64_t job, const char *pair)
 {
 	words_add(variables, "SLURM_JOBID=%lld", (long long)job);

@@ -48,5 +48,17 @@ void slurm_add_step(struct words *argv, int64_t job, const char *nodes, size_t c
 /* The same for a short job of its own on one node, beside any others. */
 void slurm_add_visit(struct words *argv, const struct slurm_request *request);
 
+struct slurm_lease {
+	int64_t minutes;
+	int64_t least_minutes;   /* that will do, where a limit or a reservation allows no more */
+	const char *reservation; /* or NULL */
+};
+
+#define SLURM_LEASE_WAIT_S 60
+
+/* The same for a job that has one node to itself, within SLURM_LEASE_WAIT_S or not at all. */
+void slurm_add_exclusive_job(struct words *argv, const struct slurm_request *request,
+			     const struct slurm_lease *lease);
+
 /* What Open MPI's mpirun needs to start its daemons on these two nodes of `job`, through srun. */
 void slurm_add_mpirun_variables(struct words *variables, int64_t job, const char *pair);

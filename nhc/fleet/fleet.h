@@ -136,6 +136,9 @@ int fleet_compare(struct fleet *fleet);
 int fleet_print_baseline(struct fleet *fleet);
 int fleet_sweep(struct fleet *fleet);
 
+/* Raise the limit on open files, of which each launcher takes some. */
+void fleet_allow_many_files(void);
+
 /* Run launchers side by side, as clients of the Slurm in use. */
 void fleet_run_steps(const struct fleet *fleet, struct tool_run *tools, size_t count,
 		     int64_t seconds);

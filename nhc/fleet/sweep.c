@@ -40,7 +40,7 @@ static void give_back(void *context)
 }
 
 /* Each pair's launcher takes up to three descriptors. */
-static void allow_many_files(void)
+void fleet_allow_many_files(void)
 {
 	struct rlimit limit;
 
@@ -170,7 +170,7 @@ static int work(void *context)
 	struct fleet *fleet = campaign->fleet;
 	struct error err;
 
-	allow_many_files();
+	fleet_allow_many_files();
 	campaign->owns_allocation = false;
 	campaign->drains = must_allocate(json_array());
 	if (search_lanes(campaign, &err) < 0) {

@@ -16,7 +16,7 @@ denies() { catalog verify -- "$@" && same "$status $*" "1 $*"; }
 
 @test "the usual command line of each free entry is one of its own forms" {
 	catalog list --json
-	same "$(report '[.entries[] | select(.tier == "probe")] | length')" 12
+	same "$(report '[.entries[] | select(.tier == "probe")] | length')" 13
 	mapfile -t entries < <(report -c '.entries[] | select(.run)')
 	same "${#entries[@]}" 49
 	for entry in "${entries[@]}"; do

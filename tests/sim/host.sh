@@ -19,7 +19,9 @@ create_host() {
 	select_rail 0
 	put "$node/proc" 'meminfo=MemTotal:       2113477632 kB' \
 		$'mounts=/dev/sda1 / ext4 rw 0 0\nserver:/home /home nfs4 rw 0 0'
-	put "$node/sys/class/dmi/id" "product_uuid=$(</proc/sys/kernel/random/uuid)"
+	put "$node/sys/class/dmi/id" "product_uuid=$(</proc/sys/kernel/random/uuid)" \
+		'sys_vendor=Simulated Systems' product_name=SIM-8 product_serial=SYS0042 chassis_serial=CH0042 \
+		'board_serial=To be filled by O.E.M.' bios_version=2.1
 	put "$node/proc/2" comm=kthreadd
 	put "$node/proc/sys/kernel" numa_balancing=0 hostname=sim osrelease=6.8.0-sim
 	put "$node/etc" 'os-release=PRETTY_NAME="Simulated Linux 1"'

@@ -22,6 +22,7 @@ SLURM_BEHAVIOUR_TESTS = \
 	tests/slurm/gres_order.bats \
 	tests/slurm/moves.bats \
 	tests/slurm/option.bats \
+	tests/slurm/acceptance.bats \
 	tests/slurm/planned.bats \
 	tests/slurm/lost_state.bats \
 	tests/slurm/wedge.bats \
