@@ -1,4 +1,5 @@
 dist_doc_DATA = README.md CHANGELOG.md \
+	docs/acceptance.md \
 	docs/architecture.md docs/catalogue.md docs/chassis.md docs/checks.md docs/commands.md \
 	docs/compatibility.md \
 	docs/config.md docs/counters.md docs/draining.md docs/fleet.md docs/gpu-kit.md docs/install.md \

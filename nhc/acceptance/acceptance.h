@@ -63,6 +63,7 @@ struct tested_node {
 	struct member *member;
 	size_t number;  /* its place in the list */
 	char stage[16]; /* the last that it has reported; empty if none */
+	bool under_way; /* that stage has begun, and has not given its result */
 	struct dmi dmi;
 	char engine[TRAIT_SIZE]; /* of its all-reduce, with the size */
 	struct reason drain;     /* empty unless a test has drained it */
@@ -114,6 +115,9 @@ void acceptance_launch(struct acceptance *acceptance);
 
 /* Take one of the step's documents, which may hold anyone's text. */
 void tested_take(struct tested_node *node, const json_t *document);
+
+/* Add the finding that its tests were cut short. */
+void tested_lose(struct tested_node *node, const char *why);
 
 /* Add a finding, unless the node has one like it. */
 void tested_find(struct tested_node *node, const struct finding *finding);

@@ -128,12 +128,7 @@ static void finish_visit(struct visit *visit, struct tool_run *tool)
 	if (!node->stage[0]) {
 		fleet_remark_unreached(visit->launch->acceptance->fleet, node->member, why);
 	} else if (!is_done(node)) {
-		const struct finding lost = fleet_finding(
-			"fleet.probe", STATUS_UNKNOWN, "gave no result after %s%s: %s",
-			strcmp(node->stage, STAGE_BEFORE) == 0 ? "the loads began" : "probe ",
-			strcmp(node->stage, STAGE_BEFORE) == 0 ? "" : node->stage, why);
-
-		tested_find(node, &lost);
+		tested_lose(node, why);
 		visit->launch->begun--;
 	}
 	free(visit->document.text);

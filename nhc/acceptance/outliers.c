@@ -210,16 +210,20 @@ const struct part *tested_worst(const struct tested_node *node, enum measure_id 
 	return worst;
 }
 
-static bool has_failed_by_itself(const struct tested_node *node, const struct part *part)
+/* By the node's own tests; or, for a measure that has no column, as an outlier in another. */
+static bool is_named(const struct tested_node *node, const struct part *part, enum measure_id id)
 {
 	LIST_EACH (finding, &node->findings)
-		if (finding->status == STATUS_FAIL && text_after(finding->check, PROBE_PREFIX) &&
-		    strcmp(finding->device.name, part->device.name) == 0)
+		if (strcmp(finding->device.name, part->device.name) == 0 &&
+		    finding->status >= part->readings[id].mark &&
+		    (text_after(finding->check, PROBE_PREFIX)
+			     ? finding->status == STATUS_FAIL
+			     : !measures[id].heading && strcmp(finding->check, OUTLIER_CHECK) == 0))
 			return true;
 	return false;
 }
 
-/* One finding for a node's outliers in a measure, but for those that its own tests have named. */
+/* One finding for a node's outliers in a measure, but for those that are named already. */
 static void find_outliers(struct tested_node *node, enum measure_id id)
 {
 	const struct measure *measure = &measures[id];
@@ -227,7 +231,7 @@ static void find_outliers(struct tested_node *node, enum measure_id id)
 	size_t count = 0;
 
 	LIST_EACH (part, &node->parts) {
-		if (part->readings[id].mark == STATUS_OK || has_failed_by_itself(node, part))
+		if (part->readings[id].mark == STATUS_OK || is_named(node, part, id))
 			continue;
 		count++;
 		if (!worst || measure_is_worse(id, &part->readings[id], &worst->readings[id]))
@@ -252,6 +256,7 @@ static void find_outliers(struct tested_node *node, enum measure_id id)
 void acceptance_compare(struct acceptance *acceptance)
 {
 	json_t *link_rates = vote_on_link_rates(acceptance);
+	json_t *traits = must_allocate(json_object());
 
 	for (enum measure_id measure = 0; measure < MEASURES; measure++)
 		gather(acceptance, measure, link_rates);
@@ -260,6 +265,12 @@ void acceptance_compare(struct acceptance *acceptance)
 	LIST_EACH (node, &acceptance->nodes)
 		for (enum measure_id measure = 0; measure < MEASURES; measure++)
 			find_outliers(node, measure);
+	/* A part that is missing has no figure that could stand out. */
+	fleet_vote_on_traits(acceptance->fleet, traits);
+	LIST_EACH (node, &acceptance->nodes)
+		if (node->member->reported)
+			fleet_find_odd(traits, node->member, &node->findings);
+	json_decref(traits);
 	json_decref(link_rates);
 }
 

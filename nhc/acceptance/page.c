@@ -9,12 +9,13 @@
 /* The rest of the findings, and the tables of more nodes than this, open with a click. */
 #define FINDINGS_SHOWN 25
 #define MOST_OPEN_NODES 16
+#define MOST_NAMED_NODES 4
 
 static const char style[] =
 	"body{font:14px/1.45 system-ui,sans-serif;color:#1c2128;background:#fff;max-width:1180px;"
 	"margin:2em auto;padding:0 1em;print-color-adjust:exact;-webkit-print-color-adjust:exact}\n"
 	"h1{margin:0}h2{margin:1.6em 0 .4em;border-bottom:1px solid #d0d7de}p{margin:.4em 0}\n"
-	"a{color:#0550ae}small,.aside{color:#57606a}small{display:block}\n"
+	"a{color:#0550ae}small,em,.aside{color:#57606a;font-style:normal}small{display:block}\n"
 	"table{border-collapse:collapse;margin:.4em 0}.wide{overflow-x:auto}\n"
 	"th,td{text-align:left;vertical-align:top;padding:2px 12px 2px 0;border-bottom:1px solid "
 	"#eaeef2}\n"
@@ -83,34 +84,41 @@ static void print_verdict(const struct acceptance *acceptance, FILE *out)
 	html_print(out, "</div>\n");
 }
 
+static const struct tested_node *node_named(const struct acceptance *acceptance, const char *name)
+{
+	return &acceptance->nodes.items[fleet_member(acceptance->fleet, name) -
+					acceptance->fleet->members.items];
+}
+
+/* A few nodes get a row each, with the part's serial. */
 static void print_remark(const struct acceptance *acceptance, struct remark *remark, FILE *out)
 {
-	struct fleet *fleet = acceptance->fleet;
+	const char *status = status_names[remark->finding.status];
+	const struct reason words = reason_describe(&remark->finding);
 
-	html_print(out, "<tr><td>");
-	print_status(remark->finding.status, out);
-	if (remark->nodes.count == 1) {
-		const struct tested_node *node =
-			&acceptance->nodes.items[fleet_member(fleet, remark->nodes.items[0]) -
-						 fleet->members.items];
-		const struct part *part = tested_part(node, remark->finding.device.name);
+	if (remark->nodes.count > MOST_NAMED_NODES) {
+		char *nodes = hosts_fold(&remark->nodes);
 
-		html_print(out, "<td><a href=\"#node%zu\">%s</a><td>%s<td>%s\n", node->number,
-			   node->member->name, reason_describe(&remark->finding).text,
-			   part ? part->device.serial : "");
+		html_print(out, "<tr><td class=\"%s\">%s<td>%s<td>%s<td>\n", status, status, nodes,
+			   words.text);
+		free(nodes);
 		return;
 	}
+	LIST_EACH (name, &remark->nodes) {
+		const struct tested_node *node = node_named(acceptance, *name);
+		const struct part *part = tested_part(node, remark->finding.device.name);
 
-	char *nodes = hosts_fold(&remark->nodes);
-
-	html_print(out, "<td>%s<td>%s<td>\n", nodes, reason_describe(&remark->finding).text);
-	free(nodes);
+		html_print(out,
+			   "<tr><td class=\"%s\">%s<td><a href=\"#node%zu\">%s</a><td>%s<td>%s\n",
+			   status, status, node->number, *name, words.text,
+			   part ? part->device.serial : "");
+	}
 }
 
 static void open_findings(FILE *out)
 {
 	html_print(out,
-		   "<table class=\"findings\"><tr><th style=\"width:5em\">Status"
+		   "<table class=\"findings\"><tr><th style=\"width:6em\">Status"
 		   "<th style=\"width:12em\">Nodes<th>Finding<th style=\"width:10em\">Serial\n");
 }
 
@@ -222,7 +230,7 @@ static void print_node(const struct tested_node *node, bool open, FILE *out)
 	html_print(out, "<details%s><summary><b>%s</b> ", open ? " open" : "", node->member->name);
 	print_status(tested_status(node), out);
 	if (node->stage[0])
-		html_print(out, " serials: %s", dmi_describe_serials(&node->dmi).text);
+		html_print(out, " <em>%s</em>", dmi_describe_serials(&node->dmi).text);
 	html_print(out, "</summary><div id=\"node%zu\">\n", node->number);
 	if (node->stage[0])
 		print_node_facts(node, out);

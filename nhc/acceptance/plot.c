@@ -12,6 +12,7 @@
 #define MOST_LABELS 8
 #define LETTER_WIDTH 6.4
 #define LINE_HEIGHT 13.0
+#define CLEARANCE 14.0 /* so that a label is not taken for the next dot's */
 
 struct plot {
 	const struct series *series;
@@ -159,8 +160,8 @@ static bool draw_label(const struct plot *plot, const struct dots *outliers, con
 		    fabs(box.y - taken[i].y) < LINE_HEIGHT)
 			return false;
 	LIST_EACH (other, outliers)
-		if (box.left < other->x && other->x < box.right &&
-		    fabs(box.y - other->y) < LINE_HEIGHT * 0.7)
+		if (other->sample->node != dot->sample->node && box.left - CLEARANCE < other->x &&
+		    other->x < box.right + CLEARANCE && fabs(box.y - other->y) < LINE_HEIGHT * 0.7)
 			return false;
 	taken[labels] = box;
 	html_print(plot->out,

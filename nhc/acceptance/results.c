@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "config/data_file.h"
 
+#define RESULT_CHECK "fleet.probe"
 #define LARGEST_FIGURE 1e9
 
 /* As report_finding_to_json writes them. */
@@ -218,6 +219,17 @@ static int take_stage(struct tested_node *node, const char *stage, const json_t 
 	return 0;
 }
 
+void tested_lose(struct tested_node *node, const char *why)
+{
+	const struct finding lost =
+		node->under_way ? fleet_finding(RESULT_CHECK, STATUS_UNKNOWN,
+						"probe %s gave no result: %s", node->stage, why)
+				: fleet_finding(RESULT_CHECK, STATUS_UNKNOWN,
+						"did not finish its tests: %s", why);
+
+	tested_find(node, &lost);
+}
+
 void tested_take(struct tested_node *node, const json_t *document)
 {
 	const char *stage = data_file_string(document, "stage");
@@ -225,9 +237,12 @@ void tested_take(struct tested_node *node, const json_t *document)
 
 	if (!stage)
 		return;
+	if (node->under_way && strcmp(node->stage, stage) != 0)
+		tested_lose(node, "it crashed or was killed");
 	TEXT_COPY(node->stage, stage);
+	node->under_way = json_is_true(json_object_get(document, "begins"));
 	if (take_stage(node, stage, document, &err) < 0) {
-		const struct finding bad = fleet_finding("fleet.probe", STATUS_UNKNOWN,
+		const struct finding bad = fleet_finding(RESULT_CHECK, STATUS_UNKNOWN,
 							 "its report is of no use: %s", err.text);
 
 		tested_find(node, &bad);

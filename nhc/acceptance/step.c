@@ -84,6 +84,8 @@ static bool run_probe(struct setup *setup, const struct probe *probe, int64_t bu
 	struct probe_run run = { setup, probe, send_probe, .options.burn_s = burn_s };
 	const pid_t step = getpid();
 
+	/* If its worker is killed, this is all that is said of it. */
+	send_document(probe->name, json_pack("{sb}", "begins", true));
 	probe_execute(&run);
 	return getpid() == step && !told_to_stop();
 }

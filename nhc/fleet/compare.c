@@ -30,10 +30,16 @@ static bool is_odd(json_t *votes, const struct member *member, enum trait trait)
 	return majority.tied || strcmp(majority.value, member->traits[trait]) != 0;
 }
 
-static void remark_on(struct fleet *fleet, json_t *votes, const struct member *member)
+void fleet_vote_on_traits(const struct fleet *fleet, json_t *votes)
 {
-	LIST_EACH (finding, &member->findings)
-		fleet_remark(fleet, member->name, finding);
+	LIST_EACH (member, &fleet->members)
+		for (enum trait trait = 0; member->reported && trait < TRAITS; trait++)
+			majority_vote(votes, member->model, traits[trait].key,
+				      member->traits[trait]);
+}
+
+void fleet_find_odd(json_t *votes, const struct member *member, struct findings *findings)
+{
 	for (enum trait trait = 0; trait < TRAITS; trait++) {
 		const struct majority majority =
 			majority_of(votes, member->model, traits[trait].key);
@@ -44,8 +50,20 @@ static void remark_on(struct fleet *fleet, json_t *votes, const struct member *m
 			majority.tied ? "" : or_none(majority.value));
 
 		if (is_odd(votes, member, trait))
-			fleet_remark(fleet, member->name, &odd);
+			*LIST_APPEND(findings) = odd;
 	}
+}
+
+static void remark_on(struct fleet *fleet, json_t *votes, const struct member *member)
+{
+	struct findings odd = { 0 };
+
+	fleet_find_odd(votes, member, &odd);
+	LIST_EACH (finding, &member->findings)
+		fleet_remark(fleet, member->name, finding);
+	LIST_EACH (finding, &odd)
+		fleet_remark(fleet, member->name, finding);
+	LIST_FREE(&odd);
 }
 
 static bool is_like(const struct member *member, const void *context)
@@ -228,10 +246,7 @@ int fleet_compare(struct fleet *fleet)
 {
 	json_t *votes = must_allocate(json_object());
 
-	LIST_EACH (member, &fleet->members)
-		for (enum trait trait = 0; member->reported && trait < TRAITS; trait++)
-			majority_vote(votes, member->model, traits[trait].key,
-				      member->traits[trait]);
+	fleet_vote_on_traits(fleet, votes);
 	LIST_EACH (member, &fleet->members)
 		if (member->reported)
 			remark_on(fleet, votes, member);

@@ -128,6 +128,12 @@ void fleet_remark_state(struct fleet *fleet, const struct member *member);
 /* Run `check` on each member that is wanted. */
 void fleet_gather(struct fleet *fleet);
 
+/* compare.c: `votes` is an object that starts empty. */
+void fleet_vote_on_traits(const struct fleet *fleet, json_t *votes);
+
+/* Add a `fleet.odd` warning for each trait in which the member differs from most of its kind. */
+void fleet_find_odd(json_t *votes, const struct member *member, struct findings *findings);
+
 /* drain.c: have the nodes act on a sweep's result, and add each that is drained to the array. */
 void fleet_drain(struct fleet *fleet, json_t *drains);
 

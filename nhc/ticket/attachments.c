@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/duration.h"
 #include "base/file.h"
 #include "base/orphans.h"
 #include "base/text.h"
@@ -174,7 +175,8 @@ static void attach_evidence(struct ticket *ticket)
 		if (event->evidence[0])
 			last = event;
 	if (last && copy_evidence(ticket, last, file, &err) == 0)
-		list(ticket, file, "what was seen at the last drain", "");
+		list(ticket, file, "what was seen at the drain of ",
+		     moment_format(last->time).text);
 	else if (last)
 		list_failure(ticket, file, &err);
 }

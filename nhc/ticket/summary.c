@@ -68,8 +68,8 @@ static void print_part(const struct facts *facts, const struct device *device, F
 	if (fact_measured(device->module))
 		TEXT_APPEND(place.text, "%smodule %lld", place.text[0] ? ", " : "",
 			    (long long)device->module.value);
-	append(&place, "", device->part);
 	print_field("  part:", part.text, out);
+	print_field("  id:", device->part, out);
 	print_field("  place:", place.text, out);
 }
 
@@ -85,14 +85,21 @@ static void print_finding(const struct ticket *ticket, const struct finding *fin
 		}
 }
 
+/* Its status; what is broken comes before the other failures. */
+static int rank_of(const struct finding *finding)
+{
+	return (int)finding->status +
+	       (finding->status == STATUS_FAIL && finding->severity == SEVERITY_BROKEN);
+}
+
 static void print_findings(const struct ticket *ticket, FILE *out)
 {
 	const struct findings *findings = &ticket->outcome.findings;
 	size_t count = 0;
 
-	for (enum status status = STATUS_FAIL; status > STATUS_OK; status--)
+	for (int rank = STATUS_FAIL + 1; rank > STATUS_OK; rank--)
 		LIST_EACH (finding, findings)
-			if (finding->status == status && !findings_explain(findings, finding) &&
+			if (rank_of(finding) == rank && !findings_explain(findings, finding) &&
 			    count++ < FINDINGS_SHOWN)
 				print_finding(ticket, finding, out);
 	if (!count)

@@ -35,13 +35,15 @@ remarks() { report '.findings[] | [.status, .check, .nodes // empty, .device // 
 	changed n20 '(.probe.gpus[]? | select(.device == "gpu1").temperature_c) += 20'
 	changed n30 '(.inventory.nics[]? | select(.name == "mlx5_1").rate_mbps) = 200000 |
 		(.probe.transfers[]? | select(.from == "mlx5_1" or .to == "mlx5_1").write_gbit_s) = 190'
+	changed n40 'del(.inventory.nics[7]?)'
 	nhc fleet probe 'n[1-120],n999' --html "$PAGE"
 	same "$status" 1
 	same "$(sed -n '/^NODE/,/^median/p' <<<"$output" | awk '{ print $1, $2, $3 }' | xargs)" \
-		'NODE STATUS TFLOP/S n30 fail 620 n90 fail 310* n7 warn 527* n20 warn 620 116 nodes ok median - 620'
+		'NODE STATUS TFLOP/S n30 fail 620 n90 fail 310* n7 warn 527* n20 warn 620 n40 warn 620 115 nodes ok median - 620'
 	same "$(sed -n '/^NODE/,$p' <<<"$output" | awk 'length > 80')" ''
 	contains "$output" "n90: gpu0 compute rate is 310 TFLOP/s, and the fleet's 620; 7 more of its GPUs stand out"
 	contains "$output" "n30: mlx5_1 RDMA write is 190 Gb/s"
+	contains "$output" 'n40: has active ports 7x400; most of its kind have 8x400'
 	same "$(grep -c '<div id="node' "$PAGE") $(grep -c '<tr><td>gpu' "$PAGE") $(grep -c '<circle' "$PAGE")" '121 960 11'
 	run -1 grep -Ei '<(script|link|img)|src=|url\(|href="[^#]' "$PAGE"
 }
@@ -65,9 +67,11 @@ remarks() { report '.findings[] | [.status, .check, .nodes // empty, .device // 
 		.machine.product_serial = $bad | .driver_version = $bad | .probe.engine = $bad |
 		.findings = [{check: $bad, status: "warn", device: $bad, message: $bad}]'
 	sed 's/^  "stage.*/&\nsrun: job 5 queued/; 1i from a TaskProlog' "$STEP" >n7
-	nhc fleet probe 'n[1-7]' --json --html "$PAGE"
-	same "$status $(report '[.nodes[].status] | join(" ")')" '3 unknown unknown unknown unknown unknown warn ok'
-	contains "$(report '.findings[].message')" 'no result after probe rdma'
+	changed n8 'select(.stage != "sweep" or .begins)'
+	nhc fleet probe 'n[1-8]' --json --html "$PAGE"
+	same "$status $(report '[.nodes[].status] | join(" ")')" '3 unknown unknown unknown unknown unknown warn ok unknown'
+	contains "$(report '.findings[].message')" 'did not finish its tests'
+	contains "$(report '.findings[].message')" 'probe sweep gave no result: it crashed'
 	[[ -e cancelled ]]
 	contains "$(<"$PAGE")" '<td>&#60;i&#62;&#34;?&#38;'
 	run -1 grep -e '<i>' -e $'\e' "$PAGE"
@@ -79,7 +83,7 @@ remarks() { report '.findings[] | [.status, .check, .nodes // empty, .device // 
 	configure "gpu.cuda_library = $NODE/libnvidia-ml.so.1" "catalog.path = $TOOLS" "gpu.ignore = ${gpus[*]:1}"
 	rm slurm.conf
 	nhc fleet probe --step n1
-	same "$(report .stage | xargs)" 'before cuda rdma after'
+	same "$(report .stage | uniq | xargs)" 'before cuda rdma after'
 	contains "$(report 'select(.stage == "rdma").findings[] | "\(.status) \(.message)"')" 'warn the rails were not tested: ib_'
 }
 

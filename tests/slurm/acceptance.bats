@@ -27,7 +27,7 @@ small_nodes() {
 	simnode set n2 1 serial GPU0021
 	simnode inject n3 load-nic-slow 2 85
 	accept 'n[1-3]' --json --html page.html
-	same "$status $(remarks)" $'1 fail fleet.outlier n1 gpu0\nfail probe.cuda n2 gpu1\nfail probe.sweep n2 gpu1\nwarn fleet.outlier n3 mlx5_2\nwarn fleet.outlier n3 mlx5_2'
+	same "$status $(remarks)" $'1 fail fleet.outlier n1 gpu0\nfail probe.cuda n2 gpu1\nfail probe.sweep n2 gpu1\nwarn fleet.outlier n3 mlx5_2'
 	says "memory bandwidth is 1500 GB/s, and the fleet's 3000; 2 more of its GPUs stand out"
 	same "$(report '.nodes[] | [.node, .status, .drained != null, .machine.product_serial] | join(" ")')" \
 		$'n1 fail false SYS0042\nn2 fail true SYS0042\nn3 warn false SYS0042'
@@ -76,7 +76,7 @@ small_nodes() {
 	kill -KILL $!
 	wait_until 30 no_jobs && wait_until 30 no_probe_runs && wait_until 30 grep -q n3 out
 	cat out
-	matches "$(<out)" 'n1: [a-z .]*(no result|not completed)'
+	matches "$(<out)" 'unknown +n[][,12-]+: (probe cuda gave no result|not completed)'
 	contains "$(<out)" 'n3: not reached: we were told to stop'
 	same "$(contexts n3)" 0
 }
