@@ -45,7 +45,7 @@ const char *report_gpu_status(const struct report *report, const struct gpu *gpu
 }
 
 /* These tables are the public JSON: keys may be added, but never changed or taken away. */
-static const struct field public_finding_fields[] = {
+const struct field public_finding_fields[] = {
 	FIELD(struct finding, check, "check", FIELD_TEXT),
 	NAMED_FIELD(struct finding, status, "status", FIELD_ENUM, status_names),
 	FIELD(struct finding, device.name, "device", FIELD_TEXT),

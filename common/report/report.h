@@ -29,6 +29,9 @@ const char *report_gpu_status(const struct report *report, const struct gpu *gpu
 
 json_t *report_to_json(const struct report *report);
 
+/* The keys of a finding in it, but for `severity`. */
+extern const struct field public_finding_fields[];
+
 /* Two of its parts, for `status`. */
 json_t *report_finding_to_json(const struct finding *finding);
 json_t *report_event_to_json(const struct event *event, const char *state_dir);

@@ -44,10 +44,10 @@ struct measure {
 extern const struct measure measures[MEASURES];
 
 struct reading {
-	bool known;
 	double value;
 	double median;    /* of its series */
 	enum status mark; /* anything but `ok` for an outlier */
+	bool known;
 };
 
 struct part {

@@ -205,7 +205,7 @@ const struct part *tested_worst(const struct tested_node *node, enum measure_id 
 	LIST_EACH (part, &node->parts)
 		if (measure_is_worse(measure, &part->readings[measure],
 				     worst ? &worst->readings[measure]
-					   : &(struct reading){ false }))
+					   : &(struct reading){ .known = false }))
 			worst = part;
 	return worst;
 }

@@ -9,15 +9,8 @@
 #define RESULT_CHECK "fleet.probe"
 #define LARGEST_FIGURE 1e9
 
-/* As report_finding_to_json writes them. */
-static const struct field finding_keys[] = {
-	FIELD(struct finding, check, "check", FIELD_TEXT),
-	NAMED_FIELD(struct finding, status, "status", FIELD_ENUM, status_names),
-	FIELD(struct finding, device.name, "device", FIELD_TEXT),
-	FIELD(struct finding, device.pci, "pci", FIELD_PCI),
-	LABEL_FIELDS(struct finding, device),
-	FIELD(struct finding, message, "message", FIELD_TEXT),
-	NAMED_FIELD(struct finding, action, "action", FIELD_ENUM, action_names),
+/* What report_finding_to_json adds to a failure. */
+static const struct field failure_keys[] = {
 	NAMED_FIELD(struct finding, severity, "severity", FIELD_ENUM, severity_names),
 	{ 0 },
 };
@@ -66,7 +59,8 @@ static int take_finding(void *context, const json_t *object, struct error *err)
 
 	if (node->findings.count == MOST_LOG_EVENTS)
 		return error_set(err, "it has more than %d findings", MOST_LOG_EVENTS);
-	if (codec_decode(object, finding_keys, &finding, err) < 0)
+	if (codec_decode(object, public_finding_fields, &finding, err) < 0 ||
+	    codec_decode(object, failure_keys, &finding, err) < 0)
 		return -1;
 	tested_find(node, &finding);
 	return 0;
@@ -127,8 +121,8 @@ static struct reading reading_of(const json_t *row, const char *key)
 	const json_t *number = json_object_get(row, key);
 	const double value = json_number_value(number);
 
-	return (struct reading){ json_is_number(number) && value >= 0 && value < LARGEST_FIGURE,
-				 value };
+	return (struct reading){ value, .known = json_is_number(number) && value >= 0 &&
+						 value < LARGEST_FIGURE };
 }
 
 /* A transfer is as slow as its slower end, so a part's figure is its best. */
@@ -160,7 +154,8 @@ static void take_copies(struct part *gpu, const json_t *copies)
 		}
 	}
 	if (count)
-		gpu->readings[MEASURE_PEER_COPY] = (struct reading){ true, sum / (double)count };
+		gpu->readings[MEASURE_PEER_COPY] =
+			(struct reading){ sum / (double)count, .known = true };
 }
 
 static void take_probe(struct tested_node *node, const json_t *probe)

@@ -99,7 +99,7 @@ static void add_medians(struct libscols_table *table, const struct acceptance *a
 		    series->count <= most[series->measure])
 			continue;
 		most[series->measure] = series->count;
-		cells[series->measure] = (struct reading){ true, series->median };
+		cells[series->measure] = (struct reading){ series->median, .known = true };
 	}
 	if (most[MEASURE_COMPUTE])
 		add_line(table, "median", "", cells);

@@ -9,6 +9,7 @@ STEP=$BATS_FILE_TMPDIR/step.json
 PAGE=$BATS_TEST_TMPDIR/page.html
 
 setup_file() {
+	# shellcheck disable=SC2034 # configure uses STATE
 	local NODE=$BATS_FILE_TMPDIR/node STATE=$BATS_FILE_TMPDIR/state CONFIG=$BATS_FILE_TMPDIR/conf
 	sim create "$BUILDDIR/tests/sim/nvml.so" && sim tools && rm "$NODE"/bin/*_perf
 	configure "gpu.cuda_library = $NODE/libnvidia-ml.so.1" "probe.path = $NODE/bin" 'ib.ports = mlx5_0 mlx5_1 mlx5_2'
