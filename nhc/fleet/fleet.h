@@ -128,6 +128,12 @@ void fleet_remark_state(struct fleet *fleet, const struct member *member);
 /* Run `check` on each member that is wanted. */
 void fleet_gather(struct fleet *fleet);
 
+/* compare.c: `votes` is an object that starts empty. */
+void fleet_vote_on_traits(const struct fleet *fleet, json_t *votes);
+
+/* Add a `fleet.odd` warning for each trait in which the member differs from most of its kind. */
+void fleet_find_odd(json_t *votes, const struct member *member, struct findings *findings);
+
 /* drain.c: have the nodes act on a sweep's result, and add each that is drained to the array. */
 void fleet_drain(struct fleet *fleet, json_t *drains);
 
@@ -135,6 +141,9 @@ void fleet_drain(struct fleet *fleet, json_t *drains);
 int fleet_compare(struct fleet *fleet);
 int fleet_print_baseline(struct fleet *fleet);
 int fleet_sweep(struct fleet *fleet);
+
+/* Raise the limit on open files, of which each launcher takes some. */
+void fleet_allow_many_files(void);
 
 /* Run launchers side by side, as clients of the Slurm in use. */
 void fleet_run_steps(const struct fleet *fleet, struct tool_run *tools, size_t count,
