@@ -134,6 +134,8 @@ libcommon_a_SOURCES = \
 	common/cluster/call.h \
 	common/cluster/expedite.c \
 	common/cluster/expedite.h \
+	common/cluster/extra.c \
+	common/cluster/extra.h \
 	common/cluster/fleet.c \
 	common/cluster/fleet.h \
 	common/cluster/job.c \
@@ -141,6 +143,8 @@ libcommon_a_SOURCES = \
 	common/cluster/job_gres.c \
 	common/cluster/node.c \
 	common/cluster/node.h \
+	common/cluster/node_table.c \
+	common/cluster/node_table.h \
 	common/cluster/slurm.c \
 	common/cluster/slurm.h \
 	common/cluster/waiting_jobs.c \
@@ -208,6 +212,8 @@ libcommon_a_SOURCES = \
 	common/enforce/log_watch.h \
 	common/enforce/lost_state.c \
 	common/enforce/lost_state.h \
+	common/enforce/node_record.c \
+	common/enforce/node_record.h \
 	common/enforce/outcome.c \
 	common/enforce/outcome.h \
 	common/enforce/probe_hold.c \

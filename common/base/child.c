@@ -169,8 +169,12 @@ static bool receive(struct child *child)
 	if (got <= 0)
 		return false;
 	child->received += (size_t)got;
-	if (child->received > (size_t)CHILD_OUTPUT_LIMIT_MIB << 20)
-		error_set(&child->why, "wrote more than %d MiB", CHILD_OUTPUT_LIMIT_MIB);
+
+	const int limit_mib =
+		child->output_limit_mib ? child->output_limit_mib : CHILD_OUTPUT_LIMIT_MIB;
+
+	if (child->received > (size_t)limit_mib << 20)
+		error_set(&child->why, "wrote more than %d MiB", limit_mib);
 	else if (lines_feed(&child->lines, chunk, (size_t)got, &child->why) == 0)
 		return true;
 	give_up_on(child, CHILD_FAILED);

@@ -24,8 +24,9 @@ struct child {
 	void (*run)(void *context, int out_fd);
 	line_handler *on_line; /* runs in the parent, for each line written to out_fd */
 	void *context;
-	int keep_fds[2];  /* 0 for none */
-	bool leads;       /* when it has ended, the others are not waited for */
+	int keep_fds[2];      /* 0 for none */
+	int output_limit_mib; /* 0 for CHILD_OUTPUT_LIMIT_MIB */
+	bool leads;           /* when it has ended, the others are not waited for */
 	bool is_launcher; /* gets SIGTERM and a moment first, to end what it has started elsewhere
 			   */
 	bool takes_requests; /* it reads from `out_fd` what child_tell sends */

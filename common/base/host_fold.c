@@ -86,3 +86,35 @@ char *hosts_fold(struct words *names)
 	fclose(out);
 	return must_allocate(text);
 }
+
+char *hosts_wrap(const char *list, size_t width)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *out = must_allocate(open_memstream(&text, &size));
+	const char *stem = NULL; /* with its bracket, while that is open */
+	size_t used = 0;
+
+	for (const char *at = list; *at;) {
+		const size_t length = strcspn(at, ",");
+		const size_t stem_length = stem ? strcspn(stem, "[") + 1 : 0;
+
+		if (used && used + length + strlen(",],") > width) {
+			fprintf(out, "%s,\n%.*s", stem ? "]" : "", (int)stem_length,
+				stem ? stem : "");
+			used = stem_length;
+		} else if (used) {
+			fputc(',', out);
+			used++;
+		}
+		fwrite(at, 1, length, out);
+		used += length;
+		if (memchr(at, ']', length))
+			stem = NULL;
+		else if (memchr(at, '[', length))
+			stem = at;
+		at += length + (at[length] == ',');
+	}
+	fclose(out);
+	return must_allocate(text);
+}

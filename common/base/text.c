@@ -46,6 +46,16 @@ char *text_trim(char *text)
 	return text;
 }
 
+void text_drop_digits(char *text)
+{
+	char *kept = text;
+
+	for (; *text; text++)
+		if (*text < '0' || *text > '9')
+			*kept++ = *text;
+	*kept = '\0';
+}
+
 const char *text_after(const char *text, const char *prefix)
 {
 	const size_t length = strlen(prefix);

@@ -27,6 +27,9 @@ bool text_append(char *to, size_t size, const char *format, ...) PRINTF_LIKE(3);
 /* Cut trailing white space in place, and return the first character that is not white space. */
 char *text_trim(char *text);
 
+/* In place, to compare messages whatever their figures. */
+void text_drop_digits(char *text);
+
 /* What follows `prefix` in `text`, or NULL if `text` does not start with it. */
 const char *text_after(const char *text, const char *prefix);
 

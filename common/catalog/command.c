@@ -142,6 +142,7 @@ int command_run(struct command *command, const struct catalog *catalog, struct d
 		return -1;
 	if (!deadline_left(deadline))
 		return error_set(err, "no time is left to run %s", command->argv[0]);
+	child.output_limit_mib = command->output_limit_mib;
 	children_run(&child, 1, deadline);
 	if (child.end != CHILD_EXITED)
 		return error_set(err, "%s %s", command->argv[0], child.why.text);

@@ -20,6 +20,8 @@ struct command {
 	void (*before_start)(void *context); /* runs in the child; may be NULL */
 	uid_t run_as;                        /* 0 for ourselves */
 
+	int output_limit_mib; /* of command_run; 0 for the usual one */
+
 	char program[PATH_MAX];
 };
 

@@ -45,7 +45,8 @@ int slurm_call(const struct slurm *slurm, const char *entry, const char *const *
 				   .argv = argv,
 				   .on_line = take_line,
 				   .context = &call,
-				   .run_as = call.run_as };
+				   .run_as = call.run_as,
+				   .output_limit_mib = call.output_limit_mib };
 	const char *conf = slurm_named_conf(slurm->config);
 	const struct slurm_variable variable = slurm_client_variable(slurm->config);
 	const char *const variables[] = { variable.text, NULL };

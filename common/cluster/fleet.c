@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "cluster/call.h"
 
@@ -82,6 +83,37 @@ int slurm_each_seat(const struct slurm *slurm,
 	struct seating seating = { visit, context };
 
 	return slurm_call(slurm, "sinfo_seats", argv, (struct call){ take_seat, &seating }, err);
+}
+
+struct reserving {
+	slurm_reservation_visitor *visit;
+	void *context;
+};
+
+static void take_reservation(void *context, char *line)
+{
+	const struct reserving *reserving = context;
+	const char *name = text_after(line, "ReservationName=");
+	char *nodes = strstr(line, " Nodes=");
+	struct error ignored;
+
+	if (!name || !nodes || !strstr(line, " State=ACTIVE"))
+		return;
+	nodes += strlen(" Nodes=");
+	nodes[strcspn(nodes, " ")] = line[strcspn(line, " ")] = '\0';
+	if (hostlist_validate(nodes, &ignored) == 0)
+		reserving->visit(reserving->context, name, nodes);
+}
+
+int slurm_each_reservation(const struct slurm *slurm, slurm_reservation_visitor *visit,
+			   void *context, struct error *err)
+{
+	static const char *const argv[] = { "scontrol", "--local",     "--oneliner",
+					    "show",     "reservation", NULL };
+	struct reserving reserving = { visit, context };
+
+	return slurm_call(slurm, "scontrol_show_reservations", argv,
+			  (struct call){ take_reservation, &reserving }, err);
 }
 
 static void add_request(struct words *argv, const struct slurm_request *request)

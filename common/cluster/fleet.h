@@ -28,6 +28,12 @@ int slurm_each_seat(const struct slurm *slurm,
 		    void (*visit)(void *context, const struct slurm_seat *seat), void *context,
 		    struct error *err);
 
+typedef void slurm_reservation_visitor(void *context, const char *name, const char *nodes);
+
+/* Call `visit` for each reservation that is active. `nodes` is a valid host list. */
+int slurm_each_reservation(const struct slurm *slurm, slurm_reservation_visitor *visit,
+			   void *context, struct error *err);
+
 struct slurm_request {
 	const char *name; /* of the job */
 	const char *partition;

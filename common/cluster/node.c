@@ -32,6 +32,7 @@ static void parse_state(struct slurm_node *node, char *flags)
 	node->powered_down =
 		HAS_ANY(flags, "POWERING_UP", "POWERING_DOWN", "POWERED_DOWN", "FUTURE");
 	node->reboot_pending = HAS_ANY(flags, "REBOOT_REQUESTED");
+	node->rebooting = HAS_ANY(flags, "REBOOT_ISSUED");
 	node->without_jobs = HAS_ANY(flags, "IDLE") && !HAS_ANY(flags, "COMPLETING");
 	node->in_maintenance = HAS_ANY(flags, "MAINTENANCE", "MAINT");
 	node->reserved = HAS_ANY(flags, "RESERVED");

@@ -3,6 +3,11 @@
 
 #include "state/state.h"
 
+/* Our key of the node's Extra, as JSON; or empty. */
+struct node_record {
+	char text[2048];
+};
+
 struct slurm_node {
 	bool known;         /* false if the state could not be read; nothing else is then set */
 	bool drained;       /* other than by a probe's hold */
@@ -15,6 +20,7 @@ struct slurm_node {
 	 * brought up to date, in place of idle, allocated or down. The flags are always current. */
 	bool may_be_stale;
 	bool reboot_pending;
+	bool rebooting;
 	bool in_maintenance;
 	bool reserved;
 	bool planned; /* for a job that the backfill scheduler has in mind */
@@ -26,6 +32,8 @@ struct slurm_node {
 	char gres[MESSAGE_SIZE];          /* without the sockets, which differ among like nodes */
 	char gpu_types[MESSAGE_SIZE];     /* in the order of Gres=, each followed by a space */
 	struct fact gpus;                 /* from Gres= */
+	bool takes_record;                /* its Extra was read, and is empty or a JSON object */
+	struct node_record record;
 };
 
 /* Take in one line of `scontrol show node`. */

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cluster/call.h"
+#include "cluster/extra.h"
 #include "install_paths.h"
 
 /* The controller pings an undrained node within a second. */
@@ -13,8 +14,10 @@
 #define PING_POLL_MS 400
 #define FIRST_NODE_POLL_MS 100
 
-static const char row_format[] =
-	"--Format=NodeList:|,StateComplete:|,Gres:|,User:|,TimeStamp:|,Reason:";
+#define ROW_FORMAT "--Format=NodeList:|,StateComplete:|,Gres:|,User:|,TimeStamp:|,Reason:"
+
+static const char row_format[] = ROW_FORMAT;
+static const char row_with_extra[] = ROW_FORMAT EXTRA_FORMAT;
 
 const char *slurm_conf_path(const struct config *config)
 {
@@ -59,16 +62,21 @@ struct reading {
 	const char *name;
 	struct slurm_node *node;
 	bool no_such_node;
+	struct extra_reader reader;
+	json_t *extra; /* NULL unless it takes a record */
 };
 
 /* There is a row for each of its partitions, and a reason's later lines are free text. */
 static void take_node_row(void *context, char *line)
 {
-	const struct reading *reading = context;
+	struct reading *reading = context;
+	const char *extra = extra_take_line(&reading->reader, line);
 	const char *name = strsep(&line, "|");
 
 	if (line && !reading->node->known && strcmp(name, reading->name) == 0)
 		slurm_node_parse_row(reading->node, line);
+	if (extra && reading->node->known && !reading->extra)
+		reading->extra = extra_parse(extra);
 }
 
 static void take_node_line(void *context, char *line)
@@ -88,19 +96,36 @@ static int finish_reading(const struct slurm *slurm, struct slurm_node *node, in
 	return rc;
 }
 
-/* The only client that asks the controller for one node. It omits a node in no partition. */
-static int read_from_sinfo(const struct slurm *slurm, struct slurm_node *node, struct error *err)
+/* The only client that asks the controller for one node. It omits a node in no partition.
+ * The caller takes `*extra`, whatever the result. */
+static int read_with_extra(const struct slurm *slurm, struct slurm_node *node, json_t **extra,
+			   struct error *err)
 {
 	char nodes[sizeof("--nodes=") + sizeof(slurm->config->node)];
-	const char *const argv[] = { "sinfo",  "--local", "--all",    "--noheader",
-				     "--Node", nodes,     row_format, NULL };
+	const char *const argv[] = { "sinfo",  "--local", "--all",        "--noheader",
+				     "--Node", nodes,     row_with_extra, NULL };
 	struct reading reading = { slurm->config->node, node };
 
 	*node = (struct slurm_node){ 0 };
 	TEXT_FORMAT(nodes, "--nodes=%s", slurm->config->node);
-	return finish_reading(slurm, node,
-			      slurm_call(slurm, "sinfo_node", argv,
-					 (struct call){ take_node_row, &reading }, err));
+
+	const int rc = slurm_call(slurm, "sinfo_node", argv,
+				  (struct call){ take_node_row, &reading }, err);
+
+	free(reading.reader.value.text);
+	*extra = reading.extra;
+	node->takes_record = reading.extra != NULL;
+	node->record = extra_record_to_text(json_object_get(reading.extra, EXTRA_KEY));
+	return finish_reading(slurm, node, rc);
+}
+
+static int read_from_sinfo(const struct slurm *slurm, struct slurm_node *node, struct error *err)
+{
+	json_t *extra = NULL;
+	const int rc = read_with_extra(slurm, node, &extra, err);
+
+	json_decref(extra);
+	return rc;
 }
 
 static int read_from_node_table(const struct slurm *slurm, struct slurm_node *node,
@@ -110,7 +135,8 @@ static int read_from_node_table(const struct slurm *slurm, struct slurm_node *no
 	const char *const argv[] = { "scontrol", "--local", "--all", "show", "node", name, NULL };
 	struct reading reading = { name, node };
 
-	*node = (struct slurm_node){ 0 };
+	/* The Extra is as sinfo has just shown it. */
+	*node = (struct slurm_node){ .takes_record = node->takes_record, .record = node->record };
 
 	int rc = slurm_call(slurm, "scontrol_show_node", argv,
 			    (struct call){ take_node_line, &reading }, err);
@@ -150,11 +176,11 @@ bool slurm_await_node(const struct slurm *slurm)
 	return node.known;
 }
 
-static int update_node(const struct slurm *slurm, const char *entry, const char *state,
+static int update_node(const struct slurm *slurm, const char *entry, const char *change,
 		       const char *reason, struct error *err)
 {
 	char name[sizeof("nodename=") + sizeof(slurm->config->node)];
-	const char *const argv[] = { "scontrol", "update", name, state, reason, NULL };
+	const char *const argv[] = { "scontrol", "update", name, change, reason, NULL };
 
 	TEXT_FORMAT(name, "nodename=%s", slurm->config->node);
 	return slurm_call(slurm, entry, argv, (struct call){ 0 }, err);
@@ -171,6 +197,31 @@ int slurm_drain(const struct slurm *slurm, const char *reason, struct error *err
 int slurm_undrain(const struct slurm *slurm, struct error *err)
 {
 	return update_node(slurm, "scontrol_undrain", "state=undrain", NULL, err);
+}
+
+int slurm_write_record(const struct slurm *slurm, json_t *record, struct slurm_node *node,
+		       struct error *err)
+{
+	json_t *extra = NULL;
+	int rc = read_with_extra(slurm, node, &extra, err);
+
+	if (rc == 0 && extra && strcmp(node->record.text, extra_record_to_text(record).text) != 0) {
+		struct words argument = { 0 };
+
+		if (record)
+			json_object_set(extra, EXTRA_KEY, record);
+		else
+			json_object_del(extra, EXTRA_KEY);
+
+		char *text = extra_to_text(extra);
+
+		words_add(&argument, "extra=%s", text);
+		rc = update_node(slurm, "scontrol_extra", argument.items[0], NULL, err);
+		words_free(&argument);
+		free(text);
+	}
+	json_decref(extra);
+	return rc;
 }
 
 void slurm_await_ping(const struct slurm *slurm)

@@ -46,6 +46,11 @@ bool slurm_await_node(const struct slurm *slurm);
 int slurm_drain(const struct slurm *slurm, const char *reason, struct error *err);
 int slurm_undrain(const struct slurm *slurm, struct error *err);
 
+/* Put the record into the node's Extra, or with NULL take it out, and keep all else that is there.
+ * Slurm can only replace the whole field, so this first reads the node again, into `node`. */
+int slurm_write_record(const struct slurm *slurm, json_t *record, struct slurm_node *node,
+		       struct error *err);
+
 /* Slurm takes an undrained node for silent until it has answered a ping, and an srun that finds one
  * among its nodes waits for minutes before it tries again. */
 void slurm_await_ping(const struct slurm *slurm);

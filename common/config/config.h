@@ -141,6 +141,7 @@ struct config {
 	bool reboot;
 	struct portion reboot_limit;
 	bool adopt_nhc;
+	bool keeps_record; /* in the node's Extra */
 	int64_t clean_runs;
 	int64_t offence_limit; /* 0 for none */
 	int64_t offence_window_s;

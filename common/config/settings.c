@@ -68,6 +68,7 @@ static const struct setting settings[] = {
 	{ "drain.reboot", parse_yes_or_no, AT(reboot), 0, 0 },
 	{ "drain.reboot_limit", parse_drain_limit, AT(reboot_limit), 0, 0 },
 	{ "drain.adopt_nhc", parse_yes_or_no, AT(adopt_nhc), 0, 0 },
+	{ "drain.record", parse_yes_or_no, AT(keeps_record), 0, 0 },
 	{ "resume.clean_runs", parse_integer, AT(clean_runs), 1, 1000 },
 	{ "resume.offence_limit", parse_integer, AT(offence_limit), 0, MOST_OFFENCES },
 	{ "resume.offence_window", parse_duration, AT(offence_window_s), 1, 365 * DAY_S },
@@ -120,6 +121,7 @@ void settings_set_defaults(struct config *config)
 	config->unknown_runs = 3;
 	config->cuda_deadline_s = 20;
 	config->job_keep_s = 7 * DAY_S;
+	config->keeps_record = true;
 	config->job_comment = true;
 	config->wedge_limit = 3;
 	config->wedge_window_s = HOUR_S;

@@ -1,6 +1,5 @@
 #include "enforce/drain_limit.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -45,12 +44,7 @@ static uint64_t hash(const char *text)
 /* Without its figures, which differ from node to node, as the device's number does. */
 static uint64_t hash_fault(struct reason fault)
 {
-	char *kept = fault.text;
-
-	for (const char *at = fault.text; *at; at++)
-		if (!isdigit((unsigned char)*at))
-			*kept++ = *at;
-	*kept = '\0';
+	text_drop_digits(fault.text);
 	return hash(fault.text);
 }
 

@@ -140,6 +140,28 @@ static void act(struct actor *actor, const struct run *run, bool state_saved)
 		settle(actor, false);
 }
 
+/* Hands the state over to the outcome. */
+static void publish(const struct setup *setup, struct actor *actor, const struct run *run,
+		    bool state_saved)
+{
+	struct outcome *outcome = actor->outcome;
+	const struct slurm_node *latest = &outcome->node;
+
+	outcome->state = *actor->state;
+	outcome->slurm_deadline = actor->slurm.deadline;
+	if (!actor->controller_silent)
+		outcome->node = actor->node;
+	if (!is_epilog(run))
+		journal_publish(setup, run->job, outcome);
+	/* To write the record is to read the node again, which an admin may have taken by now. */
+	if (state_saved && latest->drained && !reason_is_ours(latest->reason) &&
+	    strcmp(latest->reason, actor->node.reason) != 0) {
+		actor->node = *latest;
+		settle(actor, false);
+		outcome->state = *actor->state;
+	}
+}
+
 /* store_update sets a corrupt file aside, and reports any other trouble. */
 static void read_state(const struct config *config, struct state *state, struct outcome *outcome)
 {
@@ -187,11 +209,11 @@ static enum test_occasion find_test_due(const struct setup *setup, const struct 
 					int64_t now)
 {
 	struct facts *facts = &actor->outcome->survey.facts;
+	const struct slurm_node *node = &actor->outcome->node;
 	const enum test_occasion occasion =
-		policy_test_occasion(actor->state, &actor->node, &setup->config, &facts->host, now);
+		policy_test_occasion(actor->state, node, &setup->config, &facts->host, now);
 
-	return occasion && probe_plan_is_feasible(setup, facts, &actor->node) ? occasion
-									      : TEST_NOT_DUE;
+	return occasion && probe_plan_is_feasible(setup, facts, node) ? occasion : TEST_NOT_DUE;
 }
 
 static void read_hardware(const struct setup *setup, const struct run *run, struct state *state,
@@ -289,13 +311,11 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 	remember_add_standing(&state, &outcome->findings);
 	LIST_EACH (trouble, &outcome->troubles)
 		*LIST_APPEND(&outcome->findings) = *trouble;
-	if (!is_epilog(run))
-		journal_publish(setup, run->job, outcome);
+	publish(setup, &actor, run, saved);
 	if (health)
 		tidy_job_records(config, &actor, started);
 	if (health && !run->unscheduled && saved && !actor.controller_silent)
 		outcome->test_due = find_test_due(setup, &actor, started);
-	outcome->state = state;
 	if (health && saved)
 		write_metrics(&actor, began);
 	return 0;

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/text_buffer.h"
 #include "catalog/command.h"
+#include "enforce/node_record.h"
 #include "read/readers.h"
 #include "state/outbox.h"
 #include "state/store.h"
@@ -130,6 +131,9 @@ void journal_publish(const struct setup *setup, const struct job *job, struct ou
 	report.job = job ? fact_of(job->id) : fact_absent();
 	if (outcome->events.count)
 		record(setup, &report, &outcome->events);
+	node_record_publish(
+		&(struct slurm){ &setup->catalog, &setup->config, outcome->slurm_deadline },
+		outcome);
 	if (setup->config.notify_command[0] && (outcome->events.count || !job))
 		deliver(setup, &report);
 }

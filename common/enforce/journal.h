@@ -1,4 +1,5 @@
-/* Telling the admin what was done: the history, the evidence of a drain, and notify.command. */
+/* Telling the admin what was done: the history, the evidence of a drain, the record in Slurm, and
+ * notify.command. */
 #pragma once
 
 #include "enforce/outcome.h"

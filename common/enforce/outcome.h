@@ -1,6 +1,7 @@
 /* What one run found and did. */
 #pragma once
 
+#include "base/deadline.h"
 #include "policy/blame.h"
 #include "policy/schedule.h"
 #include "report/reason.h"
@@ -9,7 +10,10 @@
 
 struct outcome {
 	struct survey survey;
-	struct state state;       /* as the run left it */
+	struct state state; /* as the run left it */
+	/* As Slurm last showed it; not known if the run did not ask, or a call has failed. */
+	struct slurm_node node;
+	struct deadline slurm_deadline; /* for any further calls */
 	struct findings findings; /* of this run, and the faults that stand from earlier ones */
 	struct findings troubles; /* our own; they end up among the findings too */
 	struct events events;     /* for the history and notify.command */

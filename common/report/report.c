@@ -125,6 +125,19 @@ json_t *report_finding_to_json(const struct finding *finding)
 	return object;
 }
 
+int report_finding_from_json(const json_t *object, struct finding *finding, struct error *err)
+{
+	static const struct field severity[] = {
+		NAMED_FIELD(struct finding, severity, "severity", FIELD_ENUM, severity_names),
+		{ 0 },
+	};
+
+	*finding = (struct finding){ .status = STATUS_FAIL };
+	return codec_decode(object, public_finding_fields, finding, err) < 0
+		       ? -1
+		       : codec_decode(object, severity, finding, err);
+}
+
 static void add_finding(json_t *document, const struct finding *finding, const struct findings *all)
 {
 	json_t *object = report_finding_to_json(finding);

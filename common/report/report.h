@@ -33,6 +33,9 @@ json_t *report_to_json(const struct report *report);
 json_t *report_finding_to_json(const struct finding *finding);
 json_t *report_event_to_json(const struct event *event, const char *state_dir);
 
+/* Read back what report_finding_to_json has given. It may be anyone's text. */
+int report_finding_from_json(const json_t *object, struct finding *finding, struct error *err);
+
 enum exit_status { EXIT_HEALTHY, EXIT_FAULT, EXIT_USAGE, EXIT_UNKNOWN };
 
 int report_exit_status(enum status status);

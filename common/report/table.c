@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "base/host_fold.h"
 #include "base/text.h"
 
 #define NARROWEST_FOLD 8
+#define NARROWEST_HOSTS 24
 
 struct libscols_table *table_create(const char *const *headings, const char *separator, bool tree,
 				    FILE *out)
@@ -62,11 +64,6 @@ struct note table_nearest_nics(const struct gpu *gpu, size_t most)
 	return nics;
 }
 
-static struct libscols_cell *cell_at(struct libscols_table *table, size_t line, size_t column)
-{
-	return scols_line_get_cell(scols_table_get_line(table, line), column);
-}
-
 static size_t length_of(const struct libscols_cell *cell)
 {
 	return scols_cell_get_data(cell) ? strlen(scols_cell_get_data(cell)) : 0;
@@ -75,10 +72,12 @@ static size_t length_of(const struct libscols_cell *cell)
 static size_t width_of(struct libscols_table *table, size_t column)
 {
 	size_t width = length_of(scols_column_get_header(scols_table_get_column(table, column)));
+	struct libscols_iter *lines = must_allocate(scols_new_iter(SCOLS_ITER_FORWARD));
 
-	for (size_t line = 0; line < scols_table_get_nlines(table); line++)
-		if (length_of(cell_at(table, line, column)) > width)
-			width = length_of(cell_at(table, line, column));
+	for (struct libscols_line *line; scols_table_next_line(table, lines, &line) == 0;)
+		if (length_of(scols_line_get_cell(line, column)) > width)
+			width = length_of(scols_line_get_cell(line, column));
+	scols_free_iter(lines);
 	return width;
 }
 
@@ -104,13 +103,32 @@ static void fold_cell(struct libscols_cell *cell, size_t width)
 	scols_cell_refer_data(cell, folded);
 }
 
-static void fold_column(struct libscols_table *table, size_t index, size_t width)
+static bool is_headed(struct libscols_table *table, size_t index, const char *heading)
 {
 	struct libscols_column *column = scols_table_get_column(table, index);
 
-	for (size_t line = 0; line < scols_table_get_nlines(table); line++)
-		if (length_of(cell_at(table, line, index)) > width)
-			fold_cell(cell_at(table, line, index), width);
+	return strcmp(scols_cell_get_data(scols_column_get_header(column)), heading) == 0;
+}
+
+static void fold_column(struct libscols_table *table, size_t index, size_t width)
+{
+	struct libscols_column *column = scols_table_get_column(table, index);
+	struct libscols_iter *lines = must_allocate(scols_new_iter(SCOLS_ITER_FORWARD));
+	const bool has_hosts = is_headed(table, index, "NODES");
+
+	if (has_hosts && width < NARROWEST_HOSTS)
+		width = NARROWEST_HOSTS;
+	for (struct libscols_line *line; scols_table_next_line(table, lines, &line) == 0;) {
+		struct libscols_cell *cell = scols_line_get_cell(line, index);
+
+		if (length_of(cell) <= width)
+			continue;
+		if (has_hosts)
+			scols_cell_refer_data(cell, hosts_wrap(scols_cell_get_data(cell), width));
+		else
+			fold_cell(cell, width);
+	}
+	scols_free_iter(lines);
 	scols_column_set_flags(column, SCOLS_FL_WRAP);
 	scols_column_set_wrapfunc(column, scols_wrapnl_chunksize, scols_wrapnl_nextchunk, NULL);
 	scols_column_set_safechars(column, "\n");
@@ -119,11 +137,8 @@ static void fold_column(struct libscols_table *table, size_t index, size_t width
 /* An address is there to be copied. */
 static bool may_fold(struct libscols_table *table, size_t index)
 {
-	const struct libscols_column *column = scols_table_get_column(table, index);
-	const char *heading =
-		scols_cell_get_data(scols_column_get_header(scols_table_get_column(table, index)));
-
-	return !scols_column_is_wrap(column) && strcmp(heading, "PCI") != 0;
+	return !scols_column_is_wrap(scols_table_get_column(table, index)) &&
+	       !is_headed(table, index, "PCI");
 }
 
 static void fit(struct libscols_table *table)
@@ -158,6 +173,15 @@ static void fit(struct libscols_table *table)
 void table_finish(struct libscols_table *table)
 {
 	fit(table);
+	scols_print_table(table);
+	scols_unref_table(table);
+}
+
+void table_finish_wide(struct libscols_table *table)
+{
+	for (size_t column = 0; column < scols_table_get_ncols(table); column++)
+		if (is_headed(table, column, "NODES"))
+			fold_column(table, column, 0);
 	scols_print_table(table);
 	scols_unref_table(table);
 }

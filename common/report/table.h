@@ -23,5 +23,9 @@ void table_set_figure(struct libscols_line *line, size_t column, double figure);
 /* Up to `most` of a GPU's nearest NICs, and how many more there are. */
 struct note table_nearest_nics(const struct gpu *gpu, size_t most);
 
-/* Print the table, and free it. Its widest columns are folded until it fits PAGE_WIDTH. */
+/* Print the table, and free it. Its widest columns are folded until it fits PAGE_WIDTH. Each line
+ * of a column that is headed NODES stays a host list. */
 void table_finish(struct libscols_table *table);
+
+/* Likewise, but only NODES is folded, so that a message in the last column can be searched for. */
+void table_finish_wide(struct libscols_table *table);

@@ -287,6 +287,11 @@ static bool run(const struct job *job)
 	past.test_due = outcome.test_due;
 	past.owes_test |= faults_any_standing(&outcome.state.faults);
 	REQUIRE(!nothing_to_do || !world.table_loads, "a healthy run fetched every node");
+	REQUIRE(!health || !outcome.node.known || world.controller != CONTROLLER_UP ||
+			faults_any_standing(&outcome.state.faults) ==
+				(strstr(world.extra, "standing") != NULL) ||
+			strstr(world.extra, "state_lost"),
+		"the record in Slurm does not match the faults");
 	REQUIRE(past.fault_was_open || any_shows_fault() || !count_open_faults().all,
 		"unknown opened a fault");
 	REQUIRE(was_drained || !world.drained || world.admins || !world.count_fails ||

@@ -113,7 +113,7 @@ static void read_gpu(struct facts *facts, int index)
 static void say(struct command *command, const char *format, ...) PRINTF_LIKE(2);
 static void say(struct command *command, const char *format, ...)
 {
-	char line[1024];
+	char line[8192];
 	struct error ignored;
 	va_list args;
 
@@ -151,8 +151,8 @@ static void show_node_alone(struct command *command)
 
 	for (char *at = state.text; *at; at++)
 		*at = (char)tolower(*at);
-	say(command, "n1|%s|(null)|root|%s|%s", state.text, reason_stamp().text,
-	    world.reason[0] ? world.reason : "none");
+	say(command, "n1|%s|(null)|root|%s|%s\x1f%s\x1e", state.text, reason_stamp().text,
+	    world.reason[0] ? world.reason : "none", world.extra[0] ? world.extra : "(null)");
 }
 
 /* The controller brings its counts up to date for whoever asks for every node. */
@@ -207,6 +207,12 @@ static void change(enum change change, const char *reason)
 	TEXT_COPY(world.reason, text_after(reason, "reason="));
 }
 
+static void set_extra(const char *extra)
+{
+	assert_string_not_equal(extra, world.extra);
+	TEXT_COPY(world.extra, extra);
+}
+
 static void answer(struct command *command)
 {
 	const char *entry = command->entry;
@@ -230,6 +236,8 @@ static void answer(struct command *command)
 		change(CHANGE_UNDRAIN, NULL);
 	else if (strcmp(entry, "scontrol_reboot") == 0)
 		change(CHANGE_REBOOT, command->argv[2]);
+	else if (strcmp(entry, "scontrol_extra") == 0)
+		set_extra(text_after(command->argv[3], "extra="));
 }
 
 /* The linker's --wrap sends the product's calls here, and chooses the names. */

@@ -52,6 +52,7 @@ struct world {
 	bool count_fails; /* the controller answers for one node, but not for all */
 	int64_t reason_clock_s;
 	char reason[REASON_SIZE + 32];
+	char extra[4096];
 
 	/* Called before the controller applies a change of ours. */
 	void (*on_change)(enum change change);
