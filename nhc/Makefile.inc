@@ -15,6 +15,7 @@ gpu_nhc_SOURCES = \
 	nhc/fleet/baseline.c \
 	nhc/fleet/compare.c \
 	nhc/fleet/drain.c \
+	nhc/fleet/figures.c \
 	nhc/fleet/fleet.h \
 	nhc/fleet/gather.c \
 	nhc/fleet/lane.c \
@@ -27,8 +28,13 @@ gpu_nhc_SOURCES = \
 	nhc/fleet/rank_step.c \
 	nhc/fleet/remarks.c \
 	nhc/fleet/reports.c \
+	nhc/fleet/status.c \
 	nhc/fleet/summary.c \
 	nhc/fleet/sweep.c \
+	nhc/fleet/worklist.c \
+	nhc/fleet/worklist.h \
+	nhc/fleet/worklist_commands.c \
+	nhc/fleet/worklist_table.c \
 	nhc/gpus.c \
 	nhc/job.c \
 	nhc/job_text.c \

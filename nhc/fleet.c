@@ -1,4 +1,4 @@
-/* gpu-nhc fleet: check, report and sweep, and the sweep's own step. */
+/* gpu-nhc fleet: status, check, report and sweep, and the sweep's own step. */
 #include "fleet/fleet.h"
 
 #include <string.h>
@@ -18,21 +18,15 @@ static int check_nodes(void *context)
 	struct fleet *fleet = context;
 	struct error err;
 
-	if (fleet_read_roll(fleet, &err) < 0) {
+	if (fleet_read_roll(fleet, &err) < 0 || fleet_await_epilogs(fleet, &err) < 0) {
 		LIST_EACH (member, &fleet->members)
 			fleet_remark_unreached(fleet, member, err.text);
 		return show(fleet);
 	}
 	if (fleet->job)
 		fleet_want_own_nodes(fleet);
-	for (size_t i = 0; !fleet->job && i < fleet->members.count; i++) {
-		struct member *member = &fleet->members.items[i];
-
-		member->wanted = member->partitions.count &&
-				 text_has_word("idle mixed planned mixed-", " ", member->state);
-		if (!member->wanted)
-			fleet_remark_state(fleet, member);
-	}
+	else
+		fleet_want_nodes_with_room(fleet);
 	fleet_gather(fleet);
 	return show(fleet);
 }
@@ -43,31 +37,14 @@ static int check(struct fleet *fleet)
 	return supervise(check_nodes, NULL, fleet);
 }
 
-static int read_files(struct fleet *fleet, char *const *paths, struct error *err)
-{
-	bool any = false;
-
-	for (; *paths; paths++)
-		if (fleet_read_file(fleet, *paths, err) < 0)
-			return -1;
-	LIST_EACH (member, &fleet->members) {
-		any |= member->reported;
-		if (!member->reported)
-			fleet_remark_unreached(fleet, member, member->reason);
-	}
-	return any ? 0
-		   : error_set(err, "there is no report of 'gpu-nhc check --json' in the input");
-}
-
 static const struct {
 	const char *name;
 	const char *options;
 	int (*take_operands)(struct fleet *fleet, char *const *operands, struct error *err);
 	int (*run)(struct fleet *fleet);
 } kinds[] = {
-	{ "check", "b", fleet_add_hosts, check },
-	{ "report", "b", read_files, show },
-	{ "sweep", "Sld", fleet_add_hosts, fleet_sweep },
+	{ "check", "b", fleet_add_hosts, check },  { "report", "b", fleet_read_files, show },
+	{ "status", "", NULL, fleet_show_status }, { "sweep", "Sld", fleet_add_hosts, fleet_sweep },
 	{ "rank", "S", NULL, fleet_rank },
 };
 
@@ -82,7 +59,10 @@ int command_fleet(struct setup *setup, const struct invocation *invocation)
 	while (kind < ARRAY_SIZE(kinds) && strcmp(kinds[kind].name, name) != 0)
 		kind++;
 	if (kind == ARRAY_SIZE(kinds))
-		log_error("no fleet command '%s'; expected check, report or sweep", name);
+		log_error("no fleet command '%s'; expected status, check, report or sweep", name);
+	else if (!invocation->operands[1] && !text_has_word("status history", " ", name))
+		log_error("fleet %s needs %s; try 'gpu-nhc fleet --help'", name,
+			  strcmp(name, "report") == 0 ? "files" : "a list of nodes");
 	else if (options_require_among(invocation, kinds[kind].options, &err) < 0 ||
 		 (kinds[kind].take_operands &&
 		  kinds[kind].take_operands(&fleet, invocation->operands + 1, &err) < 0))

@@ -68,10 +68,12 @@ static const struct subcommand commands[] = {
 		      "  gpu-nhc probe sweep\n"
 		      "  gpu-nhc probe sweep --full --gpus 2,8 --manifest sweep.txt\n"
 		      "  gpu-nhc probe rdma --peer gpu02\n" },
-	{ "fleet", command_fleet, "njbSld", "check|sweep NODELIST | report FILE...", 2, INT_MAX,
-	  "check or sweep with a list of nodes, or report with files", .uses_syslog = true,
-	  .summary = "Compare many nodes, and find the bad ones.",
-	  .examples = "  gpu-nhc fleet check 'gpu[001-064]'\n"
+	{ "fleet", command_fleet, "njbSld", "status|check|sweep|report [NODELIST|FILE]...", 1,
+	  INT_MAX, "status, check or sweep with a list of nodes, or report with files",
+	  .uses_syslog = true, .summary = "Compare many nodes, and find the bad ones.",
+	  .examples = "  gpu-nhc fleet status\n"
+		      "  clush -a gpu-nhc status --json | gpu-nhc fleet status -\n"
+		      "  gpu-nhc fleet check 'gpu[001-064]'\n"
 		      "  gpu-nhc fleet sweep 'gpu[001-064]' --drain\n"
 		      "  clush -a gpu-nhc check --json | gpu-nhc fleet report -\n" },
 	{ "collect", command_collect, "rsnjw", "DIR", 1, 1, "a new folder",

@@ -43,6 +43,7 @@ BATS_TESTS = \
 	tests/cli/explain_nvidia.bats \
 	tests/cli/field_tables.bats \
 	tests/cli/fleet_report.bats \
+	tests/cli/fleet_status.bats \
 	tests/cli/gpu.bats \
 	tests/cli/gpus.bats \
 	tests/cli/hangs.bats \
@@ -152,6 +153,7 @@ demo: all tests/sim/nvml.so
 EXTRA_PROGRAMS = tests/bench/floor tests/fuzz/fuzzer
 tests_bench_floor_LDADD = libcommon.a $(CORE_LIBS)
 EXTRA_DIST += tests/bench/controller tests/bench/logs.sh tests/bench/peers.sh tests/bench/response tests/bench/run
+EXTRA_DIST += tests/bench/fleet-status
 CLEANFILES += $(EXTRA_PROGRAMS)
 
 # After `all`, whose own make would build libcommon.a at the same time.

@@ -8,7 +8,6 @@
 
 /* A job may take a node first, or our own prolog drain one. */
 #define MOST_TRIES 3
-#define EPILOG_S 30
 
 static bool is_wanted(const struct member *member, const void *context UNUSED)
 {
@@ -76,20 +75,15 @@ static void remark_left_out(struct fleet *fleet)
 }
 
 /* The nodes of a try that failed are not idle until their epilogs have run. */
-static int await_epilogs(struct fleet *fleet, struct error *err)
+static int undo_try(struct fleet *fleet, const char *name, struct error *err)
 {
-	bool completing = true;
+	const struct slurm slurm = fleet_slurm(fleet);
 
-	for (int second = 0; completing && second < EPILOG_S && !told_to_stop(); second++) {
-		deadline_sleep_until(deadline_in(1000));
-		fleet->job = 0;
-		if (fleet_read_roll(fleet, err) < 0)
-			return -1;
-		completing = false;
-		LIST_EACH (member, &fleet->members)
-			completing |= member->wanted && strcmp(member->state, "completing") == 0;
-	}
-	return 0;
+	if (slurm_cancel(&slurm, name, err) < 0)
+		return -1;
+	deadline_sleep_until(deadline_in(1000));
+	fleet->job = 0;
+	return fleet_read_roll(fleet, err);
 }
 
 static int allocate(struct fleet *fleet, const char *name, struct error *err)
@@ -100,16 +94,16 @@ static int allocate(struct fleet *fleet, const char *name, struct error *err)
 	int rc = -1;
 
 	for (int try = 0; rc < 0 && try < MOST_TRIES && !told_to_stop(); try++) {
-		const struct slurm slurm = fleet_slurm(fleet);
-
-		if (try && (slurm_cancel(&slurm, name, &ignored) < 0 ||
-			    await_epilogs(fleet, &ignored) < 0))
+		if (try && undo_try(fleet, name, &ignored) < 0)
+			break;
+		if (fleet_await_epilogs(fleet, err) < 0)
 			break;
 		if (choose(fleet, votes, &request) < 2) {
 			error_set(err, "fewer than two of the nodes are idle");
 			break;
 		}
 
+		const struct slurm slurm = fleet_slurm(fleet);
 		char *nodes = fleet_hosts(fleet, is_wanted, NULL);
 
 		request.nodes = nodes;

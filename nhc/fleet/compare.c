@@ -102,16 +102,23 @@ static const char *kind_of(const struct fleet *fleet, const struct member *membe
 	return fleet->cluster ? member->gres : member->model;
 }
 
-static int64_t count_peers(const struct fleet *fleet, const char *kind)
+static int64_t count_of_kind(json_t *nodes, const char *kind)
 {
-	json_t *cluster = fleet->cluster;
-	int64_t peers = 0;
+	int64_t count = 0;
 
-	for (void *at = json_object_iter(cluster); at; at = json_object_iter_next(cluster, at))
-		peers += strcmp(json_string_value(json_object_iter_value(at)), kind) == 0;
+	for (void *at = json_object_iter(nodes); at; at = json_object_iter_next(nodes, at))
+		count += strcmp(json_string_value(json_object_iter_value(at)), kind) == 0;
+	return count;
+}
+
+static int64_t count_room(const struct fleet *fleet, const char *kind)
+{
+	int64_t peers = count_of_kind(fleet->cluster, kind);
+
 	LIST_EACH (member, &fleet->members)
-		peers += !cluster && strcmp(member->model, kind) == 0;
-	return peers;
+		peers += !fleet->cluster && strcmp(member->model, kind) == 0;
+	return policy_drain_limit(fleet->setup->config.drain_limit, peers) -
+	       count_of_kind(fleet->degraded, kind);
 }
 
 /* `rooms` has what is left of drain.limit for each kind. Returns whether any was. */
@@ -119,10 +126,10 @@ static bool take_room(const struct fleet *fleet, const struct member *member, js
 {
 	const char *kind = kind_of(fleet, member);
 	const json_t *left = json_object_get(rooms, kind);
-	const int64_t room = left ? json_integer_value(left)
-				  : policy_drain_limit(fleet->setup->config.drain_limit,
-						       count_peers(fleet, kind));
+	const int64_t room = left ? json_integer_value(left) : count_room(fleet, kind);
 
+	if (json_object_get(fleet->degraded, member->name))
+		return true;
 	json_object_set_new(rooms, kind, json_integer(room - 1));
 	return room > 0;
 }
@@ -211,17 +218,22 @@ static void print_groups(const json_t *groups)
 	table_finish(table);
 }
 
-static void print_drains(const json_t *drains)
+/* Returns whether there were any. */
+static bool print_drains(const json_t *drains, bool past_limit, const char *heading)
 {
-	printf("\nenforce would drain%s\n", json_array_size(drains) ? ":" : " none of them");
+	bool any = false;
+
 	for (size_t i = 0; i < json_array_size(drains); i++) {
 		const json_t *drain = json_array_get(drains, i);
 
-		printf("  %s%s: %s\n", field(drain, "node"),
-		       json_is_true(json_object_get(drain, "past_limit")) ? ", but for drain.limit"
-									  : "",
-		       field(drain, "reason"));
+		if (json_is_true(json_object_get(drain, "past_limit")) != past_limit)
+			continue;
+		if (!any)
+			printf("\n%s:\n", heading);
+		printf("  %s: %s\n", field(drain, "node"), field(drain, "reason"));
+		any = true;
 	}
+	return any;
 }
 
 int fleet_compare(struct fleet *fleet)
@@ -243,12 +255,16 @@ int fleet_compare(struct fleet *fleet)
 	json_object_set_new(document, "groups", groups);
 	json_object_set_new(document, "would_drain", drains);
 	if (fleet->invocation->json) {
+		fleet_add_figures(fleet, document);
 		output_json(json_incref(document));
 	} else {
 		fleet_print(fleet);
 		if (json_array_size(groups)) {
 			print_groups(groups);
-			print_drains(drains);
+			fleet_print_figures(fleet);
+			if (!print_drains(drains, false, "enforce would drain"))
+				puts("\nenforce would drain none of them");
+			print_drains(drains, true, "drain.limit keeps these in service");
 		}
 	}
 	json_decref(document);

@@ -37,7 +37,8 @@ struct member {
 	struct words partitions;
 	int64_t slurm_gpus;
 	char gres[MESSAGE_SIZE];
-	bool wanted; /* a step is to go to it */
+	char reservation[MESSAGE_SIZE / 2]; /* an active one that it is in; or empty */
+	bool wanted;                        /* a step is to go to it */
 
 	/* From its report. */
 	bool reported;
@@ -49,6 +50,7 @@ struct member {
 		LIST_OF(struct rail);
 	} rails;
 	json_t *settings; /* that would expect its hardware */
+	json_t *probes;   /* the `probe` of each such report, as "cuda"; or NULL */
 
 	/* Of a sweep. */
 	bool was_blamed; /* by an earlier one, and that fault is still open */
@@ -62,11 +64,23 @@ struct remark {
 	struct words nodes;
 };
 
+/* What reports are read. All zeroes stands for those of `check` and `probe`. */
+struct report_reader {
+	const char *command; /* that prints them with --json */
+	bool (*recognises)(const json_t *report);
+	/* Sets member->reported, which is set already if this is a second report. */
+	int (*take)(void *context, struct member *member, json_t *report, struct error *err);
+	void *context;
+};
+
 struct fleet {
 	struct setup *setup;
 	const struct invocation *invocation;
-	int64_t job;     /* the allocation that steps run in, or 0 */
-	json_t *cluster; /* the Gres= of each node that Slurm shows as powered up; or NULL */
+	int64_t job;      /* the allocation that steps run in, or 0 */
+	json_t *cluster;  /* the Gres= of each node that Slurm shows as powered up; or NULL */
+	json_t *degraded; /* likewise of each that is drained, and counts against drain.limit */
+	struct report_reader reader;
+	struct error unread; /* why the first file that gave no report gave none */
 	struct {
 		LIST_OF(struct member);
 	} members;
@@ -100,13 +114,22 @@ enum status fleet_status(const struct fleet *fleet);
 /* The document with the status and the findings; or the same as text. */
 json_t *fleet_to_json(struct fleet *fleet);
 void fleet_print(struct fleet *fleet);
+void fleet_print_remarks(struct fleet *fleet);
 
 /* reports.c */
 
-/* Take every report of `check --json` in the text. Returns their number, or -1 if one is broken. */
+/* Take every whole report in the text, and return their number. Returns -1 if there is other JSON;
+ * and also, with EBADMSG, if one is cut short. */
 int fleet_read_reports(struct fleet *fleet, const char *text, const char *sender,
 		       struct error *err);
 int fleet_read_file(struct fleet *fleet, const char *path, struct error *err);
+
+/* A file that is cut short, or holds no report, is a finding; this fails if no file has any. */
+int fleet_read_files(struct fleet *fleet, char *const *paths, struct error *err);
+
+/* figures.c: those of the members' probes, if there are any. */
+void fleet_print_figures(const struct fleet *fleet);
+void fleet_add_figures(const struct fleet *fleet, json_t *document);
 
 /* summary.c */
 int64_t rail_port(const struct rail *rail);
@@ -118,6 +141,12 @@ struct slurm fleet_slurm(const struct fleet *fleet);
 
 /* Learn each member's state from Slurm, and which allocation we are in. */
 int fleet_read_roll(struct fleet *fleet, struct error *err);
+
+/* Read it again until the members that are completing now have ended that, for a while at most. */
+int fleet_await_epilogs(struct fleet *fleet, struct error *err);
+
+/* Want the members on which a small job can start, and learn their reservations. */
+void fleet_want_nodes_with_room(struct fleet *fleet);
 
 /* In an allocation of the user's own: want the members that are its nodes. */
 void fleet_want_own_nodes(struct fleet *fleet);
@@ -135,6 +164,7 @@ void fleet_drain(struct fleet *fleet, json_t *drains);
 int fleet_compare(struct fleet *fleet);
 int fleet_print_baseline(struct fleet *fleet);
 int fleet_sweep(struct fleet *fleet);
+int fleet_show_status(struct fleet *fleet);
 
 /* Run launchers side by side, as clients of the Slurm in use. */
 void fleet_run_steps(const struct fleet *fleet, struct tool_run *tools, size_t count,

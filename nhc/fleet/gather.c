@@ -3,17 +3,24 @@
 #include <string.h>
 
 #include "base/hostlist.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "base/text_buffer.h"
 #include "fleet.h"
 #include "load/tool.h"
 #include "probe/progress.h"
 #include "probe/supervise.h"
+#include "report/reason.h"
 
 #define SLURM_MS 150000
 #define AT_ONCE 64
 /* For the scheduler and the prolog. */
 #define START_S 45
+#define EPILOG_MS 30000
+
+/* sinfo's words for a node without jobs that can start one, and for one with room for more. */
+#define IDLE_STATES "idle planned reserved maint"
+#define MIXED_STATES "mixed mixed- mixed$"
 
 struct slurm fleet_slurm(const struct fleet *fleet)
 {
@@ -27,8 +34,12 @@ static void take_seat(void *context, const struct slurm_seat *seat)
 	struct member *member =
 		json_object_get(fleet->places, seat->node) ? fleet_member(fleet, seat->node) : NULL;
 
-	if (!fleet->cluster)
+	if (!fleet->cluster) {
 		fleet->cluster = must_allocate(json_object());
+		fleet->degraded = must_allocate(json_object());
+	}
+	if (text_after(seat->state, "drain") && reason_read_marks(seat->reason).degraded)
+		json_object_set_new(fleet->degraded, seat->node, json_string(seat->gres));
 	if (!strpbrk(seat->state, "~%#"))
 		json_object_set_new(fleet->cluster, seat->node, json_string(seat->gres));
 	if (!member)
@@ -51,7 +62,62 @@ int fleet_read_roll(struct fleet *fleet, struct error *err)
 	if (!slurm_is_configured(slurm.config))
 		return error_set(
 			err, "slurm.conf was not found; without Slurm, use 'gpu-nhc fleet report'");
+	json_object_clear(fleet->degraded);
 	return slurm_each_seat(&slurm, take_seat, fleet, err);
+}
+
+static bool is_completing(const struct member *member)
+{
+	return strcmp(member->state, "completing") == 0;
+}
+
+/* In a busy cluster some node always is, so those that begin later are not waited for. */
+int fleet_await_epilogs(struct fleet *fleet, struct error *err)
+{
+	const struct deadline deadline = deadline_in(EPILOG_MS);
+
+	LIST_EACH (member, &fleet->members)
+		member->wanted = !fleet->job;
+	for (int64_t pause_ms = 500; deadline_left(deadline) && !told_to_stop(); pause_ms *= 2) {
+		bool any = false;
+
+		LIST_EACH (member, &fleet->members) {
+			member->wanted &= is_completing(member);
+			any |= member->wanted;
+		}
+		if (!any)
+			break;
+		progress_say("fleet: waiting for nodes that are completing a job");
+		deadline_sleep_until(deadline_within(deadline, pause_ms));
+		progress_end();
+		if (fleet_read_roll(fleet, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void take_reservation(void *context, const char *name, const char *nodes)
+{
+	struct fleet *fleet = context;
+
+	LIST_EACH (member, &fleet->members)
+		if (member->wanted && hostlist_has(nodes, member->name))
+			TEXT_COPY(member->reservation, name);
+}
+
+void fleet_want_nodes_with_room(struct fleet *fleet)
+{
+	const struct slurm slurm = fleet_slurm(fleet);
+	struct error err;
+
+	LIST_EACH (member, &fleet->members) {
+		member->wanted = member->partitions.count &&
+				 text_has_word(IDLE_STATES " " MIXED_STATES, " ", member->state);
+		if (!member->wanted)
+			fleet_remark_state(fleet, member);
+	}
+	if (slurm_each_reservation(&slurm, take_reservation, fleet, &err) < 0)
+		log_error("reserved nodes will not be reached: %s", err.text);
 }
 
 void fleet_want_own_nodes(struct fleet *fleet)
@@ -109,7 +175,8 @@ static void prepare_visit(const struct fleet *fleet, const struct launch *launch
 			  struct visit *visit, struct tool_run *tool)
 {
 	const struct member *member = visit->member;
-	const bool asks_for_gpus = launch->confined && strcmp(member->state, "idle") == 0;
+	const bool asks_for_gpus =
+		launch->confined && text_has_word(IDLE_STATES, " ", member->state);
 
 	*tool = (struct tool_run){ .entry = "srun_fleet_check",
 				   .on_line = take_line,
@@ -122,6 +189,8 @@ static void prepare_visit(const struct fleet *fleet, const struct launch *launch
 				&(struct slurm_request){ "gpu-nhc-check",
 							 member->partitions.items[0], member->name,
 							 asks_for_gpus ? member->slurm_gpus : 0 });
+	if (member->reservation[0])
+		words_add(&tool->argv, "--reservation=%s", member->reservation);
 	words_add(&tool->argv, "%s", launch->self.program);
 	words_split(&tool->argv, "check --json", " ");
 	if (launch->self.config[0])

@@ -67,6 +67,7 @@ void fleet_free(struct fleet *fleet)
 		LIST_FREE(&member->findings);
 		LIST_FREE(&member->rails);
 		json_decref(member->settings);
+		json_decref(member->probes);
 	}
 	LIST_EACH (remark, &fleet->remarks)
 		words_free(&remark->nodes);
@@ -74,4 +75,5 @@ void fleet_free(struct fleet *fleet)
 	LIST_FREE(&fleet->remarks);
 	json_decref(fleet->places);
 	json_decref(fleet->cluster);
+	json_decref(fleet->degraded);
 }

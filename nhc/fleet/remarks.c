@@ -89,14 +89,35 @@ json_t *fleet_to_json(struct fleet *fleet)
 	return document;
 }
 
+static size_t count_nodes_with(const struct fleet *fleet, enum status status)
+{
+	json_t *nodes = must_allocate(json_object());
+
+	LIST_EACH (remark, &fleet->remarks)
+		for (size_t i = 0; remark->finding.status == status && i < remark->nodes.count; i++)
+			json_object_set_new(nodes, remark->nodes.items[i], json_true());
+
+	const size_t count = json_object_size(nodes);
+
+	json_decref(nodes);
+	return count;
+}
+
 void fleet_print(struct fleet *fleet)
 {
-	size_t reported = 0;
+	const enum status status = fleet_status(fleet);
+	const size_t count = count_nodes_with(fleet, status);
+	const size_t all = fleet->members.count;
 
-	LIST_EACH (member, &fleet->members)
-		reported += member->reported;
-	printf("%s (%zu of %zu nodes)\n", colour_status(fleet_status(fleet), 0, stdout).text,
-	       reported, fleet->members.count);
+	printf("%s (", colour_status(status, 0, stdout).text);
+	if (count)
+		printf("%zu of ", count);
+	printf("%zu node%s)\n", all, all == 1 ? "" : "s");
+	fleet_print_remarks(fleet);
+}
+
+void fleet_print_remarks(struct fleet *fleet)
+{
 	for (enum status status = STATUS_FAIL; status > STATUS_OK; status--) {
 		LIST_EACH (remark, &fleet->remarks) {
 			char *nodes = remark->finding.status == status ? hosts_fold(&remark->nodes)

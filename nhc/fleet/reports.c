@@ -1,5 +1,6 @@
 /* Reading the JSON reports of many nodes: one after another, or with their lines interleaved behind
  * the nodes' names, as clush and pdsh print them. */
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,16 +12,46 @@
 #include "config/data_file.h"
 #include "fleet.h"
 
-static int take_report(struct fleet *fleet, const json_t *report, const char *sender,
-		       struct error *err)
+#define REPORTS_CHECK "fleet.reports"
+
+static bool is_check_report(const json_t *report)
 {
+	return json_is_array(json_object_get(report, "findings")) &&
+	       json_is_object(json_object_get(report, "inventory"));
+}
+
+static int take_check(void *context UNUSED, struct member *member, json_t *report,
+		      struct error *err UNUSED)
+{
+	json_t *probe = json_object_get(report, "probe");
+	/* The probe's own name does not tell a sweep over the network from the other. */
+	const char *check =
+		json_object_iter_key(json_object_iter(json_object_get(report, "checks")));
+
+	member_summarise(member, report);
+	if (!json_is_object(probe) || !check || !text_after(check, PROBE_PREFIX))
+		return 0;
+	if (!member->probes)
+		member->probes = must_allocate(json_object());
+	json_object_set(member->probes, text_after(check, PROBE_PREFIX), probe);
+	return 0;
+}
+
+static struct report_reader reader_of(const struct fleet *fleet)
+{
+	return fleet->reader.take ? fleet->reader
+				  : (struct report_reader){ "check", is_check_report, take_check };
+}
+
+static int take_report(struct fleet *fleet, json_t *report, const char *sender, struct error *err)
+{
+	const struct report_reader reader = reader_of(fleet);
 	const char *node = data_file_string(report, "node");
 	const char *status = data_file_string(report, "status");
 
-	if (!status || text_index(status_names, status) < 0 ||
-	    !json_is_array(json_object_get(report, "findings")) ||
-	    !json_is_object(json_object_get(report, "inventory")))
-		return error_set(err, "this JSON is no report of 'gpu-nhc check --json'");
+	if (!status || text_index(status_names, status) < 0 || !reader.recognises(report))
+		return error_set(err, "this JSON is no report of 'gpu-nhc %s --json'",
+				 reader.command);
 	if (json_integer_value(json_object_get(report, "schema")) != 1)
 		return error_set(err, "the report's schema is not 1");
 	if (!sender[0] && !node)
@@ -31,41 +62,51 @@ static int take_report(struct fleet *fleet, const json_t *report, const char *se
 	if (!member)
 		return error_set(err, "there are more than %d nodes", MOST_MEMBERS);
 	if (member->reported) {
-		const struct finding twice =
-			fleet_finding("fleet.reports", STATUS_WARN,
-				      "has several reports, and the last one counts");
+		const struct finding twice = fleet_finding(
+			REPORTS_CHECK, STATUS_WARN, "has several reports, and the last one counts");
 
 		fleet_remark(fleet, member->name, &twice);
 	}
-	member_summarise(member, report);
-	return 0;
+	return reader.take(reader.context, member, report, err);
 }
 
 int fleet_read_reports(struct fleet *fleet, const char *text, const char *sender, struct error *err)
 {
-	const char *const end = text + strlen(text);
+	/* One that is cut short may end in the middle of the line on which the next one starts. */
+	static struct pattern opening = { "(?m)^\\{|\\{\\n  \"|\\{ ?\"schema\"" };
+	const size_t length = strlen(text);
+	bool is_cut = false;
 	int count = 0;
 
-	for (const char *at = text; *(at += strspn(at, " \t\n"));) {
+	for (size_t at = 0; text[at += strspn(text + at, " \t\n")];) {
 		json_error_t error;
 
-		if (*at != '{') {
-			at += strcspn(at, "\n");
+		if (text[at] != '{') {
+			at += strcspn(text + at, "\n");
 			continue;
 		}
 
-		json_t *report = json_loadb(at, (size_t)(end - at), JSON_DISABLE_EOF_CHECK, &error);
-		const int rc =
-			report ? take_report(fleet, report, sender, err)
-			       : error_set(err, "a report is broken or cut short (%s)", error.text);
+		json_t *report = json_loadb(text + at, length - at, JSON_DISABLE_EOF_CHECK, &error);
+
+		if (!report) {
+			is_cut = true;
+			error_set(err, "a report is broken or cut short (%s)", error.text);
+			err->code = EBADMSG;
+			at = pattern_find(&opening, text, length, at + 1)
+				     ? pattern_match_start(&opening)
+				     : length;
+			continue;
+		}
+
+		const int rc = take_report(fleet, report, sender, err);
 
 		json_decref(report);
 		if (rc < 0)
 			return -1;
-		at += error.position;
+		at += (size_t)error.position;
 		count++;
 	}
-	return count;
+	return is_cut ? -1 : count;
 }
 
 struct stream {
@@ -78,8 +119,20 @@ struct streams {
 	LIST_OF(struct stream);
 	json_t *places;
 	struct fleet *fleet;
-	int reports;
+	const char *name;
+	bool has_lines;
+	bool has_reports; /* whole or not */
 };
+
+/* The other files still count. */
+static void remark_unread(struct fleet *fleet, const struct error *why)
+{
+	const struct finding unread = fleet_finding(REPORTS_CHECK, STATUS_UNKNOWN, "%s", why->text);
+
+	fleet_remark(fleet, NULL, &unread);
+	if (!fleet->unread.text[0])
+		fleet->unread = *why;
+}
 
 static struct stream *stream_of(struct streams *streams, const char *sender)
 {
@@ -103,8 +156,14 @@ static int digest(struct streams *streams, struct stream *stream, struct error *
 	stream->text.length = 0;
 	if (count < 0)
 		TEXT_COPY(stream->last_line, err->text);
-	streams->reports += count > 0 ? count : 0;
-	return count < 0 && !stream->sender[0] ? -1 : 0;
+	streams->has_reports |= count != 0;
+	if (count >= 0 || stream->sender[0])
+		return 0;
+	if (err->code != EBADMSG)
+		return -1;
+	error_prefix(err, "%s", streams->name);
+	remark_unread(streams->fleet, err);
+	return 0;
 }
 
 static int take_line(void *context, char *line, size_t length UNUSED, struct error *err)
@@ -115,11 +174,12 @@ static int take_line(void *context, char *line, size_t length UNUSED, struct err
 	struct streams *streams = context;
 	struct capture sender = { "" };
 
+	streams->has_lines = true;
 	if (pattern_matches(&label, line)) {
 		sender = pattern_capture(&label, "sender");
 		line += pattern_match_end(&label);
 	}
-	if (text_has_word("clush gpu-nhc", " ", sender.text) && sender.text[0])
+	if (text_has_word("clush gpu-nhc ssh bash sh", " ", sender.text) && sender.text[0])
 		return 0;
 	if (streams->count > MOST_MEMBERS)
 		return error_set(err, "there are more than %d nodes", MOST_MEMBERS);
@@ -132,6 +192,9 @@ static int take_line(void *context, char *line, size_t length UNUSED, struct err
 			TEXT_COPY(stream->last_line, line);
 		return 0;
 	}
+	/* A report on one line has no last line of its own. */
+	if (line[0] == '{' && digest(streams, stream, err) < 0)
+		return -1;
 	if (line[0])
 		TEXT_COPY(stream->last_line, line);
 	if (!text_buffer_add_line(&stream->text, line))
@@ -147,7 +210,9 @@ int fleet_read_file(struct fleet *fleet, const char *path, struct error *err)
 	if (fd < 0)
 		return -1;
 
-	struct streams streams = { .places = must_allocate(json_object()), .fleet = fleet };
+	struct streams streams = { .places = must_allocate(json_object()),
+				   .fleet = fleet,
+				   .name = name };
 	int rc = lines_read(fd, name, take_line, &streams, err);
 
 	LIST_EACH (stream, &streams) {
@@ -161,18 +226,43 @@ int fleet_read_file(struct fleet *fleet, const char *path, struct error *err)
 			TEXT_COPY(member->reason, stream->last_line);
 		free(stream->text.text);
 	}
-	/* With a file for each node, the one that was not reached leaves an empty one. */
-	if (rc == 0 && !streams.reports && !streams.count && strcmp(path, "-") != 0) {
-		const struct finding empty =
-			fleet_finding("fleet.reports", STATUS_UNKNOWN, "%s is empty", name);
-
-		fleet_remark(fleet, NULL, &empty);
-	} else if (rc == 0 && !streams.reports &&
-		   streams.count <= (json_object_get(streams.places, "") != NULL)) {
-		rc = error_set(err, "%s holds no report of 'gpu-nhc check --json'", name);
+	/* With a file for each node, one that was not reached leaves nothing, or ssh's complaint.
+	 */
+	if (rc == 0 && !streams.has_reports &&
+	    streams.count <= (json_object_get(streams.places, "") != NULL)) {
+		if (streams.has_lines)
+			error_set(err, "%s holds no report of 'gpu-nhc %s --json'", name,
+				  reader_of(fleet).command);
+		else
+			error_set(err, "%s is empty", name);
+		remark_unread(fleet, err);
 	}
 	close(fd);
 	LIST_FREE(&streams);
 	json_decref(streams.places);
 	return rc;
+}
+
+int fleet_read_files(struct fleet *fleet, char *const *paths, struct error *err)
+{
+	bool any = false;
+
+	for (; *paths; paths++)
+		if (fleet_read_file(fleet, *paths, err) < 0)
+			return -1;
+	LIST_EACH (member, &fleet->members) {
+		any |= member->reported;
+		if (!member->reported)
+			fleet_remark_unreached(fleet, member, member->reason);
+	}
+	if (any)
+		return 0;
+	error_set(err, "there is no report of 'gpu-nhc %s --json' in the input",
+		  reader_of(fleet).command);
+	if (fleet->unread.text[0])
+		TEXT_APPEND(err->text, ": %s", fleet->unread.text);
+	else if (fleet->members.count)
+		TEXT_APPEND(err->text, ": %s: %s", fleet->members.items[0].name,
+			    fleet->members.items[0].reason);
+	return -1;
 }

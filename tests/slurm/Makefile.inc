@@ -16,6 +16,7 @@ SLURM_BEHAVIOUR_TESTS = \
 	tests/slurm/health.bats \
 	tests/slurm/notices.bats \
 	tests/slurm/limit.bats \
+	tests/slurm/fleet_status.bats \
 	tests/slurm/job.bats \
 	tests/slurm/probe.bats \
 	tests/slurm/doctor.bats \

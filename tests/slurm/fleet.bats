@@ -4,7 +4,12 @@
 load ../lib/load
 
 # PMIx keeps its sockets there, and the nodes share one machine.
-more_slurm_conf() { echo "TmpFS=$CLUSTER/spool/%n"; }
+more_slurm_conf() { printf '%s\n' "TmpFS=$CLUSTER/spool/%n" "Epilog=$CLUSTER/bin/epilog"; }
+before_start() {
+	simnode tools healthy
+	printf '%s\n' '#!/bin/sh' "while [ -e $CLUSTER/slow-epilog ]; do /bin/sleep 0.1; done" >"$CLUSTER/bin/epilog"
+	chmod 755 "$CLUSTER/bin/epilog"
+}
 
 fleet() { run --separate-stderr "$CLUSTER/bin/gpu-nhc" fleet -c "$CLUSTER/gpu-nhc.conf" --node n1 --json "$@"; }
 remarks() { report '.findings[] | [.status, .check, .nodes // empty, .device // empty] | join(" ")'; }
@@ -37,7 +42,6 @@ with_mpi() {
 	with_tools
 	fleet check 'n[1-3]'
 	same "$status $(report '.groups[].nodes')" '0 n[1-3]'
-	wait_until 30 no_jobs
 	for rail in {0..7}; do simnode inject n2 odd-nic-firmware "$rail"; done
 	fleet check 'n[1-3]'
 	same "$(report '.groups[] | [.nodes, .odd[]] | join(" ")')" $'n[1,3]\nn2 nic_firmware'
@@ -46,6 +50,21 @@ with_mpi() {
 	fleet check 'n[1,3],n9'
 	same "$status $(remarks)" $'3 unknown fleet.reach n3\nunknown fleet.reach n9'
 	says 'drained, for: fan'
+}
+
+@test "check reaches nodes that are reserved or completing, and knows the room that drains have left" {
+	with_tools 'drain.limit = 1'
+	simnode inject n2 remap-pending 1
+	scontrol update nodename=n3 state=drain reason='gpu-nhc: gpu0 is hot; repair [degraded]'
+	scontrol create reservation ReservationName=burn-in StartTime=now Duration=10 Users="$(id -un)" Nodes=n2
+	touch "$CLUSTER/slow-epilog"
+	srun --nodelist=n1 true
+	wait_until 10 node_is n1 completing
+	(sleep 1 && rm "$CLUSTER/slow-epilog") 3>&- &
+	fleet check 'n[1-2]'
+	wait_until 30 no_jobs && scontrol delete ReservationName=burn-in
+	same "$(remarks)" 'fail gpu.remap_pending n2 gpu1'
+	same "$(report '.groups[].nodes') $(report '.would_drain[].past_limit')" $'n1\nn2 true'
 }
 
 @test "sweep by srun names the slow node's HCA, and --drain drains that node alone" {
@@ -143,6 +162,8 @@ with_mpi() {
 @test "without nccl-tests, our own ranks name the slow node's rail under plain srun" {
 	keep_rails 2 && with_nccl
 	simnode inject n2 load-nic-slow 1
+	nhc fleet n1 sweep 'n[1-3]' --size 1M
+	same "${lines[0]}" 'fail (1 of 3 nodes)'
 	fleet sweep 'n[1-3]' --size 1M --drain
 	same "$status $(remarks)" '1 fail probe.fleet n2 mlx5_1'
 	says 'reaches 23.9 GB/s where others reach 47.8'
