@@ -68,10 +68,12 @@ static const struct subcommand commands[] = {
 		      "  gpu-nhc probe sweep\n"
 		      "  gpu-nhc probe sweep --full --gpus 2,8 --manifest sweep.txt\n"
 		      "  gpu-nhc probe rdma --peer gpu02\n" },
-	{ "fleet", command_fleet, "njbSldfVQWt", "check|probe|sweep NODELIST | report FILE...", 2,
-	  INT_MAX, "check, probe or sweep with a list of nodes, or report with files",
+	{ "fleet", command_fleet, "njbSldfVQWt", "status|check|probe|sweep|report [ARGUMENT]...", 1,
+	  INT_MAX, "status, check, probe or sweep with a list of nodes, or report with files",
 	  .uses_syslog = true, .summary = "Compare many nodes, and find the bad ones.",
-	  .examples = "  gpu-nhc fleet check 'gpu[001-064]'\n"
+	  .examples = "  gpu-nhc fleet status\n"
+		      "  clush -a gpu-nhc status --json | gpu-nhc fleet status -\n"
+		      "  gpu-nhc fleet check 'gpu[001-064]'\n"
 		      "  gpu-nhc fleet probe 'gpu[001-064]' --for 30m --html report.html\n"
 		      "  gpu-nhc fleet sweep 'gpu[001-064]' --drain\n"
 		      "  clush -a gpu-nhc check --json | gpu-nhc fleet report -\n" },
