@@ -16,8 +16,9 @@ static void close_faults(struct state *state, const struct device *accepted, str
 {
 	LIST_EACH (fault, &state->faults)
 		if (!accepted || is_of_device(fault, accepted))
-			events_add(events, "clear", "cleared: %s",
-				   reason_describe(&fault->finding).text);
+			event_name_finding(events_add(events, "clear", "cleared: %s",
+						      reason_describe(&fault->finding).text),
+					   &fault->finding);
 	LIST_REMOVE_IF(fault, &state->faults, !accepted || is_of_device(fault, accepted));
 }
 
@@ -68,7 +69,9 @@ static void accept_device(struct state *state, void *context)
 			  name);
 		return;
 	}
-	events_add(&amendment->events, "accept", "%s is no longer expected as it was", name);
+	event_name_device(events_add(&amendment->events, "accept",
+				     "%s is no longer expected as it was", name),
+			  &accepted);
 	close_faults(state, &accepted, &amendment->events);
 }
 

@@ -190,6 +190,7 @@ static void record_drain(struct state *state, const struct settlement *settled)
 	if (!reason_read_marks(state->drain.reason).degraded ||
 	    !reason_read_marks(settled->node->reason).degraded)
 		state->drain.census = (struct drain_census){ 0 };
+	state->drains += !state->drain.reason[0];
 	TEXT_COPY(state->drain.reason, settled->node->reason);
 	state->drain.taken_over = false;
 	state->drain.adopt_prolog_error = false;

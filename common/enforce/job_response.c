@@ -74,7 +74,7 @@ void victim_add_event(const struct victim *victim, const struct incident *hit, c
 
 	event->job = fact_of(record->job.id);
 	TEXT_COPY(event->user, job_words_owner(&record->job).text);
-	TEXT_COPY(event->device, hit->finding.device.name);
+	event_name_finding(event, &hit->finding);
 	log_notice("%s", event->text);
 }
 

@@ -110,10 +110,23 @@ static void deliver(const struct setup *setup, const struct report *report)
 	json_decref(document);
 }
 
+/* Whatever is done about a fault quotes it. */
+static void name_subject(struct event *event, const struct report *report)
+{
+	LIST_EACH (finding, report->findings)
+		if (!event->check[0] && finding->status > STATUS_WARN &&
+		    strstr(event->text, reason_describe(finding).text))
+			event_name_finding(event, finding);
+	if (text_has_word("requeue refuse", " ", event->kind) && !event->user[0])
+		event->job = fact_or(report->job, event->job);
+}
+
 static void record(const struct setup *setup, const struct report *report, struct events *events)
 {
 	struct error err;
 
+	LIST_EACH (event, events)
+		name_subject(event, report);
 	LIST_EACH (event, events) {
 		if (text_has_word("drain reword hold would_drain limit", " ", event->kind)) {
 			save_evidence(setup, report, event);

@@ -30,8 +30,10 @@ void probe_record_result(struct state *state, const struct observation *seen,
 
 	LIST_EACH (fault, &state->faults)
 		if (is_disproved(fault, probe))
-			events_add(&outcome->events, "probe", "passes again, after: %s",
-				   reason_describe(&fault->finding).text);
+			event_name_finding(events_add(&outcome->events, "probe",
+						      "passes again, after: %s",
+						      reason_describe(&fault->finding).text),
+					   &fault->finding);
 	LIST_REMOVE_IF(fault, &state->faults, is_disproved(fault, probe));
 	LIST_EACH (found, probe->findings) {
 		struct finding finding = *found;

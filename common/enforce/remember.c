@@ -75,6 +75,39 @@ static bool may_learn(const struct state *state, const struct observation *seen)
 	return slurm_node_in_service(seen->node) && !seen->node->in_maintenance;
 }
 
+static const char *label_of(const struct device *device)
+{
+	return device->serial[0] ? device->serial : device->part;
+}
+
+/* A swap is told when the new part is learned, and so only once. */
+static void learn(struct state *state, const struct observation *seen)
+{
+	const struct facts *facts = &seen->outcome->survey.facts;
+	struct inventory before = { 0 };
+
+	LIST_EACH (known, &state->inventory)
+		*LIST_APPEND(&before) = *known;
+	inventory_learn(&state->inventory, facts);
+	LIST_EACH (old, &before) {
+		const struct known_device *now = inventory_find(&state->inventory, &old->device);
+
+		/* A NIC's further ports are the same part. */
+		if (old->link || old->device.port > 1 || !now ||
+		    !device_other_part(&now->device, &old->device))
+			continue;
+
+		struct event *event = events_add(&seen->outcome->events, "swap",
+						 "%s of %s is another part: %s, in place of %s",
+						 now->device.name, seen->setup->config.node,
+						 label_of(&now->device), label_of(&old->device));
+
+		event_name_device(event, &now->device);
+		TEXT_COPY(event->old_serial, old->device.serial);
+	}
+	LIST_FREE(&before);
+}
+
 static void remember_health_run(struct state *state, const struct observation *seen,
 				const struct sighting *run)
 {
@@ -97,7 +130,7 @@ static void remember_health_run(struct state *state, const struct observation *s
 	faults_count_health_run(&state->faults, findings, run);
 	reclaim_drain(state, seen);
 	if (may_learn(state, seen))
-		inventory_learn(&state->inventory, &seen->outcome->survey.facts);
+		learn(state, seen);
 }
 
 static struct sighting describe_run(const struct state *state, const struct observation *seen)

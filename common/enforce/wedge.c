@@ -124,18 +124,19 @@ void wedge_stop_user(const struct slurm *slurm, const struct job *job, struct ou
 	if (slurm_hold_gpu_jobs(slurm, run->uid, &held, &err) < 0)
 		log_error("cannot hold every waiting job of uid %lld: %s", (long long)run->uid,
 			  err.text);
-	if (held.count || is_news(&wedge->fault, outcome))
-		log_error(
-			"%s",
-			events_add(
-				&outcome->events, "hold_jobs",
-				"held %zu waiting GPU job%s of uid %lld, whose program is the "
-				"likely cause: %lld of its runs on as many nodes ended in %s, the "
-				"last being job %lld on %s; 'scontrol release JOB' frees them",
-				held.count, held.count == 1 ? "" : "s", (long long)run->uid,
-				(long long)wedge->runs, wedge->fault.message, (long long)run->id,
-				slurm->config->node)
-				->text);
+	if (held.count || is_news(&wedge->fault, outcome)) {
+		struct event *event = events_add(
+			&outcome->events, "hold_jobs",
+			"held %zu waiting GPU job%s of uid %lld, whose program is the "
+			"likely cause: %lld of its runs on as many nodes ended in %s, the "
+			"last being job %lld on %s; 'scontrol release JOB' frees them",
+			held.count, held.count == 1 ? "" : "s", (long long)run->uid,
+			(long long)wedge->runs, wedge->fault.message, (long long)run->id,
+			slurm->config->node);
+
+		event_name_finding(event, &wedge->fault);
+		log_error("%s", event->text);
+	}
 	if (job && job->stage == JOB_ENDED && job_run_same(job_run_of(job), *run))
 		write_to_output(slurm, job, wedge);
 	if (slurm->config->job_comment)

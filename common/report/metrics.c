@@ -150,6 +150,8 @@ char *metrics_format(const struct report *report, const struct state *state,
 	if (fact_measured(run->drained))
 		print_gauge(out, "drained", "Whether gpu-nhc has the node drained.",
 			    (double)run->drained.value);
+	announce(out, "drains_total", "counter", "How often gpu-nhc has drained the node.");
+	fprintf(out, PREFIX "drains_total %lld\n", (long long)state->drains);
 	print_gauge(out, "held", "Whether the node waits for an admin.",
 		    state->drain.hold != HOLD_NONE);
 	print_gauge(out, "paused", "Whether any check is paused.",

@@ -161,6 +161,9 @@ json_t *report_event_to_json(const struct event *event, const char *state_dir)
 		json_object_set_new(object, "job", json_integer(event->job.value));
 	public_set_text(object, "user", event->user);
 	public_set_text(object, "device", event->device);
+	public_set_text(object, "check", event->check);
+	public_set_text(object, "serial", event->serial);
+	public_set_text(object, "old_serial", event->old_serial);
 	return object;
 }
 

@@ -23,6 +23,9 @@ static const struct field event_fields[] = {
 	FIELD(struct event, job, "job", FIELD_FACT),
 	FIELD(struct event, user, "user", FIELD_TEXT),
 	FIELD(struct event, device, "device", FIELD_TEXT),
+	FIELD(struct event, check, "check", FIELD_TEXT),
+	FIELD(struct event, serial, "serial", FIELD_TEXT),
+	FIELD(struct event, old_serial, "old_serial", FIELD_TEXT),
 	{ 0 },
 };
 
@@ -37,6 +40,20 @@ struct event *events_add(struct events *events, const char *kind, const char *fo
 	event->time = time(NULL);
 	TEXT_COPY(event->kind, kind);
 	return event;
+}
+
+void event_name_device(struct event *event, const struct device *device)
+{
+	TEXT_COPY(event->device, device->name);
+	TEXT_COPY(event->serial, device->serial);
+}
+
+void event_name_finding(struct event *event, const struct finding *finding)
+{
+	TEXT_COPY(event->check, finding->check);
+	event_name_device(event, &finding->device);
+	if (finding->during.id && !fact_measured(event->job))
+		event->job = fact_of(finding->during.id);
 }
 
 static int decode_event(void *history, const json_t *object, struct error *err)
@@ -88,6 +105,25 @@ static bool is_echo(const struct events *history, const struct event *event)
 	return false;
 }
 
+static bool is_return(const struct event *event)
+{
+	return text_has_word("undrain resumed", " ", event->kind);
+}
+
+static void name_ended_drain(const struct events *history, struct event *event)
+{
+	for (size_t i = history->count; i-- > 0 && !is_return(&history->items[i]);) {
+		const struct event *drain = &history->items[i];
+
+		if (text_has_word("drain reword hold", " ", drain->kind)) {
+			TEXT_COPY(event->check, drain->check);
+			TEXT_COPY(event->device, drain->device);
+			TEXT_COPY(event->serial, drain->serial);
+			return;
+		}
+	}
+}
+
 int history_append(const char *folder, struct events *events, struct error *err)
 {
 	const int lock_fd = document_lock(folder, err);
@@ -102,8 +138,11 @@ int history_append(const char *folder, struct events *events, struct error *err)
 		rc = document_set_aside(folder, HISTORY_FILE, "the history", err);
 	if (events->count && is_echo(&history, &events->items[0]))
 		memmove(events->items, events->items + 1, --events->count * sizeof(*events->items));
-	LIST_EACH (event, events)
+	LIST_EACH (event, events) {
+		if (is_return(event))
+			name_ended_drain(&history, event);
 		*LIST_APPEND(&history) = *event;
+	}
 	if (rc == 0)
 		rc = write_history(folder, &history, err);
 	LIST_FREE(&history);

@@ -126,6 +126,7 @@ struct state {
 	int64_t clean_runs;       /* health runs in a row with no `fail` or `unknown` */
 	int64_t health_serial;    /* rises with each health run that has something to count */
 	struct drain_record drain;
+	int64_t drains; /* how often we have drained the node */
 	struct reboot_record reboot;
 	struct {
 		LIST_OF(struct offence);

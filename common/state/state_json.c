@@ -20,6 +20,7 @@ static const struct field state_fields[] = {
 	FIELD(struct state, slurm_gpus, "slurm_gpus", FIELD_FACT),
 	FIELD(struct state, clean_runs, "clean_runs", FIELD_INTEGER),
 	FIELD(struct state, drain.reason, "drain_reason", FIELD_TEXT),
+	FIELD(struct state, drains, "drains", FIELD_INTEGER),
 	FIELD(struct state, drain.adopt_prolog_error, "adopt_prolog_error", FIELD_BOOL),
 	FIELD(struct state, drain.refused_at_s, "refused_at_s", FIELD_FACT),
 	FIELD(struct state, drain.serial, "drain_serial", FIELD_INTEGER),
