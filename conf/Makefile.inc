@@ -2,7 +2,8 @@ TABLES = conf/catalog.json conf/counters.json conf/kernel-rules.json conf/platfo
 
 # The tables are for reference only, as they are compiled in. Installing never touches a site's
 # config, and enables nothing.
-dist_pkgdata_DATA = $(TABLES) conf/alerts.yml conf/gpu-nhc.conf.example
+dist_pkgdata_DATA = $(TABLES) conf/alerts.yml conf/gpu-nhc.conf.example conf/grafana-dashboard.json
+dist_pkgdata_SCRIPTS = conf/notify-chat
 pkgdata_DATA = conf/gpu-nhc.nhc conf/slurm.conf.example
 dist_systemdunit_DATA = conf/gpu-nhc.timer
 systemdunit_DATA = conf/gpu-nhc.service conf/gpu-nhc-watch.service

@@ -13,7 +13,8 @@ load ../lib/installed
 	same "$(cd staged && find . ! -type d ! -name '*.md' | sed "s|^\.$prefix/||" | LC_ALL=C sort | xargs)" \
 		"$(echo bin/gpu-nhc{,-healthcheck} lib/slurm/spank_gpu_nhc.so lib/systemd/system/gpu-nhc{-watch.service,.service,.timer} \
 			libexec/gpu-nhc/gpu-nhc-job share/bash-completion/completions/gpu-nhc \
-			share/gpu-nhc/{alerts.yml,catalog.json,counters.json,gpu-nhc.{conf.example,nhc},kernel-rules.json} \
+			share/gpu-nhc/{alerts.yml,catalog.json,counters.json,gpu-nhc.{conf.example,nhc}} \
+			share/gpu-nhc/{grafana-dashboard.json,kernel-rules.json,notify-chat} \
 			share/gpu-nhc/{platforms.json,{plugstack,slurm}.conf.example} \
 			share/man/{man5/gpu-nhc.conf.5,man8/{gpu-nhc{-healthcheck,},spank_gpu_nhc}.8})"
 	same "$(cd "staged$prefix/share/doc/gpu-nhc" && echo [a-z]*.md | sed 's/ *README.md//')" "$(cd "$SRCDIR/docs" && echo *.md)"
