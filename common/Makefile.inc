@@ -47,6 +47,8 @@ libcommon_a_SOURCES = \
 	common/base/error.h \
 	common/base/file.c \
 	common/base/file.h \
+	common/base/gzip_lines.c \
+	common/base/gzip_lines.h \
 	common/base/host_fold.c \
 	common/base/host_fold.h \
 	common/base/hostlist.c \
@@ -145,6 +147,8 @@ libcommon_a_SOURCES = \
 	common/cluster/node.h \
 	common/cluster/node_table.c \
 	common/cluster/node_table.h \
+	common/cluster/records.c \
+	common/cluster/records.h \
 	common/cluster/slurm.c \
 	common/cluster/slurm.h \
 	common/cluster/waiting_jobs.c \
@@ -358,6 +362,8 @@ libcommon_a_SOURCES = \
 	common/parse/nccl_log.c \
 	common/parse/nccl_text.c \
 	common/parse/nccl_text.h \
+	common/parse/node_events.c \
+	common/parse/node_events.h \
 	common/parse/perftest.c \
 	common/parse/perftest.h \
 	common/parse/queue.c \
@@ -380,6 +386,10 @@ libcommon_a_SOURCES = \
 	common/policy/blame.h \
 	common/policy/hit.c \
 	common/policy/hit.h \
+	common/policy/lemons.c \
+	common/policy/lemons.h \
+	common/policy/outages.c \
+	common/policy/outages.h \
 	common/policy/policy.c \
 	common/policy/policy.h \
 	common/policy/schedule.c \

@@ -30,6 +30,12 @@ gpu_nhc_SOURCES = \
 	nhc/fleet/figures.c \
 	nhc/fleet/fleet.h \
 	nhc/fleet/gather.c \
+	nhc/fleet/history.c \
+	nhc/fleet/history.h \
+	nhc/fleet/history_jobs.c \
+	nhc/fleet/history_json.c \
+	nhc/fleet/history_parts.c \
+	nhc/fleet/history_text.c \
 	nhc/fleet/lane.c \
 	nhc/fleet/lane.h \
 	nhc/fleet/majority.c \

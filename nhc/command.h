@@ -33,6 +33,9 @@ struct invocation {
 	const char *at_once;
 	const char *html;
 	const char *archive;
+	const char *since;
+	const char *cluster_size;
+	const char *serials;
 	char given[32]; /* the letters of the options that were */
 	/* Both are NULL-terminated. */
 	const char *asked[MOST_ASKED + 1];

@@ -6,6 +6,7 @@
 #include "acceptance/acceptance.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "fleet/history.h"
 #include "fleet/rank.h"
 #include "probe/supervise.h"
 
@@ -45,6 +46,7 @@ static const struct {
 	int (*run)(struct fleet *fleet);
 } kinds[] = {
 	{ "check", "b", fleet_add_hosts, check },
+	{ "history", "IZX", NULL, fleet_history },
 	{ "probe", "fVQWt", fleet_add_hosts, fleet_probe },
 	{ "report", "b", fleet_read_files, show },
 	{ "status", "", NULL, fleet_show_status },
@@ -63,7 +65,8 @@ int command_fleet(struct setup *setup, const struct invocation *invocation)
 	while (kind < ARRAY_SIZE(kinds) && strcmp(kinds[kind].name, name) != 0)
 		kind++;
 	if (kind == ARRAY_SIZE(kinds))
-		log_error("no fleet command '%s'; expected status, check, probe, report or sweep",
+		log_error("no fleet command '%s'; expected status, history, check, probe, report "
+			  "or sweep",
 			  name);
 	else if (!invocation->operands[1] && !text_has_word("status history", " ", name))
 		log_error("fleet %s needs %s; try 'gpu-nhc fleet --help'", name,

@@ -68,14 +68,15 @@ static const struct subcommand commands[] = {
 		      "  gpu-nhc probe sweep\n"
 		      "  gpu-nhc probe sweep --full --gpus 2,8 --manifest sweep.txt\n"
 		      "  gpu-nhc probe rdma --peer gpu02\n" },
-	{ "fleet", command_fleet, "njbSldfVQWt", "status|check|probe|sweep|report [ARGUMENT]...", 1,
-	  INT_MAX, "status, check, probe or sweep with a list of nodes, or report with files",
-	  .uses_syslog = true, .summary = "Compare many nodes, and find the bad ones.",
+	{ "fleet", command_fleet, "njbSldfVQWtIZX", "status|history|check|probe|sweep|report ...",
+	  1, INT_MAX, "status, history, check, probe, sweep or report", .uses_syslog = true,
+	  .summary = "Compare many nodes, and find the bad ones.",
 	  .examples = "  gpu-nhc fleet status\n"
 		      "  clush -a gpu-nhc status --json | gpu-nhc fleet status -\n"
 		      "  gpu-nhc fleet check 'gpu[001-064]'\n"
 		      "  gpu-nhc fleet probe 'gpu[001-064]' --for 30m --html report.html\n"
 		      "  gpu-nhc fleet sweep 'gpu[001-064]' --drain\n"
+		      "  gpu-nhc fleet history --since 28d\n"
 		      "  clush -a gpu-nhc check --json | gpu-nhc fleet report -\n" },
 	{ "collect", command_collect, "rsnjwA", "[DIR]", 0, 1,
 	  .summary = "Check this node, and save a snapshot for --sysroot.",

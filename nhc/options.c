@@ -61,6 +61,10 @@ static const struct option_row {
 	{ 'A', "archive", "FILE", AT(archive), "make a new .tar.gz for a repair ticket instead" },
 	{ 'd', "drain", NULL, AT(drain), "sweep: drain the nodes that are proven bad" },
 	{ 'b', "baseline", NULL, AT(baseline), "check, report: print config sections instead" },
+	{ 'I', "since", "TIME", AT(since), "history: like 7d or 2026-03-01; 28d" },
+	{ 'Z', "cluster-size", "N", AT(cluster_size), "history: the number of nodes, for a file" },
+	{ 'X', "serials", "FILE", AT(serials), "history: the nodes' status --json, for their parts",
+	  "join the files" },
 	{ 'h', "help", NULL, 0, "show this help" },
 };
 

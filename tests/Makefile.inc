@@ -19,6 +19,7 @@ TOOL_TESTS = tests/cli/kernels.bats tests/cli/interpreted.bats tests/cli/nvml_ab
 # The slow ones first, so that a parallel run ends sooner.
 BATS_TESTS = \
 	$(SLURM_TESTS) \
+	tests/network/integrations.bats \
 	tests/network/metrics.bats \
 	tests/network/tools.bats \
 	tests/cli/sick_driver.bats \
@@ -43,6 +44,7 @@ BATS_TESTS = \
 	tests/cli/explain_host.bats \
 	tests/cli/explain_nvidia.bats \
 	tests/cli/field_tables.bats \
+	tests/cli/fleet_history.bats \
 	tests/cli/fleet_probe.bats \
 	tests/cli/fleet_report.bats \
 	tests/cli/fleet_status.bats \
@@ -129,6 +131,7 @@ EXTRA_DIST += \
 	tests/demo \
 	tests/lib \
 	tests/network/alerts.yml \
+	tests/network/webhook \
 	tests/sim/amd.sh \
 	tests/sim/faults.sh \
 	tests/sim/hardware.sh \
@@ -154,8 +157,8 @@ demo: all tests/sim/nvml.so
 
 EXTRA_PROGRAMS = tests/bench/floor tests/fuzz/fuzzer
 tests_bench_floor_LDADD = libcommon.a $(CORE_LIBS)
-EXTRA_DIST += tests/bench/controller tests/bench/logs.sh tests/bench/peers.sh tests/bench/response tests/bench/run
-EXTRA_DIST += tests/bench/fleet-status
+EXTRA_DIST += tests/bench/controller tests/bench/events.sh tests/bench/fleet-status tests/bench/logs.sh \
+	tests/bench/peers.sh tests/bench/response tests/bench/run
 CLEANFILES += $(EXTRA_PROGRAMS)
 
 # After `all`, whose own make would build libcommon.a at the same time.
@@ -167,6 +170,7 @@ bench: test-programs nvidia/550.so
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/bench/run
 
 tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzz.h tests/fuzz/main.c tests/fuzz/targets.c \
+	nhc/fleet/history_jobs.c nhc/fleet/history_json.c nhc/fleet/history_parts.c \
 	nhc/fleet/members.c nhc/fleet/remarks.c nhc/fleet/reports.c nhc/fleet/summary.c
 tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 tests_fuzz_fuzzer_LDADD = libcommon.a $(CORE_LIBS) $(CLI_LIBS)

@@ -56,3 +56,25 @@ struct time_text moment_format(int64_t seconds)
 		strftime(out.text, sizeof(out.text), "%Y-%m-%dT%H:%M:%SZ", &parts);
 	return out;
 }
+
+bool moment_parse(const char *text, bool utc, int64_t *seconds)
+{
+	struct tm parts = { .tm_isdst = -1 };
+	const char *rest = strptime(text, "%Y-%m-%d", &parts);
+
+	if (rest && (*rest == 'T' || *rest == ' '))
+		rest = strptime(rest + 1, "%H:%M", &parts);
+	if (rest && *rest == ':')
+		rest = strptime(rest + 1, "%S", &parts);
+	if (rest && *rest) {
+		rest = strptime(rest, "%z", &parts);
+		utc = true;
+	}
+	if (!rest || *rest)
+		return false;
+
+	const int64_t offset = parts.tm_gmtoff;
+
+	*seconds = utc ? timegm(&parts) - offset : mktime(&parts);
+	return *seconds > 0;
+}

@@ -19,3 +19,7 @@ struct time_text duration_format(int64_t seconds);
 
 /* Seconds since the epoch as "2026-03-01T14:05:00Z". */
 struct time_text moment_format(int64_t seconds);
+
+/* Parse that, with or without the seconds, the time of day or the zone, which may be an offset.
+ * With no zone it is local time, unless `utc`. */
+bool moment_parse(const char *text, bool utc, int64_t *seconds);

@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#include "base/pattern.h"
 #include "base/text.h"
 
 #define OPENING "[gpu-nhc: "
 #define FAULT "hardware fault on "
 #define TRY "try %lld "
 #define MOVED "moved from "
+#define REFUSED "refused by "
 #define RUNNING " while it ran"
 #define SIGNALLED "signalled from "
 #define LONGEST_FAULT 160
@@ -103,7 +105,7 @@ struct reason job_words_remark(enum remark_kind kind, int64_t restarts, const ch
 			       const char *fault)
 {
 	static const char *const openings[] = {
-		[REMARK_FAULT] = FAULT,         [REMARK_REFUSED] = "refused by ",
+		[REMARK_FAULT] = FAULT,         [REMARK_REFUSED] = REFUSED,
 		[REMARK_HELD] = "held by ",     [REMARK_MOVED] = MOVED,
 		[REMARK_MOVED_RUNNING] = MOVED, [REMARK_SIGNALLED] = SIGNALLED,
 	};
@@ -202,4 +204,16 @@ bool job_words_names_fault_on(const char *comment, const char *node)
 
 	TEXT_FORMAT(start.text, FAULT "%s: ", node);
 	return has_since_last_move(comment, start.text);
+}
+
+bool job_words_blames_node(const struct note *remark, struct note *node, bool *running)
+{
+	static struct pattern blame = { "(?:try \\d+ )?(?:(?<hit>" FAULT "|" SIGNALLED ")|" REFUSED
+					"|" MOVED ")(?<node>\\w[\\w.-]*)(?<ran>" RUNNING ")?: ",
+					PATTERN_AT_START };
+
+	if (!pattern_matches(&blame, remark->text))
+		return false;
+	*running = pattern_capture(&blame, "hit").text[0] || pattern_capture(&blame, "ran").text[0];
+	return pattern_group(&blame, "node", node->text, sizeof(node->text));
 }

@@ -58,3 +58,7 @@ int64_t job_words_count_moves(const char *comment);
 
 /* The first node that a comment says has signalled that try. Returns false if there is none. */
 bool job_words_signaller(const char *comment, int64_t restarts, struct note *node);
+
+/* Whether a remark tells of a job that a node's fault has hit or kept off it. If so, sets that
+ * node, and whether the job was running there. */
+bool job_words_blames_node(const struct note *remark, struct note *node, bool *running);

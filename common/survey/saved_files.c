@@ -3,10 +3,9 @@
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/file.h"
-#include "base/lines.h"
+#include "base/gzip_lines.h"
 #include "base/text.h"
 #include "check/benchmarks.h"
 #include "check/check.h"
@@ -14,36 +13,6 @@
 #include "model/routes.h"
 #include "parse/saved_text.h"
 #include "read/topology_xml.h"
-
-/* Plain text passes through zlib as it is, and nvidia-bug-report.log comes compressed. */
-static int read_lines(int fd, const char *name, struct saved_text *text, struct error *err)
-{
-	struct lines lines = { .handle = saved_text_line, .context = text };
-	gzFile file = must_allocate(gzdopen(fd, "rb"));
-	char chunk[32768];
-	int code = Z_OK;
-	int got = 1;
-	int rc = 0;
-
-	while (rc == 0 && got > 0) {
-		got = gzread(file, chunk, sizeof(chunk));
-		if ((got > 0 ? lines_feed(&lines, chunk, (size_t)got, err)
-			     : lines_finish(&lines, err)) < 0)
-			rc = error_prefix(err, "%s:%zu", name, lines.number);
-	}
-
-	const char *why = gzerror(file, &code);
-
-	/* zlib puts its own name for the file in front. */
-	if (rc == 0 && got < 0)
-		rc = error_set(err, "cannot read %s%s", name, why + strcspn(why, ">") + 1);
-	if (code == Z_BUF_ERROR)
-		facts_note(text->context.facts, "%s is cut short, and was read as far as it goes",
-			   name);
-	lines_free(&lines);
-	gzclose(file);
-	return rc;
-}
 
 /* A file that `collect` saved is named for its interface: ethtool_dom.eth0.txt. */
 static void take_argument(struct parse_context *context, const char *path)
@@ -69,8 +38,11 @@ static int read_file(const char *path, const struct setup *setup, struct facts *
 	take_argument(&context, path);
 	saved_text_init(&text, &context);
 
-	int rc = read_lines(fd, name, &text, err);
+	bool cut_short = false;
+	int rc = gzip_lines_read(fd, name, saved_text_line, &text, &cut_short, err);
 
+	if (cut_short)
+		facts_note(facts, "%s is cut short, and was read as far as it goes", name);
 	if (!saved_text_finish(&text) && rc == 0)
 		rc = error_set(err, "%.150s is not recognised; explain reads %s", name,
 			       SAVED_TEXT_KINDS);

@@ -20,7 +20,7 @@
 #include "state/state_json.h"
 #include "survey/saved_files.h"
 
-#include "../../nhc/fleet/fleet.h"
+#include "../../nhc/fleet/history.h"
 
 static struct error err;
 
@@ -227,6 +227,28 @@ static void fleet_reports(const struct input *input)
 	fleet_free(&fleet);
 }
 
+/* As sacctmgr's events, and as a job's comment. */
+static void fleet_events(const struct input *input)
+{
+	struct fleet_history history = { .period = { 1772323200, 1774742400 },
+					 .jobs = json_object(),
+					 .parts = json_object() };
+	struct event_text text = { .utc = true };
+
+	feed(input, event_text_line, &text);
+	node_events_parse(&history.events, &text, "events", &err);
+	outages_from_events(&history.outages, &history.events, history.period);
+	history_add_commented_job(&history, &(struct commented_job){ 7, "user", input->text });
+	history_add_marked_jobs(&history);
+	history_add_named_parts(&history);
+	require_printable(history_to_json(&history, true));
+	words_free(&text.lines);
+	node_events_free(&history.events);
+	LIST_FREE(&history.outages);
+	json_decref(history.jobs);
+	json_decref(history.parts);
+}
+
 static int take_value(void *context UNUSED, char *line, size_t length UNUSED, struct error *why)
 {
 	struct plugin_arguments arguments;
@@ -256,6 +278,7 @@ const struct target targets[] = {
 	{ "config", config },
 	{ "tables", tables },
 	{ "stored", stored },
+	{ "fleet-events", fleet_events },
 	{ "fleet-reports", fleet_reports },
 	{ "values", values },
 	{ NULL },

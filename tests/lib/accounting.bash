@@ -19,8 +19,7 @@ start_accounting() {
 		StorageType=accounting_storage/mysql StorageHost=127.0.0.1 "StoragePort=$port" \
 		StorageUser=slurm >"$CLUSTER/slurmdbd.conf")
 	printf '%s\n' AccountingStorageType=accounting_storage/slurmdbd AccountingStorageHost=127.0.0.1 \
-		"AccountingStoragePort=$((port + 1))" "AccountingStoragePass=$CLUSTER/munge.socket" \
-		AccountingStoreFlags=job_comment >>"$SLURM_CONF"
+		"AccountingStoragePort=$((port + 1))" "AccountingStoragePass=$CLUSTER/munge.socket" >>"$SLURM_CONF"
 	wait_until 60 listens "$port"
 	start_munge
 	start_daemon slurmdbd slurmdbd -D

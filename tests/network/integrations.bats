@@ -49,6 +49,7 @@ edit() {
 			--collector.disable-defaults --collector.textfile --collector.textfile.directory="$node"
 	done
 	serve prometheus --config.file=prometheus.yml --storage.tsdb.path=data --web.listen-address="127.0.0.1:$port"
+	# shellcheck disable=SC2053 # a pattern
 	shows() { [[ $(panel "$1") == $2 ]]; }
 	wait_until 60 shows Nodes 2
 	edit bad gpu_nhc_drains_total 1

@@ -18,6 +18,7 @@ SLURM_BEHAVIOUR_TESTS = \
 	tests/slurm/limit.bats \
 	tests/slurm/fleet_status.bats \
 	tests/slurm/job.bats \
+	tests/slurm/history.bats \
 	tests/slurm/probe.bats \
 	tests/slurm/doctor.bats \
 	tests/slurm/trouble.bats \
