@@ -47,6 +47,8 @@ libcommon_a_SOURCES = \
 	common/base/error.h \
 	common/base/file.c \
 	common/base/file.h \
+	common/base/gzip_lines.c \
+	common/base/gzip_lines.h \
 	common/base/host_fold.c \
 	common/base/host_fold.h \
 	common/base/hostlist.c \
@@ -136,6 +138,8 @@ libcommon_a_SOURCES = \
 	common/cluster/call.h \
 	common/cluster/expedite.c \
 	common/cluster/expedite.h \
+	common/cluster/extra.c \
+	common/cluster/extra.h \
 	common/cluster/fleet.c \
 	common/cluster/fleet.h \
 	common/cluster/job.c \
@@ -143,6 +147,10 @@ libcommon_a_SOURCES = \
 	common/cluster/job_gres.c \
 	common/cluster/node.c \
 	common/cluster/node.h \
+	common/cluster/node_table.c \
+	common/cluster/node_table.h \
+	common/cluster/records.c \
+	common/cluster/records.h \
 	common/cluster/slurm.c \
 	common/cluster/slurm.h \
 	common/cluster/waiting_jobs.c \
@@ -210,6 +218,8 @@ libcommon_a_SOURCES = \
 	common/enforce/log_watch.h \
 	common/enforce/lost_state.c \
 	common/enforce/lost_state.h \
+	common/enforce/node_record.c \
+	common/enforce/node_record.h \
 	common/enforce/outcome.c \
 	common/enforce/outcome.h \
 	common/enforce/probe_hold.c \
@@ -363,6 +373,8 @@ libcommon_a_SOURCES = \
 	common/parse/nccl_log.c \
 	common/parse/nccl_text.c \
 	common/parse/nccl_text.h \
+	common/parse/node_events.c \
+	common/parse/node_events.h \
 	common/parse/perftest.c \
 	common/parse/perftest.h \
 	common/parse/queue.c \
@@ -393,6 +405,10 @@ libcommon_a_SOURCES = \
 	common/policy/blame.h \
 	common/policy/hit.c \
 	common/policy/hit.h \
+	common/policy/lemons.c \
+	common/policy/lemons.h \
+	common/policy/outages.c \
+	common/policy/outages.h \
 	common/policy/policy.c \
 	common/policy/policy.h \
 	common/policy/schedule.c \
@@ -426,6 +442,8 @@ libcommon_a_SOURCES = \
 	common/read/block_device.h \
 	common/read/bmc.c \
 	common/read/bmc.h \
+	common/read/dmi.c \
+	common/read/dmi.h \
 	common/read/edac.c \
 	common/read/ethernet.c \
 	common/read/filesystems.c \

@@ -1,5 +1,17 @@
 bin_PROGRAMS = gpu-nhc
 gpu_nhc_SOURCES = \
+	nhc/acceptance/acceptance.h \
+	nhc/acceptance/html.c \
+	nhc/acceptance/html.h \
+	nhc/acceptance/json.c \
+	nhc/acceptance/launch.c \
+	nhc/acceptance/outliers.c \
+	nhc/acceptance/page.c \
+	nhc/acceptance/plot.c \
+	nhc/acceptance/results.c \
+	nhc/acceptance/run.c \
+	nhc/acceptance/step.c \
+	nhc/acceptance/table.c \
 	nhc/amend.c \
 	nhc/baseline.c \
 	nhc/catalog.c \
@@ -15,8 +27,15 @@ gpu_nhc_SOURCES = \
 	nhc/fleet/baseline.c \
 	nhc/fleet/compare.c \
 	nhc/fleet/drain.c \
+	nhc/fleet/figures.c \
 	nhc/fleet/fleet.h \
 	nhc/fleet/gather.c \
+	nhc/fleet/history.c \
+	nhc/fleet/history.h \
+	nhc/fleet/history_jobs.c \
+	nhc/fleet/history_json.c \
+	nhc/fleet/history_parts.c \
+	nhc/fleet/history_text.c \
 	nhc/fleet/lane.c \
 	nhc/fleet/lane.h \
 	nhc/fleet/majority.c \
@@ -27,8 +46,13 @@ gpu_nhc_SOURCES = \
 	nhc/fleet/rank_step.c \
 	nhc/fleet/remarks.c \
 	nhc/fleet/reports.c \
+	nhc/fleet/status.c \
 	nhc/fleet/summary.c \
 	nhc/fleet/sweep.c \
+	nhc/fleet/worklist.c \
+	nhc/fleet/worklist.h \
+	nhc/fleet/worklist_commands.c \
+	nhc/fleet/worklist_table.c \
 	nhc/gpus.c \
 	nhc/job.c \
 	nhc/job_text.c \
@@ -42,6 +66,10 @@ gpu_nhc_SOURCES = \
 	nhc/probe.c \
 	nhc/self.c \
 	nhc/status.c \
+	nhc/ticket/archive.c \
+	nhc/ticket/attachments.c \
+	nhc/ticket/summary.c \
+	nhc/ticket/ticket.h \
 	nhc/topo.c \
 	nhc/watch.c
 nodist_gpu_nhc_SOURCES = nhc/train_step.c

@@ -55,8 +55,16 @@ static const struct option_row {
 	{ 'v', "serve", NULL, AT(serve), "rdma: wait for a node that runs --peer" },
 	{ 'l', "launcher", "NAME", AT(launcher),
 	  "sweep: srun or mpirun for nccl-tests; plain for no MPI" },
+	{ 'V', "reservation", "NAME", AT(reservation), "probe: run in this Slurm reservation" },
+	{ 'Q', "at-once", "N", AT(at_once), "probe: load so many nodes at a time; 1000" },
+	{ 'W', "html", "FILE", AT(html), "probe: also write the report as one new page" },
+	{ 'A', "archive", "FILE", AT(archive), "make a new .tar.gz for a repair ticket instead" },
 	{ 'd', "drain", NULL, AT(drain), "sweep: drain the nodes that are proven bad" },
 	{ 'b', "baseline", NULL, AT(baseline), "check, report: print config sections instead" },
+	{ 'I', "since", "TIME", AT(since), "history: like 7d or 2026-03-01; 28d" },
+	{ 'Z', "cluster-size", "N", AT(cluster_size), "history: the number of nodes, for a file" },
+	{ 'X', "serials", "FILE", AT(serials), "history: the nodes' status --json, for their parts",
+	  "join the files" },
 	{ 'h', "help", NULL, 0, "show this help" },
 };
 

@@ -19,12 +19,14 @@ TOOL_TESTS = tests/cli/kernels.bats tests/cli/interpreted.bats tests/cli/nvml_ab
 # The slow ones first, so that a parallel run ends sooner.
 BATS_TESTS = \
 	$(SLURM_TESTS) \
+	tests/network/integrations.bats \
 	tests/network/metrics.bats \
 	tests/network/tools.bats \
 	tests/cli/sick_driver.bats \
 	tests/cli/sessions.bats \
 	$(TOOL_TESTS) \
 	tests/cli/amd.bats \
+	tests/cli/archive.bats \
 	tests/cli/bad_config.bats \
 	tests/cli/catalog.bats \
 	tests/cli/chassis.bats \
@@ -44,7 +46,10 @@ BATS_TESTS = \
 	tests/cli/explain_nvidia.bats \
 	tests/cli/explain_pasted.bats \
 	tests/cli/field_tables.bats \
+	tests/cli/fleet_history.bats \
+	tests/cli/fleet_probe.bats \
 	tests/cli/fleet_report.bats \
+	tests/cli/fleet_status.bats \
 	tests/cli/gpu.bats \
 	tests/cli/gpus.bats \
 	tests/cli/hangs.bats \
@@ -128,6 +133,7 @@ EXTRA_DIST += \
 	tests/demo \
 	tests/lib \
 	tests/network/alerts.yml \
+	tests/network/webhook \
 	tests/sim/amd.sh \
 	tests/sim/faults.sh \
 	tests/sim/hardware.sh \
@@ -153,7 +159,8 @@ demo: all tests/sim/nvml.so
 
 EXTRA_PROGRAMS = tests/bench/floor tests/fuzz/fuzzer
 tests_bench_floor_LDADD = libcommon.a $(CORE_LIBS)
-EXTRA_DIST += tests/bench/controller tests/bench/logs.sh tests/bench/peers.sh tests/bench/response tests/bench/run
+EXTRA_DIST += tests/bench/controller tests/bench/events.sh tests/bench/fleet-status tests/bench/logs.sh \
+	tests/bench/peers.sh tests/bench/response tests/bench/run
 CLEANFILES += $(EXTRA_PROGRAMS)
 
 # After `all`, whose own make would build libcommon.a at the same time.
@@ -165,6 +172,7 @@ bench: test-programs nvidia/550.so
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/bench/run
 
 tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzz.h tests/fuzz/main.c tests/fuzz/targets.c \
+	nhc/fleet/history_jobs.c nhc/fleet/history_json.c nhc/fleet/history_parts.c \
 	nhc/fleet/members.c nhc/fleet/remarks.c nhc/fleet/reports.c nhc/fleet/summary.c
 tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 tests_fuzz_fuzzer_LDADD = libcommon.a $(CORE_LIBS) $(CLI_LIBS)

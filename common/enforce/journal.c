@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/text_buffer.h"
 #include "catalog/command.h"
+#include "enforce/node_record.h"
 #include "read/readers.h"
 #include "state/outbox.h"
 #include "state/store.h"
@@ -109,10 +110,23 @@ static void deliver(const struct setup *setup, const struct report *report)
 	json_decref(document);
 }
 
+/* Whatever is done about a fault quotes it. */
+static void name_subject(struct event *event, const struct report *report)
+{
+	LIST_EACH (finding, report->findings)
+		if (!event->check[0] && finding->status > STATUS_WARN &&
+		    strstr(event->text, reason_describe(finding).text))
+			event_name_finding(event, finding);
+	if (text_has_word("requeue refuse", " ", event->kind) && !event->user[0])
+		event->job = fact_or(report->job, event->job);
+}
+
 static void record(const struct setup *setup, const struct report *report, struct events *events)
 {
 	struct error err;
 
+	LIST_EACH (event, events)
+		name_subject(event, report);
 	LIST_EACH (event, events) {
 		if (text_has_word("drain reword hold would_drain limit", " ", event->kind)) {
 			save_evidence(setup, report, event);
@@ -130,6 +144,9 @@ void journal_publish(const struct setup *setup, const struct job *job, struct ou
 	report.job = job ? fact_of(job->id) : fact_absent();
 	if (outcome->events.count)
 		record(setup, &report, &outcome->events);
+	node_record_publish(
+		&(struct slurm){ &setup->catalog, &setup->config, outcome->slurm_deadline },
+		outcome);
 	if (setup->config.notify_command[0] && (outcome->events.count || !job))
 		deliver(setup, &report);
 }

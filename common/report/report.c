@@ -45,7 +45,7 @@ const char *report_gpu_status(const struct report *report, const struct gpu *gpu
 }
 
 /* These tables are the public JSON: keys may be added, but never changed or taken away. */
-static const struct field public_finding_fields[] = {
+const struct field public_finding_fields[] = {
 	FIELD(struct finding, check, "check", FIELD_TEXT),
 	NAMED_FIELD(struct finding, status, "status", FIELD_ENUM, status_names),
 	FIELD(struct finding, device.name, "device", FIELD_TEXT),
@@ -125,6 +125,19 @@ json_t *report_finding_to_json(const struct finding *finding)
 	return object;
 }
 
+int report_finding_from_json(const json_t *object, struct finding *finding, struct error *err)
+{
+	static const struct field severity[] = {
+		NAMED_FIELD(struct finding, severity, "severity", FIELD_ENUM, severity_names),
+		{ 0 },
+	};
+
+	*finding = (struct finding){ .status = STATUS_FAIL };
+	return codec_decode(object, public_finding_fields, finding, err) < 0
+		       ? -1
+		       : codec_decode(object, severity, finding, err);
+}
+
 static void add_finding(json_t *document, const struct finding *finding, const struct findings *all)
 {
 	json_t *object = report_finding_to_json(finding);
@@ -148,6 +161,9 @@ json_t *report_event_to_json(const struct event *event, const char *state_dir)
 		json_object_set_new(object, "job", json_integer(event->job.value));
 	public_set_text(object, "user", event->user);
 	public_set_text(object, "device", event->device);
+	public_set_text(object, "check", event->check);
+	public_set_text(object, "serial", event->serial);
+	public_set_text(object, "old_serial", event->old_serial);
 	return object;
 }
 

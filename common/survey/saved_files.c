@@ -3,44 +3,13 @@
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/file.h"
-#include "base/lines.h"
+#include "base/gzip_lines.h"
 #include "base/text.h"
 #include "parse/saved_input.h"
 #include "read/topology_xml.h"
 #include "survey/saved_nodes.h"
-
-/* Plain text passes through zlib as it is, and nvidia-bug-report.log comes compressed. */
-static int read_lines(int fd, const char *name, struct saved_input *input, struct facts *unnamed,
-		      struct error *err)
-{
-	struct lines lines = { .handle = saved_input_line, .context = input };
-	gzFile file = must_allocate(gzdopen(fd, "rb"));
-	char chunk[32768];
-	int code = Z_OK;
-	int got = 1;
-	int rc = 0;
-
-	while (rc == 0 && got > 0) {
-		got = gzread(file, chunk, sizeof(chunk));
-		if ((got > 0 ? lines_feed(&lines, chunk, (size_t)got, err)
-			     : lines_finish(&lines, err)) < 0)
-			rc = error_prefix(err, "%s:%zu", name, lines.number);
-	}
-
-	const char *why = gzerror(file, &code);
-
-	/* zlib puts its own name for the file in front. */
-	if (rc == 0 && got < 0)
-		rc = error_set(err, "cannot read %s%s", name, why + strcspn(why, ">") + 1);
-	if (code == Z_BUF_ERROR)
-		facts_note(unnamed, "%s is cut short, and was read as far as it goes", name);
-	lines_free(&lines);
-	gzclose(file);
-	return rc;
-}
 
 /* A file that `collect` saved is named for its interface: ethtool_dom.eth0.txt. */
 static void take_argument(char *argument, size_t size, const char *path)
@@ -86,9 +55,12 @@ static int read_file(const char *path, struct saved_input *input, struct facts *
 	take_argument(argument, sizeof(argument), path);
 	saved_input_begin_file(input, name, argument);
 
-	const int rc = read_lines(fd, name, input, unnamed, err);
+	bool cut_short = false;
+	const int rc = gzip_lines_read(fd, name, saved_input_line, input, &cut_short, err);
 	const bool recognised = saved_input_end_file(input, end_text, &ending);
 
+	if (cut_short)
+		facts_note(unnamed, "%s is cut short, and was read as far as it goes", name);
 	if (rc == 0 && ending.failure.text[0])
 		return error_set(err, "%s: %s", name, ending.failure.text);
 	if (!refusal->text[0] && !recognised)

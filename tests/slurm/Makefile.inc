@@ -16,7 +16,9 @@ SLURM_BEHAVIOUR_TESTS = \
 	tests/slurm/health.bats \
 	tests/slurm/notices.bats \
 	tests/slurm/limit.bats \
+	tests/slurm/fleet_status.bats \
 	tests/slurm/job.bats \
+	tests/slurm/history.bats \
 	tests/slurm/probe.bats \
 	tests/slurm/doctor.bats \
 	tests/slurm/trouble.bats \
@@ -24,6 +26,7 @@ SLURM_BEHAVIOUR_TESTS = \
 	tests/slurm/gres_order.bats \
 	tests/slurm/moves.bats \
 	tests/slurm/option.bats \
+	tests/slurm/acceptance.bats \
 	tests/slurm/planned.bats \
 	tests/slurm/lost_state.bats \
 	tests/slurm/wedge.bats \
