@@ -24,7 +24,7 @@ ended_with_fault() {
 }
 
 @test "a job that hangs on its second node is told once, and so are Slurm, its record and the admin" {
-	script tell "exec jq -c '.enforcement.events[] | select(.job)' >>$PWD/admin"
+	script tell "exec jq -c '.enforcement.events[] | select(.event == \"job_hit\")' >>$PWD/admin"
 	write_config "$(with_system_tools)" "notify.command = $CLUSTER/bin/tell"
 	hangs -w n1,n2
 	hit=$job user=$(job_field "$job" %u)

@@ -14,13 +14,14 @@ before_start() {
 # On a cluster where nothing else happens, that scheduler sleeps through a job's begin time.
 has_run() { [[ -s ran ]] || { scontrol update partitionname=gpu state=up && sleep 1 && false; }; }
 
-# moves_heterogeneous_job BAD_NODE OTHERS
+# moves_heterogeneous_job BAD_NODE OTHERS. Slurm can start the script of a try that it has just
+# requeued, with the next try's restart count, but gives it no step.
 moves_heterogeneous_job() {
 	simnode inject "$1" remap-failed 1
 	# shellcheck disable=SC2016 # for the job's shell
 	printf '%s\n' '#!/bin/sh' '#SBATCH --gres=gpu:1 --output=out.%j --error=err.%j' '#SBATCH hetjob' \
 		'#SBATCH --gres=gpu:1' '[ "$SLURM_RESTART_COUNT" ] || sleep 600' \
-		'echo $SLURM_JOB_NODELIST_HET_GROUP_0 $SLURM_JOB_NODELIST_HET_GROUP_1 >ran' >script
+		'srun true || exit' 'echo $SLURM_JOB_NODELIST_HET_GROUP_0 $SLURM_JOB_NODELIST_HET_GROUP_1 >ran' >script
 	job=$(as_user sbatch --parsable <script)
 	drained "$1" 'gpu-nhc: gpu1 row remap failed'
 	wait_until 90 has_run

@@ -103,7 +103,7 @@ on_login_host() {
 	finish -w n1 --gres=gpu:1
 	unshare --mount true || skip 'needs a mount namespace'
 	sed -i '/^slurm_conf/d' "$CLUSTER/gpu-nhc.conf"
-	run -0 on_login_host job --node n2 "$job"
+	run -3 on_login_host job --node n2 "$job"
 	contains "$output" 'slurm: COMPLETED on n1'
 	run -0 on_login_host status --node n2 --json
 	contains "$output" '"nobody"'
