@@ -117,6 +117,14 @@ $ECC, at step 3"
 	finds 3 'unknown job.log'
 }
 
+@test "our own line in a hung job's output names the host, where the ranks only time out" {
+	told='slurmstepd-n1: error: gpu-nhc: on n2 during this job: gpu1 Xid 79, fell off the bus (0000:23:00.0).'
+	explain "$(echo "$told The hardware is to blame, not you. If the job hangs, cancel it." && time_out 0 1)"
+	blames '1 hardware null n2 2'
+	explain "$(echo "$told Your program is to blame; the GPU is in order." && time_out 0 1)"
+	same "$status" 3
+}
+
 @test "a job may have a file for each rank" {
 	echo 'step 1' >0.log
 	printf '%s\n' 'step 1' "[rank1]: $OOM" >1.log
