@@ -18,6 +18,15 @@ void text_copy(char *to, size_t size, const char *from)
 	to[i] = '\0';
 }
 
+void text_quote(char *to, size_t size, const char *from)
+{
+	static const char cut[] = "...";
+
+	text_copy(to, size, from);
+	if (from[strlen(to)] && size >= sizeof(cut))
+		memcpy(to + size - sizeof(cut), cut, sizeof(cut));
+}
+
 void text_copy_formatted(char *to, size_t size, const char *format, va_list args)
 {
 	vsnprintf(to, size, format, args);

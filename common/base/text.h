@@ -15,7 +15,11 @@
 void text_copy(char *to, size_t size, const char *from);
 #define TEXT_COPY(array, from) text_copy(array, sizeof(array), from)
 
-/* The same for what a format gives. */
+/* The same, ending in "..." if it is cut. */
+void text_quote(char *to, size_t size, const char *from);
+#define TEXT_QUOTE(array, from) text_quote(array, sizeof(array), from)
+
+/* Like text_copy, for what a format gives. */
 void text_copy_formatted(char *to, size_t size, const char *format, va_list args)
 	__attribute__((format(printf, 3, 0)));
 

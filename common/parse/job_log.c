@@ -264,7 +264,7 @@ static void add_error(struct job_text *text, const struct bare_line *line,
 	struct job_error *error = LIST_APPEND(&text->log->errors);
 
 	*error = (struct job_error){ &rule->meaning, sender, *position, read_time(line->text) };
-	TEXT_COPY(error->quote, quote_start(rule, line->text));
+	TEXT_QUOTE(error->quote, quote_start(rule, line->text));
 	place_task(text->log, sender.task, sender.host);
 }
 

@@ -19,6 +19,13 @@
 	"|\\d{4}-\\d\\d-\\d\\dT[\\d:]{8},\\d{6}[-+][\\d:]{4,5}" \
 	"|^\\s*kern *:\\w+ *:"
 
+/* What may stand before that mark in a line that is the kernel's for certain: labels, such as
+ * grep's, and syslog's date and host. Programs put dates and the word "kernel" in their prose. */
+#define HEADING                                                                         \
+	"(?!\\W*(?i:error|fatal)\\b)\\s*(?:[^\\s[]*[:|>]\\s+){0,3}"                     \
+	"(?:[^\\s[]*[^[\\]]{0,24}\\d\\d:\\d\\d:\\d\\d\\S* +(?:\\S+ +){0,2}|[\\d.]+ +)?" \
+	"(?:[^\\s[]+ *)?"
+
 /* dmesg -T, and syslog or journalctl with either form of date. */
 #define DATED_FRAME                                       \
 	"\\[\\w{3} \\w{3} [ \\d]\\d [\\d:]{8} \\d{4}\\] " \
@@ -185,7 +192,10 @@ static void continue_unfinished(struct kernel_log *log, const char *line)
 
 static bool has_frame(const char *line)
 {
-	return pattern_find(&framed, line, strnlen(line, LONGEST_FRAME), 0) ||
+	static struct pattern heading = { HEADING, PATTERN_WHOLE };
+
+	return (pattern_find(&framed, line, strnlen(line, LONGEST_FRAME), 0) &&
+		pattern_find(&heading, line, pattern_match_start(&framed), 0)) ||
 	       text_after(line, "NVRM: ");
 }
 

@@ -192,7 +192,7 @@ static void look_for_alarm(struct saved_input *input, const struct bare_line *li
 	if (!pattern_matches(&alarm, line->text) || kernel_message_is_users(line->text))
 		return;
 	coverage->alarm = input->position;
-	TEXT_COPY(coverage->alarm_quote, line->text + strspn(line->text, " \t"));
+	TEXT_QUOTE(coverage->alarm_quote, line->text + strspn(line->text, " \t"));
 }
 
 /* One test's ranks may have many labels, and NCCL's messages name their hosts themselves. */

@@ -33,6 +33,8 @@ blames() { same "$status $(report '.job | "\(.cause) \(.rank) \(.node) \(.waited
 		fail network|NET/IB : Got completion with error 12, opcode 1, len 0, vendor err 129
 		fail network|NCCL WARN NET/OFI Request 0x7f completed with error. RC: 5. Error: 15
 		fail network|NCCL WARN NET/IB : mlx5_1:1 Got async event : port error
+		fail network|[n1:77:0:77] ib_mlx5_log.c:1 Transport retry count exceeded on mlx5_2:1/IB (synd 0x15)
+		fail network|MPIDI_OFI_handle_cq_error(9): OFI poll failed (ofi_events.c:9:Input/output error - UNDELIVERABLE)
 		warn program|$OOM
 		warn program|RuntimeError: HIP out of memory. Tried to allocate 1.00 GiB
 		warn program|NCCL WARN Cuda failure 700 'an illegal memory access was encountered'
@@ -43,6 +45,10 @@ blames() { same "$status $(report '.job | "\(.cause) \(.rank) \(.node) \(.waited
 		unknown unknown|RuntimeError: CUDA error: unspecified launch failure
 		unknown unknown|RuntimeError: HIP error: something that nobody has seen
 		unknown unknown|HW Exception by GPU node-1 (Agent handle: 0x1) reason :GPU Hang
+		unknown unknown|NCCL WARN Failed to bind NVLink SHARP (NVLS) Multicast memory of size 2 : CUDA error 401
+		unknown unknown|NCCL WARN nvmlDeviceGetHandleByIndex(3) failed: Unknown Error
+		unknown unknown|:0:rocdevice.cpp:1: 2 us: Callback: Queue 0x7f aborting with error : HSA_STATUS_ERROR: x
+		unknown unknown|MPIDI_OFI_handle_cq_error(9): OFI poll failed (ofi_events.c:9:Input/output error - CANCELED)
 		unknown unknown|OSError: [Errno 116] Stale file handle
 		unknown unknown|torch.distributed.DistStoreError: Timed out after 601 seconds waiting for clients.
 		unknown unknown|RuntimeError: NCCL communicator was aborted on rank 2.
@@ -115,6 +121,31 @@ $ECC, at step 3"
 	finds 3 'unknown job.log'
 	explain '[rank0]: step 1 loss 2.5'
 	finds 3 'unknown job.log'
+}
+
+@test "a date or the word kernel within a program's line does not make it the kernel's" {
+	explain 'MPICH ERROR [Rank 130] [job id 7.0] [Wed Mar  4 09:00:00 2026] [nid0012] - Abort(1): Fatal error in PMPI_Wait'
+	blames '3 unknown 130 nid0012 0'
+	explain "RuntimeError: in the fused kernel: uncorrectable ECC error encountered"
+	finds 1 'fail job.log'
+	for text in 'solver stopped [Wed Mar  4 09:00:00 2026] FATAL no convergence' \
+		'[worker 3] [  12.000001] ERROR in step 9' 'ERROR: [Wed Mar  4 09:00:00 2026] no input' \
+		'Failed to launch the kernel: 9'; do
+		explain "$(smi_node && echo "$text")"
+		finds 0 'warn input.unread'
+	done
+	for heading in 'old/dmesg.txt:17:[   12.000001]' 'messages-1:Mar  4 09:00:00 n1 kernel:' '<6>[   12.000001]' \
+		'Wed 2026-03-04 09:00:00 UTC n1 kernel:' '1772614800.000001 n1 kernel:' 'Mar  4 09:00:00 n1 kern.err kernel:'; do
+		explain "$heading usb 1-1: Failed to suspend"
+		same "$heading $status $(report '"\(.status) \(.input.unread_lines)"')" "$heading 0 ok 0"
+	done
+}
+
+@test "a quote that is cut says so" {
+	explain "$ECC $(seq -s ' ' 100)"
+	[[ $(report .job.quote) == "$ECC 1 2 "*... ]]
+	explain "$ECC"
+	same "$(report .job.quote)" "$ECC"
 }
 
 @test "our own line in a hung job's output names the host, where the ranks only time out" {
