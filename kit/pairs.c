@@ -60,6 +60,7 @@ const struct pair gpu_pairs[] = {
 	{ "operating_temperature", "Temperature/GPU Max Operating Temp", PAIR_NUMBER },
 	{ "memory_operating_temperature", "Temperature/Memory Max Operating Temp", PAIR_NUMBER },
 	{ "utilization", "Utilization/GPU", PAIR_NUMBER, .slack = 5 },
+	{ "memory_utilization", "Utilization/Memory", PAIR_NUMBER, .slack = 5 },
 	{ "performance_state", "Performance State", PAIR_NUMBER },
 	/* nvidia-smi rounds up, and we round down. */
 	{ "memory_total_mib", "FB Memory Usage/Total", PAIR_NUMBER, .slack = 1 },
