@@ -60,7 +60,7 @@ char *extra_to_text(const json_t *extra)
 {
 	if (!json_object_size(extra))
 		return must_allocate(strdup(""));
-	for (int digits = DBL_DIG;; digits++) {
+	for (size_t digits = DBL_DIG;; digits++) {
 		char *text =
 			must_allocate(json_dumps(extra, ONE_LINE | JSON_REAL_PRECISION(digits)));
 		json_t *reread = json_loads(text, 0, NULL);
