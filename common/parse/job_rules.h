@@ -1,5 +1,4 @@
-/* The errors of CUDA, HIP, PyTorch, NCCL, RCCL, libfabric and the launchers: conf/job-rules.json.
- */
+/* The errors that GPU and network libraries and launchers print: conf/job-rules.json. */
 #pragma once
 
 #include <jansson.h>

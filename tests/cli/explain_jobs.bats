@@ -35,6 +35,7 @@ blames() { same "$status $(report '.job | "\(.cause) \(.rank) \(.node) \(.waited
 		fail network|NCCL WARN NET/IB : mlx5_1:1 Got async event : port error
 		fail network|[n1:77:0:77] ib_mlx5_log.c:1 Transport retry count exceeded on mlx5_2:1/IB (synd 0x15)
 		fail network|MPIDI_OFI_handle_cq_error(9): OFI poll failed (ofi_events.c:9:Input/output error - UNDELIVERABLE)
+		fail network|MPIDI_OFI_handle_cq_error(9): OFI poll failed (ofi_events.c:9:transport retry counter exceeded)
 		warn program|$OOM
 		warn program|RuntimeError: HIP out of memory. Tried to allocate 1.00 GiB
 		warn program|NCCL WARN Cuda failure 700 'an illegal memory access was encountered'
@@ -53,6 +54,21 @@ blames() { same "$status $(report '.job | "\(.cause) \(.rank) \(.node) \(.waited
 		unknown unknown|torch.distributed.DistStoreError: Timed out after 601 seconds waiting for clients.
 		unknown unknown|RuntimeError: NCCL communicator was aborted on rank 2.
 	END
+}
+
+@test "an error that has a rule of its own gets that rule's advice, and its neighbours do not" {
+	explain 'NCCL WARN Failed to bind NVLink SHARP (NVLS) Multicast memory of size 2 : CUDA error 401'
+	contains "$(report .job.advice)" NCCL_NVLS_ENABLE=0
+	explain 'NCCL WARN nvmlDeviceGetHandleByIndex(3) failed: Unknown Error'
+	contains "$(report .job.advice)" CUDA_VISIBLE_DEVICES
+	explain "[rank1]:     handle = pynvml.nvmlDeviceGetHandleByIndex(3)
+[rank1]: KeyError: 'loss'"
+	blames '0 program 1 null 0'
+}
+
+@test "UCX's heading names the host" {
+	explain '[n7:77   :0:77] ib_mlx5_log.c:1 Transport retry count exceeded on mlx5_2:1/IB (synd 0x15)'
+	blames '1 network null n7 0'
 }
 
 @test "the rank that failed is told from those that waited, wherever its line stands" {
