@@ -129,6 +129,7 @@ libcommon_a_SOURCES = \
 	common/check/pci.c \
 	common/check/pci_switch.c \
 	common/check/run.c \
+	common/check/scripts.c \
 	common/check/table.c \
 	common/check/tuning.c \
 	common/check/user_xids.c \
@@ -163,6 +164,7 @@ libcommon_a_SOURCES = \
 	common/config/data_file.h \
 	common/config/files.c \
 	common/config/files.h \
+	common/config/host_values.c \
 	common/config/platforms.c \
 	common/config/platforms.h \
 	common/config/plugin_arguments.c \
@@ -171,6 +173,8 @@ libcommon_a_SOURCES = \
 	common/config/plugstack.h \
 	common/config/probe_values.c \
 	common/config/program_names.h \
+	common/config/requirements.c \
+	common/config/requirements.h \
 	common/config/salvage.c \
 	common/config/salvage.h \
 	common/config/settings.c \
@@ -299,6 +303,7 @@ libcommon_a_SOURCES = \
 	common/model/gpu.h \
 	common/model/gpu_records.c \
 	common/model/gpu_records.h \
+	common/model/host.c \
 	common/model/host.h \
 	common/model/job.h \
 	common/model/job_log.h \
@@ -432,6 +437,8 @@ libcommon_a_SOURCES = \
 	common/probe/reservation.h \
 	common/probe/run.c \
 	common/probe/run.h \
+	common/probe/site.c \
+	common/probe/site.h \
 	common/probe/supervise.c \
 	common/probe/supervise.h \
 	common/probe/sweep.c \

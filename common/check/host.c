@@ -1,6 +1,4 @@
-/* The host's processors, memory and file systems, and the site's own scripts. */
-#include <strings.h>
-
+/* The host's processors and memory. */
 #include "base/text.h"
 #include "check/judge.h"
 
@@ -10,20 +8,10 @@
 #define KEPT_BACK_PERCENT 5
 
 #define KIB_IN_GIB (1024.0 * 1024)
-#define SCRIPT_UNKNOWN 3
-#define SCRIPT_NOT_STARTED 126
-
-static struct judge for_part(const struct judge *judge, const char *name)
-{
-	struct judge part = *judge;
-
-	part.device = host_device(name);
-	return part;
-}
 
 void check_host_cpus(const struct judge *judge)
 {
-	const struct judge part = for_part(judge, "cpu");
+	const struct judge part = judge_for_part(judge, "cpu");
 	const struct host *host = &part.evidence->facts->host;
 	const struct known_device *known =
 		inventory_find(&part.evidence->earlier->inventory, &part.device);
@@ -53,7 +41,7 @@ static void fail_memory(const struct judge *judge, struct fact memory, struct fa
 
 void check_host_memory(const struct judge *judge)
 {
-	const struct judge part = for_part(judge, "memory");
+	const struct judge part = judge_for_part(judge, "memory");
 	const struct host *host = &part.evidence->facts->host;
 	const struct fact own = host_own_memory(host);
 	const struct fact known = inventory_memory(&part.evidence->earlier->inventory, host);
@@ -79,7 +67,7 @@ void check_host_dimms(const struct judge *judge)
 void check_host_mounts(const struct judge *judge)
 {
 	LIST_EACH (mount, &judge->evidence->facts->mounts) {
-		const struct judge part = for_part(judge, mount->name);
+		const struct judge part = judge_for_part(judge, mount->name);
 
 		if (!mount->required)
 			continue;
@@ -100,7 +88,7 @@ void check_host_free_space(const struct judge *judge)
 	const struct portion least = judge->evidence->config->free_space;
 
 	LIST_EACH (mount, &judge->evidence->facts->mounts) {
-		const struct judge part = for_part(judge, mount->name);
+		const struct judge part = judge_for_part(judge, mount->name);
 		const int64_t least_kib =
 			least.percent ? mount->size_kib.value / 100 * least.amount : least.amount;
 
@@ -115,29 +103,4 @@ void check_host_free_space(const struct judge *judge)
 		else
 			judge_pass(&part);
 	}
-}
-
-void check_site_scripts(const struct judge *judge)
-{
-	LIST_EACH (script, &judge->evidence->facts->scripts) {
-		const struct judge part = for_part(judge, script->name);
-		const long long status = script->exit_status.value;
-		char said[MESSAGE_SIZE];
-
-		if (script->first_line[0])
-			TEXT_COPY(said, script->first_line);
-		else
-			TEXT_FORMAT(said, "exit status %lld", status);
-		if (!fact_measured(script->exit_status) || status == SCRIPT_UNKNOWN ||
-		    status >= SCRIPT_NOT_STARTED)
-			judge_unknown(&part, "%s", said);
-		else if (status)
-			judge_fail(&part, "%s", said);
-		else if (strncasecmp(said, "warn", 4) == 0)
-			judge_warn(&part, "%s", said);
-		else
-			judge_pass(&part);
-	}
-	if (judge->evidence->thorough)
-		judge_pass_vanished(judge);
 }

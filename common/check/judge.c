@@ -64,3 +64,11 @@ bool judge_has(const struct judge *judge, struct fact fact, const char *what)
 		judge_unknown(judge, "cannot read %s", what);
 	return fact_measured(fact);
 }
+
+struct judge judge_for_part(const struct judge *judge, const char *name)
+{
+	struct judge part = *judge;
+
+	part.device = host_device(name);
+	return part;
+}

@@ -17,6 +17,9 @@ struct finding *judge_warn(const struct judge *judge, const char *format, ...) P
 struct finding *judge_fail(const struct judge *judge, const char *format, ...) PRINTF_LIKE(2);
 struct finding *judge_unknown(const struct judge *judge, const char *format, ...) PRINTF_LIKE(2);
 
+/* The same check, on a part of the host that goes by its name. */
+struct judge judge_for_part(const struct judge *judge, const char *name);
+
 /* For a check that no longer has anything to judge: pass only to close an open fault. */
 void judge_pass_if_open(const struct judge *judge);
 
@@ -125,6 +128,8 @@ void check_host_memory(const struct judge *judge);
 void check_host_dimms(const struct judge *judge);
 void check_host_mounts(const struct judge *judge);
 void check_host_free_space(const struct judge *judge);
+
+/* scripts.c */
 void check_site_scripts(const struct judge *judge);
 
 /* disks.c */

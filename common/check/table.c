@@ -83,6 +83,7 @@ const struct check checks[] = {
 	{ "host.nvme_errors",    DEGRADED, REPAIR,    COUNTED },
 	{ "host.ipmi",           DEGRADED, REPAIR,    CHECK_EVENT,   .node = check_host_ipmi },
 	{ "site.script",         DEGRADED, NONE,      0,             .node = check_site_scripts },
+	{ "site.probe",          DEGRADED, NONE,      0 },
 	{ "probe.cuda",          DEGRADED, REPAIR,    0 },
 	{ "probe.train",         DEGRADED, REPAIR,    0 },
 	{ "probe.sweep",         DEGRADED, REPAIR,    0,             .node = check_collectives },

@@ -176,6 +176,7 @@ int config_load(struct config *config, const struct config_overrides *overrides,
 	    override_path(config->state_dir, overrides->state_dir, "state directory", err) < 0)
 		return -1;
 	LIST_REMOVE_IF(script, &config->scripts, !script->text[0]);
+	LIST_REMOVE_IF(script, &config->script_probes, !script->text[0]);
 	config->state_dir_overridden = overrides->state_dir != NULL;
 	if (!config->state_dir[0] && (!config->sysroot[0] || strcmp(config->sysroot, "/") == 0))
 		TEXT_FORMAT(config->state_dir, "%s", DEFAULT_STATE_DIR);
@@ -184,12 +185,7 @@ int config_load(struct config *config, const struct config_overrides *overrides,
 
 void config_free(struct config *config)
 {
-	LIST_FREE(&config->ib_port_rates);
-	LIST_FREE(&config->eth_port_speeds);
-	LIST_FREE(&config->eth_port_mtus);
-	LIST_FREE(&config->scripts);
-	LIST_FREE(&config->check_modes);
-	LIST_FREE(&config->counter_limits);
+	settings_free(config);
 	LIST_FREE(&config->references);
 	LIST_FREE(&config->files);
 	free(config->applied.text);
@@ -210,6 +206,19 @@ struct fact config_for_name(const struct named_settings *settings, const char *n
 	LIST_EACH (setting, settings)
 		if (strcasecmp(setting->name, name) == 0)
 			return setting->number;
+	return general;
+}
+
+const char *config_text_for_name(const struct named_settings *settings, const char *name)
+{
+	const char *general = "";
+
+	LIST_EACH (setting, settings) {
+		if (strcasecmp(setting->name, name) == 0)
+			return setting->text;
+		if (!setting->name[0])
+			general = setting->text;
+	}
 	return general;
 }
 

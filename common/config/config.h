@@ -9,10 +9,12 @@
 #include "base/list.h"
 #include "base/pci_address.h"
 #include "base/text_buffer.h"
+#include "config/requirements.h"
 #include "model/fact.h"
 #include "model/gpu.h"
 
 #define SCRIPT_PREFIX "site.script."
+#define SCRIPT_PROBE_PREFIX "site.probe."
 #define CHECK_PREFIX "check."
 #define COUNTER_PREFIX "counter."
 #define NOTIFY_KEY "notify.command"
@@ -20,13 +22,7 @@
 #define MOST_PROBE_VARIABLES 32
 
 enum mode { MODE_ENFORCE, MODE_OBSERVE };
-enum check_mode { CHECK_ON, CHECK_WARN, CHECK_OFF };
-
-/* A number, or a share of some whole. */
-struct portion {
-	int64_t amount;
-	bool percent;
-};
+enum check_mode { CHECK_ON, CHECK_WARN, CHECK_OFF, CHECK_FAIL, CHECK_BROKEN };
 
 /* A setting whose key ends in a name, like ib.rate.mlx5_0. */
 struct named_setting {
@@ -37,6 +33,11 @@ struct named_setting {
 
 struct named_settings {
 	LIST_OF(struct named_setting);
+};
+
+struct size_range {
+	struct fact least_kib;
+	struct fact most_kib;
 };
 
 /* A key that names checks or a counter, which only the layers above this one know. */
@@ -119,12 +120,30 @@ struct config {
 	/* Names, separated by one space. */
 	char ib_ports[PATH_MAX];
 	char eth_ports[PATH_MAX];
-	char mounts[PATH_MAX];
+
+	/* None of these is checked unless it is set. */
+	struct requirements required[REQUIREMENT_KINDS];
+	struct fact nvme_count;
+	struct fact numa_nodes;
+	struct size_range swap;
+	struct fact free_memory_kib;
+	struct portion load[LOAD_AVERAGES]; /* in thousandths; 0 for no limit */
+	bool clock_sync;
+	struct fact gpu_power_limit_w;
+	struct fact gpu_ecc_mode;
+	/* Patterns or keys, separated by one space. The name is a NIC's or a port's, or empty. */
+	struct named_settings driver_versions;
+	struct named_settings gpu_firmware_versions;
+	struct named_settings nic_firmware_versions;
+	struct named_settings ib_pkeys;
 
 	struct named_settings scripts;
-	struct named_settings check_modes;    /* by pattern, in the file's order */
-	struct named_settings counter_limits; /* by "COUNTER.warn", ".fail" or ".window" */
-	struct portion free_space;            /* KiB */
+	struct named_settings script_probes;
+	struct named_settings script_deadlines; /* seconds */
+	struct named_settings script_timeouts;  /* 1 if a timeout is a failure */
+	struct named_settings check_modes;      /* by pattern, in the file's order */
+	struct named_settings counter_limits;   /* by "COUNTER.warn", ".fail" or ".window" */
+	struct portion free_space;              /* KiB */
 	struct pci_set gpu_ignore;
 
 	int64_t retired_pages_limit;
@@ -180,6 +199,9 @@ int config_require_state_dir(const struct config *config, struct error *err);
 /* The number that is set for this name, or else `general`. */
 struct fact config_for_name(const struct named_settings *settings, const char *name,
 			    struct fact general);
+
+/* The text that is set for this name, or else for no name, or else "". */
+const char *config_text_for_name(const struct named_settings *settings, const char *name);
 
 /* How the config wants a check run: as the last line that matches its name says. */
 enum check_mode config_check_mode(const struct config *config, const char *check);

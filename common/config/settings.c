@@ -11,7 +11,7 @@
 #include "model/taint.h"
 
 struct setting {
-	const char *key; /* one that ends in a dot takes a name, and fills named_settings */
+	const char *key;
 	value_parser *parse;
 	size_t offset;
 	int64_t least;
@@ -35,6 +35,8 @@ static const struct setting settings[] = {
 	{ "gpu.hip_library", parse_path, AT(hip_library), 0, 0 },
 	{ "gpu.nccl_library", parse_path, AT(nccl_library), 0, 0 },
 	{ "gpu.partition", parse_partition, AT(gpu_partition), 0, 0 },
+	{ "gpu.power_limit", parse_expectation, AT(gpu_power_limit_w), 10, 10000 },
+	{ "gpu.ecc_mode", parse_choice, AT(gpu_ecc_mode), 0, 0 },
 	{ "gpu.platforms", parse_path, AT(gpu_platforms), 0, 0 },
 	{ "pci.gpu_width", parse_width, AT(gpu_width), 0, 0 },
 	{ "pci.gpu_speed", parse_link_speed, AT(gpu_speed_mts), 0, 0 },
@@ -42,19 +44,18 @@ static const struct setting settings[] = {
 	{ "pci.nic_speed", parse_link_speed, AT(nic_speed_mts), 0, 0 },
 	{ "ib.ports", parse_ports, AT(ib_ports), 0, 0 },
 	{ "ib.rate", parse_rate, AT(ib_rate_mbps), 0, 0 },
-	{ "ib.rate.", parse_rate, AT(ib_port_rates), 0, 0 },
 	{ "eth.ports", parse_interfaces, AT(eth_ports), 0, 0 },
 	{ "eth.speed", parse_rate, AT(eth_speed_mbps), 0, 0 },
-	{ "eth.speed.", parse_rate, AT(eth_port_speeds), 0, 0 },
 	{ "eth.mtu", parse_expectation, AT(eth_mtu), 68, 65535 },
-	{ "eth.mtu.", parse_expectation, AT(eth_port_mtus), 68, 65535 },
 	{ "host.cpus", parse_expectation, AT(cpus), 1, 65536 },
 	{ "host.memory", parse_memory, AT(memory_kib), 0, 0 },
-	{ "host.mounts", parse_mounts, AT(mounts), 0, 0 },
+	{ "host.nvme_count", parse_expectation, AT(nvme_count), 0, 512 },
+	{ "host.numa_nodes", parse_expectation, AT(numa_nodes), 1, 1024 },
+	{ "host.swap", parse_swap, AT(swap), 0, 0 },
+	{ "host.free_memory", parse_memory, AT(free_memory_kib), 0, 0 },
+	{ "host.load", parse_load, AT(load), 0, 0 },
+	{ "host.clock_sync", parse_yes_or_no, AT(clock_sync), 0, 0 },
 	{ "host.free_space", parse_free_space, AT(free_space), 0, 0 },
-	{ SCRIPT_PREFIX, parse_script, AT(scripts), 0, 0 },
-	{ CHECK_PREFIX, parse_check_mode, AT(check_modes), 0, 0 },
-	{ COUNTER_PREFIX, parse_counter_limit, AT(counter_limits), 0, INT64_MAX },
 	{ "counters.rules", parse_path, AT(counter_rules), 0, 0 },
 	{ "kernel.taint_fail", parse_taint, AT(taint_fail), 0, 0 },
 	{ "kernel.taint_warn", parse_taint, AT(taint_warn), 0, 0 },
@@ -99,6 +100,50 @@ static const struct setting settings[] = {
 	{ "deadline.mount", parse_integer, AT(mount_deadline_s), 1, 20 },
 };
 
+/* What may follow a key, after a dot. */
+enum suffix { SUFFIX_NONE, SUFFIX_PORT, SUFFIX_LABEL, SUFFIX_PATTERN };
+
+/* What the member is, and which part of it the parser fills. */
+enum store { STORE_NUMBER, STORE_TEXT, STORE_REQUIREMENTS };
+
+/* Keys whose member is a list. One that ends in a dot needs its suffix. */
+struct list_setting {
+	struct setting setting;
+	enum suffix suffix;
+	enum store store;
+};
+
+#define REQUIREMENT(key, kind)                                                         \
+	{                                                                              \
+		{ key, parse_requirement, AT(required[kind]), kind, 0 }, SUFFIX_LABEL, \
+			STORE_REQUIREMENTS                                             \
+	}
+
+// clang-format off
+static const struct list_setting list_settings[] = {
+	{ { "gpu.driver_version", parse_versions, AT(driver_versions), 0, 0 }, SUFFIX_NONE, STORE_TEXT },
+	{ { "gpu.firmware_version", parse_versions, AT(gpu_firmware_versions), 0, 0 }, SUFFIX_NONE, STORE_TEXT },
+	{ { "ib.firmware_version", parse_versions, AT(nic_firmware_versions), 0, 0 }, SUFFIX_PORT, STORE_TEXT },
+	{ { "ib.pkey", parse_pkeys, AT(ib_pkeys), 0, 0 }, SUFFIX_PORT, STORE_TEXT },
+	{ { "ib.rate.", parse_rate, AT(ib_port_rates), 0, 0 }, SUFFIX_PORT, STORE_NUMBER },
+	{ { "eth.speed.", parse_rate, AT(eth_port_speeds), 0, 0 }, SUFFIX_PORT, STORE_NUMBER },
+	{ { "eth.mtu.", parse_expectation, AT(eth_port_mtus), 68, 65535 }, SUFFIX_PORT, STORE_NUMBER },
+	REQUIREMENT("host.services", REQUIRE_SERVICE),
+	REQUIREMENT("host.processes", REQUIRE_PROCESS),
+	REQUIREMENT("host.modules", REQUIRE_MODULE),
+	REQUIREMENT("host.mounts", REQUIRE_MOUNT),
+	REQUIREMENT("host.files", REQUIRE_FILE),
+	REQUIREMENT("host.space", REQUIRE_SPACE),
+	REQUIREMENT("host.inodes", REQUIRE_INODES),
+	{ { SCRIPT_PREFIX, parse_script, AT(scripts), 0, 0 }, SUFFIX_LABEL, STORE_TEXT },
+	{ { SCRIPT_PROBE_PREFIX, parse_script, AT(script_probes), 0, 0 }, SUFFIX_LABEL, STORE_TEXT },
+	{ { "site.deadline.", parse_script_deadline, AT(script_deadlines), 1, DAY_S }, SUFFIX_LABEL, STORE_NUMBER },
+	{ { "site.timeout.", parse_timeout_verdict, AT(script_timeouts), 0, 0 }, SUFFIX_LABEL, STORE_NUMBER },
+	{ { CHECK_PREFIX, parse_check_mode, AT(check_modes), 0, 0 }, SUFFIX_PATTERN, STORE_NUMBER },
+	{ { COUNTER_PREFIX, parse_counter_limit, AT(counter_limits), 0, INT64_MAX }, SUFFIX_PATTERN, STORE_NUMBER },
+};
+// clang-format on
+
 void settings_set_defaults(struct config *config)
 {
 	TEXT_FORMAT(config->catalog_path, "%s%s", SLURM_BIN_DIR[0] ? SLURM_BIN_DIR ":" : "",
@@ -134,83 +179,138 @@ void settings_set_defaults(struct config *config)
 	config->reboot_limit = (struct portion){ .amount = 5, .percent = true };
 }
 
+static void *member_of(struct config *config, const struct setting *setting)
+{
+	return (char *)config + setting->offset;
+}
+
+void settings_free(struct config *config)
+{
+	for (size_t i = 0; i < REQUIREMENT_KINDS; i++)
+		LIST_FREE(&config->required[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(list_settings); i++) {
+		struct named_settings *list = member_of(config, &list_settings[i].setting);
+
+		if (list_settings[i].store != STORE_REQUIREMENTS)
+			LIST_FREE(list);
+	}
+}
+
 const char *settings_key(size_t index)
 {
-	return index < ARRAY_SIZE(settings) ? settings[index].key : NULL;
+	if (index < ARRAY_SIZE(settings))
+		return settings[index].key;
+	index -= ARRAY_SIZE(settings);
+	return index < ARRAY_SIZE(list_settings) ? list_settings[index].setting.key : NULL;
 }
 
 static int refuse_key(const char *key, struct error *err)
 {
-	const char *nearest = settings[0].key;
+	const char *nearest = settings_key(0);
 
-	for (size_t i = 1; i < ARRAY_SIZE(settings); i++)
-		if (text_distance(key, settings[i].key) < text_distance(key, nearest))
-			nearest = settings[i].key;
+	for (size_t i = 1; settings_key(i); i++)
+		if (text_distance(key, settings_key(i)) < text_distance(key, nearest))
+			nearest = settings_key(i);
 	if (text_distance(key, nearest) > 3)
 		return error_set(err, "unknown key '%.80s'", key);
 	return error_set(err, "unknown key '%s'; did you mean '%s'?", key, nearest);
 }
 
-/* The place for the value of `name`. A later section may set it again, and it then comes last. */
-static void *find_named(struct named_settings *all, const struct setting *setting, const char *name,
-			struct error *err)
+static int read_suffix(const struct list_setting *list, const char *suffix,
+		       struct named_setting *named, struct error *err)
 {
-	const bool names_a_rule =
-		setting->parse == parse_check_mode || setting->parse == parse_counter_limit;
+	const char *key = list->setting.key;
+	const char *dot = key[strlen(key) - 1] == '.' ? "" : ".";
+
+	if (list->suffix == SUFFIX_PATTERN) {
+		if (!suffix[0] || strpbrk(suffix, " \t") || !TEXT_FORMAT(named->name, "%s", suffix))
+			return error_set(err, "expected one name or pattern after '%s'", key);
+	} else if (!parse_port_name(suffix, strlen(suffix), named)) {
+		if (list->suffix == SUFFIX_LABEL)
+			return error_set(err,
+					 "expected letters, digits, '.', '_' or '-' after '%s%s'",
+					 key, dot);
+		return error_set(err, "expected a name or a port in the key, like %s%smlx5_0", key,
+				 dot);
+	}
+	return 0;
+}
+
+/* `suffix` is NULL for the plain key. A later section may set a name again, which then comes last.
+ */
+static int assign_to_list(struct config *config, const struct list_setting *list,
+			  const char *suffix, const char *value, struct error *err)
+{
+	const struct setting *setting = &list->setting;
 	struct named_setting fresh = { .name = "" };
+	struct assignment assignment = { value,          config->node,  member_of(config, setting),
+					 setting->least, setting->most, fresh.name };
 
-	if (names_a_rule &&
-	    (!name[0] || strpbrk(name, " \t") || !TEXT_FORMAT(fresh.name, "%s", name))) {
-		error_set(err, "expected one name or pattern after '%s'", setting->key);
-		return NULL;
+	if (suffix && read_suffix(list, suffix, &fresh, err) < 0)
+		return -1;
+	if (list->store != STORE_REQUIREMENTS) {
+		struct named_settings *all = assignment.member;
+
+		LIST_REMOVE_IF(earlier, all, strcmp(earlier->name, fresh.name) == 0);
+
+		struct named_setting *added = LIST_APPEND(all);
+
+		*added = fresh;
+		assignment.member =
+			list->store == STORE_TEXT ? (void *)added->text : &added->number;
 	}
-	if (!names_a_rule && !parse_port_name(name, strlen(name), &fresh)) {
-		if (setting->parse == parse_script)
-			error_set(err, "expected letters, digits, '.', '_' or '-' after '%s'",
-				  setting->key);
+	return setting->parse(&assignment, err);
+}
+
+/* The row for `key`, with what follows the row's own key and its dot in `suffix`. */
+static const struct list_setting *find_list(const char *key, const char **suffix)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(list_settings); i++) {
+		const char *rest = text_after(key, list_settings[i].setting.key);
+
+		if (rest && rest[-1] == '.')
+			*suffix = rest;
+		else if (rest && !*rest)
+			*suffix = NULL;
+		else if (rest && *rest == '.' && list_settings[i].suffix != SUFFIX_NONE)
+			*suffix = rest + 1;
 		else
-			error_set(err, "expected a name or a port in the key, like %smlx5_0",
-				  setting->key);
-		return NULL;
+			continue;
+		return &list_settings[i];
 	}
-	LIST_REMOVE_IF(earlier, all, strcmp(earlier->name, fresh.name) == 0);
-
-	struct named_setting *found = LIST_APPEND(all);
-
-	*found = fresh;
-	return setting->parse == parse_script ? (void *)found->text : &found->number;
+	return NULL;
 }
 
-static bool takes_name(const struct setting *setting)
+static const struct setting *find_plain(const char *key)
 {
-	return setting->key[strlen(setting->key) - 1] == '.';
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+		if (strcmp(key, settings[i].key) == 0)
+			return &settings[i];
+	return NULL;
 }
 
-static int assign(struct config *config, const struct setting *setting, const char *name,
-		  const char *value, struct error *err)
+static int assign(struct config *config, const struct setting *setting, const char *value,
+		  struct error *err)
 {
-	struct assignment assignment = {
-		value,          config->node,  (char *)config + setting->offset,
-		setting->least, setting->most, name
+	const struct assignment assignment = {
+		value, config->node, member_of(config, setting), setting->least, setting->most, ""
 	};
 
-	if (takes_name(setting))
-		assignment.member = find_named(assignment.member, setting, name, err);
-	return assignment.member ? setting->parse(&assignment, err) : -1;
+	return setting->parse(&assignment, err);
 }
 
 int settings_set(struct config *config, const char *key, const char *value, struct error *err)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
-		const char *name = text_after(key, settings[i].key);
+	const char *suffix = NULL;
+	const struct list_setting *list = find_list(key, &suffix);
+	const struct setting *plain = find_plain(key);
 
-		if (!name || (name[0] && !takes_name(&settings[i])))
-			continue;
-		if (!value[0])
-			return error_set(err, "%s has no value", key);
-		if (assign(config, &settings[i], name, value, err) < 0)
-			return error_prefix(err, "bad value '%.80s' for %s", value, key);
-		return 0;
-	}
-	return refuse_key(key, err);
+	if (!list && !plain)
+		return refuse_key(key, err);
+	if (!value[0])
+		return error_set(err, "%s has no value", key);
+	if ((plain ? assign(config, plain, value, err)
+		   : assign_to_list(config, list, suffix, value, err)) < 0)
+		return error_prefix(err, "bad value '%.80s' for %s", value, key);
+	return 0;
 }

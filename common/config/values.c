@@ -11,8 +11,6 @@
 #include "model/pcie.h"
 #include "model/taint.h"
 
-#define LIST_SEPARATORS ", \t"
-
 /* The position of the text among `words`, whatever its case, or -1. */
 static int choose(const struct assignment *a, const char *const *words)
 {
@@ -43,10 +41,11 @@ int parse_yes_or_no(const struct assignment *a, struct error *err)
 
 int parse_check_mode(const struct assignment *a, struct error *err)
 {
-	const int mode = choose(a, (const char *const[]){ "on", "warn", "off", NULL });
+	const int mode =
+		choose(a, (const char *const[]){ "on", "warn", "off", "fail", "broken", NULL });
 
 	*(struct fact *)a->member = fact_of(mode);
-	return mode < 0 ? error_set(err, "expected on, warn or off") : 0;
+	return mode < 0 ? error_set(err, "expected on, warn, off, fail or broken") : 0;
 }
 
 int parse_path(const struct assignment *a, struct error *err)
@@ -209,12 +208,10 @@ int parse_drain_limit(const struct assignment *a, struct error *err)
 	return 0;
 }
 
-static int join_words(const struct assignment *a, struct error *err)
+int join_words(char words[PATH_MAX], const char *text, struct error *err)
 {
-	char *words = a->member;
-
 	words[0] = '\0';
-	for (const char *at = a->text; *(at += strspn(at, LIST_SEPARATORS));) {
+	for (const char *at = text; *(at += strspn(at, LIST_SEPARATORS));) {
 		const size_t length = strcspn(at, LIST_SEPARATORS);
 
 		if (!text_append(words, PATH_MAX, "%s%.*s", words[0] ? " " : "", (int)length, at))
@@ -228,30 +225,10 @@ int parse_interfaces(const struct assignment *a, struct error *err)
 {
 	if (a->text[strspn(a->text, NAME_CHARACTERS LIST_SEPARATORS)])
 		return error_set(err, "expected interface names like eth0 bond0");
-	return join_words(a, err);
+	return join_words(a->member, a->text, err);
 }
 
-int parse_mounts(const struct assignment *a, struct error *err)
-{
-	char *paths = a->member;
-
-	if (join_words(a, err) < 0)
-		return -1;
-	for (char *at = paths; *at; at += *at == ' ') {
-		size_t length = strcspn(at, " ");
-
-		if (*at != '/' || length >= DEVICE_NAME_SIZE)
-			return error_set(err, "expected absolute paths of under %d characters",
-					 DEVICE_NAME_SIZE);
-		/* The kernel lists a mount point without a trailing slash. */
-		for (; length > 1 && at[length - 1] == '/'; length--)
-			memmove(at + length - 1, at + length, strlen(at + length) + 1);
-		at += length;
-	}
-	return 0;
-}
-
-static bool read_size_kib(const char *text, int64_t *kib)
+bool read_size_kib(const char *text, int64_t *kib)
 {
 	static const char units[] = "MGT";
 	const char *rest = text_leading_thousandths(text, kib);

@@ -6,6 +6,7 @@
 #include "model/tallies.h"
 
 #define BOOT_ID_SIZE 40
+#define LOAD_AVERAGES 3
 
 /* Why the NVIDIA driver cannot be used at all. */
 enum driver_fault { DRIVER_NOT_LOADED, DRIVER_MISMATCH, DRIVER_FAILED, DRIVER_FINDS_NO_GPU };
@@ -86,6 +87,29 @@ struct mount {
 	struct fact free_kib;
 	struct fact free_inodes;
 };
+
+/* The bits are in the order of file_trait_words. */
+enum file_trait {
+	FILE_REGULAR = 1,
+	FILE_DIRECTORY = 2,
+	FILE_CHARACTER_DEVICE = 4,
+	FILE_BLOCK_DEVICE = 8,
+	FILE_SOCKET = 16,
+	FILE_PIPE = 32,
+	FILE_TYPES = 63,
+	FILE_EXECUTABLE = 64,
+	FILE_WRITABLE = 128,
+	FILE_STICKY = 256,
+	FILE_NONEMPTY = 512,
+};
+
+struct file_trait_word {
+	const char *word;    /* in the config */
+	const char *lacking; /* in a finding */
+};
+
+/* It ends with a zeroed row. */
+extern const struct file_trait_word file_trait_words[];
 
 /* The result of a site's own check. */
 struct script {

@@ -5,6 +5,9 @@
 #include "model/pcie.h"
 #include "model/tallies.h"
 
+/* The bit of an InfiniBand partition key that a limited member lacks. */
+#define PKEY_FULL_MEMBER 0x8000
+
 enum port_state { PORT_DOWN = 1, PORT_INIT, PORT_ARMED, PORT_ACTIVE };
 
 /* A NIC as the PCI bus shows it, whether or not it works. */

@@ -4,7 +4,6 @@
 
 #include "accel/accel.h"
 #include "base/text.h"
-#include "base/words.h"
 #include "model/routes.h"
 #include "nic/nic.h"
 #include "read/readers.h"
@@ -62,13 +61,11 @@ void condition_read_mounts(const struct source *source, struct deadline deadline
 {
 	static const char *const usual[] = { "/", "/tmp", "/var" };
 	struct readers readers = { 0 };
-	struct words required = { 0 };
 
 	source->facts->mounts.count = 0;
-	words_split(&required, source->idle.mounts ? "" : source->config->mounts, " ");
-	LIST_EACH (path, &required)
-		add_mount(&readers, source->facts, *path, true);
-	words_free(&required);
+	LIST_EACH (required, &source->config->required[REQUIRE_MOUNT])
+		if (!source->idle.mounts)
+			add_mount(&readers, source->facts, required->name, true);
 	for (size_t i = 0; source_is_machine(source) && i < ARRAY_SIZE(usual); i++)
 		add_mount(&readers, source->facts, usual[i], false);
 	readers_run(&readers, source,

@@ -1,0 +1,53 @@
+/* What a site requires by name: services, processes, modules, mounts, files and free space. Lines
+ * with different labels add up, so that a section can add to what all nodes need. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/list.h"
+#include "model/device.h"
+#include "model/host.h"
+
+#define PATTERN_SIZE 256
+
+/* A number, or a share of some whole. */
+struct portion {
+	int64_t amount;
+	bool percent;
+};
+
+enum requirement_kind {
+	REQUIRE_SERVICE,
+	REQUIRE_PROCESS,
+	REQUIRE_MODULE,
+	REQUIRE_MOUNT,
+	REQUIRE_FILE,
+	REQUIRE_SPACE,
+	REQUIRE_INODES,
+	REQUIREMENT_KINDS
+};
+
+/* One name or path of one line. Several lines may have the same, and all of them hold. */
+struct requirement {
+	char label[DEVICE_NAME_SIZE]; /* of its line; empty for the plain key */
+	char name[DEVICE_NAME_SIZE];
+
+	/* Of a mount. Each word of `options` must match one of the mount's. */
+	char type[PATTERN_SIZE];
+	char source[PATTERN_SIZE];
+	char options[PATTERN_SIZE];
+
+	int64_t traits;       /* of a file: enum file_trait */
+	struct portion least; /* KiB, or inodes */
+};
+
+struct requirements {
+	LIST_OF(struct requirement);
+};
+
+/* Whether `text` matches a shell pattern, or any of several that '|' or spaces divide. */
+bool requirement_matches(const char *patterns, const char *text);
+
+/* Whether no earlier requirement has this one's name. */
+bool requirement_is_first(const struct requirements *all, const struct requirement *requirement);

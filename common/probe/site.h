@@ -1,0 +1,4 @@
+/* The site's long scripts, run as a probe. */
+#pragma once
+
+#include "probe/probe.h"
