@@ -4,7 +4,7 @@
 _gpu_nhc() {
 	local program=$1 word=$2 previous=$3 choices='' help
 	if ((COMP_CWORD == 1)); then
-		choices="--help --version $("$program" --help | sed -n 's/^  \([a-z]\+\)  .*/\1/p')"
+		choices="--help --version $("$program" --help | sed -n 's/^  \([a-z-]\+\)  .*/\1/p')"
 	else
 		help=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null)
 		if [[ $word == -* ]]; then

@@ -18,6 +18,9 @@ gpu_nhc_SOURCES = \
 	nhc/check.c \
 	nhc/clear.c \
 	nhc/command.h \
+	nhc/config.c \
+	nhc/config_check.c \
+	nhc/config_check.h \
 	nhc/doctor.c \
 	nhc/enforce.c \
 	nhc/explain.c \

@@ -9,6 +9,7 @@ struct invocation {
 	struct config_overrides overrides;
 	bool typed; /* as a command of gpu-nhc, and not started as the health program */
 	bool json;
+	bool verbose;
 	bool observe;
 	bool unscheduled;
 	bool end;
@@ -62,6 +63,9 @@ int command_fleet(struct setup *setup, const struct invocation *invocation);
 
 /* `setup` is NULL if it could not be made, and `setup_trouble` then says why. */
 int command_doctor(struct setup *setup, const struct invocation *invocation);
+
+/* `setup` is always NULL. */
+int command_config(struct setup *setup, const struct invocation *invocation);
 
 /* For a command whose first operand says what it does: refuse options that are for another. */
 int options_require_among(const struct invocation *invocation, const char *letters,

@@ -22,20 +22,22 @@ struct subcommand {
 	int most_operands;
 	const char *needs; /* what to say when there are too few */
 	bool uses_syslog;
-	bool runs_without_setup;
-	bool needs_node_name; /* Slurm's, whatever the config */
-	bool acts_on_state;   /* and on nothing else, so --node cannot send it to another node */
+	bool runs_without_setup; /* if the config is bad */
+	bool skips_setup;        /* gets none, as it does not act on this machine */
+	bool needs_node_name;    /* Slurm's, whatever the config */
+	bool acts_on_state;      /* and on nothing else, so --node cannot send it to another node */
 	const char *summary;
 	const char *examples;
 };
 
 static const struct subcommand commands[] = {
-	{ "check", command_check, "rsnjw",
-	  .summary = "Judge this node and print the result. Changes nothing.",
+	{ "check", command_check, "rsnjLw",
+	  .summary = "Check this node and print the findings. Changes nothing.",
 	  .examples = "  gpu-nhc check\n"
+		      "  gpu-nhc check --verbose\n"
 		      "  gpu-nhc check --json --with ibnetdiscover\n" },
-	{ "enforce", command_enforce, "rsnjouR", .uses_syslog = true, .needs_node_name = true,
-	  .summary = "Check, remember, and drain or undrain this node in Slurm.",
+	{ "enforce", command_enforce, "rsnjLouR", .uses_syslog = true, .needs_node_name = true,
+	  .summary = "Check this node, record faults, and drain or resume it in Slurm.",
 	  .examples = "  gpu-nhc enforce --observe\n" },
 	{ "watch", command_watch, "n", .uses_syslog = true, .needs_node_name = true,
 	  .summary = "Start a health run whenever the kernel logs a fault.",
@@ -44,14 +46,14 @@ static const struct subcommand commands[] = {
 	{ "baseline", command_baseline, "rsnj", .needs_node_name = true,
 	  .summary = "Print a config section that expects the present hardware.",
 	  .examples = "  gpu-nhc baseline >>/etc/gpu-nhc/conf.d/baseline.conf\n" },
-	{ "explain", command_explain, "nj", "FILE...", 1, INT_MAX,
+	{ "explain", command_explain, "njL", "FILE...", 1, INT_MAX,
 	  "a file, or - for standard input",
-	  .summary = "Judge saved logs, a job's log or tools' output (- is stdin).",
+	  .summary = "Find faults in saved logs or tool output (- is stdin).",
 	  .examples = "  gpu-nhc explain nvidia-bug-report.log.gz\n"
 		      "  gpu-nhc explain slurm-1234.out\n"
 		      "  dmesg | gpu-nhc explain -\n" },
 	{ "gpus", command_gpus, "rsnj", .needs_node_name = true,
-	  .summary = "List the GPUs, with every number that each goes by.",
+	  .summary = "List the GPUs with their Slurm, CUDA, device and PCI numbers.",
 	  .examples = "  gpu-nhc gpus\n"
 		      "  CUDA_VISIBLE_DEVICES=2,3 gpu-nhc gpus\n" },
 	{ "topo", command_topo, "rsnj", "[FILE]...", 0, INT_MAX,
@@ -64,7 +66,7 @@ static const struct subcommand commands[] = {
 		      "  gpu-nhc job    # inside a job\n" },
 	{ "probe", command_probe, "snjfSOFgzympv", "sweep|rdma|train|cuda", 1, 1,
 	  "sweep, rdma, train or cuda", .uses_syslog = true, .needs_node_name = true,
-	  .summary = "Load an idle node's GPUs or NICs, and drain it if they fail.",
+	  .summary = "Load-test an idle node's GPUs or NICs; drain it if they fail.",
 	  .examples = "  gpu-nhc probe cuda --for 10m\n"
 		      "  gpu-nhc probe sweep\n"
 		      "  gpu-nhc probe sweep --full --gpus 2,8 --manifest sweep.txt\n"
@@ -79,30 +81,36 @@ static const struct subcommand commands[] = {
 		      "  gpu-nhc fleet sweep 'gpu[001-064]' --drain\n"
 		      "  gpu-nhc fleet history --since 28d\n"
 		      "  clush -a gpu-nhc check --json | gpu-nhc fleet report -\n" },
-	{ "collect", command_collect, "rsnjwA", "[DIR]", 0, 1,
+	{ "collect", command_collect, "rsnjLwA", "[DIR]", 0, 1,
 	  .summary = "Check this node, and save a snapshot for --sysroot.",
 	  .examples = "  gpu-nhc collect /root/ticket-123\n"
 		      "  gpu-nhc check --sysroot /root/ticket-123\n"
 		      "  gpu-nhc collect --archive /root/ticket-123.tar.gz\n" },
 	{ "catalog", command_catalog, "nj", "list|run|verify [-- COMMAND...]", 1, INT_MAX,
 	  "list, run or verify", .needs_node_name = true,
-	  .summary = "List, run or test against the allowlist of commands.",
+	  .summary = "List or run the allowed commands, or see if one is allowed.",
 	  .examples = "  gpu-nhc catalog list\n"
 		      "  gpu-nhc catalog verify -- ethtool -m eth0\n" },
 	{ "status", command_status, "rsnj", .acts_on_state = true, .needs_node_name = true,
-	  .summary = "Show the open faults, who holds the drain, and what was done.",
+	  .summary = "Show open faults and their fixes, the Slurm state and history.",
 	  .examples = "  gpu-nhc status\n" },
 	{ "clear", command_clear, "rsna", .acts_on_state = true, .uses_syslog = true,
-	  .summary = "Acknowledge the open faults, or accept a changed device.",
+	  .summary = "Clear the open faults, or accept a removed or replaced device.",
 	  .examples = "  gpu-nhc clear\n"
 		      "  gpu-nhc clear --accept mlx5_3\n" },
 	{ "pause", command_pause, "rsnfke", .acts_on_state = true, .uses_syslog = true,
-	  .summary = "Stand back for planned work, for a set time.",
+	  .summary = "Suspend checks for a set time, during maintenance.",
 	  .examples = "  gpu-nhc pause --for 2h --checks 'ib.*'\n"
 		      "  gpu-nhc pause --end\n" },
 	{ "doctor", command_doctor, "rsnj", .runs_without_setup = true, .needs_node_name = true,
 	  .summary = "Check the installation, the config and Slurm's settings.",
 	  .examples = "  gpu-nhc doctor\n" },
+	{ "config", command_config, "nj", "check [FILE] | show", 1, 2, "check or show",
+	  .skips_setup = true,
+	  .summary = "Validate a config on any machine, or show a node's settings.",
+	  .examples = "  gpu-nhc config check\n"
+		      "  gpu-nhc config check site/gpu-nhc.conf\n"
+		      "  gpu-nhc config show --node gpu017\n" },
 };
 
 static void print_overview(FILE *out)
@@ -111,9 +119,9 @@ static void print_overview(FILE *out)
 	      "Keep Slurm jobs off broken GPU nodes.\n\nCommands:\n",
 	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
+		fprintf(out, "  %-11s %s\n", commands[i].name, commands[i].summary);
 	fputs("\nExit status: 0 ok or warn; 1 fail; 2 bad usage, config or input; 3 unknown.\n"
-	      "'gpu-nhc COMMAND --help' has a command's options and examples.\n",
+	      "'gpu-nhc COMMAND --help' shows a command's options and examples.\n",
 	      out);
 }
 
@@ -181,6 +189,8 @@ static int run_command(const struct subcommand *command, bool typed, int argc, c
 	}
 	if (command->uses_syslog)
 		log_to_syslog();
+	if (command->skips_setup)
+		return command->run(NULL, &invocation);
 
 	struct setup *setup = create_setup(command, &invocation);
 

@@ -14,6 +14,7 @@ void output_json(json_t *document)
 int output_report(struct report report, const struct invocation *invocation)
 {
 	report.checks = check_names();
+	report.brief = !invocation->verbose;
 	if (invocation->json)
 		output_json(report_to_json(&report));
 	else

@@ -14,6 +14,7 @@
 #include "config/settings.h"
 #include "config/syntax.h"
 #include "config/usual_paths.h"
+#include "config/values.h"
 
 #define MOST_KEYS_IN_SECTION 1024
 
@@ -21,19 +22,28 @@ struct reading {
 	struct config *config;
 	struct config *other_nodes; /* takes the settings that are only checked */
 	bool skips_other_nodes;
-	bool section_applies;
 	size_t line;
-	struct {
-		LIST_OF(struct reference);
-	} section_keys;
+	size_t first_entry;                     /* of the present section */
+	config_mistake_handler *handle_mistake; /* of config_scan */
+	void *context;
 };
 
-static void start_section(struct reading *reading, bool applies)
+static void start_section(struct reading *reading, const char *hosts, bool applies)
 {
-	reading->section_applies = applies;
-	if (applies && reading->config->applied.length)
-		text_buffer_add_line(&reading->config->applied, "[all]");
-	reading->section_keys.count = 0;
+	struct config *config = reading->config;
+
+	*LIST_APPEND(&config->sections) =
+		(struct config_section){ .hosts = hosts ? must_allocate(strdup(hosts)) : NULL,
+					 .file = config->files.count - 1,
+					 .applies = applies };
+	if (applies && config->applied.length)
+		text_buffer_add_line(&config->applied, "[all]");
+	reading->first_entry = config->entries.count;
+}
+
+static bool section_applies(const struct config *config)
+{
+	return config->sections.items[config->sections.count - 1].applies;
 }
 
 static void note_applied(struct config *config, const struct config_line *line)
@@ -50,26 +60,24 @@ static void note_applied(struct config *config, const struct config_line *line)
 
 static int read_setting(struct reading *reading, const struct config_line *line, struct error *err)
 {
+	struct config *config = reading->config;
 	const char *key = line->key;
 
-	if (settings_set(reading->section_applies ? reading->config : reading->other_nodes, key,
-			 line->value, err) < 0)
+	if (settings_set(section_applies(config) ? config : reading->other_nodes, key, line->value,
+			 err) < 0)
 		return -1;
-	LIST_EACH (earlier, &reading->section_keys)
-		if (strcmp(earlier->key, key) == 0)
+	for (size_t i = reading->first_entry; i < config->entries.count; i++)
+		if (strcmp(config->entries.items[i].key, key) == 0)
 			return error_set(err, "%s is set twice in one section", key);
-	if (reading->section_keys.count == MOST_KEYS_IN_SECTION)
+	if (config->entries.count - reading->first_entry == MOST_KEYS_IN_SECTION)
 		return error_set(err, "more than %d keys in one section", MOST_KEYS_IN_SECTION);
-
-	struct reference *seen = LIST_APPEND(&reading->section_keys);
-
-	TEXT_COPY(seen->key, key);
-	seen->file = reading->config->files.count - 1;
-	seen->line = reading->line;
-	if (reading->section_applies)
-		note_applied(reading->config, line);
-	if (text_after(key, CHECK_PREFIX) || text_after(key, COUNTER_PREFIX))
-		*LIST_APPEND(&reading->config->references) = *seen;
+	*LIST_APPEND(&config->entries) =
+		(struct config_entry){ .key = must_allocate(strdup(key)),
+				       .value = must_allocate(strdup(line->value)),
+				       .section = config->sections.count - 1,
+				       .line = reading->line };
+	if (section_applies(config))
+		note_applied(config, line);
 	return 0;
 }
 
@@ -86,35 +94,72 @@ static int read_line(void *context, char *line, size_t length, struct error *err
 
 	const int rc = config_line_split(line, &parts, err);
 
-	if (reading->skips_other_nodes && !reading->section_applies && !parts.is_heading)
+	if (reading->skips_other_nodes && !section_applies(config) && !parts.is_heading)
 		return 0;
+	if (rc < 0 && parts.is_heading)
+		start_section(reading, "", false);
 	if (rc < 0)
 		return -1;
 	config->varies_by_node |= parts.hosts || (parts.key && strstr(parts.value, "%n"));
 	if (parts.is_heading)
-		start_section(reading, config_section_applies(&parts, config->node));
+		start_section(reading, parts.hosts, config_section_applies(&parts, config->node));
 	return parts.key ? read_setting(reading, &parts, err) : 0;
 }
 
-static int read_file(void *context, const char *path, struct error *err)
+static void start_file(struct reading *reading, const char *path)
 {
-	struct reading *reading = context;
-	const int fd = trust_path(path, err) < 0 ? -1 : file_open_regular(path, err);
-
-	if (fd < 0)
-		return -1;
-
 	struct config_file *file = LIST_APPEND(&reading->config->files);
 
 	TEXT_FORMAT(file->path, "%s", path);
 	file->blank = true;
 	reading->line = 0;
-	start_section(reading, true);
+	start_section(reading, NULL, true);
+}
 
-	const int rc = lines_read(fd, path, read_line, reading, err);
+static int read_file(void *context, const char *path, struct error *err)
+{
+	const int fd = trust_path(path, err) < 0 ? -1 : file_open_regular(path, err);
+
+	if (fd < 0)
+		return -1;
+	start_file(context, path);
+
+	const int rc = lines_read(fd, path, read_line, context, err);
 
 	close(fd);
 	return rc;
+}
+
+static int scan_line(void *context, char *line, size_t length, struct error *err)
+{
+	const struct reading *reading = context;
+
+	if (read_line(context, line, length, err) < 0)
+		reading->handle_mistake(reading->context, reading->line, err);
+	return 0;
+}
+
+int config_scan(struct config *config, int fd, const char *path, config_mistake_handler *handle,
+		void *context, struct error *err)
+{
+	struct reading reading = { .config = config,
+				   .other_nodes = config,
+				   .handle_mistake = handle,
+				   .context = context };
+
+	start_file(&reading, path);
+	return lines_read(fd, path, scan_line, &reading, err);
+}
+
+bool config_same_key(const char *a, const char *b)
+{
+	struct named_setting first;
+	struct named_setting second;
+
+	if ((strchr(a, ':') || strchr(b, ':')) && parse_port_name(a, strlen(a), &first) &&
+	    parse_port_name(b, strlen(b), &second))
+		return strcmp(first.name, second.name) == 0;
+	return strcmp(a, b) == 0;
 }
 
 static int read_files(struct config *config, const struct config_overrides *overrides,
@@ -126,7 +171,6 @@ static int read_files(struct config *config, const struct config_overrides *over
 				   .skips_other_nodes = overrides->skip_other_nodes };
 	const int rc = config_each_file(overrides->file, read_file, &reading, err);
 
-	LIST_FREE(&reading.section_keys);
 	config_free(&other_nodes);
 	return rc;
 }
@@ -186,7 +230,14 @@ int config_load(struct config *config, const struct config_overrides *overrides,
 void config_free(struct config *config)
 {
 	settings_free(config);
-	LIST_FREE(&config->references);
+	LIST_EACH (entry, &config->entries) {
+		free(entry->key);
+		free(entry->value);
+	}
+	LIST_FREE(&config->entries);
+	LIST_EACH (section, &config->sections)
+		free(section->hosts);
+	LIST_FREE(&config->sections);
 	LIST_FREE(&config->files);
 	free(config->applied.text);
 	config->applied = (struct text_buffer){ 0 };

@@ -40,10 +40,18 @@ struct size_range {
 	struct fact most_kib;
 };
 
-/* A key that names checks or a counter, which only the layers above this one know. */
-struct reference {
-	char key[128];
+/* The lines below a heading, or at the top of a file. */
+struct config_section {
+	char *hosts; /* NULL for all nodes; empty if the heading is invalid */
 	size_t file; /* in config->files */
+	bool applies;
+};
+
+/* A line that sets a key. */
+struct config_entry {
+	char *key;
+	char *value;
+	size_t section; /* in config->sections */
 	size_t line;
 };
 
@@ -76,8 +84,11 @@ struct config {
 	} files;                    /* that were read */
 	struct text_buffer applied; /* this node's settings, as the text of a config */
 	struct {
-		LIST_OF(struct reference);
-	} references; /* of every section */
+		LIST_OF(struct config_section);
+	} sections;
+	struct {
+		LIST_OF(struct config_entry);
+	} entries; /* of every section, in the order read */
 
 	char node[HOST_NAME_MAX + 1];
 	enum mode mode;
@@ -190,6 +201,18 @@ struct config_overrides {
  * With a sysroot, state_dir stays empty unless it is set: a snapshot must not meet the live state.
  * Call config_free whatever the result. */
 int config_load(struct config *config, const struct config_overrides *overrides, struct error *err);
+
+/* Told of a line that is invalid, and why. */
+typedef void config_mistake_handler(void *context, size_t line, const struct error *mistake);
+
+/* Only to validate a file: add it, its sections and its valid entries to `config`, which starts
+ * zeroed and is not to be acted on. It reads on after an invalid line, and fails only if the
+ * text cannot be read. */
+int config_scan(struct config *config, int fd, const char *path, config_mistake_handler *handle,
+		void *context, struct error *err);
+
+/* Whether both keys set the same thing, as ib.rate.mlx5_0 and ib.rate.mlx5_0:1 do. */
+bool config_same_key(const char *a, const char *b);
 
 void config_free(struct config *config);
 

@@ -10,17 +10,20 @@
 #include "base/text.h"
 #include "config/usual_paths.h"
 
-#define DROP_IN_FOLDER "conf.d"
-
 /* With its slash. */
 static int folder_length(const char *file)
 {
 	return (int)(basename(file) - file);
 }
 
+bool config_is_drop_in_name(const char *name)
+{
+	return fnmatch("*.conf", name, FNM_PERIOD) == 0;
+}
+
 static int is_drop_in(const struct dirent *entry)
 {
-	return fnmatch("*.conf", entry->d_name, FNM_PERIOD) == 0;
+	return config_is_drop_in_name(entry->d_name);
 }
 
 /* Not alphasort, which goes by the locale. */

@@ -6,6 +6,11 @@
 
 #include "base/error.h"
 
+#define DROP_IN_FOLDER "conf.d"
+
+/* Whether a file of this name in that folder is read. */
+bool config_is_drop_in_name(const char *name);
+
 /* Returning -1 stops the walk. */
 typedef int config_file_visitor(void *context, const char *path, struct error *err);
 

@@ -10,6 +10,7 @@ struct report {
 	const struct findings *findings;
 	const char *const *checks; /* every check's name, NULL-terminated */
 	bool with_settings;        /* the JSON gets what `baseline` would print */
+	bool brief; /* the text leaves out the GPUs, the versions and the checks' names */
 
 	/* Of `enforce` only. */
 	const char *mode;

@@ -45,6 +45,11 @@ static int load_counter_rules(struct setup *setup, struct error *err)
 				"%s: %s: \"check\" is not one that reads counters, like ib.errors",
 				site, rule->name);
 	}
+	return 0;
+}
+
+int setup_resolve_rule_counters(const struct setup *setup, struct error *err)
+{
 	LIST_EACH (message, &setup->rules)
 		LIST_EACH (rule, &message->rules)
 			if (rule->counter &&
@@ -59,7 +64,6 @@ static int load_catalog(struct setup *setup, struct error *err)
 {
 	const struct config *config = &setup->config;
 	struct catalog *catalog = &setup->catalog;
-	struct file_name name;
 
 	setup->source = (struct source){ .root = &setup->root,
 					 .config = config,
@@ -82,6 +86,30 @@ static int load_catalog(struct setup *setup, struct error *err)
 			return error_set(err, "%s: no format is named %s", config->catalog_file,
 					 format);
 	}
+	return 0;
+}
+
+static int load_platforms(struct setup *setup, struct error *err)
+{
+	const char *site = setup->config.gpu_platforms;
+
+	return site[0] ? platforms_load(&setup->platforms, site, err) : 0;
+}
+
+const struct setup_table setup_tables[] = {
+	{ "catalog.file", offsetof(struct config, catalog_file), load_catalog },
+	{ "gpu.platforms", offsetof(struct config, gpu_platforms), load_platforms },
+	{ KERNEL_RULES_KEY, offsetof(struct config, kernel_rules), load_rules },
+	{ COUNTER_RULES_KEY, offsetof(struct config, counter_rules), load_counter_rules },
+	{ 0 },
+};
+
+int setup_add_scripts(struct setup *setup, struct error *err)
+{
+	const struct config *config = &setup->config;
+	struct catalog *catalog = &setup->catalog;
+	struct file_name name;
+
 	LIST_EACH (script, &config->scripts) {
 		TEXT_FORMAT(name.text, SCRIPT_PREFIX "%s", script->name);
 		if (catalog_add_script(catalog, name.text, script->text, err) < 0)
@@ -92,28 +120,42 @@ static int load_catalog(struct setup *setup, struct error *err)
 		       : 0;
 }
 
-/* `limit` is like "symbol_error.fail". */
-static int require_counter(const struct counter_rules *rules, const char *limit, struct error *err)
+int setup_require_counter(const struct setup *setup, const char *limit, struct error *err)
 {
 	const size_t length = (size_t)(strrchr(limit, '.') - limit);
 
-	LIST_EACH (rule, rules)
+	LIST_EACH (rule, &setup->counter_rules)
 		if (strlen(rule->name) == length && strncasecmp(rule->name, limit, length) == 0)
 			return 0;
 	return error_set(err, "no counter is named '%.*s'", (int)length, limit);
 }
 
+static bool counters_vary_by_node(const struct config *config)
+{
+	LIST_EACH (entry, &config->entries)
+		if (strcmp(entry->key, COUNTER_RULES_KEY) == 0 &&
+		    (config->sections.items[entry->section].hosts || strstr(entry->value, "%n")))
+			return true;
+	return false;
+}
+
+/* The keys that name checks or a counter, which config/ does not know. Another node's counter is
+ * left to that node if it may have another table. */
 static int resolve_references(const struct setup *setup, struct error *err)
 {
-	LIST_EACH (reference, &setup->config.references) {
-		const char *glob = text_after(reference->key, CHECK_PREFIX);
+	const struct config *config = &setup->config;
+	const bool counters_vary = counters_vary_by_node(config);
 
-		if ((glob ? checks_require_match(glob, err)
-			  : require_counter(&setup->counter_rules,
-					    reference->key + strlen(COUNTER_PREFIX), err)) < 0)
-			return error_prefix(err, "%s:%zu",
-					    setup->config.files.items[reference->file].path,
-					    reference->line);
+	LIST_EACH (entry, &config->entries) {
+		const struct config_section *section = &config->sections.items[entry->section];
+		const char *glob = text_after(entry->key, CHECK_PREFIX);
+		const char *limit = text_after(entry->key, COUNTER_PREFIX);
+
+		if ((glob && checks_require_match(glob, err) < 0) ||
+		    (limit && (section->applies || !counters_vary) &&
+		     setup_require_counter(setup, limit, err) < 0))
+			return error_prefix(err, "%s:%zu", config->files.items[section->file].path,
+					    entry->line);
 	}
 	return 0;
 }
@@ -134,13 +176,22 @@ static int load_rest(struct setup *setup, struct error *err)
 	if (sysroot_open(&setup->root, config->sysroot, err) < 0 ||
 	    recording_load(&setup->recording, &setup->root, err) < 0 ||
 	    trust_library(config->nvml_library, "gpu.nvml_library", err) < 0 ||
-	    trust_library(config->cuda_library, "gpu.cuda_library", err) < 0 ||
-	    load_catalog(setup, err) < 0 ||
-	    (config->gpu_platforms[0] &&
-	     platforms_load(&setup->platforms, config->gpu_platforms, err) < 0) ||
-	    load_rules(setup, err) < 0 || load_counter_rules(setup, err) < 0)
+	    trust_library(config->cuda_library, "gpu.cuda_library", err) < 0)
+		return -1;
+	for (const struct setup_table *table = setup_tables; table->key; table++)
+		if (table->load(setup, err) < 0)
+			return -1;
+	if (setup_add_scripts(setup, err) < 0 || setup_resolve_rule_counters(setup, err) < 0)
 		return -1;
 	return resolve_references(setup, err);
+}
+
+struct setup *setup_create_empty(void)
+{
+	struct setup *setup = must_allocate(calloc(1, sizeof(*setup)));
+
+	setup->root.fd = -1;
+	return setup;
 }
 
 typedef int config_loader(struct config *config, const struct config_overrides *overrides,
@@ -149,9 +200,8 @@ typedef int config_loader(struct config *config, const struct config_overrides *
 static struct setup *create(config_loader *load_config, const struct config_overrides *overrides,
 			    struct error *err)
 {
-	struct setup *setup = must_allocate(calloc(1, sizeof(*setup)));
+	struct setup *setup = setup_create_empty();
 
-	setup->root.fd = -1;
 	if (load_config(&setup->config, overrides, err) == 0 && load_rest(setup, err) == 0)
 		return setup;
 	setup_destroy(setup);

@@ -3,10 +3,10 @@
 # shellcheck disable=SC2030,SC2031 # each test is a subshell
 load ../lib/node
 
-commands() { "$BUILDDIR/gpu-nhc" --help | sed -n 's/^  \([a-z]*\)  .*/\1/p'; }
+commands() { "$BUILDDIR/gpu-nhc" --help | sed -n 's/^  \([a-z-]*\)  .*/\1/p'; }
 
 @test "each command's help fits 80 columns and has an example, and the manual has each option" {
-	same "$(commands | wc -l)" 16
+	same "$(commands | wc -l)" 17
 	for command in $(commands); do
 		run -0 --separate-stderr "$BUILDDIR/gpu-nhc" "$command" --help
 		contains "${lines[0]}" "Usage: gpu-nhc $command"
@@ -37,7 +37,8 @@ completes() {
 }
 
 @test "bash completes commands, operands and each command's own options, and leaves files alone" {
-	same "$(completes c)" 'check collect catalog clear'
+	same "$(completes c)" 'check collect catalog clear config'
+	same "$(completes config '')" 'check show'
 	same "$(completes probe '')" 'sweep rdma train cuda'
 	same "$(completes fleet r)" report
 	same "$(completes pause --c)" '--config --checks'
@@ -69,7 +70,9 @@ fits() { nhc "$@" && same "$* $(grep -v '^  \(warn\|fail\)\|^note:' <<<"$output"
 	fits gpus
 	contains "$output" Max-Q
 	for nic in "$NODE"/sys/class/infiniband/*; do mv "$nic" "${nic/mlx5_/rocep155s0f}"; done
-	for command in gpus check topo; do fits "$command"; done
+	fits gpus
+	fits check --verbose
+	fits topo
 	contains "$output" rocep155s0f7
 	fits catalog list
 	contains "$output" 'by default the clock'
