@@ -2,9 +2,10 @@ dist_doc_DATA = README.md CHANGELOG.md \
 	docs/acceptance.md \
 	docs/architecture.md docs/catalogue.md docs/chassis.md docs/checks.md docs/commands.md \
 	docs/compatibility.md docs/fleet-history.md docs/fleet-status.md \
-	docs/config.md docs/counters.md docs/draining.md docs/explain.md docs/fleet.md docs/gpu-kit.md docs/install.md \
+	docs/config.md docs/counters.md docs/draining.md docs/explain.md docs/fleet.md docs/glossary.md \
+	docs/gpu-kit.md docs/install.md \
 	docs/jobs.md docs/kernel-log.md docs/lbnl-nhc.md docs/load-tests.md docs/metrics.md docs/performance.md \
-	docs/platforms.md docs/plugin.md docs/probes.md docs/roll-out.md docs/runbook.md \
+	docs/platforms.md docs/plugin.md docs/probes.md docs/procedures.md docs/roll-out.md docs/runbook.md \
 	docs/running-jobs.md docs/your-job.md
 man_MANS = gpu-nhc.8 gpu-nhc-healthcheck.8 gpu-nhc.conf.5 spank_gpu_nhc.8
 EXTRA_DIST += build-aux/markdown-to-man.awk
