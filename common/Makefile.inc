@@ -98,6 +98,7 @@ libcommon_a_SOURCES = \
 	common/check/completions.c \
 	common/check/control.c \
 	common/check/counters.c \
+	common/check/device_setup.c \
 	common/check/disks.c \
 	common/check/ethernet.c \
 	common/check/firmware.c \
@@ -110,6 +111,7 @@ libcommon_a_SOURCES = \
 	common/check/gpu_thermal.c \
 	common/check/gpu_use.c \
 	common/check/host.c \
+	common/check/host_setup.c \
 	common/check/infiniband.c \
 	common/check/ipmi.c \
 	common/check/job_log.c \
@@ -125,6 +127,7 @@ libcommon_a_SOURCES = \
 	common/check/load_rdma.h \
 	common/check/load_training.c \
 	common/check/load_training.h \
+	common/check/mounts.c \
 	common/check/nvlink.c \
 	common/check/pci.c \
 	common/check/pci_switch.c \
@@ -471,6 +474,7 @@ libcommon_a_SOURCES = \
 	common/read/readers.h \
 	common/read/recording.c \
 	common/read/recording.h \
+	common/read/running.c \
 	common/read/sel.c \
 	common/read/software.c \
 	common/read/source.c \
@@ -579,6 +583,8 @@ libcommon_a_SOURCES = \
 	common/survey/scope.h \
 	common/survey/setup.c \
 	common/survey/setup.h \
+	common/survey/site_requirements.c \
+	common/survey/site_requirements.h \
 	common/survey/survey.c \
 	common/survey/survey.h \
 	common/survey/tool_plan.c \

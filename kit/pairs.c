@@ -30,6 +30,10 @@ const struct pair gpu_pairs[] = {
 	{ "module", "Module ID|Platform Info/Module ID", PAIR_NUMBER },
 	{ "persistence", "Persistence Mode", FLAG },
 	{ "mig", "MIG Mode/Current", FLAG },
+	{ "ecc_mode", "ECC Mode/Current", FLAG },
+	{ "power_limit_w",
+	  "GPU Power Readings/Current Power Limit|Power Readings/Enforced Power Limit",
+	  PAIR_NUMBER },
 	{ "recovery", "GPU Recovery Action|GPU Reset Status/*", PAIR_CHOICE,
 	  "*: None=0|*: No=0|*/Reset Required: Yes=1|*/Drain and Reset*: Yes=4|*: Drain and "
 	  "Reset=4|"

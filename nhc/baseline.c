@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "command.h"
@@ -9,9 +10,12 @@
 void baseline_print_section(json_t *settings, const char *nodes)
 {
 	printf("[nodes %s]\n", nodes);
-	for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at))
-		printf("%s = %s\n", json_object_iter_key(at),
-		       json_string_value(json_object_iter_value(at)));
+	for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
+		const char *key = json_object_iter_key(at);
+
+		printf("%s = %s%s\n", key, json_string_value(json_object_iter_value(at)),
+		       strstr(key, "_version") ? " # add the new one before an upgrade" : "");
+	}
 	/* So that a line which is appended to the file holds for every node. */
 	puts("[all]");
 }

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define KIB ((int64_t)1 << 10)
 #define MIB ((int64_t)1 << 20)
 #define GIB ((int64_t)1 << 30)
 
@@ -16,3 +17,8 @@ bool size_parse(const char *text, int64_t *bytes);
 
 /* To three digits. */
 struct size_text size_format(int64_t bytes);
+
+static inline double size_kib_in_gib(int64_t kib)
+{
+	return (double)kib / (double)MIB;
+}

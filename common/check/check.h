@@ -30,7 +30,8 @@ enum check_trait {
 	CHECK_COUNTER_RULES = 16, /* and counter rules */
 	CHECK_ON_BUS = 32,        /* a failing PCIe switch could cause any of its failures */
 	CHECK_ONLY_WARNS = 64,
-	CHECK_NO_OFFENCE = 128, /* its failures come of an upgrade or a boot, not of the hardware */
+	CHECK_NO_OFFENCE =
+		128, /* its failures come of software or its setup, not of the hardware */
 	CHECK_CONFIRM_SOME =
 		256,            /* like CHECK_CONFIRM, for the failures that it marks `fleeting` */
 	CHECK_LIKE_RESET = 512, /* a GPU fails it while it is being reset */

@@ -1,13 +1,11 @@
 /* The host's processors and memory. */
-#include "base/text.h"
+#include "base/size.h"
 #include "check/judge.h"
 
 /* What the kernel and firmware keep back varies a little between boots, and more from the size
  * that is installed. One DIMM of 32 is 3%. */
 #define DRIFT_PERCENT 2
 #define KEPT_BACK_PERCENT 5
-
-#define KIB_IN_GIB (1024.0 * 1024)
 
 void check_host_cpus(const struct judge *judge)
 {
@@ -35,8 +33,8 @@ static bool falls_short(struct fact memory, struct fact expected, int percent)
 
 static void fail_memory(const struct judge *judge, struct fact memory, struct fact expected)
 {
-	judge_fail(judge, "is %.1f GiB, expected %.1f", (double)memory.value / KIB_IN_GIB,
-		   (double)expected.value / KIB_IN_GIB);
+	judge_fail(judge, "is %.1f GiB, expected %.1f", size_kib_in_gib(memory.value),
+		   size_kib_in_gib(expected.value));
 }
 
 void check_host_memory(const struct judge *judge)
@@ -62,45 +60,4 @@ void check_host_dimms(const struct judge *judge)
 {
 	judge_has(judge, judge->evidence->facts->host.dimms_listed, "the memory controllers");
 	check_log_events(judge);
-}
-
-void check_host_mounts(const struct judge *judge)
-{
-	LIST_EACH (mount, &judge->evidence->facts->mounts) {
-		const struct judge part = judge_for_part(judge, mount->name);
-
-		if (!mount->required)
-			continue;
-		if (fact_is(mount->mounted, false))
-			judge_fail(&part, "is not mounted");
-		else if (fact_is(mount->answers, false))
-			judge_fail(&part, "does not answer: %s", mount->trouble);
-		else if (judge_has(&part, mount->mounted, "the list of mounts"))
-			judge_pass(&part);
-	}
-	if (judge->evidence->thorough)
-		judge_pass_vanished(judge);
-}
-
-/* Never a failure: any user can fill a disk. */
-void check_host_free_space(const struct judge *judge)
-{
-	const struct portion least = judge->evidence->config->free_space;
-
-	LIST_EACH (mount, &judge->evidence->facts->mounts) {
-		const struct judge part = judge_for_part(judge, mount->name);
-		const int64_t least_kib =
-			least.percent ? mount->size_kib.value / 100 * least.amount : least.amount;
-
-		if (!fact_true(mount->size_kib) || fact_is(mount->mounted, false))
-			continue;
-		if (mount->free_kib.value < least_kib)
-			judge_warn(&part, "has %.1f of %.1f GiB free",
-				   (double)mount->free_kib.value / KIB_IN_GIB,
-				   (double)mount->size_kib.value / KIB_IN_GIB);
-		else if (fact_is(mount->free_inodes, 0))
-			judge_warn(&part, "has no inodes free");
-		else
-			judge_pass(&part);
-	}
 }

@@ -72,3 +72,11 @@ struct judge judge_for_part(const struct judge *judge, const char *name)
 	part.device = host_device(name);
 	return part;
 }
+
+bool judge_has_expected(const struct judge *judge, bool is_set, struct fact fact, const char *what)
+{
+	if (!is_set)
+		judge_pass_if_open(judge);
+	return is_set && (judge->evidence->thorough || judge->evidence->saved_text) &&
+	       judge_has(judge, fact, what);
+}

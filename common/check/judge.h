@@ -29,6 +29,10 @@ void judge_pass_vanished(const struct judge *judge);
 /* Whether `fact` was measured. If it was unreadable, adds "cannot read WHAT" as `unknown`. */
 bool judge_has(const struct judge *judge, struct fact fact, const char *what);
 
+/* The same for a check that needs a key of the config, and that a job's hooks leave alone. Without
+ * the key, its open fault closes. */
+bool judge_has_expected(const struct judge *judge, bool is_set, struct fact fact, const char *what);
+
 /* Whether so many of all like devices are an expectation for the rest: three in four. */
 static inline bool is_great_majority(size_t some, size_t all)
 {
@@ -126,7 +130,31 @@ void check_eth_optics(const struct judge *judge);
 void check_host_cpus(const struct judge *judge);
 void check_host_memory(const struct judge *judge);
 void check_host_dimms(const struct judge *judge);
+
+/* host_setup.c */
+void check_host_services(const struct judge *judge);
+void check_host_processes(const struct judge *judge);
+void check_host_modules(const struct judge *judge);
+void check_host_nvme_count(const struct judge *judge);
+void check_host_numa_nodes(const struct judge *judge);
+void check_host_swap(const struct judge *judge);
+void check_host_free_memory(const struct judge *judge);
+void check_host_load(const struct judge *judge);
+void check_host_clock_sync(const struct judge *judge);
+
+/* device_setup.c */
+void check_gpu_driver_version(const struct judge *judge);
+void check_gpu_firmware_version(const struct judge *judge, const struct gpu *gpu);
+void check_gpu_power_limit(const struct judge *judge, const struct gpu *gpu);
+void check_gpu_ecc_mode(const struct judge *judge, const struct gpu *gpu);
+void check_ib_firmware_version(const struct judge *judge, const struct port *port);
+void check_ib_pkey(const struct judge *judge, const struct port *port);
+
+/* mounts.c */
 void check_host_mounts(const struct judge *judge);
+void check_host_files(const struct judge *judge);
+void check_host_space(const struct judge *judge);
+void check_host_inodes(const struct judge *judge);
 void check_host_free_space(const struct judge *judge);
 
 /* scripts.c */

@@ -20,6 +20,9 @@
 #define BOOTS CHECK_TRAINS_AT_BOOT
 #define REACH (CHECK_CONFIRM | CHECK_LIKE_RESET)
 #define LISTED (CHECK_CONFIRM_SOME | CHECK_LIKE_RESET)
+#define SETUP (CHECK_NO_OFFENCE | CHECK_TRAINS_AT_BOOT)
+#define MOUNT (SETUP | CHECK_CONFIRM)
+#define EXCUSED CHECK_NO_OFFENCE
 #define GPU_LINK (TRAINS | CHECK_LIKE_RESET)
 
 // clang-format off
@@ -77,11 +80,29 @@ const struct check checks[] = {
 	{ "eth.flaps",           DEGRADED, REPAIR,    COUNTED },
 	{ "host.cpus",           DEGRADED, REPAIR,    0,             .node = check_host_cpus },
 	{ "host.memory",         DEGRADED, REPAIR,    TRAINS,        .node = check_host_memory },
-	{ "host.mounts",         DEGRADED, CONFIGURE, TRAINS,        .node = check_host_mounts },
+	{ "host.mounts",         DEGRADED, CONFIGURE, MOUNT,         .node = check_host_mounts },
 	{ "host.filesystem",     DEGRADED, REPAIR,    0,             .node = check_host_filesystems },
 	{ "host.nvme",           DEGRADED, REPAIR,    0,             .node = check_host_nvme },
 	{ "host.nvme_errors",    DEGRADED, REPAIR,    COUNTED },
 	{ "host.ipmi",           DEGRADED, REPAIR,    CHECK_EVENT,   .node = check_host_ipmi },
+	{ "host.nvme_count",     DEGRADED, REPAIR,    BOOTS,         .node = check_host_nvme_count },
+	{ "host.numa_nodes",     DEGRADED, CONFIGURE, EXCUSED,       .node = check_host_numa_nodes },
+	{ "gpu.driver_version",  DEGRADED, CONFIGURE, EXCUSED,       .node = check_gpu_driver_version },
+	{ "gpu.firmware_version", DEGRADED, CONFIGURE, EXCUSED,       .gpu = check_gpu_firmware_version },
+	{ "gpu.power_limit",     DEGRADED, CONFIGURE, SETUP,         .gpu = check_gpu_power_limit },
+	{ "gpu.ecc_mode",        DEGRADED, CONFIGURE, EXCUSED,       .gpu = check_gpu_ecc_mode },
+	{ "ib.firmware_version", DEGRADED, CONFIGURE, EXCUSED,       .port = check_ib_firmware_version },
+	{ "ib.pkey",             DEGRADED, CONFIGURE, SETUP,         .port = check_ib_pkey },
+	{ "host.modules",        DEGRADED, CONFIGURE, SETUP,         .node = check_host_modules },
+	{ "host.services",       DEGRADED, CONFIGURE, SETUP,         .node = check_host_services },
+	{ "host.processes",      DEGRADED, CONFIGURE, SETUP,         .node = check_host_processes },
+	{ "host.files",          DEGRADED, CONFIGURE, SETUP,         .node = check_host_files },
+	{ "host.swap",           DEGRADED, CONFIGURE, SETUP,         .node = check_host_swap },
+	{ "host.clock_sync",     DEGRADED, CONFIGURE, SETUP,         .node = check_host_clock_sync },
+	{ "host.space",          DEGRADED, NONE,      SETUP,         .node = check_host_space },
+	{ "host.inodes",         DEGRADED, NONE,      SETUP,         .node = check_host_inodes },
+	{ "host.free_memory",    DEGRADED, NONE,      SETUP,         .node = check_host_free_memory },
+	{ "host.load",           DEGRADED, NONE,      SETUP,         .node = check_host_load },
 	{ "site.script",         DEGRADED, NONE,      0,             .node = check_site_scripts },
 	{ "site.probe",          DEGRADED, NONE,      0 },
 	{ "probe.cuda",          DEGRADED, REPAIR,    0 },

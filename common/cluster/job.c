@@ -11,7 +11,7 @@
 #define LONGEST_COMMENT 1000
 #define STEP_MS 45000
 
-struct lookup {
+struct job_lookup {
 	const char *name;
 	bool with_restarts;
 	struct slurm_job *job;
@@ -28,7 +28,7 @@ static const char *next_field(char **line)
 /* An array's id brings all its tasks, and the accounting each try of a job: the last counts. */
 static void take_job_line(void *context, char *line)
 {
-	struct lookup *lookup = context;
+	struct job_lookup *lookup = context;
 	struct slurm_job job = { .id = 0 };
 	const char *id = next_field(&line);
 
@@ -54,7 +54,7 @@ static void take_job_line(void *context, char *line)
 }
 
 static int look_up(const struct slurm *slurm, const char *entry, const char *const *argv,
-		   struct lookup lookup, struct error *err)
+		   struct job_lookup lookup, struct error *err)
 {
 	const int rc =
 		slurm_call(slurm, entry, argv,
@@ -79,7 +79,8 @@ int slurm_read_job(const struct slurm *slurm, const char *name, struct slurm_job
 				     jobs,     format,    NULL };
 
 	TEXT_FORMAT(jobs, "--jobs=%s", name);
-	return look_up(slurm, "squeue_job", argv, (struct lookup){ name, true, job, false }, err);
+	return look_up(slurm, "squeue_job", argv, (struct job_lookup){ name, true, job, false },
+		       err);
 }
 
 int slurm_read_job_by_id(const struct slurm *slurm, int64_t id, struct slurm_job *job,
@@ -118,7 +119,8 @@ int slurm_recall_job(const struct slurm *slurm, const char *name, struct slurm_j
 				     jobs,    format,       NULL };
 
 	TEXT_FORMAT(jobs, "--jobs=%s", name);
-	return look_up(slurm, "sacct_job", argv, (struct lookup){ name, false, job, false }, err);
+	return look_up(slurm, "sacct_job", argv, (struct job_lookup){ name, false, job, false },
+		       err);
 }
 
 struct batch_reading {

@@ -11,6 +11,11 @@
 #define UNIT_CHARACTERS NAME_CHARACTERS "@:\\"
 #define QUOTES "\"'`"
 
+const char *const requirement_keys[REQUIREMENT_KINDS] = {
+	"host.services", "host.processes", "host.modules", "host.mounts",
+	"host.files",    "host.space",     "host.inodes",
+};
+
 bool requirement_matches(const char *patterns, const char *text)
 {
 	char globs[PATH_MAX];

@@ -17,16 +17,8 @@ struct portion {
 	bool percent;
 };
 
-enum requirement_kind {
-	REQUIRE_SERVICE,
-	REQUIRE_PROCESS,
-	REQUIRE_MODULE,
-	REQUIRE_MOUNT,
-	REQUIRE_FILE,
-	REQUIRE_SPACE,
-	REQUIRE_INODES,
-	REQUIREMENT_KINDS
-};
+/* The key of each kind, which is also the name of its check. */
+extern const char *const requirement_keys[REQUIREMENT_KINDS];
 
 /* One name or path of one line. Several lines may have the same, and all of them hold. */
 struct requirement {

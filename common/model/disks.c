@@ -8,6 +8,7 @@
 static const struct field disks_fields[] = {
 	FIELD(struct disks, filesystems_listed, "filesystems_listed", FIELD_FACT),
 	FIELD(struct disks, filesystems_trouble, "filesystems_trouble", FIELD_TEXT),
+	FIELD(struct disks, controllers_listed, "nvme_listed", FIELD_FACT),
 	{ 0 },
 };
 
@@ -68,6 +69,21 @@ struct device nvme_device(const struct nvme *nvme)
 	TEXT_COPY(device.part, nvme->serial);
 	TEXT_COPY(device.serial, nvme->serial);
 	return device;
+}
+
+/* One of a fabric has no state here, and neither has one whose reader hung at once. */
+struct fact disks_count_nvme(const struct disks *disks)
+{
+	int64_t count = 0;
+
+	if (!fact_measured(disks->controllers_listed))
+		return disks->controllers_listed;
+	LIST_EACH (nvme, &disks->controllers) {
+		if (!nvme->state[0] && nvme->warnings.state == FACT_UNREADABLE)
+			return fact_unreadable();
+		count += nvme->state[0] && !text_matches_glob("dead deleting*", nvme->state);
+	}
+	return fact_of(count);
 }
 
 void disks_encode(json_t *document, const struct disks *disks)

@@ -39,6 +39,7 @@ struct nvme {
 struct disks {
 	struct fact filesystems_listed;
 	char filesystems_trouble[MESSAGE_SIZE / 2];
+	struct fact controllers_listed;
 	struct {
 		LIST_OF(struct filesystem);
 	} filesystems;
@@ -54,6 +55,9 @@ struct filesystem *disks_add_filesystem(struct disks *disks, const char *device)
 struct nvme *disks_add_nvme(struct disks *disks, const char *name);
 
 struct device nvme_device(const struct nvme *nvme);
+
+/* The controllers on the PCI bus that the kernel has not given up. */
+struct fact disks_count_nvme(const struct disks *disks);
 
 /* Their part of the facts' JSON form. */
 void disks_encode(json_t *document, const struct disks *disks);

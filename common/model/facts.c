@@ -18,6 +18,7 @@ void facts_free(struct facts *facts)
 	LIST_FREE(&facts->links);
 	LIST_FREE(&facts->dimms);
 	LIST_FREE(&facts->mounts);
+	LIST_FREE(&facts->lookups);
 	LIST_FREE(&facts->scripts);
 	LIST_FREE(&facts->details);
 	LIST_FREE(&facts->holders);
@@ -137,6 +138,25 @@ DEFINE_ADDER(dimm, dimms)
 DEFINE_ADDER(mount, mounts)
 DEFINE_ADDER(script, scripts)
 static DEFINE_ADDER(detail, details)
+
+struct lookup *facts_add_lookup(struct facts *facts, enum requirement_kind kind, const char *name)
+{
+	LIST_EACH (known, &facts->lookups)
+		if (known->kind == kind && strcmp(known->name, name) == 0)
+			return known;
+
+	struct lookup *lookup = LIST_APPEND(&facts->lookups);
+
+	lookup->kind = kind;
+	TEXT_COPY(lookup->name, name);
+	return lookup;
+}
+
+const char *facts_driver_version(const struct facts *facts)
+{
+	return facts->host.driver_version[0] ? facts->host.driver_version
+					     : facts_detail(facts, "versions.amdgpu");
+}
 
 void facts_set_detail(struct facts *facts, const char *name, const char *value)
 // clang-format on

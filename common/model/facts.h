@@ -121,6 +121,9 @@ struct facts {
 		LIST_OF(struct mount);
 	} mounts;
 	struct {
+		LIST_OF(struct lookup);
+	} lookups;
+	struct {
 		LIST_OF(struct script);
 	} scripts;
 	struct {
@@ -155,6 +158,12 @@ struct interface *facts_add_interface(struct facts *facts, const char *name);
 struct dimm *facts_add_dimm(struct facts *facts, const char *name);
 struct mount *facts_add_mount(struct facts *facts, const char *name);
 struct script *facts_add_script(struct facts *facts, const char *name);
+
+/* Never NULL, as the config bounds their number. */
+struct lookup *facts_add_lookup(struct facts *facts, enum requirement_kind kind, const char *name);
+
+/* Of the GPUs' kernel driver, or "". */
+const char *facts_driver_version(const struct facts *facts);
 
 /* The GPU that is like `key`, which gains the names that `key` has for it. */
 struct gpu *facts_add_gpu_like(struct facts *facts, const struct gpu *key);

@@ -16,9 +16,16 @@ static const struct field host_fields[] = {
 	HOST(smt, FIELD_FACT),
 	HOST(sockets, FIELD_FACT),
 	HOST(numa_nodes, FIELD_FACT),
+	HOST(cpu_numa_nodes, FIELD_FACT),
 	HOST(numa_balancing, FIELD_FACT),
 	HOST(memory_kib, FIELD_FACT),
 	HOST(cpuless_memory_kib, FIELD_FACT),
+	HOST(free_memory_kib, FIELD_FACT),
+	HOST(swap_kib, FIELD_FACT),
+	FIELD(struct host, load[0], "load_1", FIELD_FACT),
+	FIELD(struct host, load[1], "load_5", FIELD_FACT),
+	FIELD(struct host, load[2], "load_15", FIELD_FACT),
+	HOST(clock_synchronised, FIELD_FACT),
 	HOST(interfaces_listed, FIELD_FACT),
 	HOST(dimms_listed, FIELD_FACT),
 	HOST(labels_read, FIELD_BOOL),
@@ -115,6 +122,8 @@ static const struct field gpu_fields[] = {
 	HEALTH(memory_utilization),
 	HEALTH(performance_state),
 	HEALTH(persistence),
+	HEALTH(power_limit_w),
+	HEALTH(ecc_mode),
 	HEALTH(inforom_corrupt),
 	HEALTH(compute_mode),
 	HEALTH(c2c_links),
@@ -155,6 +164,8 @@ static const struct field port_fields[] = {
 	PORT(state, FIELD_FACT),
 	PORT(rate_mbps, FIELD_FACT),
 	PORT(mtu, FIELD_FACT),
+	PORT(pkeys_read, FIELD_FACT),
+	PORT(pkeys, FIELD_TEXT),
 	PORT(restarts_in_hour, FIELD_FACT),
 	PORT(restarts_in_ten_hours, FIELD_FACT),
 	PORT(manages_switches, FIELD_FACT),
@@ -228,9 +239,25 @@ static const struct field dimm_fields[] = {
 
 #define MOUNT(member, type) FIELD(struct mount, member, #member, type)
 static const struct field mount_fields[] = {
-	MOUNT(name, FIELD_TEXT),     MOUNT(trouble, FIELD_TEXT),     MOUNT(required, FIELD_BOOL),
-	MOUNT(mounted, FIELD_FACT),  MOUNT(answers, FIELD_FACT),     MOUNT(size_kib, FIELD_FACT),
-	MOUNT(free_kib, FIELD_FACT), MOUNT(free_inodes, FIELD_FACT), { 0 },
+	MOUNT(name, FIELD_TEXT),      MOUNT(trouble, FIELD_TEXT),
+	MOUNT(required, FIELD_BOOL),  MOUNT(mounted, FIELD_FACT),
+	MOUNT(answers, FIELD_FACT),   MOUNT(size_kib, FIELD_FACT),
+	MOUNT(free_kib, FIELD_FACT),  MOUNT(free_inodes, FIELD_FACT),
+	MOUNT(inodes, FIELD_FACT),    MOUNT(type, FIELD_TEXT),
+	MOUNT(source, FIELD_TEXT),    MOUNT(options, FIELD_TEXT),
+	MOUNT(entry_cut, FIELD_BOOL), MOUNT(exists, FIELD_FACT),
+	MOUNT(traits, FIELD_INTEGER), { 0 },
+};
+
+static const char *const lookup_names[] = { "service", "process", "module", NULL };
+
+#define LOOKUP(member, type) FIELD(struct lookup, member, #member, type)
+static const struct field lookup_fields[] = {
+	NAMED_FIELD(struct lookup, kind, "kind", FIELD_ENUM, lookup_names),
+	LOOKUP(name, FIELD_TEXT),
+	LOOKUP(found, FIELD_FACT),
+	LOOKUP(trouble, FIELD_TEXT),
+	{ 0 },
 };
 
 #define DETAIL(member, type) FIELD(struct detail, member, #member, type)
@@ -305,6 +332,7 @@ json_t *facts_to_json(const struct facts *facts)
 	ENCODE_ALL(link, links);
 	ENCODE_ALL(dimm, dimms);
 	ENCODE_ALL(mount, mounts);
+	ENCODE_ALL(lookup, lookups);
 	ENCODE_ALL(detail, details);
 	ENCODE_ALL(holder, holders);
 	disks_encode(document, &facts->disks);
@@ -349,6 +377,7 @@ DEFINE_MERGER(hop, facts_add_hop(facts, key.pci))
 DEFINE_MERGER(link, facts_add_link(facts, key.pci))
 DEFINE_MERGER(dimm, facts_add_dimm(facts, key.name))
 DEFINE_MERGER(mount, facts_add_mount(facts, key.name))
+DEFINE_MERGER(lookup, facts_add_lookup(facts, key.kind, key.name))
 
 static int merge_ignored_port(void *context, const json_t *object, struct error *err)
 {
@@ -404,6 +433,7 @@ int facts_merge_json(struct facts *facts, const json_t *document, struct error *
 		{ "links", merge_link },
 		{ "dimms", merge_dimm },
 		{ "mounts", merge_mount },
+		{ "lookups", merge_lookup },
 		{ "details", merge_detail },
 		{ "holders", merge_holder },
 		{ "events", merge_event },

@@ -94,6 +94,8 @@ struct gpu_health {
 		memory_utilization; /* the percentage of time in which memory was read or written */
 	struct fact performance_state;
 	struct fact persistence;
+	struct fact power_limit_w;
+	struct fact ecc_mode;
 	struct fact inforom_corrupt;
 	struct fact compute_mode; /* enum compute_mode */
 	struct fact c2c_links;    /* to a Grace processor, that are active */

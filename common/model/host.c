@@ -1,5 +1,7 @@
 #include "model/host.h"
 
+#include "base/text.h"
+
 const struct file_trait_word file_trait_words[] = {
 	{ "file", "is not a regular file" },
 	{ "directory", "is not a directory" },
@@ -13,3 +15,8 @@ const struct file_trait_word file_trait_words[] = {
 	{ "nonempty", "is empty" },
 	{ NULL, NULL },
 };
+
+bool mount_has_option(const struct mount *mount, const char *option)
+{
+	return text_has_word(mount->options, ",", option);
+}

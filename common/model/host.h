@@ -20,9 +20,14 @@ struct host {
 	struct fact smt;
 	struct fact sockets;
 	struct fact numa_nodes;
+	struct fact cpu_numa_nodes; /* those that have CPUs */
 	struct fact numa_balancing;
 	struct fact memory_kib;
 	struct fact cpuless_memory_kib; /* of that, in NUMA nodes without CPUs, such as a GPU's */
+	struct fact free_memory_kib;    /* available, and free swap */
+	struct fact swap_kib;
+	struct fact load[LOAD_AVERAGES]; /* in thousandths */
+	struct fact clock_synchronised;
 
 	/* Each of these is 1 if its source was listed to the end. */
 	struct fact bus_listed;
@@ -77,15 +82,47 @@ struct dimm {
 	struct tallies counters;
 };
 
+/* A path, which may be a mount point. */
 struct mount {
-	char name[DEVICE_NAME_SIZE]; /* its path */
-	bool required;
+	char name[DEVICE_NAME_SIZE];
+	bool required; /* to be one */
 	struct fact mounted;
 	struct fact answers;
 	char trouble[MESSAGE_SIZE / 2];
 	struct fact size_kib; /* absent if it is read-only */
 	struct fact free_kib;
+	struct fact inodes;
 	struct fact free_inodes;
+
+	/* Its entry in the list of mounts. */
+	char type[32];
+	char source[512];
+	char options[1024];
+	bool entry_cut;
+
+	struct fact exists;
+	int64_t traits; /* enum file_trait */
+};
+
+bool mount_has_option(const struct mount *mount, const char *option);
+
+enum requirement_kind {
+	REQUIRE_SERVICE,
+	REQUIRE_PROCESS,
+	REQUIRE_MODULE,
+	REQUIRE_MOUNT,
+	REQUIRE_FILE,
+	REQUIRE_SPACE,
+	REQUIRE_INODES,
+	REQUIREMENT_KINDS
+};
+
+/* What came of looking for a service, a process or a module that the config requires. */
+struct lookup {
+	enum requirement_kind kind;
+	char name[DEVICE_NAME_SIZE];
+	struct fact found;
+	char trouble[MESSAGE_SIZE / 2]; /* a service's state, or why `found` is unreadable */
 };
 
 /* The bits are in the order of file_trait_words. */

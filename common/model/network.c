@@ -19,6 +19,24 @@ struct device port_device(const struct port *port)
 	return device;
 }
 
+static bool has_pkey(const struct port *port, long pkey)
+{
+	char text[sizeof("0xffff")];
+
+	TEXT_FORMAT(text, "0x%04lx", pkey);
+	return text_has_word(port->pkeys, " ", text);
+}
+
+int64_t port_lacking_pkey(const struct port *port, const char *wanted)
+{
+	char *end = NULL;
+
+	for (long pkey; (pkey = strtol(wanted, &end, 16)); wanted = end)
+		if (!has_pkey(port, pkey) && !has_pkey(port, pkey | PKEY_FULL_MEMBER))
+			return pkey;
+	return 0;
+}
+
 bool nic_name_is_of_planes(const char *name)
 {
 	const char *number = text_after(name, "smi");

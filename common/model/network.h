@@ -29,6 +29,8 @@ struct port {
 	char physical_state[32];
 	struct fact rate_mbps;
 	struct fact mtu;
+	struct fact pkeys_read;             /* of an active InfiniBand port */
+	char pkeys[128 * sizeof("0xffff")]; /* separated by one space */
 	struct tallies counters;
 	struct fact restarts_in_hour; /* of its link, where the driver keeps their times */
 	struct fact restarts_in_ten_hours;
@@ -93,6 +95,10 @@ struct cable {
 extern const char *const fabric_role_names[];
 
 struct device port_device(const struct port *port);
+
+/* The first of the partition keys in `wanted` that the port lacks, or 0. A full member's key also
+ * serves for a limited one's. */
+int64_t port_lacking_pkey(const struct port *port, const char *wanted);
 
 /* Whether the kernel has given this name to a ConnectX-8's second device, whose ports are planes.
  */

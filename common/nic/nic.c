@@ -1,9 +1,11 @@
 #include "nic/nic.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "nic/ops.h"
+#include "read/attribute.h"
 #include "read/pci_sysfs.h"
 
 static const struct nic_ops *const families[] = { &verbs_ops, &efa_ops, &cxi_ops };
@@ -86,6 +88,38 @@ static void read_counters(const struct source *source, const struct nic_ops *fam
 					    fact_absent()));
 }
 
+/* Each entry of the table is a firmware command, and most of the 128 are empty. So it is read only
+ * to its first gap, unless a key that the config wants is still to be found. */
+static void read_pkeys(const struct source *source, struct port *port)
+{
+	const char *wanted =
+		config_text_for_name(&source->config->ib_pkeys, port_device(port).name);
+	char text[16];
+
+	port->pkeys[0] = '\0';
+	for (int index = 0;; index++) {
+		if (sysroot_read(source->root, text, sizeof(text), RDMA_PORT "/pkeys/%d", port->nic,
+				 (long long)port->number, index) < 0) {
+			port->pkeys_read =
+				index && errno == ENOENT ? fact_of(true) : attribute_failure();
+			return;
+		}
+
+		const long pkey = strtol(text, NULL, 16) & 0xffff;
+		const bool is_gap = !(pkey & ~PKEY_FULL_MEMBER);
+
+		if (!is_gap &&
+		    !TEXT_APPEND(port->pkeys, "%s0x%04lx", port->pkeys[0] ? " " : "", pkey)) {
+			port->pkeys_read = fact_unreadable();
+			return;
+		}
+		if (is_gap && !port_lacking_pkey(port, wanted)) {
+			port->pkeys_read = fact_of(true);
+			return;
+		}
+	}
+}
+
 /* Every link comes before any counter, so that a counter which hangs hides no link. */
 static void read_ports(const struct reader *reader)
 {
@@ -111,6 +145,10 @@ static void read_ports(const struct reader *reader)
 			continue;
 		if (source->depth != DEPTH_JOB)
 			family[i]->read_details(source->root, port);
+		if (source->depth == DEPTH_NODE && fact_is(port->state, PORT_ACTIVE) &&
+		    !fact_true(port->manages_switches) &&
+		    strcmp(port->link_layer, "InfiniBand") == 0)
+			read_pkeys(source, port);
 		/* Asking a port that manages switches fills the kernel's log with errors. */
 		if (fact_is(port->manages_switches, false))
 			read_counters(source, family[i], port);

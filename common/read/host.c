@@ -1,4 +1,5 @@
 #include <ctype.h>
+#include <dirent.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -83,18 +84,69 @@ static struct fact read_cpuless_memory(const struct sysroot *root)
 	return tallies_get(&sum, "");
 }
 
-void read_host_resources(const struct sysroot *root, struct host *host)
+/* A line like "SwapTotal:      8388604 kB". */
+static struct fact meminfo_kib(const char *meminfo, const char *key)
 {
-	char text[256];
+	const char *line = strstr(meminfo, key);
+
+	return line ? attribute_number(0, line + strcspn(line, "0123456789")) : fact_absent();
+}
+
+static void read_memory(const struct sysroot *root, struct host *host)
+{
+	char text[1024];
 	const int got = sysroot_read(root, text, sizeof(text), "proc/meminfo");
 	const char *total = text_after(text, "MemTotal:");
 
 	host->memory_kib = attribute_number(got, total ? total + strspn(total, " \t") : "");
+	host->swap_kib = meminfo_kib(text, "\nSwapTotal:");
+	host->free_memory_kib = meminfo_kib(text, "\nMemAvailable:");
+	if (fact_measured(host->free_memory_kib))
+		host->free_memory_kib.value += meminfo_kib(text, "\nSwapFree:").value;
+}
+
+/* "0.52 0.58 0.59 1/467 12345" */
+static void read_load(const struct sysroot *root, struct fact load[LOAD_AVERAGES])
+{
+	char text[128];
+	int64_t averages[LOAD_AVERAGES] = { 0 };
+	const char *at = text;
+
+	if (sysroot_read(root, text, sizeof(text), "proc/loadavg") < 0) {
+		load[0] = attribute_failure();
+		return;
+	}
+	for (size_t i = 0; at && i < LOAD_AVERAGES; i++)
+		at = text_leading_thousandths(at + strspn(at, " "), &averages[i]);
+	for (size_t i = 0; i < LOAD_AVERAGES; i++)
+		load[i] = at ? fact_of(averages[i]) : fact_unreadable();
+}
+
+void read_host_resources(const struct sysroot *root, struct host *host)
+{
+	read_memory(root, host);
+	read_load(root, host->load);
 	host->cpuless_memory_kib = read_cpuless_memory(root);
 	host->cpus = count_listed(root, "sys/devices/system/cpu/online");
 	host->smt = attribute_count(root, "sys/devices/system/cpu/smt/active");
 	host->numa_nodes = count_listed(root, NODES "/online");
+	host->cpu_numa_nodes = count_listed(root, NODES "/has_cpu");
 	host->numa_balancing = attribute_count(root, "proc/sys/kernel/numa_balancing");
+}
+
+struct fact find_process(const struct sysroot *root,
+			 bool (*is_last)(void *context, const char *pid), void *context)
+{
+	const int fd = sysroot_open_file(root, "proc");
+	DIR *processes = fd < 0 ? NULL : fdopendir(fd);
+	bool found = false;
+
+	if (!processes)
+		return fact_unreadable();
+	for (const struct dirent *entry; !found && (entry = readdir(processes));)
+		found = isdigit((unsigned char)*entry->d_name) && is_last(context, entry->d_name);
+	closedir(processes);
+	return fact_of(found);
 }
 
 bool sees_all_processes(const struct sysroot *root)

@@ -6,8 +6,13 @@
 /* The boot id, machine, uptime and taint, which cannot block. */
 void read_host(const struct sysroot *root, struct host *host);
 
-/* The processors and memory, which cannot either. */
+/* The processors, the memory and the load, which cannot either. */
 void read_host_resources(const struct sysroot *root, struct host *host);
+
+/* Go through the processes until `is_last` says so, and return whether it did. The list of
+ * processes never goes into a snapshot. */
+struct fact find_process(const struct sysroot *root,
+			 bool (*is_last)(void *context, const char *pid), void *context);
 
 /* Drivers give the host's pids, which a container or hidepid does not show. */
 bool sees_all_processes(const struct sysroot *root);
@@ -33,6 +38,10 @@ struct reader pci_links_reader(void);
 struct reader ethernet_reader(void);
 struct reader edac_reader(void);
 struct reader mount_reader(const char *path);
+
+/* The processes and modules that the config requires, and the clock. */
+struct reader running_reader(void);
+struct reader clock_reader(void);
 
 /* The disks and the chassis. `name` is a controller's, like "nvme0". */
 struct reader filesystems_reader(void);

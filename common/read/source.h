@@ -23,7 +23,7 @@ struct idle {
 	bool ports;
 	bool interfaces;
 	bool link_losses;
-	bool mounts;
+	bool required[REQUIREMENT_KINDS];
 	bool filesystems;
 	bool nvme;
 	bool ipmi;

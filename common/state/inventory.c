@@ -296,6 +296,29 @@ static void learn_host(struct inventory *inventory, const struct host *host)
 	}
 }
 
+static bool is_dropped_mount(const struct known_device *known, const struct facts *facts)
+{
+	bool dropped = known->device.kind == DEVICE_HOST && known->device.name[0] == '/';
+
+	LIST_EACH (mount, &facts->mounts)
+		dropped &= !mount->required || strcmp(mount->name, known->device.name) != 0;
+	return dropped;
+}
+
+static void learn_mounts(struct inventory *inventory, const struct facts *facts)
+{
+	LIST_REMOVE_IF(known, inventory, is_dropped_mount(known, facts));
+	LIST_EACH (mount, &facts->mounts) {
+		if (!mount->required || !fact_true(mount->mounted) ||
+		    fact_is(mount->answers, false))
+			continue;
+
+		struct known_device *known = learn(inventory, host_device(mount->name), false);
+
+		known->amount = fact_max(known->amount, fact_of(mount_has_option(mount, "rw")));
+	}
+}
+
 void inventory_learn(struct inventory *inventory, const struct facts *facts)
 {
 	LIST_EACH (gpu, &facts->gpus) {
@@ -326,6 +349,7 @@ void inventory_learn(struct inventory *inventory, const struct facts *facts)
 	LIST_REMOVE_IF(known, inventory, is_ignored_port(known, facts));
 	learn_interfaces(inventory, facts);
 	learn_host(inventory, &facts->host);
+	learn_mounts(inventory, facts);
 	LIST_EACH (link, &facts->links) {
 		struct known_device *known =
 			learn(inventory, facts_device(facts, link->kind, link->pci), true);

@@ -5,8 +5,8 @@
 #include "model/facts.h"
 
 struct known_device {
-	/* A GPU, a port or interface that has been up, the lower end of a PCIe link, or the host's
-	 * "cpu" or "memory". */
+	/* A GPU, a port or interface that has been up, the lower end of a PCIe link, the host's
+	 * "cpu" or "memory", or a required mount. */
 	struct device device;
 	bool link;
 	bool was_read;   /* a GPU's driver has answered for it */
@@ -19,7 +19,7 @@ struct known_device {
 	struct fact xgmi_links;
 	struct fact xgmi_peers;
 	struct fact mtu;
-	struct fact amount; /* CPUs, KiB of memory, or a bond's members that are up */
+	struct fact amount; /* CPUs, KiB, a bond's members that are up, or 1 for a writable mount */
 	struct fact smt;    /* as it was when the CPUs were counted */
 	struct fact rate_mbps;
 	struct fact width;

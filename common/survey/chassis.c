@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "read/attribute.h"
 #include "read/bmc.h"
 #include "read/readers.h"
 
@@ -13,8 +14,12 @@
 static void add_nvme_readers(struct readers *readers, const struct source *source)
 {
 	struct file_names names = { 0 };
+	struct fact *listed = &source->facts->disks.controllers_listed;
 
-	sysroot_list(source->root, &names, "sys/class/nvme");
+	*listed = attribute_list(source->root, &names, "sys/class/nvme");
+	/* The class comes with the driver, and so may be missing when the last drive is. */
+	if (listed->state == FACT_ABSENT && source_has_driver_facts(source))
+		*listed = fact_of(true);
 	LIST_EACH (name, &names)
 		if (disks_add_nvme(&source->facts->disks, name->text))
 			*LIST_APPEND(readers) = nvme_reader(name->text);

@@ -8,6 +8,7 @@
 #include "nic/nic.h"
 #include "read/readers.h"
 #include "survey/earlier_reading.h"
+#include "survey/site_requirements.h"
 #include "survey/tool_plan.h"
 
 /* The rest of a reading's time is for the tools and readers that it turns out to need. */
@@ -46,40 +47,16 @@ static void add_port_reader(struct readers *readers, struct facts *facts)
 		*LIST_APPEND(readers) = nic_ports_reader();
 }
 
-static void add_mount(struct readers *readers, struct facts *facts, const char *path, bool required)
-{
-	const size_t before = facts->mounts.count;
-	struct mount *mount = facts_add_mount(facts, path);
-
-	if (mount && facts->mounts.count > before) {
-		mount->required = required;
-		*LIST_APPEND(readers) = mount_reader(path);
-	}
-}
-
-void condition_read_mounts(const struct source *source, struct deadline deadline)
-{
-	static const char *const usual[] = { "/", "/tmp", "/var" };
-	struct readers readers = { 0 };
-
-	source->facts->mounts.count = 0;
-	LIST_EACH (required, &source->config->required[REQUIRE_MOUNT])
-		if (!source->idle.mounts)
-			add_mount(&readers, source->facts, required->name, true);
-	for (size_t i = 0; source_is_machine(source) && i < ARRAY_SIZE(usual); i++)
-		add_mount(&readers, source->facts, usual[i], false);
-	readers_run(&readers, source,
-		    deadline_within(deadline, source->config->mount_deadline_s * 1000));
-}
-
 static void add_host_readers(struct readers *readers, const struct source *source,
 			     const struct selection *again)
 {
 	struct facts *facts = source->facts;
 
 	read_host_resources(source->root, &facts->host);
-	if (!again)
+	if (!again) {
 		*LIST_APPEND(readers) = edac_reader();
+		requirements_add_readers(readers, source);
+	}
 	if (!source->idle.interfaces && (!again || again->interfaces)) {
 		facts->interfaces.count = 0;
 		*LIST_APPEND(readers) = ethernet_reader();

@@ -17,6 +17,3 @@ struct selection {
  */
 int64_t condition_read(const struct source *source, const struct selection *again,
 		       const char *const *asked, struct deadline deadline, struct deadline latest);
-
-/* Apart from the rest, so that a hung device cannot make a mount look dead for want of time. */
-void condition_read_mounts(const struct source *source, struct deadline deadline);

@@ -14,6 +14,7 @@
 #include "survey/grace.h"
 #include "survey/log_devices.h"
 #include "survey/scope.h"
+#include "survey/site_requirements.h"
 #include "survey/tool_plan.h"
 
 #define CONFIRM_AFTER_MS 1000
@@ -27,6 +28,7 @@
 #define MAPPING_PERCENT 40
 #define MOUNTS_PERCENT 30
 #define CHASSIS_PERCENT 30
+#define SERVICES_PERCENT 30
 #define FIRST_READING_PERCENT 75
 #define SECOND_READING_PERCENT 75
 
@@ -87,7 +89,7 @@ static void confirm(struct survey *survey, const struct setup *setup, const stru
 		return;
 	deadline_sleep_until(deadline_within(deadline_share(deadline, 50), CONFIRM_AFTER_MS));
 	if (again.mounts)
-		condition_read_mounts(source, deadline_share(deadline, 50));
+		requirements_read_paths(source, deadline_share(deadline, 50));
 	condition_read(source, &again, NULL, deadline, latest);
 }
 
@@ -146,11 +148,12 @@ static void stand_back(struct survey *survey, struct source *source)
 				      .ports = checks_idle(config, paused, "ib.*"),
 				      .interfaces = checks_idle(config, paused, "eth.*"),
 				      .link_losses = checks_idle(config, paused, "eth.flaps"),
-				      .mounts = checks_idle(config, paused, "host.mounts"),
 				      .filesystems = checks_idle(config, paused, "host.filesystem"),
 				      .nvme = checks_idle(config, paused, "host.nvme*"),
 				      .ipmi = checks_idle(config, paused, "host.ipmi"),
 				      .scripts = checks_idle(config, paused, "site.script") };
+	for (size_t i = 0; i < REQUIREMENT_KINDS; i++)
+		source->idle.required[i] = check_is_idle(config, paused, requirement_keys[i]);
 }
 
 static void put_idle_out_of_scope(const struct source *source)
@@ -171,7 +174,7 @@ static void read_devices(struct survey *survey, const struct setup *setup,
 
 	if (survey->thorough) {
 		chassis_start(&chassis, source, deadline_share(deadline, CHASSIS_PERCENT));
-		condition_read_mounts(source, deadline_share(deadline, MOUNTS_PERCENT));
+		requirements_read_paths(source, deadline_share(deadline, MOUNTS_PERCENT));
 	}
 
 	int64_t starting_ms =
@@ -199,8 +202,10 @@ static void read_devices(struct survey *survey, const struct setup *setup,
 				  &survey->gres_trouble);
 	if (request->with_cuda_ordinals)
 		read_cuda_ordinals(source, deadline);
-	if (survey->thorough)
+	if (survey->thorough) {
+		requirements_read_services(source, deadline_share(deadline, SERVICES_PERCENT));
 		plan_read_extras(source, request->may_write_cache, deadline);
+	}
 	if (source->root->mirror)
 		plan_save_the_rest(source, deadline_in(COLLECT_TOOLS_MS));
 }

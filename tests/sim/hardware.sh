@@ -102,6 +102,7 @@ plug_nic() {
 		link_layer=InfiniBand
 	put "$port/counters" symbol_error=3 link_downed=1 link_error_recovery=0 port_rcv_errors=14 \
 		local_link_integrity_errors=0 excessive_buffer_overrun_errors=0 port_xmit_wait=1000
+	put "$port/pkeys" 0=0xffff 1=0x0000 2=0x0000 3=0x0000
 	put "$port/hw_counters" local_ack_timeout_err=131 np_cnp_sent=5000
 	put "$port/../.." "node_guid=5eed:0000:0000:000$rail" fw_ver=28.40.1000 board_id=SIM_01
 	printf '\x82\x03\x00NIC\x90\x10\x00PN\x02X7SN\x08MT00000%s\x78' "$rail" >"$devices/$nic/vpd"
@@ -132,7 +133,7 @@ add_bystanders() {
 create_cpus() {
 	local system=$node/sys/devices/system cpu package
 	put "$system/cpu" online=0-3 possible=0-3
-	put "$system/node" online=0-1
+	put "$system/node" online=0-1 has_cpu=0-1
 	for cpu in 0 1 2 3; do
 		package=$((cpu / 2))
 		put "$system/cpu/cpu$cpu/topology" "physical_package_id=$package" "core_id=$cpu" \

@@ -185,6 +185,12 @@ unsigned int nvmlDeviceGetMinorNumber(nv_device gpu, unsigned int *minor)
 	return answer(gpu, "minor", 0, minor);
 }
 
+unsigned int nvmlDeviceGetEccMode(nv_device gpu, unsigned int *current, unsigned int *pending)
+{
+	*pending = 1;
+	return answer(gpu, "ecc_mode", 1, current);
+}
+
 unsigned int nvmlDeviceGetMigMode(nv_device gpu, unsigned int *current, unsigned int *pending)
 {
 	*pending = 0;
@@ -377,7 +383,7 @@ unsigned int nvmlDeviceGetMarginTemperature(nv_device gpu, nv_margin *margin)
 	return result;
 }
 
-/* These three are asked only of a GPU under load, and answer as for one. */
+/* These two are asked only of a GPU under load, and answer as for one. */
 unsigned int nvmlDeviceGetClockInfo(nv_device gpu, unsigned int clock, unsigned int *mhz)
 {
 	return clock == NV_CLOCK_SM ? answer(gpu, "sm_clock", 1980, mhz) : NV_ERROR_NOT_SUPPORTED;

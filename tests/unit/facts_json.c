@@ -6,7 +6,7 @@
 // clang-format off
 #define SENT_LISTS(X) \
 	X(gpus) X(ports) X(ignored_ports) X(adapters) X(interfaces) X(cables) X(hops) X(links) \
-	X(dimms) X(mounts) X(details) X(holders) X(events) X(notes)
+	X(dimms) X(mounts) X(lookups) X(details) X(holders) X(events) X(notes)
 // clang-format on
 
 TEST(every_list_of_the_facts_arrives)

@@ -13,7 +13,7 @@
 
 static const char *read_page(const char *name)
 {
-	static char text[32768];
+	static char text[131072];
 	char path[PATH_MAX];
 
 	TEXT_FORMAT(path, "%s/docs/%s", getenv("SRCDIR"), name);

@@ -205,6 +205,31 @@ static void read_metrics(const struct card *card, struct facts *part)
 			   bytes[2], bytes[3]);
 }
 
+static struct fact if_valid(struct fact fact, int64_t most)
+{
+	return fact_true(fact) && fact.value <= most ? fact : fact_absent();
+}
+
+static struct fact read_sensor(const struct card *card, const char *monitor, const char *name)
+{
+	char file[NAME_MAX * 2];
+
+	TEXT_FORMAT(file, "hwmon/%s/%s", monitor, name);
+	return read_count(card, file);
+}
+
+static struct fact read_power_limit(const struct card *card)
+{
+	struct file_names monitors = { 0 };
+	struct fact microwatts = fact_absent();
+
+	sysroot_list(card->root, &monitors, PCI_DEVICE "/hwmon", card->address.text);
+	if (monitors.count)
+		microwatts = read_sensor(card, monitors.items[0].text, "power1_cap");
+	LIST_FREE(&monitors);
+	return scaled(if_valid(scaled(microwatts, 1000), MOST_MILLIWATTS), 1000);
+}
+
 void amdgpu_read(const struct source *source, const struct gpu *known, struct gpu *gpu,
 		 struct facts *part)
 {
@@ -226,6 +251,8 @@ void amdgpu_read(const struct source *source, const struct gpu *known, struct gp
 			    read_count(&card, "pcie_replay_count"));
 		health->utilization = read_count(&card, "gpu_busy_percent");
 		health->memory_utilization = read_count(&card, "mem_busy_percent");
+		if (source->depth != DEPTH_JOB)
+			health->power_limit_w = read_power_limit(&card);
 		gpu->narrows_when_idle = has_levels_of_several_widths(&card);
 	} else {
 		gpu->narrows_when_idle = true;
@@ -238,19 +265,6 @@ void amdgpu_read(const struct source *source, const struct gpu *known, struct gp
 		health->ended_processes = count_ended_processes(source->root, &health->processes);
 	if (fact_true(known->bound) || health->counters.count)
 		health->access = fact_of(ACCESS_OK);
-}
-
-static struct fact if_valid(struct fact fact, int64_t most)
-{
-	return fact_true(fact) && fact.value <= most ? fact : fact_absent();
-}
-
-static struct fact read_sensor(const struct card *card, const char *monitor, const char *name)
-{
-	char file[NAME_MAX * 2];
-
-	TEXT_FORMAT(file, "hwmon/%s/%s", monitor, name);
-	return read_count(card, file);
 }
 
 /* In hertz and microwatts. MI300 has only the present power, and MI200 and most Radeons only an

@@ -211,6 +211,7 @@ typedef struct {
 	X(nvmlDeviceGetMPSComputeRunningProcesses_v2, nv_device, unsigned int *, nv_process *)  \
 	X(nvmlDeviceGetNvLinkErrorCounter, nv_device, unsigned int, unsigned int,               \
 	  unsigned long long *)                                                                 \
+	X(nvmlDeviceGetEccMode, nv_device, unsigned int *, unsigned int *)                      \
 	X(nvmlDeviceGetMigMode, nv_device, unsigned int *, unsigned int *)                      \
 	X(nvmlDeviceGetFieldValues, nv_device, int, nv_field *)                                 \
 	X(nvmlDeviceGetTotalEccErrors, nv_device, unsigned int, unsigned int,                   \

@@ -1,6 +1,5 @@
 /* The daemons that NVLink needs. They are looked for among the processes, as a container or an
  * admin may have started them in place of systemd. */
-#include <dirent.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,6 +7,7 @@
 #include "accel/nvidia/readers.h"
 #include "base/text.h"
 #include "read/process.h"
+#include "read/readers.h"
 
 /* As the kernel cuts them. */
 #define FABRIC_MANAGER "nv-fabricmanage"
@@ -16,18 +16,24 @@
 #define IMEX_NODES "etc/nvidia-imex/nodes_config.cfg"
 #define IMEX_ENABLED "etc/systemd/system/multi-user.target.wants/nvidia-imex.service"
 
+struct daemon {
+	const struct sysroot *root;
+	const char *name;
+};
+
 /* A user can give a program any name. Nothing here goes into a snapshot. */
-static bool is_daemon(const struct sysroot *root, const char *pid, const char *name)
+static bool is_daemon(void *context, const char *pid)
 {
+	const struct daemon *daemon = context;
 	char own[32] = "";
 	struct stat status;
-	const int fd = sysroot_open_file(root, "proc/%s/comm", pid);
+	const int fd = sysroot_open_file(daemon->root, "proc/%s/comm", pid);
 
 	if (fd < 0)
 		return false;
 
 	const bool found = read(fd, own, sizeof(own) - 1) > 0 &&
-			   strcmp(text_trim(own), name) == 0 && fstat(fd, &status) == 0 &&
+			   strcmp(text_trim(own), daemon->name) == 0 && fstat(fd, &status) == 0 &&
 			   (status.st_uid < FIRST_USER || status.st_uid == geteuid());
 
 	close(fd);
@@ -36,17 +42,7 @@ static bool is_daemon(const struct sysroot *root, const char *pid, const char *n
 
 static struct fact daemon_runs(const struct sysroot *root, const char *name)
 {
-	const int fd = sysroot_open_file(root, "proc");
-	DIR *processes = fd < 0 ? NULL : fdopendir(fd);
-	bool found = false;
-
-	if (!processes)
-		return fact_unreadable();
-	for (const struct dirent *entry; !found && (entry = readdir(processes));)
-		found = *entry->d_name > '0' && *entry->d_name <= '9' &&
-			is_daemon(root, entry->d_name, name);
-	closedir(processes);
-	return fact_of(found);
+	return find_process(root, is_daemon, &(struct daemon){ root, name });
 }
 
 /* A rack's switches have their manager in the switch trays. Those of an HGX B200 are not on the

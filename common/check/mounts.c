@@ -1,0 +1,253 @@
+/* The mounts and files that the config requires, and the space that is left. */
+#include <string.h>
+
+#include "base/size.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "check/judge.h"
+
+static const struct mount *find_path(const struct judge *judge, const char *path)
+{
+	LIST_EACH (mount, &judge->evidence->facts->mounts)
+		if (strcmp(mount->name, path) == 0)
+			return mount;
+	return NULL;
+}
+
+/* Each adds a finding if the path falls short of one line of the config. It returns whether there
+ * was anything to judge. */
+typedef bool path_judge(const struct judge *judge, const struct mount *mount,
+			const struct requirement *required);
+
+/* A path gets one verdict, that of the first line which it does not meet. */
+static void judge_paths(const struct judge *judge, enum requirement_kind kind,
+			path_judge *judge_line)
+{
+	const struct requirements *all = &judge->evidence->config->required[kind];
+
+	LIST_EACH (first, all) {
+		const struct mount *mount = find_path(judge, first->name);
+		const struct judge part = judge_for_part(judge, first->name);
+		const size_t before = judge->findings->count;
+		bool judged = false;
+
+		if (!mount || !requirement_is_first(all, first))
+			continue;
+		LIST_EACH (required, all)
+			if (strcmp(required->name, first->name) == 0 &&
+			    judge->findings->count == before)
+				judged |= judge_line(&part, mount, required);
+		if (judged && judge->findings->count == before)
+			judge_pass(&part);
+	}
+	if (judge->evidence->thorough)
+		judge_pass_vanished(judge);
+}
+
+/* Jobs fail on a node that has lost a mount, so the limit must not keep it in service. One that it
+ * never had may be a mistake in the config, and stays degraded. */
+static void weigh_loss(const struct judge *judge, struct finding *failure)
+{
+	const struct config *config = judge->evidence->config;
+	const struct fault *open = faults_find(&judge->evidence->earlier->faults, failure);
+	const struct fact mode =
+		config_for_name(&config->check_modes, judge->check->name, fact_absent());
+
+	if (open && !fact_is(mode, CHECK_FAIL) &&
+	    (!open->sightings || open->sightings + 1 >= config->degraded_runs))
+		failure->severity = SEVERITY_BROKEN;
+}
+
+static bool is_required_read_only(const struct judge *judge, const struct mount *mount)
+{
+	LIST_EACH (required, &judge->evidence->config->required[REQUIRE_MOUNT])
+		if (strcmp(required->name, mount->name) == 0 &&
+		    text_has_word(required->options, " ", "ro"))
+			return true;
+	return false;
+}
+
+static bool judge_loss(const struct judge *judge, const struct mount *mount)
+{
+	const struct known_device *known =
+		inventory_find(&judge->evidence->earlier->inventory, &judge->device);
+	struct finding *failure = NULL;
+
+	if (fact_is(mount->mounted, false))
+		failure = judge_fail(judge, "is not mounted");
+	else if (fact_is(mount->answers, false))
+		failure = judge_fail(judge, "does not answer: %s", mount->trouble);
+	else if (known && fact_true(known->amount) && mount_has_option(mount, "ro") &&
+		 !is_required_read_only(judge, mount))
+		failure = judge_fail(judge, "has become read-only");
+	if (failure && known)
+		weigh_loss(judge, failure);
+	return failure != NULL;
+}
+
+static bool matches_an_option(const struct mount *mount, const char *pattern)
+{
+	struct words options = { 0 };
+	bool found = false;
+
+	words_split(&options, mount->options, ",");
+	LIST_EACH (option, &options)
+		found |= requirement_matches(pattern, *option);
+	words_free(&options);
+	return found;
+}
+
+static void judge_options(const struct judge *judge, const struct mount *mount, const char *wanted)
+{
+	struct words patterns = { 0 };
+	const char *lacking = NULL;
+
+	words_split(&patterns, wanted, " ");
+	LIST_EACH (pattern, &patterns)
+		if (!lacking && !matches_an_option(mount, *pattern))
+			lacking = *pattern;
+	if (lacking && strcmp(lacking, "rw") == 0)
+		judge_fail(judge, "is read-only, expected writable");
+	else if (lacking && strcmp(lacking, "ro") == 0)
+		judge_fail(judge, "is writable, expected read-only");
+	else if (lacking && mount->entry_cut)
+		judge_unknown(judge, "has options too long to compare");
+	else if (lacking)
+		judge_fail(judge, "lacks the mount option %s", lacking);
+	words_free(&patterns);
+}
+
+static bool judge_mount(const struct judge *judge, const struct mount *mount,
+			const struct requirement *required)
+{
+	if (judge_loss(judge, mount))
+		return true;
+	if (!judge_has(judge, mount->mounted, "the list of mounts"))
+		return false;
+	/* A snapshot of an earlier release says only that it was mounted. */
+	if (!mount->type[0])
+		return true;
+	if (required->type[0] && !requirement_matches(required->type, mount->type))
+		judge_fail(judge, "is of type %s, expected %s", mount->type, required->type);
+	else if (!required->source[0] || requirement_matches(required->source, mount->source))
+		judge_options(judge, mount, required->options);
+	else if (mount->entry_cut)
+		judge_unknown(judge, "has a source too long to compare");
+	else
+		judge_fail(judge, "is mounted from %.80s, expected %s", mount->source,
+			   required->source);
+	return true;
+}
+
+void check_host_mounts(const struct judge *judge)
+{
+	judge_paths(judge, REQUIRE_MOUNT, judge_mount);
+}
+
+static bool judge_file(const struct judge *judge, const struct mount *file,
+		       const struct requirement *required)
+{
+	const int64_t lacking = required->traits & ~file->traits;
+
+	if (fact_is(file->answers, false))
+		judge_fail(judge, "does not answer: %s", file->trouble);
+	else if (file->exists.state == FACT_UNREADABLE)
+		judge_unknown(judge, "cannot be examined: %s", file->trouble);
+	else if (fact_is(file->exists, false))
+		judge_fail(judge, "does not exist");
+	else if (fact_true(file->exists) && lacking)
+		judge_fail(judge, "%s",
+			   file_trait_words[__builtin_ctzll((uint64_t)lacking)].lacking);
+	return fact_measured(file->exists);
+}
+
+void check_host_files(const struct judge *judge)
+{
+	judge_paths(judge, REQUIRE_FILE, judge_file);
+}
+
+static int64_t least_of(struct portion least, struct fact whole)
+{
+	return least.percent ? (int64_t)((double)whole.value / 100 * (double)least.amount)
+			     : least.amount;
+}
+
+/* Whether a path is there and answers is for host.mounts and host.files to say. */
+static bool has_figure(const struct judge *judge, const struct mount *mount, struct fact figure)
+{
+	if (fact_is(mount->exists, false))
+		judge_warn(judge, "does not exist, so its limit is not checked");
+	else if (!fact_true(figure) && mount->trouble[0])
+		judge_unknown(judge, "cannot be measured: %s", mount->trouble);
+	return fact_true(figure);
+}
+
+static bool judge_space(const struct judge *judge, const struct mount *mount,
+			const struct requirement *required)
+{
+	const int64_t least_kib = least_of(required->least, mount->size_kib);
+
+	if (!has_figure(judge, mount, mount->size_kib))
+		return false;
+	if (mount->free_kib.value < least_kib)
+		judge_fail(judge, "has %s free, expected at least %s",
+			   size_format(mount->free_kib.value * KIB).text,
+			   size_format(least_kib * KIB).text);
+	return true;
+}
+
+void check_host_space(const struct judge *judge)
+{
+	judge_paths(judge, REQUIRE_SPACE, judge_space);
+}
+
+static bool judge_inodes(const struct judge *judge, const struct mount *mount,
+			 const struct requirement *required)
+{
+	const int64_t least = least_of(required->least, mount->inodes);
+
+	if (!has_figure(judge, mount, mount->inodes))
+		return false;
+	if (mount->free_inodes.value < least)
+		judge_fail(judge, "has %lld inodes free, expected at least %lld",
+			   (long long)mount->free_inodes.value, (long long)least);
+	return true;
+}
+
+void check_host_inodes(const struct judge *judge)
+{
+	judge_paths(judge, REQUIRE_INODES, judge_inodes);
+}
+
+static bool has_own_limit(const struct config *config, enum requirement_kind kind, const char *path)
+{
+	LIST_EACH (required, &config->required[kind])
+		if (strcmp(required->name, path) == 0)
+			return true;
+	return false;
+}
+
+/* Never a failure: any user can fill a disk. */
+void check_host_free_space(const struct judge *judge)
+{
+	const struct config *config = judge->evidence->config;
+
+	LIST_EACH (mount, &judge->evidence->facts->mounts) {
+		const struct judge part = judge_for_part(judge, mount->name);
+
+		if (!fact_true(mount->size_kib) || fact_is(mount->mounted, false))
+			continue;
+		if (mount->free_kib.value < least_of(config->free_space, mount->size_kib) &&
+		    !has_own_limit(config, REQUIRE_SPACE, mount->name))
+			judge_warn(&part, "has %.1f of %.1f GiB free",
+				   size_kib_in_gib(mount->free_kib.value),
+				   size_kib_in_gib(mount->size_kib.value));
+		else if (fact_is(mount->free_inodes, 0) &&
+			 !has_own_limit(config, REQUIRE_INODES, mount->name))
+			judge_warn(&part, "has no inodes free");
+		else
+			judge_pass(&part);
+	}
+	if (judge->evidence->thorough)
+		judge_pass_vanished(judge);
+}
