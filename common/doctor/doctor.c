@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/trust.h"
-#include "doctor/exam.h"
+#include "doctor/context.h"
 
 #define SLURM_MS 30000
 
@@ -30,7 +30,7 @@ void advise_fix(struct advice *advice, const char *format, ...)
 	va_end(args);
 }
 
-bool exam_trusts(struct advice_list *list, const char *check, const char *path)
+bool doctor_trusts(struct advice_list *list, const char *check, const char *path)
 {
 	char culprit[PATH_MAX];
 	struct error err;
@@ -47,69 +47,72 @@ bool exam_trusts(struct advice_list *list, const char *check, const char *path)
 	return false;
 }
 
-const char *exam_setting(const struct exam *exam, const char *key)
+const char *doctor_setting(const struct doctor_context *doctor, const char *key)
 {
-	const char *value = json_string_value(json_object_get(exam->settings, key));
+	const char *value = json_string_value(json_object_get(doctor->settings, key));
 
 	return value ? value : "";
 }
 
 /* Returns whether the controller answers. */
-static bool examine_controller(struct exam *exam)
+static bool check_controller(struct doctor_context *doctor)
 {
 	struct slurm_node node;
 	struct error err;
 
-	if (!slurm_conf_path(exam->slurm.config))
+	if (!slurm_conf_path(doctor->slurm.config))
 		error_set(&err, "slurm.conf was not found");
-	if (!slurm_conf_path(exam->slurm.config) ||
-	    slurm_read_settings(&exam->slurm, exam->settings, &err) < 0) {
-		advise_fix(advise(exam->advice, "doctor.slurm", STATUS_UNKNOWN,
+	if (!slurm_conf_path(doctor->slurm.config) ||
+	    slurm_read_settings(&doctor->slurm, doctor->settings, &err) < 0) {
+		advise_fix(advise(doctor->advice, "doctor.slurm", STATUS_UNKNOWN,
 				  "cannot read Slurm's settings: %s", err.text),
 			   "start slurmctld, or in gpu-nhc.conf: slurm_conf = FILE, catalog.path = "
 			   "FOLDER_OF_SCONTROL");
 		return false;
 	}
-	if (slurm_read_node(&exam->slurm, &node, &err) < 0)
-		advise_fix(advise(exam->advice, "doctor.slurm", STATUS_FAIL, "%s", err.text),
-			   "run doctor on a compute node, with --node NAME if Slurm calls it "
-			   "otherwise");
+	if (slurm_read_node(&doctor->slurm, &node, &err) < 0)
+		advise_fix(advise(doctor->advice, "doctor.slurm", STATUS_FAIL, "%s", err.text),
+			   "run doctor on a compute node; add --node NAME if its NodeName is not "
+			   "its host name");
 	else
-		advise(exam->advice, "doctor.slurm", STATUS_OK,
-		       "the controller answers, and knows %s", exam->slurm.config->node);
+		advise(doctor->advice, "doctor.slurm", STATUS_OK,
+		       "the controller answers, and knows %s", doctor->slurm.config->node);
 	return true;
 }
 
-void doctor_examine(const struct setup *setup, struct advice_list *advice)
+void doctor_check_installation(const struct setup *setup, struct advice_list *advice)
 {
-	struct exam exam = { .setup = setup,
-			     .slurm = { &setup->catalog, &setup->config, deadline_in(SLURM_MS) },
-			     .settings = must_allocate(json_object()),
-			     .advice = advice };
+	struct doctor_context doctor = { .setup = setup,
+					 .slurm = { &setup->catalog, &setup->config,
+						    deadline_in(SLURM_MS) },
+					 .settings = must_allocate(json_object()),
+					 .advice = advice };
 
-	if (examine_controller(&exam)) {
-		examine_plugin(&exam);
-		examine_health_program(&exam);
-		examine_prolog_settings(&exam);
-		examine_requeue(&exam);
-		examine_reboot(&exam);
+	if (check_controller(&doctor)) {
+		doctor_check_plugin(&doctor);
+		doctor_check_health_program(&doctor);
+		doctor_check_prolog_settings(&doctor);
+		doctor_check_requeue(&doctor);
+		doctor_check_reboot(&doctor);
 	}
-	examine_config(&exam);
-	examine_state_dir(&exam);
-	examine_gres(&exam);
-	examine_sweep(&exam);
-	json_decref(exam.settings);
+	doctor_check_config(&doctor);
+	doctor_check_state_dir(&doctor);
+	doctor_check_gres(&doctor);
+	doctor_check_sweep(&doctor);
+	json_decref(doctor.settings);
 }
 
-void doctor_explain_trouble(const struct config_overrides *overrides, const struct error *trouble,
-			    struct advice_list *advice)
+void doctor_report_bad_config(const struct config_overrides *overrides, const struct error *trouble,
+			      struct advice_list *advice)
 {
 	const char *file = overrides->file ? overrides->file : config_default_file();
 	struct error err;
 
 	if ((trust_path(file, &err) < 0 && err.code != ENOENT) &&
-	    !exam_trusts(advice, "doctor.config", file))
+	    !doctor_trusts(advice, "doctor.config", file))
 		return;
-	advise_fix(advise(advice, "doctor.config", STATUS_FAIL, "%s", trouble->text),
-		   "correct that; until then nothing is checked");
+	advise_fix(
+		advise(advice, "doctor.config", STATUS_FAIL, "%s", trouble->text),
+		"correct it ('gpu-nhc config check' lists every error); until then the node uses "
+		"its last good config, if it has one");
 }

@@ -3,9 +3,17 @@
 
 #include "survey/setup.h"
 
+/* The others have the status `ok`, as they call for nothing, but are never shown as passes. */
+enum advice_kind {
+	ADVICE_VERDICT,
+	ADVICE_SKIPPED, /* a test that is off or cannot run, and that the config does not ask for */
+	ADVICE_NOTE,
+};
+
 struct advice {
 	const char *check; /* like "doctor.plugin" */
 	enum status status;
+	enum advice_kind kind;
 	struct note message;
 	struct note fix; /* the line to add or the command to run; empty for a pass */
 };
@@ -15,8 +23,8 @@ struct advice_list {
 };
 
 /* Changes nothing. */
-void doctor_examine(const struct setup *setup, struct advice_list *advice);
+void doctor_check_installation(const struct setup *setup, struct advice_list *advice);
 
 /* For a setup that could not be made, for this reason. */
-void doctor_explain_trouble(const struct config_overrides *overrides, const struct error *trouble,
-			    struct advice_list *advice);
+void doctor_report_bad_config(const struct config_overrides *overrides, const struct error *trouble,
+			      struct advice_list *advice);

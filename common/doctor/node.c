@@ -7,7 +7,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "doctor/exam.h"
+#include "doctor/context.h"
 #include "state/job_store.h"
 #include "state/store.h"
 #include "survey/gres_order.h"
@@ -33,58 +33,61 @@ static bool is_known(const struct config_use *use)
 	return use->user && use->file[0];
 }
 
-static void examine_config_uses(const struct exam *exam)
+static void check_config_uses(const struct doctor_context *doctor)
 {
-	const struct config_use *hooks = &exam->hooks;
-	const struct config_use *health = &exam->health;
+	const struct config_use *hooks = &doctor->hooks;
+	const struct config_use *health = &doctor->health;
 	const struct config_use *any = is_known(health) ? health : hooks;
 
 	if (is_known(hooks) && is_known(health) && !same_file(hooks->file, health->file))
-		advise_fix(advise(exam->advice, CONFIG, STATUS_FAIL, "%s reads %s, but %s reads %s",
-				  hooks->user, hooks->file, health->user, health->file),
+		advise_fix(advise(doctor->advice, CONFIG, STATUS_FAIL,
+				  "%s reads %s, but %s reads %s", hooks->user, hooks->file,
+				  health->user, health->file),
 			   "in plugstack.conf, after the plugin's path: config=%s", health->file);
-	else if (is_known(any) && !same_file(any->file, exam->setup->config.file))
-		advise_fix(advise(exam->advice, CONFIG, STATUS_WARN,
+	else if (is_known(any) && !same_file(any->file, doctor->setup->config.file))
+		advise_fix(advise(doctor->advice, CONFIG, STATUS_WARN,
 				  "%s reads %s, which is not the config that this command read",
 				  any->user, any->file),
 			   "run: gpu-nhc doctor -c %s", any->file);
 }
 
-static void examine_command(const struct exam *exam, const char *key)
+static void check_command(const struct doctor_context *doctor, const char *prefix, const char *name,
+			  const char *command_line)
 {
-	const json_t *run = json_object_get(catalog_find(&exam->setup->catalog, key), "run");
-	const char *program = json_string_value(json_array_get(run, 0));
+	char program[PATH_MAX];
 
-	if (exam_trusts(exam->advice, CONFIG, program) && geteuid() == 0 &&
+	TEXT_FORMAT(program, "%.*s", (int)strcspn(command_line, " \t"), command_line);
+	if (doctor_trusts(doctor->advice, CONFIG, program) && geteuid() == 0 &&
 	    access(program, X_OK) < 0)
-		advise_fix(advise(exam->advice, CONFIG, STATUS_FAIL, "%s cannot be run", key),
+		advise_fix(advise(doctor->advice, CONFIG, STATUS_FAIL, "%s%s cannot be run", prefix,
+				  name),
 			   "run: chmod +x %s", program);
 }
 
-void examine_config(const struct exam *exam)
+void doctor_check_config(const struct doctor_context *doctor)
 {
-	const struct config *config = &exam->setup->config;
-	const size_t before = exam->advice->count;
-	struct file_name key;
+	const struct config *config = &doctor->setup->config;
+	const size_t before = doctor->advice->count;
 
 	LIST_EACH (file, &config->files)
-		exam_trusts(exam->advice, CONFIG, file->path);
-	examine_config_uses(exam);
-	LIST_EACH (script, &config->scripts) {
-		TEXT_FORMAT(key.text, SCRIPT_PREFIX "%s", script->name);
-		examine_command(exam, key.text);
-	}
+		doctor_trusts(doctor->advice, CONFIG, file->path);
+	check_config_uses(doctor);
+	LIST_EACH (script, &config->scripts)
+		check_command(doctor, SCRIPT_PREFIX, script->name, script->text);
+	LIST_EACH (script, &config->script_probes)
+		check_command(doctor, SCRIPT_PROBE_PREFIX, script->name, script->text);
 	if (config->notify_command[0])
-		examine_command(exam, NOTIFY_KEY);
-	if (exam->advice->count == before)
-		advise(exam->advice, CONFIG, STATUS_OK, "%s%s",
+		check_command(doctor, NOTIFY_KEY, "", config->notify_command);
+	if (doctor->advice->count == before)
+		advise(doctor->advice, CONFIG, STATUS_OK, "%s%s",
 		       config->files.count ? config->files.items[0].path
-					   : "there is none, so the defaults apply",
+					   : "there is no config file, so the defaults apply",
 		       config->files.count ? " is valid, and only root can change it" : "");
 	if (config->mode == MODE_OBSERVE)
-		advise_fix(advise(exam->advice, "doctor.mode", STATUS_WARN,
-				  "the mode is observe, so no node is drained and no job moved"),
-			   "when the trial is over, take 'mode = observe' out of the config");
+		advise_fix(
+			advise(doctor->advice, "doctor.mode", STATUS_WARN,
+			       "the mode is observe, so no node is drained and no job is requeued"),
+			"when you are ready to enforce, remove 'mode = observe' from the config");
 }
 
 /* The first run creates the directory, in whatever holds its nearest ancestor. */
@@ -131,16 +134,16 @@ static const char *why_unwritable(const char *path, const struct statfs *system)
 	return geteuid() == 0 && access(path, W_OK) < 0 ? strerror(errno) : NULL;
 }
 
-static void examine_state_file(const struct exam *exam, const char *folder)
+static void check_state_file(const struct doctor_context *doctor, const char *folder)
 {
 	struct state state;
 	struct error err;
 
 	if (store_read(folder, &state, &err) == 0)
-		advise(exam->advice, STATE_DIR, STATUS_OK,
-		       "%s can be written, and outlasts a reboot", folder);
+		advise(doctor->advice, STATE_DIR, STATUS_OK,
+		       "%s is writable, and survives a reboot", folder);
 	else
-		advise_fix(advise(exam->advice, STATE_DIR,
+		advise_fix(advise(doctor->advice, STATE_DIR,
 				  err.code == EBADMSG ? STATUS_WARN : STATUS_FAIL, "%s", err.text),
 			   err.code == ENOTSUP
 				   ? "install the later release again, or move %s/state.json away"
@@ -149,16 +152,16 @@ static void examine_state_file(const struct exam *exam, const char *folder)
 	state_free(&state);
 }
 
-void examine_state_dir(const struct exam *exam)
+void doctor_check_state_dir(const struct doctor_context *doctor)
 {
-	const struct config *config = &exam->setup->config;
+	const struct config *config = &doctor->setup->config;
 	const char *folder = config->state_dir;
 	struct statfs system = { 0 };
 	char path[PATH_MAX];
 	struct error err;
 
 	if (config_require_state_dir(config, &err) < 0) {
-		advise_fix(advise(exam->advice, STATE_DIR, STATUS_FAIL, "%s", err.text),
+		advise_fix(advise(doctor->advice, STATE_DIR, STATUS_FAIL, "%s", err.text),
 			   LOCAL_STATE_DIR);
 		return;
 	}
@@ -168,26 +171,29 @@ void examine_state_dir(const struct exam *exam)
 	const char *unwritable = why_unwritable(path, &system);
 
 	if (unwritable)
-		advise_fix(advise(exam->advice, STATE_DIR, STATUS_FAIL,
-				  "%s cannot be written (%s: %s), so no node would return", folder,
-				  path, unwritable),
+		advise_fix(advise(doctor->advice, STATE_DIR, STATUS_FAIL,
+				  "%s cannot be written (%s: %s), so a drained node would never be "
+				  "resumed",
+				  folder, path, unwritable),
 			   LOCAL_STATE_DIR);
-	else if (access(folder, F_OK) == 0 && !exam_trusts(exam->advice, STATE_DIR, folder))
+	else if (access(folder, F_OK) == 0 && !doctor_trusts(doctor->advice, STATE_DIR, folder))
 		return;
 	else if (is_shared(&system) && !strstr(folder, config->node))
-		advise_fix(advise(exam->advice, STATE_DIR, STATUS_FAIL,
+		advise_fix(advise(doctor->advice, STATE_DIR, STATUS_FAIL,
 				  "%s is on a network file system, so nodes may share one state",
 				  folder),
 			   "in gpu-nhc.conf: state_dir = %s/%%n", folder);
 	else if (is_volatile(path, &system))
-		advise_fix(advise(exam->advice, STATE_DIR, STATUS_WARN,
-				  "%s is volatile, so each boot forgets the inventory, offences "
-				  "and history",
-				  folder),
-			   "%s",
-			   LOCAL_STATE_DIR ", on a disk; or add what 'gpu-nhc baseline' prints");
+		advise_fix(
+			advise(doctor->advice, STATE_DIR, STATUS_WARN,
+			       "%s is temporary storage, so a reboot loses the node's inventory, "
+			       "offences and history",
+			       folder),
+			"%s",
+			LOCAL_STATE_DIR ", on a disk; on a diskless node, add the output of "
+					"'gpu-nhc baseline' to the config");
 	else
-		examine_state_file(exam, folder);
+		check_state_file(doctor, folder);
 }
 
 /* Only a hook sees what slurmd has detected, so the records of running jobs have the last word. */
@@ -206,8 +212,9 @@ static void recall_unknown_order(const char *state_dir, const char *boot_id, str
 static struct note gres_fix(const struct facts *facts, const char *trouble)
 {
 	struct note fix = {
-		"in gres.conf: AutoDetect=off, which makes the order that of File=; or mend what "
-		"'slurmd -G' reports, and leave the *_env Flags out; then restart slurmd"
+		"in gres.conf: AutoDetect=off, so that File= sets the order; or fix the errors "
+		"that "
+		"'slurmd -G' reports, and remove the *_env Flags; then restart slurmd"
 	};
 
 	if (!strstr(trouble, GRES_ORDER_UNKNOWN))
@@ -217,10 +224,10 @@ static struct note gres_fix(const struct facts *facts, const char *trouble)
 	return fix;
 }
 
-void examine_gres(const struct exam *exam)
+void doctor_check_gres(const struct doctor_context *doctor)
 {
 	static const char check[] = "doctor.gres";
-	const struct config *config = &exam->setup->config;
+	const struct config *config = &doctor->setup->config;
 	const struct survey_request request = { .devices_only = true,
 						.with_gres_indexes = true,
 						.deadline = deadline_in(config->hook_deadline_s *
@@ -230,18 +237,18 @@ void examine_gres(const struct exam *exam)
 	struct error ignored;
 
 	store_read(config->state_dir, &state, &ignored);
-	survey_read(&survey, exam->setup, &state, &request);
+	survey_read(&survey, doctor->setup, &state, &request);
 	if (!survey.gres_trouble.text[0])
 		recall_unknown_order(config->state_dir, survey.facts.host.boot_id,
 				     &survey.gres_trouble);
 	if (survey.gres_trouble.text[0])
-		advise_fix(advise(exam->advice, check, STATUS_WARN,
-				  "GRES indexes cannot be mapped, so one bad GPU stops every GPU "
-				  "job: %s",
+		advise_fix(advise(doctor->advice, check, STATUS_WARN,
+				  "GRES indexes cannot be mapped to GPUs, so one bad GPU keeps "
+				  "every GPU job off the node: %s",
 				  survey.gres_trouble.text),
 			   "%s", gres_fix(&survey.facts, survey.gres_trouble.text).text);
 	else if (survey.facts.gpus.count && slurm_conf_path(config))
-		advise(exam->advice, check, STATUS_OK, "GRES indexes can be mapped to GPUs");
+		advise(doctor->advice, check, STATUS_OK, "GRES indexes can be mapped to GPUs");
 	survey_free(&survey);
 	state_free(&state);
 }

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/lines.h"
 #include "config/program_names.h"
-#include "doctor/exam.h"
+#include "doctor/context.h"
 #include "install_paths.h"
 
 #define SEPARATORS " \t\"';"
@@ -48,7 +48,7 @@ static int search_line(void *context, char *line, size_t length, struct error *e
 	return 0;
 }
 
-bool exam_program_runs(const char *program, const char *name, struct config_use *use)
+bool doctor_program_runs(const char *program, const char *name, struct config_use *use)
 {
 	struct search search = { .name = name, .use = use };
 	struct error ignored;
@@ -66,74 +66,75 @@ bool exam_program_runs(const char *program, const char *name, struct config_use 
 	return search.found;
 }
 
-static void examine_health_schedule(const struct exam *exam)
+static void check_health_schedule(const struct doctor_context *doctor)
 {
-	const char *states = exam_setting(exam, "HealthCheckNodeState");
+	const char *states = doctor_setting(doctor, "HealthCheckNodeState");
 	int64_t interval = 0;
 
-	text_leading_integer(exam_setting(exam, "HealthCheckInterval"), &interval);
+	text_leading_integer(doctor_setting(doctor, "HealthCheckInterval"), &interval);
 	if (!interval)
-		advise_fix(advise(exam->advice, "doctor.health_interval", STATUS_FAIL,
+		advise_fix(advise(doctor->advice, "doctor.health_interval", STATUS_FAIL,
 				  "HealthCheckInterval is 0, so the health program never runs"),
 			   "in slurm.conf: HealthCheckInterval=300");
 	else if (!text_has_word(states, ",", "ANY") && !text_has_word(states, ",", "IDLE") &&
 		 states[0] && strcmp(states, "CYCLE") != 0)
-		advise_fix(advise(exam->advice, "doctor.health_interval", STATUS_FAIL,
-				  "HealthCheckNodeState=%s leaves drained nodes out, so they never "
-				  "return",
+		advise_fix(advise(doctor->advice, "doctor.health_interval", STATUS_FAIL,
+				  "HealthCheckNodeState=%s leaves drained nodes out, so they are "
+				  "never "
+				  "resumed",
 				  states),
 			   "in slurm.conf: HealthCheckNodeState=ANY,CYCLE");
 	else
-		advise(exam->advice, "doctor.health_interval", STATUS_OK,
+		advise(doctor->advice, "doctor.health_interval", STATUS_OK,
 		       "the health program runs every %lld s, on drained nodes too",
 		       (long long)interval);
 }
 
 /* Before 26.05 Slurm has no such setting, and allows a minute. Unset, it may be shown as 0. */
-static void examine_health_timeout(const struct exam *exam)
+static void check_health_timeout(const struct doctor_context *doctor)
 {
-	const int64_t needed = exam->setup->config.health_deadline_s + AFTER_DEADLINE_S;
+	const int64_t needed = doctor->setup->config.health_deadline_s + AFTER_DEADLINE_S;
 	int64_t seconds = 0;
 
-	if (text_leading_integer(exam_setting(exam, "HealthCheckTimeout"), &seconds) && seconds &&
-	    seconds < needed)
-		advise_fix(
-			advise(exam->advice, "doctor.health_timeout", STATUS_FAIL,
-			       "HealthCheckTimeout is %lld s, and a run that meets a hung device "
-			       "may take %lld s, so Slurm may kill it before it drains the node",
-			       (long long)seconds, (long long)needed),
-			"in slurm.conf: HealthCheckTimeout=60");
+	if (text_leading_integer(doctor_setting(doctor, "HealthCheckTimeout"), &seconds) &&
+	    seconds && seconds < needed)
+		advise_fix(advise(doctor->advice, "doctor.health_timeout", STATUS_FAIL,
+				  "HealthCheckTimeout is %lld s, and a run on a node with a hung "
+				  "device "
+				  "may take %lld s, so Slurm may kill it before it drains the node",
+				  (long long)seconds, (long long)needed),
+			   "in slurm.conf: HealthCheckTimeout=60");
 }
 
-void examine_health_program(struct exam *exam)
+void doctor_check_health_program(struct doctor_context *doctor)
 {
 	static const char check[] = "doctor.health_program";
 	static const char fix[] = "in slurm.conf: HealthCheckProgram=" BIN_DIR "/" HEALTHCHECK_FILE;
-	const char *program = exam_setting(exam, "HealthCheckProgram");
+	const char *program = doctor_setting(doctor, "HealthCheckProgram");
 
-	if (sysroot_has(&exam->setup->root,
+	if (sysroot_has(&doctor->setup->root,
 			"etc/systemd/system/timers.target.wants/gpu-nhc.timer")) {
-		advise(exam->advice, check, STATUS_OK, "gpu-nhc.timer is enabled");
+		advise(doctor->advice, check, STATUS_OK, "gpu-nhc.timer is enabled");
 		return;
 	}
 	if (!program[0]) {
-		advise_fix(advise(exam->advice, check, STATUS_FAIL,
-				  "HealthCheckProgram is unset, so no node is checked whole or "
-				  "returned"),
+		advise_fix(advise(doctor->advice, check, STATUS_FAIL,
+				  "HealthCheckProgram is unset, so there are no health runs, and "
+				  "drained nodes are never resumed"),
 			   "%s", fix);
 	} else if (access(program, X_OK) < 0) {
-		advise_fix(advise(exam->advice, check, STATUS_FAIL,
+		advise_fix(advise(doctor->advice, check, STATUS_FAIL,
 				  "HealthCheckProgram is %s, which cannot be run", program),
 			   "%s", fix);
-	} else if (!exam_program_runs(program, HEALTHCHECK_FILE, &exam->health)) {
-		advise_fix(advise(exam->advice, check, STATUS_FAIL,
+	} else if (!doctor_program_runs(program, HEALTHCHECK_FILE, &doctor->health)) {
+		advise_fix(advise(doctor->advice, check, STATUS_FAIL,
 				  "HealthCheckProgram is %s, which does not seem to call gpu-nhc",
 				  program),
 			   "%s", fix);
-	} else if (exam_trusts(exam->advice, check, program)) {
-		exam->health.user = "the health program";
-		advise(exam->advice, check, STATUS_OK, "HealthCheckProgram is %s", program);
+	} else if (doctor_trusts(doctor->advice, check, program)) {
+		doctor->health.user = "the health program";
+		advise(doctor->advice, check, STATUS_OK, "HealthCheckProgram is %s", program);
 	}
-	examine_health_schedule(exam);
-	examine_health_timeout(exam);
+	check_health_schedule(doctor);
+	check_health_timeout(doctor);
 }

@@ -126,9 +126,9 @@ restart_controller() {
 	: >"$CLUSTER/plugstack.conf"
 	ln -s "$CLUSTER/bin/gpu-nhc-job" 50-gpus
 	with_slurm_conf "s|^PrologFlags.*|&\nProlog=$PWD/50-*|" '50-'
-	contains "$output" "not drained: a job's prolog ends the load"
+	contains "$output" "without a drain: a job's prolog stops the test"
 	with_slurm_conf "s|^PrologFlags.*|Prolog=$PWD/50-*|" '50-'
-	contains "$output" 'no idle node is tested, as PrologFlags lacks Alloc'
+	contains "$output" 'skipped  idle nodes are not load-tested, because PrologFlags lacks Alloc'
 }
 
 @test "with JobRequeue=0 no job is moved" {
@@ -150,7 +150,7 @@ restart_controller() {
 	slurm_since 2605 || skip 'HealthCheckTimeout came with Slurm 26.05'
 	with_slurm_conf 's/^HealthCheckInterval.*/&\nHealthCheckTimeout=30/' 'HealthCheckTimeout *= 30'
 	finds 1 'fail doctor.health_timeout'
-	says 'is 30 s, and a run that meets a hung device may take 50 s'
+	says 'is 30 s, and a run on a node with a hung device may take 50 s'
 	write_config 'deadline.health = 25'
 	with_slurm_conf 's/^HealthCheckInterval.*/&\nHealthCheckTimeout=30/' 'HealthCheckTimeout *= 30'
 	finds 0

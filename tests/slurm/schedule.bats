@@ -263,7 +263,7 @@ had_fault() {
 	with_tools
 	contains "$(advice)" 'probe.interval is off'
 	with_tools 'probe.interval = 1d'
-	matches "$(advice)" 'warn +the GPU test cannot run.*engine is nccl-tests, with a floor of 280 GB/s .platform'
+	matches "$(advice)" 'warn +the GPU test cannot run.*ok +the sweep .nccl-tests. fails below 280 GB/s, a floor taken from the platform'
 	simnode model n1 'NVIDIA L40S'
 	contains "$(advice)" 'has no floor'
 }

@@ -1,4 +1,4 @@
-/* What the parts of the examination share. Private to doctor/. */
+/* What the checks of the installation share. Private to doctor/. */
 #pragma once
 
 #include "base/text.h"
@@ -11,7 +11,7 @@ struct config_use {
 	char file[PATH_MAX];
 };
 
-struct exam {
+struct doctor_context {
 	const struct setup *setup;
 	struct slurm slurm;
 	json_t *settings; /* the controller's */
@@ -26,20 +26,20 @@ struct advice *advise(struct advice_list *list, const char *check, enum status s
 void advise_fix(struct advice *advice, const char *format, ...) PRINTF_LIKE(2);
 
 /* Whether root may rely on the file; if not, says so under `check`. */
-bool exam_trusts(struct advice_list *list, const char *check, const char *path);
+bool doctor_trusts(struct advice_list *list, const char *check, const char *path);
 
 /* One of the controller's settings; "" if it is unset. */
-const char *exam_setting(const struct exam *exam, const char *key);
+const char *doctor_setting(const struct doctor_context *doctor, const char *key);
 
 /* Whether `program` is one of ours by this name, or a script that calls it. Fills in use->file. */
-bool exam_program_runs(const char *program, const char *name, struct config_use *use);
+bool doctor_program_runs(const char *program, const char *name, struct config_use *use);
 
-void examine_plugin(struct exam *exam);
-void examine_health_program(struct exam *exam);
-void examine_prolog_settings(const struct exam *exam);
-void examine_requeue(const struct exam *exam);
-void examine_reboot(const struct exam *exam);
-void examine_config(const struct exam *exam);
-void examine_state_dir(const struct exam *exam);
-void examine_sweep(const struct exam *exam);
-void examine_gres(const struct exam *exam);
+void doctor_check_plugin(struct doctor_context *doctor);
+void doctor_check_health_program(struct doctor_context *doctor);
+void doctor_check_prolog_settings(const struct doctor_context *doctor);
+void doctor_check_requeue(const struct doctor_context *doctor);
+void doctor_check_reboot(const struct doctor_context *doctor);
+void doctor_check_config(const struct doctor_context *doctor);
+void doctor_check_state_dir(const struct doctor_context *doctor);
+void doctor_check_sweep(const struct doctor_context *doctor);
+void doctor_check_gres(const struct doctor_context *doctor);
