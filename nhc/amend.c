@@ -25,7 +25,7 @@ int amend_state(const struct config *config, void (*change)(struct state *state,
 		if (!events->count)
 			puts(if_nothing);
 		else if (history_append(config->state_dir, events, &err) < 0)
-			log_error("cannot keep the history: %s", err.text);
+			log_error("cannot write the history: %s", err.text);
 	}
 	LIST_FREE(&amendment->events);
 	state_free(&state);

@@ -69,7 +69,7 @@ int snapshot_collect(struct setup *setup, const struct invocation *invocation, c
 	struct mirror mirror;
 
 	if (setup->recording.replaying)
-		return error_set(err, "%s was collected already; copy it instead",
+		return error_set(err, "%s is already a snapshot; copy it instead",
 				 setup->root.path);
 	if (validate_all_asked(setup, invocation, err) < 0 || mirror_open(&mirror, folder, err) < 0)
 		return -1;
@@ -84,7 +84,7 @@ int snapshot_collect(struct setup *setup, const struct invocation *invocation, c
 	if (mirror_close(&mirror, err) == 0)
 		return 0;
 	outcome_free(outcome);
-	return error_prefix(err, "the snapshot %s is not whole", folder);
+	return error_prefix(err, "the snapshot %s is incomplete", folder);
 }
 
 int command_collect(struct setup *setup, const struct invocation *invocation)

@@ -29,7 +29,7 @@ static void clear_all(struct state *state, void *context)
 	close_faults(state, NULL, &amendment->events);
 	if (state->log_lost)
 		events_add(&amendment->events, "clear",
-			   "cleared: the warning of lost kernel records");
+			   "cleared: the warning about lost kernel messages");
 	state->log_lost = 0;
 	state->flickers.count = 0;
 	state->drain.cleared = true;
@@ -45,11 +45,11 @@ static void forget_figures(struct state *state, const char *check, struct events
 	gpu_tests_forget_figures(&state->gpu_tests, check);
 	if (strcmp(check, SWEEP_CHECK) != 0) {
 		events_add(events, "accept",
-			   "the GPUs are no longer compared with their earlier tests");
+			   "accepted: the GPUs' earlier test results are discarded");
 		return;
 	}
 	state->good_sweeps.count = 0;
-	events_add(events, "accept", "the node's earlier sweeps no longer set its floor");
+	events_add(events, "accept", "accepted: the node's earlier sweep results are discarded");
 }
 
 static void accept_device(struct state *state, void *context)
@@ -65,12 +65,12 @@ static void accept_device(struct state *state, void *context)
 	if (accepted.kind == DEVICE_NODE) {
 		error_set(&amendment->refusal,
 			  "the inventory has no device '%s'; give a name or a PCI address from "
-			  "'gpu-nhc check'",
+			  "'gpu-nhc status' or 'gpu-nhc check --verbose'",
 			  name);
 		return;
 	}
 	event_name_device(events_add(&amendment->events, "accept",
-				     "%s is no longer expected as it was", name),
+				     "accepted: the present state of %s is now the baseline", name),
 			  &accepted);
 	close_faults(state, &accepted, &amendment->events);
 }

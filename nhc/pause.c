@@ -72,6 +72,11 @@ static struct pause *find_or_add(struct pauses *pauses, const char *globs, struc
 	return pause;
 }
 
+static const char *describe(const struct pause *pause)
+{
+	return strcmp(pause->checks, "*") == 0 ? "all checks" : pause->checks;
+}
+
 static void begin(struct state *state, void *context)
 {
 	struct amendment *amendment = context;
@@ -85,7 +90,7 @@ static void begin(struct state *state, void *context)
 			    fact_or(request->log_end, state->log_cursor));
 
 	if (!pause) {
-		error_set(&amendment->refusal, "%d pauses are in force already; end one first",
+		error_set(&amendment->refusal, "%d pauses are already active; end one first",
 			  MOST_PAUSES);
 		return;
 	}
@@ -93,7 +98,7 @@ static void begin(struct state *state, void *context)
 	pause->until = pause->since + request->seconds;
 	pause->until_s = fact_measured(uptime) ? fact_of(uptime.value + request->seconds) : uptime;
 	events_add(&amendment->events, "pause", "paused until %s: %s",
-		   moment_format(pause->until).text, pause->checks);
+		   moment_format(pause->until).text, describe(pause));
 }
 
 static void end(struct state *state, void *context)
@@ -109,13 +114,14 @@ static void end(struct state *state, void *context)
 		pause->ended = true;
 		pause->until_s = request->host.uptime_s;
 		pause->after_record = request->log_end;
-		events_add(&amendment->events, "unpause", "no longer paused: %s", pause->checks);
+		events_add(&amendment->events, "unpause", "no longer paused: %s", describe(pause));
 	}
 
 	const struct paused_checks left = pauses_in_force(&state->pauses);
 
 	if (!amendment->events.count && left.globs[0])
-		error_set(&amendment->refusal, "no pause is of '%s'; those in force are of: %s",
+		error_set(&amendment->refusal,
+			  "no pause was started with --checks '%s'; the paused checks are: %s",
 			  request->checks, left.globs);
 }
 

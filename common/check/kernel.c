@@ -76,6 +76,34 @@ static void report_event(const struct judge *judge, const struct log_event *even
 		TEXT_APPEND(finding->message, ", %lld times", (long long)event->count);
 }
 
+/* The checks of what one GPU driver logs. */
+static const struct {
+	const char *check;
+	const char *driver;
+} driver_checks[] = { { "gpu.xid", "nvidia" }, { "gpu.ras", "amdgpu" } };
+
+static bool judges_gpu_of(const struct facts *facts, const char *driver)
+{
+	LIST_EACH (gpu, &facts->gpus)
+		if (!gpu->set_aside && text_has_word(gpu_vendor(gpu)->drivers, " ", driver))
+			return true;
+	return false;
+}
+
+/* A quiet log says nothing of hardware that the node lacks. No fault waits for the pass that is
+ * then left out, as what the log reports are events, which a pass does not clear. */
+static bool has_hardware_for(const struct facts *facts, const char *check)
+{
+	if (!fact_true(facts->host.bus_listed))
+		return true;
+	if (strcmp(check, "gpu.sxid") == 0)
+		return fact_true(facts->host.nvswitches);
+	for (size_t i = 0; i < ARRAY_SIZE(driver_checks); i++)
+		if (strcmp(check, driver_checks[i].check) == 0)
+			return judges_gpu_of(facts, driver_checks[i].driver);
+	return true;
+}
+
 void check_log_events(const struct judge *judge)
 {
 	const struct evidence *evidence = judge->evidence;
@@ -84,7 +112,8 @@ void check_log_events(const struct judge *judge)
 		if (strcmp(event->verdict.check, judge->check->name) == 0 && !event->counter[0] &&
 		    !checks_pass_over(evidence, event))
 			report_event(judge, event);
-	if (fact_measured(evidence->facts->host.log_next))
+	if (fact_measured(evidence->facts->host.log_next) &&
+	    has_hardware_for(evidence->facts, judge->check->name))
 		judge_pass(judge);
 }
 

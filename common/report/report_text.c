@@ -156,7 +156,7 @@ static void print_transfers(const struct benchmarks *benchmarks, FILE *out)
 	fputc('\n', out);
 }
 
-static void print_inventory(const struct facts *facts, FILE *out)
+static void print_versions(const struct facts *facts, FILE *out)
 {
 	const char *lead_in = "version:";
 
@@ -169,8 +169,21 @@ static void print_inventory(const struct facts *facts, FILE *out)
 	}
 	if (lead_in[0] == ',')
 		fputc('\n', out);
-	LIST_EACH (interface, &facts->interfaces)
-		if (interface->switch_name[0])
+}
+
+static bool has_finding_on(const struct report *report, const char *name)
+{
+	LIST_EACH (finding, report->findings)
+		if (finding->status != STATUS_OK && strcmp(finding->device.name, name) == 0)
+			return true;
+	return false;
+}
+
+static void print_cables(const struct report *report, FILE *out)
+{
+	LIST_EACH (interface, &report->facts->interfaces)
+		if (interface->switch_name[0] &&
+		    (!report->brief || has_finding_on(report, interface->name)))
 			fprintf(out, "cable:   %s to %s, port %s\n", interface->name,
 				interface->switch_name, interface->switch_port);
 }
@@ -199,24 +212,60 @@ static void print_checks(const struct report *report, const char *label, int sta
 		fputc('\n', out);
 }
 
+/* Nobody expects a test's output to show the node's other checks. */
+static bool shows_skipped(const struct report *report)
+{
+	return !benchmarks_any(&report->facts->benchmarks) || report->facts->gpus.count;
+}
+
+static void print_counts(const struct report *report, FILE *out)
+{
+	static const struct {
+		int status;
+		const char *word;
+	} groups[] = { { STATUS_FAIL, "failed" },
+		       { STATUS_UNKNOWN, "unknown" },
+		       { STATUS_WARN, "warned" },
+		       { STATUS_OK, "passed" },
+		       { -1, "skipped" } };
+	struct note counts = { "" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
+		size_t count = 0;
+
+		for (const char *const *check = report->checks; *check; check++)
+			count += report_check_status(report, *check) == groups[i].status;
+		if (groups[i].status == STATUS_OK ||
+		    (count && (groups[i].status >= 0 || shows_skipped(report))))
+			TEXT_APPEND(counts.text, "%s%zu %s", counts.text[0] ? ", " : "", count,
+				    groups[i].word);
+	}
+	fprintf(out, "checks:  %s%s\n", counts.text, report->brief ? " (see --verbose)" : "");
+}
+
 void report_print(const struct report *report, FILE *out)
 {
 	const struct benchmarks *benchmarks = &report->facts->benchmarks;
 
 	print_headline(report, out);
 	report_print_findings(report, out);
-	fputc('\n', out);
-	if (report->facts->gpus.count)
+	if (!report->brief || findings_status(report->findings) != STATUS_OK ||
+	    benchmarks_any(benchmarks))
+		fputc('\n', out);
+	if (!report->brief && report->facts->gpus.count)
 		print_gpus(report->facts, out);
 	if (benchmarks->collectives.count)
 		print_collectives(benchmarks, out);
 	if (benchmarks->transfers.count)
 		print_transfers(benchmarks, out);
-	print_checks(report, "passed:", STATUS_OK, out);
-	/* Nobody expects a test's output to show the node's other checks. */
-	if (!benchmarks_any(benchmarks) || report->facts->gpus.count)
-		print_checks(report, "skipped:", -1, out);
-	print_inventory(report->facts, out);
+	print_counts(report, out);
+	if (!report->brief) {
+		print_checks(report, "passed:", STATUS_OK, out);
+		if (shows_skipped(report))
+			print_checks(report, "skipped:", -1, out);
+		print_versions(report->facts, out);
+	}
+	print_cables(report, out);
 	report_print_notes(report, out);
 	if (report->mode)
 		fprintf(out, "%-8s %s\n", "slurm:", report->detail);

@@ -7,9 +7,9 @@ load ../lib/node
 	finds 0
 	same "$(report '[.schema, .node, .status, .driver_version] | join(" ")')" '1 n1 ok 580.105.08'
 	same "$(report '.checks | with_entries(select(.value != "ok")) | keys[]' | xargs)" \
-		"eth.optics gpu.c2c gpu.cuda gpu.imex gpu.leftovers gpu.partition gpu.retired_pages gpu.xe_link gpu.xgmi $(
+		"eth.optics gpu.c2c gpu.cuda gpu.imex gpu.leftovers gpu.partition gpu.ras gpu.retired_pages gpu.sxid gpu.xe_link gpu.xgmi $(
 		)host.filesystem host.free_space host.ipmi host.mounts host.nvme host.nvme_errors $(
-		)ib.fabric probe.cuda probe.fleet probe.network probe.rdma probe.sweep probe.train site.script"
+		)ib.fabric probe.cuda probe.fleet probe.network probe.rdma probe.sweep probe.train site.probe site.script"
 	[[ ! -e $STATE ]]
 }
 

@@ -31,7 +31,7 @@ paused() { nhc status --json && report '[.pauses[].checks] | join("|")'; }
 	nhc pause --for 3h --checks 'ib.*,gpu.nvlink'
 	same "$(paused)" 'ib.* gpu.nvlink|eth.*'
 	nhc pause --end --checks 'host.*'
-	refused "no pause is of 'host.*'"
+	refused "no pause was started with --checks 'host.*'"
 	nhc pause --end --checks 'eth.*'
 	sim wait 7200
 	same "$(paused)" 'ib.* gpu.nvlink'

@@ -28,6 +28,7 @@ load ../lib/node
   fail  gpu.ecc    gpu3 ECC error, 1 uncorrectable (0000:5d:00.0); reset GPU
                    part: serial 1650000000042, slot 23, module 5
   warn  pci.width  switch PCIe link is x8, both ends support x16 (0000:21:00.0); affects gpu1 mlx5_1'
+	nhc check --verbose
 	contains "$output" 'gpu3  0000:5d:00.0  2      NVIDIA H100 80GB HBM3  34    0     PIX mlx5_3'
 }
 
