@@ -94,6 +94,7 @@ static void check_line(struct doctor_context *doctor, const struct plugstack *st
 
 static bool pattern_runs_worker(const char *pattern, struct config_use *use)
 {
+	char program[PATH_MAX];
 	glob_t matches;
 	bool runs = false;
 
@@ -101,7 +102,9 @@ static bool pattern_runs_worker(const char *pattern, struct config_use *use)
 		return false;
 	for (size_t i = 0; !runs && i < matches.gl_pathc; i++)
 		runs = access(matches.gl_pathv[i], X_OK) == 0 &&
-		       doctor_program_runs(matches.gl_pathv[i], WORKER_FILE, use);
+		       (doctor_program_runs(matches.gl_pathv[i], WORKER_FILE, use) ||
+			(realpath(matches.gl_pathv[i], program) &&
+			 doctor_program_runs(program, WORKER_FILE, use)));
 	globfree(&matches);
 	return runs;
 }

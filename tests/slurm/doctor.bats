@@ -121,12 +121,13 @@ restart_controller() {
 	doctor() {
 		nhc doctor n1
 		local first=$output
-		nhc doctor n1 --state-dir "$(sed -n 's/.*state_dir is another, \([^;]*\);.*/\1/p' <<<"$first" | grep . || pwd)"
+		nhc doctor n1 --state-dir "$(sed -n 's/.*state_dir is another, //p' <<<"$first" | grep . || pwd)"
 	}
 	: >"$CLUSTER/plugstack.conf"
 	ln -s "$CLUSTER/bin/gpu-nhc-job" 50-gpus
 	with_slurm_conf "s|^PrologFlags.*|&\nProlog=$PWD/50-*|" '50-'
 	contains "$output" "without a drain: a job's prolog stops the test"
+	contains "$output" 'ok       Prolog= runs gpu-nhc-job instead of the plugin'
 	with_slurm_conf "s|^PrologFlags.*|Prolog=$PWD/50-*|" '50-'
 	contains "$output" 'skipped  idle nodes are not load-tested, because PrologFlags lacks Alloc'
 }
