@@ -7,9 +7,12 @@ load ../lib/node
 	finds 0
 	same "$(report '[.schema, .node, .status, .driver_version] | join(" ")')" '1 n1 ok 580.105.08'
 	same "$(report '.checks | with_entries(select(.value != "ok")) | keys[]' | xargs)" \
-		"eth.optics gpu.c2c gpu.cuda gpu.imex gpu.leftovers gpu.partition gpu.ras gpu.retired_pages gpu.sxid gpu.xe_link gpu.xgmi $(
-		)host.filesystem host.free_space host.ipmi host.mounts host.nvme host.nvme_errors $(
-		)ib.fabric probe.cuda probe.fleet probe.network probe.rdma probe.sweep probe.train site.probe site.script"
+		"eth.optics gpu.c2c gpu.cuda gpu.driver_version gpu.ecc_mode gpu.firmware_version gpu.imex $(
+		)gpu.leftovers gpu.partition gpu.power_limit gpu.ras gpu.retired_pages gpu.sxid gpu.xe_link gpu.xgmi $(
+		)host.clock_sync host.files host.filesystem host.free_memory host.free_space host.inodes host.ipmi $(
+		)host.load host.modules host.mounts host.numa_nodes host.nvme host.nvme_count host.nvme_errors $(
+		)host.processes host.services host.space host.swap ib.fabric ib.firmware_version ib.pkey probe.cuda $(
+		)probe.fleet probe.network probe.rdma probe.sweep probe.train site.probe site.script"
 	[[ ! -e $STATE ]]
 }
 

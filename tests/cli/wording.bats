@@ -26,6 +26,18 @@ checks:  $passed passed, $skipped skipped (see --verbose)"
 	same "${lines[-1]}" "checks:  1 failed, $((passed - 1)) passed, $skipped skipped (see --verbose)"
 }
 
+@test "check names the switch port of an interface that has a finding, and the others with --verbose" {
+	learn
+	saved lldpctl <<<'{"lldp": {"interface": {"eth0": {"chassis": {"name": "leaf7"}, "port": {"id": "swp3"}}}}}'
+	nhc check --with lldpctl
+	[[ $output != *leaf7* ]]
+	nhc check --with lldpctl --verbose
+	contains "$output" 'cable:   eth0 to leaf7, port swp3'
+	configure 'eth.mtu.eth0 = 1234'
+	nhc check --with lldpctl
+	contains "$output" 'cable:   eth0 to leaf7, port swp3'
+}
+
 @test "a quiet kernel log passes only the checks of GPUs that the node has, and judges" {
 	same "$(log_checks)" 'ok skipped ok'
 	check
