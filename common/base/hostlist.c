@@ -10,6 +10,7 @@
 #define DIGITS "0123456789"
 #define MOST_DIGITS 9
 #define MOST_BRACKETS 4
+#define MOST_STARS 4 /* as each multiplies the time that a match takes */
 
 struct range {
 	long first;
@@ -46,19 +47,28 @@ static const char *parse_range(const char *text, struct range *range)
 	return end && range->first <= range->last && (*end == ',' || *end == ']') ? end : NULL;
 }
 
-/* The start of the name after the one at `list`, or NULL. */
-static const char *next_name(const char *list)
+size_t hostlist_name_length(const char *list)
 {
-	for (; !ends_name(*list); list++)
-		if (*list == '[')
-			list = strchr(list, ']');
+	const char *at = list;
+
+	for (; !ends_name(*at); at++)
+		if (*at == '[')
+			at = strchr(at, ']');
+	return (size_t)(at - list);
+}
+
+const char *hostlist_next(const char *list)
+{
+	list += hostlist_name_length(list);
 	list += strspn(list, ", \t");
 	return *list ? list : NULL;
 }
 
-int hostlist_validate(const char *list, struct error *err)
+/* `signs` are what a name may have beside letters, digits and ranges. */
+static int validate(const char *list, const char *signs, struct error *err)
 {
 	int brackets = 0;
+	int stars = 0;
 
 	if (ends_name(*list))
 		return error_set(err, "the host list '%s' does not start with a name", list);
@@ -66,9 +76,13 @@ int hostlist_validate(const char *list, struct error *err)
 		struct range range;
 
 		if (ends_name(*at))
-			brackets = 0;
-		else if (*at != '[' && !isalnum((unsigned char)*at) && !strchr("._-/", *at))
+			brackets = stars = 0;
+		else if (*at != '[' && !isalnum((unsigned char)*at) && !strchr(signs, *at))
 			return error_set(err, "unexpected '%c' in the host list '%s'", *at, list);
+		if (*at == '!' && ((at > list && !ends_name(at[-1])) || ends_name(at[1])))
+			return error_set(err, "in '%s', write '!' right before a name", list);
+		if (*at == '*' && ++stars > MOST_STARS)
+			return error_set(err, "a name in '%s' has over %d '*'", list, MOST_STARS);
 		if (*at != '[')
 			continue;
 		if (++brackets > MOST_BRACKETS)
@@ -82,6 +96,16 @@ int hostlist_validate(const char *list, struct error *err)
 				list);
 	}
 	return 0;
+}
+
+int hostlist_validate(const char *list, struct error *err)
+{
+	return validate(list, "._-/", err);
+}
+
+int hostlist_validate_patterns(const char *list, struct error *err)
+{
+	return validate(list, "._-/*?!", err);
 }
 
 static bool range_has(const struct range *range, const char *digits, int count)
@@ -101,7 +125,9 @@ static bool matches(const char *pattern, const char *name)
 	for (; *pattern != '['; pattern++, name++) {
 		if (ends_name(*pattern))
 			return *name == '\0';
-		if (*pattern != *name)
+		if (*pattern == '*')
+			return matches(pattern + 1, name) || (*name && matches(pattern, name + 1));
+		if (*pattern == '?' ? !*name : *pattern != *name)
 			return false;
 	}
 
@@ -117,8 +143,20 @@ static bool matches(const char *pattern, const char *name)
 
 bool hostlist_has(const char *list, const char *name)
 {
-	for (; list; list = next_name(list))
-		if (matches(list, name))
+	bool only_exclusions = true;
+
+	for (; list; list = hostlist_next(list)) {
+		if (*list != '!' && matches(list, name))
+			return true;
+		only_exclusions &= *list == '!';
+	}
+	return only_exclusions;
+}
+
+bool hostlist_excludes(const char *list, const char *name)
+{
+	for (; list; list = hostlist_next(list))
+		if (*list == '!' && matches(list + 1, name))
 			return true;
 	return false;
 }
@@ -158,7 +196,7 @@ bool hostlist_each(const char *list, bool (*visit)(void *context, const char *na
 {
 	struct expansion expansion = { .visit = visit, .context = context };
 
-	for (; list; list = next_name(list)) {
+	for (; list; list = hostlist_next(list)) {
 		expansion.name[0] = '\0';
 		if (!expand(&expansion, list))
 			return false;

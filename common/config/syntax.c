@@ -46,7 +46,7 @@ static int split_section(char *text, struct config_line *line, struct error *err
 		return error_set(err, "unknown section '%.80s'; expected [nodes HOSTLIST] or [all]",
 				 text);
 	line->hosts = text_trim(text + keyword_length);
-	return hostlist_validate(line->hosts, err);
+	return hostlist_validate_patterns(line->hosts, err);
 }
 
 static int split_setting(char *text, struct config_line *line, struct error *err)
@@ -79,11 +79,14 @@ int config_line_split(char *text, struct config_line *line, struct error *err)
 
 bool config_section_applies(const struct config_line *heading, const char *node)
 {
+	const char *hosts = heading->hosts;
 	char short_name[HOST_NAME_MAX + 1];
 
+	if (!hosts)
+		return true;
 	TEXT_FORMAT(short_name, "%.*s", (int)strcspn(node, "."), node);
-	return !heading->hosts || hostlist_has(heading->hosts, node) ||
-	       hostlist_has(heading->hosts, short_name);
+	return (hostlist_has(hosts, node) || hostlist_has(hosts, short_name)) &&
+	       !hostlist_excludes(hosts, node) && !hostlist_excludes(hosts, short_name);
 }
 
 static bool is_short_for(const char *name, const char *full)
