@@ -57,6 +57,25 @@ gpu_nhc_SOURCES = \
 	nhc/fleet/worklist_commands.c \
 	nhc/fleet/worklist_table.c \
 	nhc/gpus.c \
+	nhc/import/arguments.c \
+	nhc/import/checks.c \
+	nhc/import/files.c \
+	nhc/import/hardware.c \
+	nhc/import/import.h \
+	nhc/import/line.c \
+	nhc/import/match.c \
+	nhc/import/match.h \
+	nhc/import/merge.c \
+	nhc/import/nhc_conf.c \
+	nhc/import/print.c \
+	nhc/import/programs.c \
+	nhc/import/scripts.c \
+	nhc/import/sections.c \
+	nhc/import/shell_words.c \
+	nhc/import/shell_words.h \
+	nhc/import/translate.h \
+	nhc/import/variables.c \
+	nhc/import_nhc.c \
 	nhc/job.c \
 	nhc/job_text.c \
 	nhc/main.c \

@@ -37,6 +37,7 @@ struct invocation {
 	const char *since;
 	const char *cluster_size;
 	const char *serials;
+	const char *nodes;
 	char given[32]; /* the letters of the options that were */
 	/* Both are NULL-terminated. */
 	const char *asked[MOST_ASKED + 1];
@@ -66,6 +67,7 @@ int command_doctor(struct setup *setup, const struct invocation *invocation);
 
 /* `setup` is always NULL. */
 int command_config(struct setup *setup, const struct invocation *invocation);
+int command_import_nhc(struct setup *setup, const struct invocation *invocation);
 
 /* For a command whose first operand says what it does: refuse options that are for another. */
 int options_require_among(const struct invocation *invocation, const char *letters,

@@ -111,6 +111,11 @@ static const struct subcommand commands[] = {
 	  .examples = "  gpu-nhc config check\n"
 		      "  gpu-nhc config check site/gpu-nhc.conf\n"
 		      "  gpu-nhc config show --node gpu017\n" },
+	{ "import-nhc", command_import_nhc, "N", "FILE", 1, 1,
+	  "an nhc.conf, or - for standard input", .skips_setup = true,
+	  .summary = "Print the config that does what an LBNL NHC nhc.conf does.",
+	  .examples = "  gpu-nhc import-nhc /etc/nhc/nhc.conf >nhc-import.conf\n"
+		      "  gpu-nhc import-nhc --nodes 'gpu[001-064].example.org' nhc.conf\n" },
 };
 
 static void print_overview(FILE *out)

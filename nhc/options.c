@@ -68,6 +68,8 @@ static const struct option_row {
 	  "history: the number of nodes, when reading a file" },
 	{ 'X', "serials", "FILE", AT(serials),
 	  "history: take serial numbers from status --json output", "join the files" },
+	{ 'N', "nodes", "HOSTLIST", AT(nodes),
+	  "host names for patterns that no section can express", "separate them by commas" },
 	{ 'h', "help", NULL, 0, "show this help" },
 };
 

@@ -6,7 +6,7 @@ load ../lib/node
 commands() { "$BUILDDIR/gpu-nhc" --help | sed -n 's/^  \([a-z-]*\)  .*/\1/p'; }
 
 @test "each command's help fits 80 columns and has an example, and the manual has each option" {
-	same "$(commands | wc -l)" 17
+	same "$(commands | wc -l)" 18
 	for command in $(commands); do
 		run -0 --separate-stderr "$BUILDDIR/gpu-nhc" "$command" --help
 		contains "${lines[0]}" "Usage: gpu-nhc $command"

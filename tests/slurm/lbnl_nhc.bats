@@ -46,6 +46,18 @@ with_nhc() {
 	in_service n1
 }
 
+@test "a site moves from NHC: its drain is adopted, and the imported line drains and resumes the node" {
+	with_nhc n1 'check_hw_cpuinfo "" "" 60000'
+	run -1 "$CLUSTER/bin/nhc" -l -
+	drained n1 'NHC: check_hw_cpuinfo'
+	write_config 'drain.adopt_nhc = yes' "$("$BUILDDIR/gpu-nhc" import-nhc nhc.conf)"
+	health_twice n1
+	drained n1 'gpu-nhc: cpu count is 4, expected 60000'
+	write_config "$("$BUILDDIR/gpu-nhc" import-nhc - <<<'n* || check_hw_cpuinfo 1 2 4')"
+	health_twice n1
+	in_service n1
+}
+
 @test "a quote in a finding does not reach NHC's eval" {
 	script gpu-nhc-quoting "printf 'n1: fail\n  fail  site.script  it'\\''s gone\n\n'; exit 1"
 	eval "$(sed "s|@bindir@/gpu-nhc|$CLUSTER/bin/gpu-nhc-quoting|" "$SRCDIR/conf/gpu-nhc.nhc.in")"
