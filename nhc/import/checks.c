@@ -167,7 +167,7 @@ void line_translate(struct nhc_line *line)
 			    "A quote or a bracket is not closed. Correct it, and import again.");
 	else if (form == SHELL_COMPOUND)
 		line_refuse(line, "It is shell code, and nothing is evaluated here. " USE_A_SCRIPT);
-	else if (!words.count || !line->target[0])
+	else if (!line->target || !line->target[0] || !words.count)
 		line_refuse(line, "NHC ignores it too, as it is not of the form 'HOSTS || CHECK'.");
 	else
 		apply_row(line, &words, form == SHELL_EXPANDS);

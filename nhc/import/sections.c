@@ -209,7 +209,8 @@ static void add_node_name(struct words *names, char *const *host, const struct w
 	const size_t length = strcspn(*host, ".");
 	const bool has_namesake =
 		(host > nodes->items && strncmp(host[-1], *host, length + 1) == 0) ||
-		(host[1] && strncmp(host[1], *host, length + 1) == 0);
+		(host + 1 < nodes->items + nodes->count &&
+		 strncmp(host[1], *host, length + 1) == 0);
 
 	words_add(names, "%.*s", (int)(has_namesake ? strlen(*host) : length), *host);
 }
