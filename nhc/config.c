@@ -40,7 +40,7 @@ static void log_problem(const struct config_check *check, const struct config_pr
 	const char *label = problem->is_mistake ? "" : "warning: ";
 
 	if (problem->line)
-		log_error("%s:%zu: %s%s", check->config.files.items[problem->file].path,
+		log_error("%s:%zu: %s%s", config_file_path(&check->config, problem->file),
 			  problem->line, label, problem->what.text);
 	else
 		log_error("%s%s", label, problem->what.text);
@@ -82,7 +82,7 @@ static json_t *check_to_json(const struct config_check *check)
 		codec_append(
 			document, problem->is_mistake ? "errors" : "warnings",
 			json_pack("{so so* so}", "file",
-				  any_text_to_json(check->config.files.items[problem->file].path),
+				  any_text_to_json(config_file_path(&check->config, problem->file)),
 				  "line",
 				  problem->line ? json_integer((json_int_t)problem->line) : NULL,
 				  "message", any_text_to_json(problem->what.text)));
@@ -141,7 +141,7 @@ static bool is_effective(const struct config *config, const struct config_entry 
 
 static const char *file_of(const struct config *config, const struct config_entry *entry)
 {
-	return config->files.items[section_of(config, entry)->file].path;
+	return config_file_path(config, section_of(config, entry)->file);
 }
 
 /* The output is itself a config. */

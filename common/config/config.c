@@ -151,6 +151,11 @@ int config_scan(struct config *config, int fd, const char *path, config_mistake_
 	return lines_read(fd, path, scan_line, &reading, err);
 }
 
+const char *config_file_path(const struct config *config, size_t index)
+{
+	return config->files.items[index].path;
+}
+
 bool config_same_key(const char *a, const char *b)
 {
 	struct named_setting first;

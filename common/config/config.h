@@ -139,7 +139,6 @@ struct config {
 	struct size_range swap;
 	struct fact free_memory_kib;
 	struct portion load[LOAD_AVERAGES]; /* in thousandths; 0 for no limit */
-	bool clock_sync;
 	struct fact gpu_power_limit_w;
 	struct fact gpu_ecc_mode;
 	/* Patterns or keys, separated by one space. The name is a NIC's or a port's, or empty. */
@@ -181,6 +180,7 @@ struct config {
 	int64_t job_keep_s;
 	bool job_comment;
 	bool kill_leftovers;
+	bool clock_sync;     /* must be synchronised */
 	int64_t wedge_limit; /* 0 for none */
 	int64_t wedge_window_s;
 	struct probe_settings probe;
@@ -210,6 +210,9 @@ typedef void config_mistake_handler(void *context, size_t line, const struct err
  * text cannot be read. */
 int config_scan(struct config *config, int fd, const char *path, config_mistake_handler *handle,
 		void *context, struct error *err);
+
+/* `index` is in config->files. */
+const char *config_file_path(const struct config *config, size_t index);
 
 /* Whether both keys set the same thing, as ib.rate.mlx5_0 and ib.rate.mlx5_0:1 do. */
 bool config_same_key(const char *a, const char *b);

@@ -154,7 +154,7 @@ static int resolve_references(const struct setup *setup, struct error *err)
 		if ((glob && checks_require_match(glob, err) < 0) ||
 		    (limit && (section->applies || !counters_vary) &&
 		     setup_require_counter(setup, limit, err) < 0))
-			return error_prefix(err, "%s:%zu", config->files.items[section->file].path,
+			return error_prefix(err, "%s:%zu", config_file_path(config, section->file),
 					    entry->line);
 	}
 	return 0;
