@@ -189,9 +189,9 @@ libcommon_a_SOURCES = \
 	common/config/usual_paths.h \
 	common/config/values.c \
 	common/config/values.h \
+	common/doctor/context.h \
 	common/doctor/doctor.c \
 	common/doctor/doctor.h \
-	common/doctor/exam.h \
 	common/doctor/node.c \
 	common/doctor/plugin.c \
 	common/doctor/programs.c \
@@ -496,6 +496,8 @@ libcommon_a_SOURCES = \
 	common/report/explanation_json.c \
 	common/report/explanation_report.h \
 	common/report/explanation_text.c \
+	common/report/fixes.c \
+	common/report/fixes.h \
 	common/report/inventory_json.c \
 	common/report/inventory_json.h \
 	common/report/job_activity.c \

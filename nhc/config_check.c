@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "config/data_file.h"
 #include "config/files.h"
 #include "config/settings.h"
 #include "config/syntax.h"
@@ -390,7 +391,9 @@ struct config_check *config_check_create(const char *file)
 			add_at_entry(check, entry, true, &err);
 		check_script_name(check, entry);
 	}
+	data_file_only_validate(true);
 	check_tables(check);
+	data_file_only_validate(false);
 	LIST_REMOVE_IF(problem, &check->problems,
 		       !config_check_covers(check, &check->config.files.items[problem->file]));
 	LIST_SORT(&check->problems, by_place);

@@ -6,7 +6,9 @@
 
 int command_explain(struct setup *setup, const struct invocation *invocation)
 {
-	const struct report about = { .node = invocation->overrides.node, .checks = check_names() };
+	const struct report about = { .node = invocation->overrides.node,
+				      .checks = check_names(),
+				      .brief = !invocation->verbose };
 	struct explanation explanation = { 0 };
 	struct error err;
 	int status = EXIT_USAGE;

@@ -44,9 +44,17 @@ static json_t *take_entries(json_t *document, const json_error_t *why, const cha
 	return entries;
 }
 
+static bool only_validating;
+
+void data_file_only_validate(bool on)
+{
+	only_validating = on;
+}
+
 static json_t *load_site_entries(const char *path, struct error *err)
 {
-	const int fd = trust_path(path, err) < 0 ? -1 : file_open_regular(path, err);
+	const int fd =
+		!only_validating && trust_path(path, err) < 0 ? -1 : file_open_regular(path, err);
 	json_error_t why;
 
 	if (fd < 0)

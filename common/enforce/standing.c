@@ -10,9 +10,6 @@
 #include "state/store.h"
 
 #define SLURM_MS 10000
-#define AGAINST_INVENTORY                                                                    \
-	"gpu.count gpu.nvlink gpu.xgmi pci.* ib.* eth.carrier eth.bond eth.speed host.cpus " \
-	"host.memory"
 
 int standing_read(const struct setup *setup, struct standing *standing, struct error *err)
 {
@@ -85,42 +82,6 @@ const char *standing_phase(const struct fault *fault)
 	if (fault->sightings)
 		return "unconfirmed";
 	return fault->stale ? "unjudged" : "clearing";
-}
-
-static const char *remedy_of_event(const struct finding *finding)
-{
-	if (finding->action == ACTION_REBOOT)
-		return "a reboot";
-	if (finding->action == ACTION_RESET_GPU)
-		return "a reset of the GPU, or a reboot";
-	return finding->device.kind == DEVICE_GPU ? "another GPU in its place"
-						  : "'gpu-nhc clear' or a resume, after the repair";
-}
-
-struct note standing_remedy(const struct standing *standing, const struct fault *fault,
-			    const struct config *config)
-{
-	const struct finding *finding = &fault->finding;
-	const struct device *device = &finding->device;
-	struct note remedy;
-
-	if (reason_awaiting(finding->check).text[0])
-		TEXT_FORMAT(remedy.text, "passing 'gpu-nhc %s'",
-			    reason_awaiting(finding->check).text);
-	else if (finding->quiet_s)
-		TEXT_FORMAT(remedy.text, "%s without it", duration_format(finding->quiet_s).text);
-	else if (finding->event)
-		TEXT_FORMAT(remedy.text, "%s", remedy_of_event(finding));
-	else if (fault->sightings)
-		TEXT_FORMAT(remedy.text, "one health run in which it passes");
-	else
-		TEXT_FORMAT(remedy.text, "passing %lld health runs in a row (%lld so far)",
-			    (long long)config->clean_runs, (long long)fault->clean_runs);
-	if (!finding->event && inventory_find(&standing->state.inventory, device) &&
-	    text_matches_glob(AGAINST_INVENTORY, finding->check))
-		TEXT_APPEND(remedy.text, "; if it is meant to stay so, 'gpu-nhc clear --accept %s'",
-			    device->name);
-	return remedy;
 }
 
 const struct event *standing_evidence(const struct standing *standing, const struct fault *fault)

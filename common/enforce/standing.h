@@ -29,10 +29,6 @@ bool standing_is_past_limit(const struct standing *standing);
 /* "standing", "unconfirmed", "unjudged" (in this boot) or "clearing". */
 const char *standing_phase(const struct fault *fault);
 
-/* What would close the fault, in words. */
-struct note standing_remedy(const struct standing *standing, const struct fault *fault,
-			    const struct config *config);
-
 /* The first event with evidence since the fault opened, or NULL. */
 const struct event *standing_evidence(const struct standing *standing, const struct fault *fault);
 

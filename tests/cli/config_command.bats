@@ -127,10 +127,14 @@ settings() { report '.settings[] | "\(.key)=\(.value) \(.file):\(.line)"'; }
 
 @test "root may validate a config that others can write, but not use it" {
 	needs_root
-	lines_to gpu-nhc.conf 'gpu.count = 8'
+	own_counter counters.json
+	lines_to gpu-nhc.conf "counters.rules = $PWD/counters.json"
+	chmod 666 counters.json
+	run -2 "$BUILDDIR/gpu-nhc" catalog list -c gpu-nhc.conf --node n1
+	contains "$output" 'counters.json as root'
 	chmod 666 gpu-nhc.conf
 	config check gpu-nhc.conf
-	same "$status" 0
+	same "$status $stderr" '0 '
 	config show -c gpu-nhc.conf
 	refused 'refusing gpu-nhc.conf as root'
 }

@@ -26,6 +26,15 @@ checks:  $passed passed, $skipped skipped (see --verbose)"
 	same "${lines[-1]}" "checks:  1 failed, $((passed - 1)) passed, $skipped skipped (see --verbose)"
 }
 
+@test "explain is as brief as check" {
+	echo 'NVRM: Xid (PCI:0000:5d:00): 79, GPU has fallen off the bus.' >"$BATS_TEST_TMPDIR/dmesg"
+	nhc explain "$BATS_TEST_TMPDIR/dmesg"
+	contains "$output" 'checks:  1 failed'
+	[[ $output != *skipped:* ]]
+	nhc explain "$BATS_TEST_TMPDIR/dmesg" --verbose
+	contains "$output" skipped:
+}
+
 @test "check names the switch port of an interface that has a finding, and the others with --verbose" {
 	learn
 	saved lldpctl <<<'{"lldp": {"interface": {"eth0": {"chassis": {"name": "leaf7"}, "port": {"id": "swp3"}}}}}'
