@@ -33,6 +33,7 @@ BATS_TESTS = \
 	tests/cli/chassis.bats \
 	tests/cli/collect.bats \
 	tests/cli/config.bats \
+	tests/cli/config_command.bats \
 	tests/cli/controls.bats \
 	tests/cli/counters.bats \
 	tests/cli/cuda.bats \
@@ -82,6 +83,7 @@ BATS_TESTS = \
 	tests/cli/user_text.bats \
 	tests/cli/user_xids.bats \
 	tests/cli/watch.bats \
+	tests/cli/wording.bats \
 	tests/cli/worker.bats
 
 # Each is built from the source file of its name.

@@ -185,7 +185,9 @@ static bool has_figure(const struct judge *judge, const struct mount *mount, str
 static bool judge_space(const struct judge *judge, const struct mount *mount,
 			const struct requirement *required)
 {
-	const int64_t least_kib = least_of(required->least, mount->size_kib);
+	/* As df reckons its percentage. */
+	const int64_t least_kib =
+		least_of(required->least, fact_of(mount->size_kib.value - mount->reserved_kib));
 
 	if (!has_figure(judge, mount, mount->size_kib))
 		return false;

@@ -239,14 +239,23 @@ static const struct field dimm_fields[] = {
 
 #define MOUNT(member, type) FIELD(struct mount, member, #member, type)
 static const struct field mount_fields[] = {
-	MOUNT(name, FIELD_TEXT),      MOUNT(trouble, FIELD_TEXT),
-	MOUNT(required, FIELD_BOOL),  MOUNT(mounted, FIELD_FACT),
-	MOUNT(answers, FIELD_FACT),   MOUNT(size_kib, FIELD_FACT),
-	MOUNT(free_kib, FIELD_FACT),  MOUNT(free_inodes, FIELD_FACT),
-	MOUNT(inodes, FIELD_FACT),    MOUNT(type, FIELD_TEXT),
-	MOUNT(source, FIELD_TEXT),    MOUNT(options, FIELD_TEXT),
-	MOUNT(entry_cut, FIELD_BOOL), MOUNT(exists, FIELD_FACT),
-	MOUNT(traits, FIELD_INTEGER), { 0 },
+	MOUNT(name, FIELD_TEXT),
+	MOUNT(trouble, FIELD_TEXT),
+	MOUNT(required, FIELD_BOOL),
+	MOUNT(mounted, FIELD_FACT),
+	MOUNT(answers, FIELD_FACT),
+	MOUNT(size_kib, FIELD_FACT),
+	MOUNT(free_kib, FIELD_FACT),
+	MOUNT(free_inodes, FIELD_FACT),
+	MOUNT(reserved_kib, FIELD_INTEGER),
+	MOUNT(inodes, FIELD_FACT),
+	MOUNT(type, FIELD_TEXT),
+	MOUNT(source, FIELD_TEXT),
+	MOUNT(options, FIELD_TEXT),
+	MOUNT(entry_cut, FIELD_BOOL),
+	MOUNT(exists, FIELD_FACT),
+	MOUNT(traits, FIELD_INTEGER),
+	{ 0 },
 };
 
 static const char *const lookup_names[] = { "service", "process", "module", NULL };

@@ -90,7 +90,8 @@ struct mount {
 	struct fact answers;
 	char trouble[MESSAGE_SIZE / 2];
 	struct fact size_kib; /* absent if it is read-only */
-	struct fact free_kib;
+	struct fact free_kib; /* to users */
+	int64_t reserved_kib; /* free to root alone */
 	struct fact inodes;
 	struct fact free_inodes;
 

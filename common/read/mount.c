@@ -67,6 +67,8 @@ static void ask_file_system(struct mount *mount)
 		return;
 	mount->size_kib = fact_of(in_kib(status.f_blocks, &status));
 	mount->free_kib = fact_of(in_kib(status.f_bavail, &status));
+	if (status.f_bfree > status.f_bavail)
+		mount->reserved_kib = in_kib(status.f_bfree - status.f_bavail, &status);
 	if (status.f_files) {
 		mount->inodes = count_of(status.f_files);
 		mount->free_inodes = count_of(status.f_favail);

@@ -17,6 +17,16 @@ CARD=sys/bus/pci/devices/0000:5d:00.0
 	same "$(report '.checks | [."gpu.ras", ."gpu.xgmi", ."gpu.throttling", ."gpu.lost"] | unique[]')" ok
 }
 
+@test "its power limit and versions are held to the config, and it has no ECC mode to compare" {
+	write sys/module/amdgpu/version 6.8.5
+	configure 'gpu.power_limit = 750' 'gpu.driver_version = 6.8.*' 'gpu.ecc_mode = off'
+	check && finds 0
+	same "$(report '.checks | [."gpu.power_limit", ."gpu.driver_version", ."gpu.ecc_mode"] | join(" ")')" 'ok ok skipped'
+	configure 'gpu.power_limit = 500' 'gpu.driver_version = 6.10.*'
+	check
+	same "$(report '.findings[:2][].message')" $'GPU driver is 6.8.5, expected 6.10.*\npower limit is 750 W, expected 500'
+}
+
 @test "every AMD fault shows when it is injected, and not after its repair" {
 	learn
 	for fault in $("$SRCDIR/tests/sim/simnode" faults | grep ^amd-); do

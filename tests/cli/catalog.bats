@@ -18,7 +18,7 @@ denies() { catalog verify -- "$@" && same "$status $*" "1 $*"; }
 	catalog list --json
 	same "$(report '[.entries[] | select(.tier == "probe")] | length')" 13
 	mapfile -t entries < <(report -c '.entries[] | select(.run)')
-	same "${#entries[@]}" 49
+	same "${#entries[@]}" 50
 	for entry in "${entries[@]}"; do
 		mapfile -t argv < <(jq -r '.run[] | sub("%s"; "eth0")' <<<"$entry")
 		allows "$(jq -r .name <<<"$entry")" "${argv[@]}"

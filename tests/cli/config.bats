@@ -189,6 +189,8 @@ load ../lib/node
 	same "$output" '[nodes n1]
 gpu.count = 8
 gpu.nvlink = 18
+gpu.power_limit = 700
+gpu.ecc_mode = on
 pci.gpu_width = 16
 pci.gpu_speed = 32
 pci.nic_width = 16
@@ -202,6 +204,10 @@ eth.speed.eth1 = 100
 eth.speed.eth2 = 100
 host.cpus = 4
 host.memory = 2015G
+host.numa_nodes = 2
+gpu.driver_version = 580.105.08 # add the new one before an upgrade
+gpu.firmware_version = 96.00.11.00.01 # add the new one before an upgrade
+ib.firmware_version = 28.40.1000 # add the new one before an upgrade
 [all]'
 	configure "$output"
 	check

@@ -13,7 +13,7 @@ NOT_IN_TABLES='gpu.index gpu.gres_index gpu.earlier_memory_mib gpu.tested_after 
 left_out() {
 	# shellcheck disable=SC2046 # flags
 	cat "$1"/*.c | cc -E -P -w -I"${1%/*}" -I"$SRCDIR/common" $(pkg-config --cflags jansson) - | perl -0777 -ne '
-		$listed{"$1.$2"} = $tabled{$1} = 1 while /sizeof\(\(\(struct (\w+) \*\)0\)->\s*([\w.]+)\)/g;
+		$listed{"$1.$2"} = $tabled{$1} = 1 while /sizeof\(\(\(struct (\w+) \*\)0\)->\s*([\w.]+)(?:\[\d\])?\)/g;
 		$body{$1} = $2 while /struct (\w+)\s*(\{(?:[^{}]|(?2))*\})\s*;/g;
 		sub walk {
 			my ($path, $type) = @_;

@@ -32,6 +32,33 @@ a_spared_node() { sinfo -h -N -o '%N %T' | awk '$2 ~ /^idle/ && $1 !~ /^n[12]$/ 
 	drained "$spared" 'gpu-nhc: gpu0 ECC'
 }
 
+@test "a lost mount drains its nodes past the limit and is no offence" {
+	write_config 'drain.limit = 0' 'resume.offence_limit = 1' 'host.mounts = /home'
+	mounts=$CLUSTER/nodes/n1/proc/mounts
+	learn n1
+	sed -i 's,/home nfs4 rw,/home nfs4 ro,' "$mounts"
+	health n1
+	in_service n1
+	health n1
+	drained n1 'gpu-nhc: /home has become read-only'
+	scontrol update nodename=n1 state=resume
+	health n1
+	drained n1 'gpu-nhc: /home has become read-only'
+	sed -i 's,/home nfs4 ro,/home nfs4 rw,' "$mounts"
+	health_twice n1
+	in_service n1
+}
+
+@test "a prolog leaves the keys of a site's setup to the health run" {
+	write_config 'gpu.driver_version = 1' 'gpu.ecc_mode = off' 'host.modules = absent' 'ib.pkey = 0x8001'
+	run -0 timeout 60 srun --nodelist=n1 --gres=gpu:1 true
+	same "$output" ''
+	wait_until 60 no_jobs
+	in_service n1
+	health_twice n1
+	drained n1 'gpu-nhc: GPU driver is 580.105.08, expected 1'
+}
+
 @test "when the subnet manager stops, the limit holds, jobs run with a notice, and all return" {
 	write_config 'drain.limit = 25%'
 	all_at_once

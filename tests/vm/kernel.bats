@@ -224,6 +224,21 @@ teardown() { guest fsfreeze --unfreeze /driver 2>/dev/null || true; }
 	same "$(report '.findings[0] | "\(.message), \(.pci) \(.serial)"')" 'media is read-only, 0000:00:12.0 S1'
 }
 
+@test "the kernel's own modules, processes, drives, swap, load and clock are held to the config" {
+	local wanted=('check.* = off' 'check.host.[mpnslc]* = on' 'host.nvme_count = 1' 'host.numa_nodes = 1'
+		'host.swap = 0' 'host.load = 99 99 99' 'host.clock_sync = yes')
+	load_nvme
+	configure "${wanted[@]}" 'host.modules = loop lustre' 'host.processes = kthreadd:0 init sshd'
+	nhc check
+	finds 1 'fail host.modules lustre' 'fail host.processes sshd' 'fail host.clock_sync clock'
+	# adjtimex with ADJ_MAXERROR and nothing else, as chronyd without rtcsync leaves it.
+	guest "perl -e '\$timex = pack(q(Ix4qqqx176), 4, 0, 0, 1000); syscall(159, \$timex) >= 0 or die'"
+	configure "${wanted[@]}"
+	nhc check
+	same "$(report '.checks | [."host.clock_sync", ."host.swap", ."host.load", ."host.nvme_count", ."host.numa_nodes"] | unique[]')" ok
+	configure
+}
+
 @test "the BMC's old records are a baseline; a new one counts once, also past a reboot; ipmitool's text agrees" {
 	# ipmitool would spend seconds of each call on the list of all makers.
 	guest 'modprobe --dirname /kernel --all ipmi_si ipmi_devintf && printf "0\n  Reserved\n" >/tmp/makers
