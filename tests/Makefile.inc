@@ -56,6 +56,8 @@ BATS_TESTS = \
 	tests/cli/gpus.bats \
 	tests/cli/hangs.bats \
 	tests/cli/host.bats \
+	tests/cli/import_agrees.bats \
+	tests/cli/import_nhc.bats \
 	tests/cli/kernel.bats \
 	tests/cli/kernel_platforms.bats \
 	tests/cli/lasting.bats \

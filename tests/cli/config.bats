@@ -32,7 +32,7 @@ load ../lib/node
 		[nodes n[1-3]|bad range
 		[nodes n1|does not end with
 		[nodes n[3-1]]|bad range
-		[nodes n*]|unexpected '*'
+		[nodes n+]|unexpected '+'
 		[gpu]|expected [nodes HOSTLIST]
 	END
 }
