@@ -145,8 +145,8 @@ static void read_ports(const struct reader *reader)
 			continue;
 		if (source->depth != DEPTH_JOB)
 			family[i]->read_details(source->root, port);
-		if (source->depth == DEPTH_NODE && fact_is(port->state, PORT_ACTIVE) &&
-		    !fact_true(port->manages_switches) &&
+		if (source_wants_setting(source, source->config->ib_pkeys.count) &&
+		    fact_is(port->state, PORT_ACTIVE) && !fact_true(port->manages_switches) &&
 		    strcmp(port->link_layer, "InfiniBand") == 0)
 			read_pkeys(source, port);
 		/* Asking a port that manages switches fills the kernel's log with errors. */

@@ -21,6 +21,11 @@ bool source_may_cache(const struct source *source)
 	return !source->recording->document;
 }
 
+bool source_wants_setting(const struct source *source, bool key_is_set)
+{
+	return source->depth == DEPTH_NODE && (key_is_set || source->for_baseline);
+}
+
 bool source_wants_holders(const struct source *source, struct pci_address gpu)
 {
 	const struct job *job = source->job;

@@ -45,6 +45,7 @@ struct source {
 	const struct job *job; /* NULL for the whole node */
 	enum depth depth;
 	struct idle idle;
+	bool for_baseline; /* read what a baseline proposes, even if no key asks for it */
 	bool has_slurm;
 	const char *tool_variables[2]; /* for the environment of tools; NULL-terminated */
 	struct nvml_sessions *sessions;
@@ -64,6 +65,10 @@ bool source_is_machine(const struct source *source);
 
 /* A run that records or replays must read everything itself. */
 bool source_may_cache(const struct source *source);
+
+/* Whether to spend a call to the driver or the firmware on a value that only a key of the config
+ * judges. */
+bool source_wants_setting(const struct source *source, bool key_is_set);
 
 /* Whether it matters whose processes are on this GPU. */
 bool source_wants_holders(const struct source *source, struct pci_address gpu);

@@ -48,7 +48,6 @@ static bool was_recorded(const struct source *source, const struct reader *reade
 	return source->recording->replaying && recording_find(source->recording, reader->name);
 }
 
-/* The clock is read without its key too, so that a baseline can propose it. */
 void requirements_add_readers(struct readers *readers, const struct source *source)
 {
 	const struct reader running = running_reader();
@@ -58,7 +57,8 @@ void requirements_add_readers(struct readers *readers, const struct source *sour
 	if ((wanted(source, REQUIRE_PROCESS)->count || wanted(source, REQUIRE_MODULE)->count) &&
 	    (has_processes || was_recorded(source, &running)))
 		*LIST_APPEND(readers) = running;
-	if (source->root->live || was_recorded(source, &clock))
+	if (source_wants_setting(source, source->config->clock_sync) &&
+	    (source->root->live || was_recorded(source, &clock)))
 		*LIST_APPEND(readers) = clock;
 }
 

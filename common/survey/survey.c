@@ -256,6 +256,7 @@ void survey_read(struct survey *survey, const struct setup *setup, struct state 
 	source.job = job;
 	source.sessions = request->sessions ? request->sessions : &own_sessions;
 	source.depth = job ? DEPTH_JOB : request->devices_only ? DEPTH_DEVICES : DEPTH_NODE;
+	source.for_baseline = request->for_baseline;
 	source.has_slurm = slurm_conf != NULL;
 	source.tool_variables[0] = slurm_conf ? slurm_variable : NULL;
 	TEXT_FORMAT(slurm_variable, "SLURM_CONF=%s", slurm_conf ? slurm_conf : "");

@@ -21,6 +21,7 @@ struct survey_request {
 	 */
 	const char *const *asked;
 	bool may_write_cache;
+	bool for_baseline; /* see struct source */
 	struct deadline deadline;
 	/* How far the deadline may move while the driver starts GPUs; zero for not at all. */
 	struct deadline latest;

@@ -251,7 +251,7 @@ void amdgpu_read(const struct source *source, const struct gpu *known, struct gp
 			    read_count(&card, "pcie_replay_count"));
 		health->utilization = read_count(&card, "gpu_busy_percent");
 		health->memory_utilization = read_count(&card, "mem_busy_percent");
-		if (source->depth != DEPTH_JOB)
+		if (source_wants_setting(source, fact_measured(source->config->gpu_power_limit_w)))
 			health->power_limit_w = read_power_limit(&card);
 		gpu->narrows_when_idle = has_levels_of_several_widths(&card);
 	} else {

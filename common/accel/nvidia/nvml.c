@@ -127,11 +127,16 @@ static void read_gpu(const struct source *source, const struct nvml *nvml, nv_de
 		     struct gpu *gpu, struct facts *part)
 {
 	const bool in_full = source->depth != DEPTH_JOB;
+	const struct config *config = source->config;
+	const struct nvml_extras extras = {
+		.labels = in_full,
+		.use = in_full || source_wants_holders(source, gpu->pci),
+		.power_limit =
+			source_wants_setting(source, fact_measured(config->gpu_power_limit_w)),
+		.ecc_mode = source_wants_setting(source, fact_measured(config->gpu_ecc_mode)),
+	};
 
-	nvml_read_gpu(
-		nvml, device,
-		(struct nvml_extras){ in_full, in_full || source_wants_holders(source, gpu->pci) },
-		gpu, part);
+	nvml_read_gpu(nvml, device, extras, gpu, part);
 	if (in_full && fact_is(gpu->health.access, ACCESS_OK))
 		gpu->health.ended_processes =
 			count_ended_processes(source->root, &gpu->health.processes);

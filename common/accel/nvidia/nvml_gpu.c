@@ -240,16 +240,22 @@ static void read_fabric(struct query *query)
 		health->fabric_mask = fact_unreadable();
 }
 
-static void read_modes(struct query *query)
+static void read_power_limit(struct query *query)
 {
-	unsigned int value = 0;
+	unsigned int milliwatts = 0;
+
+	ASK(query, nvmlDeviceGetEnforcedPowerLimit, &milliwatts);
+	query->health->power_limit_w =
+		query_outcome(query, milliwatts / 1000, 1, MOST_MILLIWATTS / 1000);
+}
+
+static void read_ecc_mode(struct query *query)
+{
+	unsigned int current = 0;
 	unsigned int pending = 0;
 
-	ASK(query, nvmlDeviceGetEnforcedPowerLimit, &value);
-	query->health->power_limit_w =
-		query_outcome(query, value / 1000, 1, MOST_MILLIWATTS / 1000);
-	ASK(query, nvmlDeviceGetEccMode, &value, &pending);
-	query->health->ecc_mode = query_flag(query, value);
+	ASK(query, nvmlDeviceGetEccMode, &current, &pending);
+	query->health->ecc_mode = query_flag(query, current);
 }
 
 void nvml_read_gpu(const struct nvml *nvml, nv_device device, struct nvml_extras extras,
@@ -269,8 +275,10 @@ void nvml_read_gpu(const struct nvml *nvml, nv_device device, struct nvml_extras
 		steps[i](&query);
 	if (extras.labels && fact_is(gpu->health.access, ACCESS_OK))
 		nvml_read_labels(&query, gpu);
-	if (extras.labels && fact_is(gpu->health.access, ACCESS_OK))
-		read_modes(&query);
+	if (extras.power_limit && fact_is(gpu->health.access, ACCESS_OK))
+		read_power_limit(&query);
+	if (extras.ecc_mode && fact_is(gpu->health.access, ACCESS_OK))
+		read_ecc_mode(&query);
 	if (extras.labels && fact_is(gpu->health.access, ACCESS_OK))
 		nvml_read_newer_links(&query, gpu);
 	/* It tells whether our own open has started the probe anew. */

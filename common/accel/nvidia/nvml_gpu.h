@@ -23,6 +23,8 @@ bool nvml_load(struct nvml *nvml, const struct config *config, struct host *host
 struct nvml_extras {
 	bool labels;
 	bool use; /* its memory and processes */
+	bool power_limit;
+	bool ecc_mode;
 };
 
 /* Fill in the identity and health of `gpu`. What was skipped for want of root is noted in `part`.
