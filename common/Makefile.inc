@@ -97,6 +97,7 @@ libcommon_a_SOURCES = \
 	common/check/check.h \
 	common/check/completions.c \
 	common/check/control.c \
+	common/check/control.h \
 	common/check/counters.c \
 	common/check/device_setup.c \
 	common/check/disks.c \
@@ -133,6 +134,7 @@ libcommon_a_SOURCES = \
 	common/check/pci_switch.c \
 	common/check/run.c \
 	common/check/scripts.c \
+	common/check/scripts.h \
 	common/check/table.c \
 	common/check/tuning.c \
 	common/check/user_xids.c \
@@ -391,6 +393,8 @@ libcommon_a_SOURCES = \
 	common/parse/saved_input.h \
 	common/parse/saved_text.c \
 	common/parse/saved_text.h \
+	common/parse/script_output.c \
+	common/parse/script_output.h \
 	common/parse/sel_text.c \
 	common/parse/smi_csv.c \
 	common/parse/smi_fields.c \

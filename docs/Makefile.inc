@@ -6,7 +6,7 @@ dist_doc_DATA = README.md CHANGELOG.md \
 	docs/gpu-kit.md docs/install.md \
 	docs/jobs.md docs/kernel-log.md docs/lbnl-nhc.md docs/load-tests.md docs/metrics.md docs/performance.md \
 	docs/platforms.md docs/plugin.md docs/probes.md docs/procedures.md docs/roll-out.md docs/runbook.md \
-	docs/running-jobs.md docs/your-job.md
+	docs/running-jobs.md docs/site-scripts.md docs/your-job.md
 man_MANS = gpu-nhc.8 gpu-nhc-healthcheck.8 gpu-nhc.conf.5 spank_gpu_nhc.8
 EXTRA_DIST += build-aux/markdown-to-man.awk
 CLEANFILES += $(man_MANS)

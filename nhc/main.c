@@ -64,8 +64,8 @@ static const struct subcommand commands[] = {
 	  .summary = "Show a job's GPUs and NICs, and what has happened to them.",
 	  .examples = "  gpu-nhc job 1234\n"
 		      "  gpu-nhc job    # inside a job\n" },
-	{ "probe", command_probe, "snjfSOFgzympv", "sweep|rdma|train|cuda", 1, 1,
-	  "sweep, rdma, train or cuda", .uses_syslog = true, .needs_node_name = true,
+	{ "probe", command_probe, "snjfSOFgzympv", "sweep|rdma|train|cuda|site", 1, 1,
+	  "sweep, rdma, train, cuda or site", .uses_syslog = true, .needs_node_name = true,
 	  .summary = "Load-test an idle node's GPUs or NICs; drain it if they fail.",
 	  .examples = "  gpu-nhc probe cuda --for 10m\n"
 		      "  gpu-nhc probe sweep\n"

@@ -9,14 +9,14 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "command.h"
-#include "probe/probe.h"
+#include "probe/site.h"
 #include "report/report_text.h"
 
 #define MOST_CYCLES 1000
 #define LONGEST_BURN_S (7 * DAY_S)
 
-static const struct probe *const probes[] = { &sweep_probe, &rdma_probe, &train_probe,
-					      &cuda_probe };
+static const struct probe *const probes[] = { &sweep_probe, &rdma_probe, &train_probe, &cuda_probe,
+					      &site_probe };
 
 static bool parse_world_size(const char *text, int64_t *gpus)
 {
@@ -96,7 +96,8 @@ static int prepare(struct probe_run *run, const struct invocation *invocation, s
 		if (strcmp(probes[i]->name, name) == 0)
 			run->probe = probes[i];
 	if (!run->probe)
-		return error_set(err, "no probe '%s'; expected sweep, rdma, train or cuda", name);
+		return error_set(err, "no probe '%s'; expected sweep, rdma, train, cuda or site",
+				 name);
 	if (run->probe == &sweep_probe && invocation->over_network)
 		run->probe = &network_sweep_probe;
 	if (run->setup->config.sysroot[0] && !run->setup->config.nvml_library[0])

@@ -78,6 +78,7 @@ BATS_TESTS = \
 	tests/cli/records.bats \
 	tests/cli/samples.bats \
 	tests/cli/sim.bats \
+	tests/cli/site.bats \
 	tests/cli/snapshot.bats \
 	tests/cli/state.bats \
 	tests/cli/topology.bats \

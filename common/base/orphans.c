@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/deadline.h"
+#include "base/proc_stat.h"
 #include "base/text.h"
 
 #define KILL_MS 250
@@ -39,8 +40,8 @@ struct pids orphans_adopt(void)
 	return list_children();
 }
 
-/* Returns whether there were any. */
-static bool kill_children(const struct pids *spared)
+/* Returns those that it has signalled. */
+static struct pids kill_children(const struct pids *spared)
 {
 	struct pids children = list_children();
 
@@ -50,20 +51,29 @@ static bool kill_children(const struct pids *spared)
 		kill(*child, SIGKILL);
 		waitpid(*child, NULL, WNOHANG);
 	}
+	return children;
+}
 
-	const bool any = children.count;
+struct pids orphans_end_within(struct pids *spared, int64_t ms)
+{
+	const struct deadline deadline = deadline_in(KILL_MS + ms);
+	struct pids left = kill_children(spared);
 
-	LIST_FREE(&children);
-	return any;
+	/* Each one that dies leaves its own children to us. */
+	while (left.count && deadline_left(deadline)) {
+		deadline_sleep_until(deadline_in(2));
+		LIST_FREE(&left);
+		left = kill_children(spared);
+	}
+	LIST_REMOVE_IF(pid, &left, process_start_time(*pid) < 0);
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
+	LIST_FREE(spared);
+	return left;
 }
 
 void orphans_end(struct pids *spared)
 {
-	const struct deadline deadline = deadline_in(KILL_MS);
+	struct pids left = orphans_end_within(spared, 0);
 
-	/* Each one that dies leaves its own children to us. */
-	while (kill_children(spared) && deadline_left(deadline))
-		deadline_sleep_until(deadline_in(2));
-	prctl(PR_SET_CHILD_SUBREAPER, 0);
-	LIST_FREE(spared);
+	LIST_FREE(&left);
 }

@@ -1,6 +1,7 @@
 /* Descendants that have left their parent's process group, and so outlive its end. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/list.h"
@@ -14,3 +15,6 @@ struct pids orphans_adopt(void);
 
 /* Kill every child but those, which are freed, and stop adopting. */
 void orphans_end(struct pids *spared);
+
+/* Likewise, but they get `ms` more to die. Returns those that have not, for the caller to free. */
+struct pids orphans_end_within(struct pids *spared, int64_t ms);

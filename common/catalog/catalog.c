@@ -81,14 +81,14 @@ void catalog_free(struct catalog *catalog)
 	catalog->entries = NULL;
 }
 
-int catalog_add_script(struct catalog *catalog, const char *name, const char *command_line,
-		       struct error *err)
+static int add_command(struct catalog *catalog, enum tier tier, const char *name,
+		       const char *command_line, struct error *err)
 {
 	json_t *form = must_allocate(json_array());
 	json_t *run = must_allocate(json_array());
 	json_t *entry = must_allocate(json_pack("{ss ss ss s[o] so sb}", "name", name, "tier",
-						"free", "purpose", "A site's own check", "forms",
-						form, "run", run, "on_request", true));
+						tier_names[tier], "purpose", "A site's own check",
+						"forms", form, "run", run, "on_request", true));
 	bool valid = true;
 
 	if (!catalog->entries)
@@ -106,6 +106,18 @@ int catalog_add_script(struct catalog *catalog, const char *name, const char *co
 		return error_set(err, "%s: expected at most %d words of UTF-8, none with %%s", name,
 				 MOST_USUAL_ARGUMENTS);
 	return 0;
+}
+
+int catalog_add_script(struct catalog *catalog, const char *name, const char *command_line,
+		       struct error *err)
+{
+	return add_command(catalog, TIER_FREE, name, command_line, err);
+}
+
+int catalog_add_probe(struct catalog *catalog, const char *name, const char *command_line,
+		      struct error *err)
+{
+	return add_command(catalog, TIER_PROBE, name, command_line, err);
 }
 
 const json_t *catalog_find(const struct catalog *catalog, const char *name)

@@ -40,6 +40,10 @@ json_t *catalog_entries(const struct catalog *catalog);
 int catalog_add_script(struct catalog *catalog, const char *name, const char *command_line,
 		       struct error *err);
 
+/* Likewise, in the probes' tier. */
+int catalog_add_probe(struct catalog *catalog, const char *name, const char *command_line,
+		      struct error *err);
+
 /* The entry of this name, or the first that has a form for the NULL-terminated `argv`; or NULL. */
 const json_t *catalog_find(const struct catalog *catalog, const char *name);
 const json_t *catalog_match(const struct catalog *catalog, const char *const *argv);

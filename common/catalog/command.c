@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <grp.h>
 #include <pwd.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -148,4 +149,24 @@ int command_run(struct command *command, const struct catalog *catalog, struct d
 	if (child.end != CHILD_EXITED)
 		return error_set(err, "%s %s", command->argv[0], child.why.text);
 	return child.exit_status;
+}
+
+static bool has_ended(void *context)
+{
+	const struct child *child = context;
+
+	return !child->running || child->killed;
+}
+
+bool command_await(struct child *child, struct deadline deadline)
+{
+	children_attend(has_ended, child, deadline);
+	return has_ended(child);
+}
+
+void command_interrupt(struct child *child, int signal, struct deadline deadline)
+{
+	if (!has_ended(child))
+		kill(-child->pid, signal);
+	children_finish(child, 1, deadline);
 }

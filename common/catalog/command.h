@@ -38,3 +38,9 @@ int command_prepare(struct command *command, const struct catalog *catalog, stru
 /* Run the command to its end. Returns its exit status, or -1. */
 int command_run(struct command *command, const struct catalog *catalog, struct deadline deadline,
 		struct error *err);
+
+/* Wait for a child that has been started, and kill nothing. Returns whether it has ended. */
+bool command_await(struct child *child, struct deadline deadline);
+
+/* Send `signal` to the child's process group, and kill it if it has not ended by the deadline. */
+void command_interrupt(struct child *child, int signal, struct deadline deadline);

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "check/control.h"
 #include "check/judge.h"
 
 #define SHARE_OF_PAST 0.75
@@ -261,7 +262,7 @@ static void judge_links(const struct evidence *evidence, const struct gpu *gpu,
 	struct judge judge = { evidence, check_find("pci.speed"), .findings = findings };
 	const size_t first = findings->count;
 
-	if (config_check_mode(evidence->config, judge.check->name) != CHECK_ON)
+	if (!check_can_fail(evidence->config, judge.check->name))
 		return;
 	LIST_EACH (link, &evidence->facts->links) {
 		judge.device = facts_device(evidence->facts, link->kind, link->pci);

@@ -1,4 +1,5 @@
 /* Running the table of checks, and what applies to all of their verdicts. */
+#include "check/control.h"
 #include "check/judge.h"
 
 static void run_check(const struct evidence *evidence, const struct check *check,
@@ -27,6 +28,10 @@ static void run_check(const struct evidence *evidence, const struct check *check
 			check->link(&judge, link);
 		}
 	}
+	/* Such a check says nothing of a mount that is gone, or an IOMMU that is off. */
+	if (evidence->thorough && !evidence->paused[0] &&
+	    check_warnings_fail(evidence->config, check->name))
+		judge_pass_vanished(&judge);
 }
 
 void checks_doubt_failure(struct finding *finding, const struct state *earlier, const char *why)
@@ -91,6 +96,7 @@ struct finding checks_describe_event(const struct evidence *evidence, const stru
 
 static void qualify(const struct evidence *evidence, struct findings *findings)
 {
+	checks_raise_warnings(evidence, findings);
 	checks_apply_controls(evidence, findings);
 	LIST_EACH (finding, findings) {
 		excuse_training(evidence, finding);

@@ -175,7 +175,7 @@ void doctor_check_sweep(const struct doctor_context *doctor)
 			.deadline = deadline_in(doctor->setup->config.hook_deadline_s * 1000) },
 		&look);
 	probe_plan_make(&plan, doctor->setup, &look.survey.facts);
-	if (plan.gpus && advise_on_schedule(doctor))
+	if ((plan.gpus || plan.site) && advise_on_schedule(doctor) && plan.gpus)
 		advise_on_engines(doctor, &look, &plan);
 	if (plan.gpus)
 		advise_on_results(doctor, &look.state);

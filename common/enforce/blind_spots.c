@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "check/control.h"
 
 #define UNREADABLE_RUNS 3
 #define LOST_CHECK "gpu.lost"
@@ -72,7 +73,7 @@ static void add_skipped_gpus(const struct state *state, const struct observation
 
 	if (seen->probe || survey->from_file ||
 	    survey->facts.host.driver_fault.state != FACT_ABSENT ||
-	    config_check_mode(config, LOST_CHECK) != CHECK_ON ||
+	    !check_can_fail(config, LOST_CHECK) ||
 	    check_is_idle(config, survey->paused.globs, LOST_CHECK))
 		return;
 	LIST_EACH (gpu, &survey->facts.gpus) {
@@ -89,7 +90,8 @@ static void add_skipped_gpus(const struct state *state, const struct observation
 	}
 }
 
-static void fail_unreadable(struct state *state, struct finding *finding, struct sighting run)
+static void fail_unreadable(struct state *state, const struct config *config,
+			    struct finding *finding, struct sighting run)
 {
 	const struct fault *open = faults_find(&state->faults, finding);
 
@@ -97,13 +99,15 @@ static void fail_unreadable(struct state *state, struct finding *finding, struct
 	    !text_has_word(LOST_CHECK " " DRIVER_CHECK, " ", finding->check) ||
 	    runs_of(state, finding) < UNREADABLE_RUNS ||
 	    !was_once_read(&state->inventory, &finding->device) ||
-	    (open && open->finding.severity == SEVERITY_BROKEN && !open->dormant))
+	    (open && open->finding.severity == SEVERITY_BROKEN && !open->finding.raised &&
+	     !open->dormant))
 		return;
 	finding->status = STATUS_FAIL;
 	finding->severity = SEVERITY_DEGRADED;
 	finding->action = ACTION_REBOOT;
 	finding->like_reset = false;
 	TEXT_APPEND(finding->message, ", in %d health runs", UNREADABLE_RUNS);
+	check_apply_severity(config, finding);
 	run.runs_to_open = 1;
 	faults_open(&state->faults, finding, &run);
 }
@@ -124,5 +128,5 @@ void blind_spots_count(struct state *state, const struct observation *seen,
 	if (count.first_lasting)
 		tell(&count, seen);
 	LIST_EACH (finding, &outcome->findings)
-		fail_unreadable(state, finding, *run);
+		fail_unreadable(state, &seen->setup->config, finding, *run);
 }

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/log.h"
+#include "check/control.h"
 #include "enforce/act.h"
 #include "enforce/boot_wait.h"
 #include "enforce/drain_record.h"
@@ -43,7 +44,7 @@ static bool is_epilog(const struct run *run)
 static bool may_kill(const struct config *config)
 {
 	return config->kill_leftovers && config->mode == MODE_ENFORCE &&
-	       config_check_mode(config, LEFTOVERS_CHECK) == CHECK_ON;
+	       check_can_fail(config, LEFTOVERS_CHECK);
 }
 
 static bool end_leftover(const struct holder *holder)

@@ -13,6 +13,7 @@ struct probe_result {
 	bool burn;
 	struct good_sweep sweep;         /* what a sweep has reached, if it passed */
 	struct sweep_record all_reduce;  /* its engine and figure, in any case */
+	struct site_passes site_passes;  /* the site's probes that have passed */
 	const struct probe_result *next; /* of a probe that ran after it; or NULL */
 };
 

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "check/control.h"
 #include "enforce/probe_record.h"
 
 /* A state that passes has had its remedy. An event leaves nothing to read, and the reason's wording
@@ -75,10 +76,20 @@ static bool remedy_has_happened(const struct observation *seen)
 	       (origin.is_logged && fact_is(host->log_first, 0) && !reason.marks.degraded);
 }
 
+/* Just after a boot such a check only warns, and its reason may name no device. */
+static bool raised_checks_pass(const struct observation *seen)
+{
+	LIST_EACH (finding, &seen->outcome->findings)
+		if (finding->status == STATUS_WARN &&
+		    check_warnings_fail(&seen->setup->config, finding->check))
+			return false;
+	return true;
+}
+
 bool lost_state_fault_is_over(const struct state *state, const struct observation *seen)
 {
 	/* The reason names only the first of its faults. */
 	return !state->log_has_old_failure && probe_record_satisfies(seen, seen->node->reason) &&
 	       policy_named_device_passes(seen->node->reason, &seen->outcome->findings) &&
-	       remedy_has_happened(seen);
+	       raised_checks_pass(seen) && remedy_has_happened(seen);
 }

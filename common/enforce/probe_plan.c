@@ -20,7 +20,9 @@ void probe_plan_make(struct probe_plan *plan, const struct setup *setup, struct 
 	struct source source = setup->source;
 	struct gpu *gpus[MOST_DEVICES] = { NULL };
 
-	*plan = (struct probe_plan){ .gpus = 0 };
+	*plan = (struct probe_plan){ .site = config->script_probes.count &&
+					     config_check_mode(config, SITE_PROBE_CHECK) !=
+						     CHECK_OFF };
 	source.facts = facts;
 	LIST_EACH (gpu, &facts->gpus)
 		if (!gpu_why_unfit(gpu) && plan->gpus < MOST_DEVICES)
@@ -57,5 +59,5 @@ bool probe_plan_is_feasible(const struct setup *setup, struct facts *facts,
 	if (node->without_jobs && probe_plan_require_free_gpus(facts, &ignored) < 0)
 		return false;
 	probe_plan_make(&plan, setup, facts);
-	return plan.gpu_test || plan.sweep;
+	return plan.gpu_test || plan.sweep || plan.site;
 }

@@ -9,7 +9,8 @@ struct probe_plan {
 	size_t gpus; /* that can be loaded */
 	bool gpu_test;
 	const struct load_engine *sweep; /* NULL if there is to be none */
-	struct error no_gpu_test;        /* why not */
+	bool site;
+	struct error no_gpu_test; /* why not */
 	struct error no_sweep;
 };
 

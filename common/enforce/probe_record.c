@@ -4,7 +4,9 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "check/control.h"
 #include "check/load.h"
+#include "check/scripts.h"
 
 static bool has_passed(const struct probe_result *probe)
 {
@@ -14,9 +16,23 @@ static bool has_passed(const struct probe_result *probe)
 static bool is_disproved(const struct fault *fault, const struct probe_result *probe)
 {
 	const struct finding *verdict = findings_worst_like(probe->findings, &fault->finding);
+	/* Each of the site's probes stands for itself, and passes with a warning too. */
+	const enum status pass =
+		strcmp(probe->check, SITE_PROBE_CHECK) == 0 ? STATUS_WARN : STATUS_OK;
 
 	return strcmp(fault->finding.check, probe->check) == 0 &&
-	       (has_passed(probe) || (probe->complete && verdict && verdict->status == STATUS_OK));
+	       (has_passed(probe) || (probe->complete && verdict && verdict->status <= pass));
+}
+
+static void remember_site_passes(struct site_passes *passes, const struct site_passes *fresh,
+				 const struct config *config)
+{
+	LIST_EACH (pass, fresh) {
+		LIST_REMOVE_IF(old, passes,
+			       strcmp(old->name, pass->name) == 0 ||
+				       !script_find(&config->script_probes, old->name));
+		*LIST_APPEND(passes) = *pass;
+	}
 }
 
 void probe_record_result(struct state *state, const struct observation *seen,
@@ -24,7 +40,7 @@ void probe_record_result(struct state *state, const struct observation *seen,
 {
 	const struct config *config = &seen->setup->config;
 	struct outcome *outcome = seen->outcome;
-	const bool counts = probe->blames && config_check_mode(config, probe->check) == CHECK_ON &&
+	const bool counts = probe->blames && check_can_fail(config, probe->check) &&
 			    !check_is_idle(config, outcome->survey.paused.globs, probe->check);
 	const struct sighting at_once = { .now = time(NULL), .runs_to_open = 1 };
 
@@ -39,9 +55,11 @@ void probe_record_result(struct state *state, const struct observation *seen,
 		struct finding finding = *found;
 
 		finding.excused |= policy_work_is_planned(state, seen->node);
+		check_apply_severity(config, &finding);
 		if (finding.status == STATUS_FAIL && counts)
 			faults_open(&state->faults, &finding, &at_once);
 	}
+	remember_site_passes(&state->site_passes, &probe->site_passes, config);
 	if (probe->tested)
 		load_remember(probe->tested, probe->findings, probe->burn, state);
 	if (has_passed(probe) && probe->sweep.busbw_mb_s)
@@ -120,7 +138,11 @@ void probe_record_debt(struct state *state, const struct observation *seen)
 bool probe_record_satisfies(const struct observation *seen, const char *reason)
 {
 	const struct awaited awaited = reason_read_marks(reason).awaited;
+	const struct config *config = &seen->setup->config;
 
+	if (strcmp(awaited.text, reason_awaiting(SITE_PROBE_CHECK).text) == 0 &&
+	    (!config->script_probes.count || !check_can_fail(config, SITE_PROBE_CHECK)))
+		return true;
 	for (const struct probe_result *probe = seen->probe; probe; probe = probe->next)
 		if (has_passed(probe) &&
 		    strcmp(reason_awaiting(probe->check).text, awaited.text) == 0)

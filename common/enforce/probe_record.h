@@ -10,6 +10,6 @@ void probe_record_result(struct state *state, const struct observation *seen,
 /* A GPU that has a fault, or is new, owes the GPU test and the sweep. */
 void probe_record_debt(struct state *state, const struct observation *seen);
 
-/* Whether a drain that only its reason remembers waits for no probe, or for the one that has just
- * passed. */
+/* Whether a drain that only its reason remembers waits for no probe, for the one that has just
+ * passed, or for a site's probe that the config no longer has. */
 bool probe_record_satisfies(const struct observation *seen, const char *reason);

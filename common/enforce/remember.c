@@ -1,8 +1,11 @@
 #include "enforce/remember.h"
 
+#include <string.h>
 #include <time.h>
 
 #include "base/text.h"
+#include "check/control.h"
+#include "check/scripts.h"
 #include "enforce/blind_spots.h"
 #include "enforce/drain_record.h"
 #include "enforce/lost_state.h"
@@ -34,11 +37,21 @@ static void catch_up(struct state *state, const struct observation *seen)
 		TEXT_APPEND(survey->paused.globs, " %s", pauses_in_force(&state->pauses).globs);
 }
 
+static bool is_configured_away(const struct finding *fault, const struct config *config)
+{
+	return !check_can_fail(config, fault->check) ||
+	       (strcmp(fault->check, SITE_PROBE_CHECK) == 0 &&
+		!script_find(&config->script_probes, fault->device.name));
+}
+
 /* A pause quietens what only slows jobs down. A device known to be broken still refuses them. */
 static void apply_controls(struct faults *faults, const struct observation *seen)
 {
-	LIST_REMOVE_IF(fault, faults,
-		       config_check_mode(&seen->setup->config, fault->finding.check) != CHECK_ON);
+	const struct config *config = &seen->setup->config;
+
+	LIST_REMOVE_IF(fault, faults, is_configured_away(&fault->finding, config));
+	LIST_EACH (fault, faults)
+		check_apply_severity(config, &fault->finding);
 	LIST_EACH (fault, faults)
 		if (!fault->finding.event && fault->finding.severity == SEVERITY_DEGRADED &&
 		    text_matches_glob(seen->outcome->survey.paused.globs, fault->finding.check))

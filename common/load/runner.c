@@ -1,10 +1,15 @@
 #include "load/runner.h"
 
+#include <signal.h>
 #include <string.h>
 
+#include "base/orphans.h"
 #include "base/proc_stat.h"
 #include "base/text.h"
+#include "catalog/command.h"
 #include "state/store.h"
+
+#define TERMINATE_MS 2000
 
 /* Those of this process. Later ones find them in the state. */
 static struct stuck_readers stuck_here;
@@ -49,23 +54,47 @@ static void remember_stuck(const struct source *source, pid_t pid, const struct 
 	store_add_stuck(source->config->state_dir, &(struct stuck_readers){ &load, 1, 1 });
 }
 
+static void start(const struct source *source, struct child *child, const struct pci_address *gpu)
+{
+	const struct stuck_reader *stuck = find_obstacle(source, gpu);
+
+	child->end = CHILD_FAILED;
+	if (stuck)
+		error_set(&child->why, "an earlier load (pid %lld) is still stuck",
+			  (long long)stuck->pid);
+	else
+		child_start(child);
+}
+
 void loads_run(const struct source *source, struct child *children, const struct pci_address *gpus,
 	       size_t count, struct deadline deadline)
 {
-	for (size_t i = 0; i < count; i++) {
-		const struct stuck_reader *stuck = find_obstacle(source, gpus ? &gpus[i] : NULL);
-
-		children[i].end = CHILD_FAILED;
-		if (stuck)
-			error_set(&children[i].why, "an earlier load (pid %lld) is still stuck",
-				  (long long)stuck->pid);
-		else
-			child_start(&children[i]);
-	}
+	for (size_t i = 0; i < count; i++)
+		start(source, &children[i], gpus ? &gpus[i] : NULL);
 	children_finish(children, count, deadline);
 	for (size_t i = 0; i < count; i++)
 		if (children[i].end == CHILD_STUCK && !children[i].is_launcher)
 			remember_stuck(source, children[i].pid, gpus ? &gpus[i] : NULL);
+}
+
+void load_run_script(const struct source *source, struct child *child, struct deadline deadline)
+{
+	struct pids earlier = orphans_adopt();
+
+	start(source, child, NULL);
+
+	const bool ended = command_await(child, deadline);
+
+	children_watch(NULL);
+	command_interrupt(child, SIGTERM, deadline_in(TERMINATE_MS));
+
+	struct pids survivors = orphans_end_within(&earlier, LOAD_GRACE_MS);
+
+	if (!ended)
+		child->end = survivors.count ? CHILD_STUCK : CHILD_TIMED_OUT;
+	if (survivors.count)
+		remember_stuck(source, survivors.items[0], NULL);
+	LIST_FREE(&survivors);
 }
 
 bool loads_are_stuck(void)

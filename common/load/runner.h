@@ -13,6 +13,10 @@
 void loads_run(const struct source *source, struct child *children, const struct pci_address *gpus,
 	       size_t count, struct deadline deadline);
 
+/* Run a site's program, and end all that it has started. It gets SIGTERM and a moment first, as
+ * only it can stop what a daemon does for it. Ends any children_watch. */
+void load_run_script(const struct source *source, struct child *child, struct deadline deadline);
+
 /* Whether a load that this process started has survived SIGKILL. */
 bool loads_are_stuck(void);
 

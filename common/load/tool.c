@@ -84,6 +84,20 @@ static void before_start(void *context)
 		tool->before_start(tool);
 }
 
+static int prepare(struct tool_run *tool, const struct source *source, struct child *child)
+{
+	complete_environment(tool, source->config);
+	tool->command = (struct command){ .entry = tool->entry,
+					  .argv = words_vector(&tool->argv),
+					  .variables = words_vector(&tool->variables),
+					  .on_line = take_line,
+					  .context = tool,
+					  .input_fd = tool->input_fd,
+					  .search_path = source->probe_path,
+					  .before_start = before_start };
+	return command_prepare(&tool->command, source->catalog, child, &tool->child.why);
+}
+
 void tools_run_together(struct tool_run *tools, size_t count, const struct source *source,
 			int64_t seconds)
 {
@@ -91,17 +105,7 @@ void tools_run_together(struct tool_run *tools, size_t count, const struct sourc
 	size_t ready = 0;
 
 	for (struct tool_run *tool = tools; tool < tools + count; tool++) {
-		complete_environment(tool, source->config);
-		tool->command = (struct command){ .entry = tool->entry,
-						  .argv = words_vector(&tool->argv),
-						  .variables = words_vector(&tool->variables),
-						  .on_line = take_line,
-						  .context = tool,
-						  .input_fd = tool->input_fd,
-						  .search_path = source->probe_path,
-						  .before_start = before_start };
-		tool->started = command_prepare(&tool->command, source->catalog, &children[ready],
-						&tool->child.why) == 0;
+		tool->started = prepare(tool, source, &children[ready]) == 0;
 		children[ready].grace_ms = tool->is_launcher ? 0 : LOAD_GRACE_MS;
 		children[ready].leads = tool->leads;
 		children[ready].is_launcher = tool->is_launcher;
@@ -114,6 +118,14 @@ void tools_run_together(struct tool_run *tools, size_t count, const struct sourc
 		tools[i].started &= tools[i].child.pid > 0;
 	}
 	free(children);
+}
+
+void tool_run_script(struct tool_run *tool, const struct source *source, int64_t seconds)
+{
+	if (trust_library_folders(source->config, &tool->child.why) == 0 &&
+	    prepare(tool, source, &tool->child) == 0)
+		load_run_script(source, &tool->child, deadline_in(seconds * 1000));
+	tool->started = tool->child.pid > 0;
 }
 
 bool tool_succeeded(const struct tool_run *tool)

@@ -31,6 +31,9 @@ int tool_find(const struct source *source, const char *name, const char *advice,
 void tools_run_together(struct tool_run *tools, size_t count, const struct source *source,
 			int64_t seconds);
 
+/* Run a site's own probe, by load_run_script. */
+void tool_run_script(struct tool_run *tool, const struct source *source, int64_t seconds);
+
 bool tool_succeeded(const struct tool_run *tool);
 
 /* How a tool that did not succeed ended, like "exited with 3: out of memory". */

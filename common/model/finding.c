@@ -16,6 +16,7 @@ const struct field finding_fields[] = {
 	FIELD(struct finding, message, "message", FIELD_TEXT),
 	NAMED_FIELD(struct finding, action, "action", FIELD_ENUM, action_names),
 	NAMED_FIELD(struct finding, severity, "severity", FIELD_ENUM, severity_names),
+	FIELD(struct finding, raised, "raised", FIELD_BOOL),
 	FIELD(struct finding, event, "event", FIELD_BOOL),
 	FIELD(struct finding, quiet_s, "quiet_s", FIELD_INTEGER),
 	FIELD(struct finding, on_bus, "on_bus", FIELD_BOOL),

@@ -18,6 +18,7 @@
 /* Those that the health program runs by itself. */
 #define AUTOMATIC_CHECKS GPU_TEST_CHECK " " SWEEP_CHECK
 #define FLEET_CHECK PROBE_PREFIX "fleet"
+#define SITE_PROBE_CHECK "site.probe"
 
 /* From best to worst. */
 enum status { STATUS_OK, STATUS_WARN, STATUS_UNKNOWN, STATUS_FAIL };
@@ -59,6 +60,7 @@ struct finding {
 	char message[MESSAGE_SIZE];
 	enum action action;
 	enum severity severity;
+	bool raised;     /* it is broken only because check.NAME says so */
 	bool event;      /* happened once, as against a state that can be read again */
 	int64_t quiet_s; /* of a rate: it is over when it has not recurred for so long */
 	bool on_bus;     /* a failing PCIe switch above the device would look like this */

@@ -154,6 +154,7 @@ struct script {
 	char name[DEVICE_NAME_SIZE];
 	struct fact exit_status;
 	char first_line[MESSAGE_SIZE]; /* or why it gave no status */
+	bool timed_out;                /* after its whole deadline */
 };
 
 /* Something for the report's inventory, such as a tool's one-line answer. */

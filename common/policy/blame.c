@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "check/control.h"
 #include "policy/policy.h"
 
 /* gpu.ecc judges this one itself, so the table has no rule for it. */
@@ -250,7 +251,8 @@ static void judge_finding(const struct inquiry *inquiry, const struct finding *f
 		finding->device.kind != DEVICE_NODE && finding->device.kind != DEVICE_HOST;
 	/* One that was up in the prolog has dropped, even where nothing else expects it. */
 	const bool is_link = on_device && check && check->traits & CHECK_TRAINS_AT_BOOT;
-	const bool broken = finding->status == STATUS_FAIL && finding->severity == SEVERITY_BROKEN;
+	const bool broken = finding->status == STATUS_FAIL &&
+			    finding->severity == SEVERITY_BROKEN && !finding->raised;
 	const struct incident left = { .finding = *finding, .when = MOMENT_END, .count = 1 };
 	struct incident incident = { .finding = *finding,
 				     .blame = on_device || broken ? BLAME_HARDWARE : BLAME_UNCLEAR,
@@ -262,7 +264,7 @@ static void judge_finding(const struct inquiry *inquiry, const struct finding *f
 			enter(inquiry->record, &left);
 	} else if (finding->status == STATUS_UNKNOWN) {
 		notes_add(&inquiry->record->notes, reason_describe(finding).text);
-	} else if ((finding->status == STATUS_FAIL ||
+	} else if (((finding->status == STATUS_FAIL && !check_only_warns(finding->check)) ||
 		    (finding->status == STATUS_WARN && is_link)) &&
 		   !is_known(inquiry->record, &incident)) {
 		enter_during(inquiry, &incident);

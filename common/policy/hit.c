@@ -5,9 +5,11 @@
 #include "base/text.h"
 #include "policy/policy.h"
 
+/* A fault that the config has raised keeps new jobs off, but does not ruin one that runs. */
 static bool is_broken(const struct finding *finding)
 {
-	return finding->status == STATUS_FAIL && finding->severity == SEVERITY_BROKEN;
+	return finding->status == STATUS_FAIL && finding->severity == SEVERITY_BROKEN &&
+	       !finding->raised;
 }
 
 /* A fault of the whole node keeps new jobs off it, but says little of one that runs. Nor does a GPU

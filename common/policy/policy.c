@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "check/check.h"
+#include "check/control.h"
 
 #define SMALLEST_SHARE 2
 /* Up to so many nodes, each health run past the limit counts again. */
@@ -74,7 +74,8 @@ bool policy_work_is_planned(const struct state *state, const struct slurm_node *
 
 bool policy_may_be_wedge(const struct finding *failure, const struct config *config)
 {
-	return config->wedge_limit && failure->during.id && failure->severity == SEVERITY_BROKEN;
+	return config->wedge_limit && failure->during.id && failure->severity == SEVERITY_BROKEN &&
+	       !failure->raised;
 }
 
 static struct reason_marks marks_of(const struct state *state, const struct config *config)
@@ -248,8 +249,11 @@ bool policy_named_device_passes(const char *reason, const struct findings *findi
 	LIST_EACH (finding, findings) {
 		if (!is_named(&finding->device, &named))
 			continue;
+
 		/* With the inventory gone, a port that is still down only warns. */
-		if (finding->status > (finding->event ? STATUS_WARN : STATUS_OK))
+		const bool may_warn = finding->event || check_only_warns(finding->check);
+
+		if (finding->status > (may_warn ? STATUS_WARN : STATUS_OK))
 			return false;
 		present = true;
 	}

@@ -24,16 +24,18 @@ static bool may_be_loaded(const struct state *state, const struct slurm_node *no
 	       !pauses_in_force(&state->pauses).globs[0] && !checks_in_boot_grace(config, host);
 }
 
-/* Whether nothing but a failed GPU test or sweep keeps it drained. */
+/* Whether nothing but a failed GPU test, sweep or site's probe keeps it drained. */
 static bool awaits_only_tests(const struct state *state, const struct slurm_node *node)
 {
 	const struct awaited awaited = reason_read_marks(node->reason).awaited;
 
 	LIST_EACH (fault, &state->faults)
-		if (!text_has_word(AUTOMATIC_CHECKS, " ", fault->finding.check))
+		if (!text_has_word(AUTOMATIC_CHECKS " " SITE_PROBE_CHECK, " ",
+				   fault->finding.check))
 			return false;
 	return (strcmp(awaited.text, reason_awaiting(SWEEP_CHECK).text) == 0 ||
-		strcmp(awaited.text, reason_awaiting(GPU_TEST_CHECK).text) == 0) &&
+		strcmp(awaited.text, reason_awaiting(GPU_TEST_CHECK).text) == 0 ||
+		strcmp(awaited.text, reason_awaiting(SITE_PROBE_CHECK).text) == 0) &&
 	       (state->faults.count || policy_drain_is_unrecorded(state, node));
 }
 

@@ -10,6 +10,7 @@
 #include "probe/prolog.h"
 #include "probe/queue.h"
 #include "probe/run.h"
+#include "probe/site.h"
 #include "probe/supervise.h"
 #include "state/store.h"
 
@@ -21,13 +22,17 @@ enum ending {
 	ENDING_TRIED,   /* whether or not it could run, or judge */
 };
 
+/* In the order in which they run. */
+enum { GPU_TEST, SWEEP, SITE, TESTS };
+
 struct tests {
 	struct setup *setup;
 	enum test_occasion occasion;
 	json_t *settings; /* the controller's */
 	struct reservation reservation;
-	struct probe_run runs[2];         /* the GPU test, and then the sweep */
+	struct probe_run runs[TESTS];
 	const struct probe_result *first; /* of those that were completed */
+	struct probe_result *last;
 	bool failed;
 	struct error trouble; /* why there is no verdict */
 
@@ -67,7 +72,7 @@ static void begin(struct state *state, void *context)
 {
 	struct tests *tests = context;
 	const struct config *config = &tests->setup->config;
-	const struct host *host = &tests->runs[0].look.survey.facts.host;
+	const struct host *host = &tests->runs[GPU_TEST].look.survey.facts.host;
 	struct test_schedule *schedule = &state->schedule;
 
 	tests->begun =
@@ -151,9 +156,10 @@ static void keep_result(struct tests *tests, struct probe_run *run)
 	const enum status status = findings_status(&run->findings);
 
 	if (tests->first)
-		tests->runs[0].result.next = &run->result;
+		tests->last->next = &run->result;
 	else
 		tests->first = &run->result;
+	tests->last = &run->result;
 	tests->failed |= status == STATUS_FAIL;
 	log_notice("probe %s: %s", run->probe->name, status_names[status]);
 	LIST_EACH (finding, &run->findings) {
@@ -181,23 +187,28 @@ static bool run_one(struct tests *tests, struct probe_run *run)
 
 static void run_all(struct tests *tests)
 {
-	struct probe_run *gpu_test = &tests->runs[0];
+	struct probe_run *gpu_test = &tests->runs[GPU_TEST];
 	struct probe_plan plan;
 
 	enforce_inspect(tests->setup, (struct survey_request){ .devices_only = true },
 			&gpu_test->look);
 	probe_plan_make(&plan, tests->setup, &gpu_test->look.survey.facts);
-	if (!plan.gpu_test && !plan.sweep) {
+	if (!plan.gpu_test && !plan.sweep && !plan.site) {
 		tests->trouble = plan.no_gpu_test;
 		give_up(tests);
 		return;
 	}
-	if (!reserve(tests, (plan.sweep ? sweep_probe : cuda_probe).name) ||
-	    !update(tests, begin) || !tests->begun)
+
+	const bool planned[TESTS] = { plan.gpu_test, plan.sweep, plan.site };
+	const size_t named = plan.sweep ? SWEEP : plan.gpu_test ? GPU_TEST : SITE;
+
+	if (!reserve(tests, tests->runs[named].probe->name) || !update(tests, begin) ||
+	    !tests->begun)
 		return;
 	tests->ending = ENDING_TRIED;
-	if ((!plan.gpu_test || run_one(tests, gpu_test)) && plan.sweep)
-		run_one(tests, &tests->runs[1]);
+	for (size_t i = 0; i < TESTS; i++)
+		if (planned[i] && !run_one(tests, &tests->runs[i]))
+			return;
 }
 
 static void leave(struct tests *tests)
@@ -237,7 +248,7 @@ static int work(void *context)
 		probe_run_open(&tests->runs[i]);
 	run_all(tests);
 	if (tests->begun && tests->trouble.text[0] && !tests->first)
-		log_notice("the GPUs were not tested: %s", tests->trouble.text);
+		log_notice("the node was not tested: %s", tests->trouble.text);
 	finish(tests);
 	for (size_t i = 0; i < ARRAY_SIZE(tests->runs); i++)
 		probe_run_close(&tests->runs[i]);
@@ -257,8 +268,10 @@ static void clean_up(void *context)
 
 void probe_test_in_background(struct setup *setup, enum test_occasion occasion)
 {
-	struct tests tests = { setup, occasion, .reservation = { .setup = setup, .lock_fd = -1 },
-			       .runs = { { setup, &cuda_probe }, { setup, &sweep_probe } } };
+	struct tests tests = {
+		setup, occasion, .reservation = { .setup = setup, .lock_fd = -1 },
+		.runs = { { setup, &cuda_probe }, { setup, &sweep_probe }, { setup, &site_probe } }
+	};
 
 	if (detach())
 		supervise(work, clean_up, &tests);

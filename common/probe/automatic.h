@@ -1,4 +1,4 @@
-/* The GPU test and the sweep that the health program starts by itself. */
+/* The GPU test, the sweep and the site's probes, which the health program starts by itself. */
 #pragma once
 
 #include "policy/schedule.h"

@@ -6,9 +6,11 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "check/control.h"
 #include "check/floor.h"
 #include "enforce/probe_plan.h"
 #include "probe/progress.h"
+#include "probe/site.h"
 #include "probe/supervise.h"
 #include "state/probe_lock.h"
 #include "state/store.h"
@@ -29,6 +31,7 @@ void probe_run_close(struct probe_run *run)
 	outcome_free(&run->look);
 	LIST_FREE(&run->gpus);
 	LIST_FREE(&run->findings);
+	LIST_FREE(&run->result.site_passes);
 }
 
 static void look(struct probe_run *run)
@@ -40,6 +43,9 @@ static void look(struct probe_run *run)
 	store_add_stuck(run->setup->config.state_dir, &run->look.state.stuck);
 	run->gpus.count = 0;
 	run->result.complete = true;
+	/* A site's script picks its own devices. */
+	if (run->probe == &site_probe)
+		return;
 	LIST_EACH (gpu, &facts->gpus) {
 		const char *why = gpu_why_unfit(gpu);
 
@@ -124,6 +130,8 @@ bool probe_run_load(struct probe_run *run)
 	if (config_check_mode(&run->setup->config, run->probe->check) == CHECK_WARN)
 		LIST_EACH (finding, &run->findings)
 			finding_only_warn(finding, ", set to warn only");
+	LIST_EACH (finding, &run->findings)
+		check_apply_severity(&run->setup->config, finding);
 	return true;
 }
 

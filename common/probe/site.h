@@ -2,3 +2,5 @@
 #pragma once
 
 #include "probe/probe.h"
+
+extern const struct probe site_probe;

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/orphans.h"
 #include "base/text.h"
 #include "report/report.h"
 
@@ -64,16 +65,33 @@ static void end_session(pid_t session)
 	closedir(processes);
 }
 
+/* Leaves the worker unreaped, and reaps the orphans that end before it. */
+static siginfo_t await_worker(pid_t pid)
+{
+	siginfo_t end = { 0 };
+
+	while (end.si_pid != pid) {
+		if (waitid(P_ALL, 0, &end, WEXITED | WNOWAIT) < 0 && errno != EINTR)
+			break;
+		if (end.si_pid > 0 && end.si_pid != pid)
+			waitpid(end.si_pid, NULL, WNOHANG);
+	}
+	return end;
+}
+
 int supervise(int (*work)(void *context), void (*clean_up)(void *context), void *context)
 {
 	const pid_t supervisor = getpid();
-	siginfo_t end = { 0 };
+	/* A site's probe may start a session of its own. */
+	struct pids earlier = orphans_adopt();
 
 	catch_stop_signals();
 	fflush(NULL);
 
 	const pid_t pid = fork();
 
+	if (pid <= 0)
+		LIST_FREE(&earlier);
 	if (pid < 0) {
 		log_error("cannot start: %s", strerror(errno));
 		return EXIT_UNKNOWN;
@@ -88,11 +106,13 @@ int supervise(int (*work)(void *context), void (*clean_up)(void *context), void 
 	worker = pid;
 	if (stopping)
 		kill(pid, SIGTERM);
-	while (waitid(P_PID, (id_t)pid, &end, WEXITED | WNOWAIT) < 0 && errno == EINTR)
-		continue;
+
+	const siginfo_t end = await_worker(pid);
+
 	end_session(pid);
 	worker = 0;
 	waitpid(pid, NULL, 0);
+	orphans_end(&earlier);
 	if (end.si_code == CLD_EXITED)
 		return end.si_status;
 	log_error("the test was ended by a signal (%s)", strsignal(end.si_status));

@@ -12,13 +12,21 @@ enum tool_end {
 	TOOL_EXITED,
 };
 
+struct script_limit {
+	int64_t deadline_s; /* 0 for whatever time the run has left */
+	bool alarm;         /* it gets SIGALRM at that deadline, and a moment to say what hung */
+	bool timeout_fails;
+};
+
 struct tool {
 	const json_t *entry;
 	char argument[DEVICE_NAME_SIZE];
 	bool is_script; /* a site's own, which also runs beside a simulated node */
+	struct script_limit limit;
 
 	enum tool_end end;
 	int exit_status;
+	bool timed_out; /* a script that has had its whole deadline, or is still stuck */
 	struct reader_trouble trouble;
 	struct text_buffer output;
 };

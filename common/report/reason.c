@@ -52,6 +52,8 @@ struct awaited reason_awaiting(const char *check)
 		TEXT_COPY(awaited.text, "fleet sweep");
 	else if (strcmp(check, NETWORK_SWEEP_CHECK) == 0)
 		TEXT_COPY(awaited.text, "a network sweep");
+	else if (strcmp(check, SITE_PROBE_CHECK) == 0)
+		TEXT_COPY(awaited.text, "probe site");
 	else if (probe)
 		TEXT_FORMAT(awaited.text, "probe %s", probe);
 	return awaited;

@@ -15,6 +15,8 @@ static bool graver(const struct finding *a, const struct finding *b)
 {
 	if (a->severity != b->severity)
 		return a->severity > b->severity;
+	if (a->raised != b->raised)
+		return b->raised;
 	return !a->quiet_s != !b->quiet_s ? !a->quiet_s : a->action > b->action;
 }
 

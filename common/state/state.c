@@ -15,6 +15,7 @@ const char *const hold_names[] = { "none", "repeat_offender", "after_reboot", NU
 	X(inventory)      \
 	X(sel_conditions) \
 	X(gpu_tests)      \
+	X(site_passes)    \
 	X(faults) X(blind_spots) X(flickers) X(user_xids) X(counters) X(stuck) X(good_sweeps)
 
 void state_free(struct state *state)
@@ -104,6 +105,7 @@ void state_change_machine(struct state *state, const struct facts *facts)
 	state->inventory.count = 0;
 	state->good_sweeps.count = 0;
 	state->gpu_tests.count = 0;
+	state->site_passes.count = 0;
 	state->last_sweep = (struct sweep_record){ .at = 0 };
 	state->schedule = (struct test_schedule){ .gpu_test_owed = true, .sweep_owed = true };
 	state->sel_cursor = (struct sel_cursor){ 0 };

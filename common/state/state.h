@@ -102,6 +102,16 @@ struct user_xid {
 	bool spent;     /* it has led to a fault, and counts only while that is open */
 };
 
+/* A site's probe that has passed on this node, and so may fail it. */
+struct site_pass {
+	char name[DEVICE_NAME_SIZE];
+	int64_t digest; /* of the command line and the program that passed */
+};
+
+struct site_passes {
+	LIST_OF(struct site_pass);
+};
+
 /* The health program's load tests. Times are wall-clock seconds. */
 struct test_schedule {
 	int64_t tried_at;   /* the last try that counts, however it ended */
@@ -147,6 +157,7 @@ struct state {
 	struct stuck_readers stuck;
 	struct good_sweeps good_sweeps;
 	struct gpu_test_records gpu_tests;
+	struct site_passes site_passes;
 	struct sweep_record last_sweep;
 	struct test_schedule schedule;
 };

@@ -173,6 +173,12 @@ static const struct field gpu_test_fields[] = {
 	{ 0 },
 };
 
+static const struct field site_pass_fields[] = {
+	FIELD(struct site_pass, name, "name", FIELD_TEXT),
+	FIELD(struct site_pass, digest, "digest", FIELD_INTEGER),
+	{ 0 },
+};
+
 /* The lists whose items are plain rows of a field table: X(key, member, fields). */
 #define PLAIN_LISTS(X)                                        \
 	X("inventory", inventory, known_fields)               \
@@ -182,6 +188,7 @@ static const struct field gpu_test_fields[] = {
 	X("pauses", pauses, pause_fields)                     \
 	X("good_sweeps", good_sweeps, sweep_fields)           \
 	X("gpu_tests", gpu_tests, gpu_test_fields)            \
+	X("site_passes", site_passes, site_pass_fields)       \
 	X("flickers", flickers, flicker_fields)               \
 	X("user_xids", user_xids, user_xid_fields)            \
 	X("sel_conditions", sel_conditions, sel_event_fields) \

@@ -115,6 +115,11 @@ int setup_add_scripts(struct setup *setup, struct error *err)
 		if (catalog_add_script(catalog, name.text, script->text, err) < 0)
 			return -1;
 	}
+	LIST_EACH (probe, &config->script_probes) {
+		TEXT_FORMAT(name.text, SCRIPT_PROBE_PREFIX "%s", probe->name);
+		if (catalog_add_probe(catalog, name.text, probe->text, err) < 0)
+			return -1;
+	}
 	return config->notify_command[0]
 		       ? catalog_add_script(catalog, NOTIFY_KEY, config->notify_command, err)
 		       : 0;

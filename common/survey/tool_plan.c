@@ -5,13 +5,18 @@
 
 #include "accel/accel.h"
 #include "base/text.h"
+#include "check/scripts.h"
 #include "config/data_file.h"
 #include "model/facts_json.h"
+#include "parse/script_output.h"
 #include "read/readers.h"
 #include "read/tool_facts.h"
 #include "state/store.h"
 
 #define VERSIONS_CACHE "versions.json"
+/* For a script whose timeout is a failure, and so cannot be whatever time is left. It fits the
+ * default deadline.health. */
+#define SCRIPT_DEADLINE_S 20
 
 /* Whether the node has what the entry's "needs" names. */
 static bool tool_applies(const struct source *source, const json_t *entry)
@@ -178,13 +183,28 @@ void plan_read_condition(const struct source *source, const char *const *asked,
 	tools_free(&last_resort);
 }
 
+static struct script_limit limit_of(const struct config *config, const struct named_setting *script)
+{
+	const bool fails = script_timeout_fails(config, script);
+	const struct fact deadline_s = config_for_name(&config->script_deadlines, script->name,
+						       fact_of(fails ? SCRIPT_DEADLINE_S : 0));
+
+	return (struct script_limit){ .deadline_s = deadline_s.value,
+				      .alarm = script_is_nhc(script),
+				      .timeout_fails = fails };
+}
+
 static void add_scripts(struct tools *tools, const struct source *source)
 {
 	struct file_name name;
 
 	LIST_EACH (script, &source->config->scripts) {
 		TEXT_FORMAT(name.text, SCRIPT_PREFIX "%s", script->name);
-		tools_add(tools, source, name.text, "")->is_script = true;
+
+		struct tool *tool = tools_add(tools, source, name.text, "");
+
+		tool->is_script = true;
+		tool->limit = limit_of(source->config, script);
 	}
 }
 
@@ -197,16 +217,11 @@ static void take_script(const struct tool *tool, const struct source *source)
 		ran || tool->end == TOOL_EXITED
 			? facts_add_script(source->facts, name.text + strlen(SCRIPT_PREFIX))
 			: NULL;
-	struct note line;
 
-	if (!script)
-		return;
-	output += strspn(output, " \t\n");
-	TEXT_FORMAT(line.text, "%.*s", (int)strcspn(output, "\n"), output);
-	TEXT_COPY(script->first_line,
-		  tool->end == TOOL_EXITED ? text_trim(line.text) : tool->trouble.why.text);
-	script->exit_status =
-		tool->end == TOOL_EXITED ? fact_of(tool->exit_status) : fact_unreadable();
+	if (script && tool->end == TOOL_EXITED)
+		script_take_exit(script, output, tool->exit_status);
+	else if (script)
+		script_take_trouble(script, output, tool->trouble.why.text, tool->timed_out);
 }
 
 /* Neighbours announce themselves only some time after a boot, so that reading does not last. */

@@ -44,7 +44,7 @@ smi_says() {
 		's/: Not Active/: Active/' 's/(Action +:) None/\1 Reset/' 's/: 0 us/: 3000000 us/' 's/: P0/: P8/' \
 		's/: (-?)([0-9]+)( C| %| MiB|x|)$/: \11\2\3/' 's/: Completed/: In Progress/' 's/: Success/: Timeout/' \
 		's/: Healthy/: Unhealthy/; s/: Full/: Degraded/; s/: False/: True/' \
-		's/(Bit ECC +:) N.A/\1 4/' 's/(Blacklist +:) N.A/\1 Yes/' \
+		's/: 700.00 W/: 500.00 W/' 's/(Bit ECC +:) N.A/\1 4/' 's/(Blacklist +:) N.A/\1 Yes/' \
 		's/(Processes) +: None/\1\n        Process ID : 1\n            Used GPU Memory : 5 MiB\n        Process ID : 2/'
 	smi_says 93 's/: P0/: GPU requires reset/'
 	printf '%s\n' 's/^(GPU 3: .*)3\)/\1f)/' '/^GPU 3/,/^GPU 4/ { s/Errors: /&1/; s/7: 26.*/7: <inactive>/ }' \

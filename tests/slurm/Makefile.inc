@@ -12,6 +12,7 @@ SLURM_BEHAVIOUR_TESTS = \
 	tests/slurm/leftovers.bats \
 	tests/slurm/fleet.bats \
 	tests/slurm/blame.bats \
+	tests/slurm/site.bats \
 	tests/slurm/offences.bats \
 	tests/slurm/health.bats \
 	tests/slurm/notices.bats \

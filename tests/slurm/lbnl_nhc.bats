@@ -17,7 +17,7 @@ with_nhc() {
 	with_nhc n1 "check_file_test -f $PWD/mounted"
 	write_config "$(with_system_tools)" "site.script.nhc = $CLUSTER/bin/nhc -l - MARK_OFFLINE=0"
 	health_twice n1
-	drained n1 'gpu-nhc: nhc ERROR:  nhc:  Health check failed:  check_file_test'
+	drained n1 'gpu-nhc: nhc check_file_test'
 	touch mounted && health_twice n1
 	in_service n1
 }
