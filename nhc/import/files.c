@@ -6,7 +6,6 @@
 #include "translate.h"
 
 #define NOT_IN_A_WORD " \t\"'`"
-#define RESERVED_PERCENT 5 /* ext4's default */
 
 /* Refuses the line and returns false for a path that the config would cut in two. */
 static bool add_path(struct nhc_line *line, struct words *words, const char *path)
@@ -163,37 +162,19 @@ static void require_free(const struct nhc_call *call, const char *limit)
 	words_free(&words);
 }
 
-static bool counts_inodes(const struct nhc_call *call)
-{
-	return strcmp(call->key, "host.inodes") == 0;
-}
-
-/* NHC's share is df's, which leaves the blocks that are reserved for root out of the whole. */
-static void require_share(const struct nhc_call *call, int64_t percent)
-{
-	char share[24];
-
-	if (!counts_inodes(call) && percent > 1) {
-		percent = percent * (100 - RESERVED_PERCENT) / 100;
-		line_note(call->line, "The share is lower than NHC's, because it is of the whole "
-				      "size, with the blocks that are reserved for root.");
-	}
-	TEXT_FORMAT(share, "%lld%%", (long long)percent);
-	require_free(call, share);
-}
-
 void translate_free(const struct nhc_call *call)
 {
+	const bool counts_inodes = strcmp(call->key, "host.inodes") == 0;
 	const char *limit = call_argument(call, 2);
 	int64_t amount = 0;
 	char count[24];
 
 	if (nhc_read_percent(limit, &amount)) {
-		require_share(call, amount);
-	} else if (counts_inodes(call) && nhc_read_count(limit, &amount)) {
+		require_free(call, limit);
+	} else if (counts_inodes && nhc_read_count(limit, &amount)) {
 		TEXT_FORMAT(count, "%lld", (long long)amount);
 		require_free(call, count);
-	} else if (!counts_inodes(call) && nhc_read_size(limit, &amount)) {
+	} else if (!counts_inodes && nhc_read_size(limit, &amount)) {
 		require_free(call, config_size_of(amount, false).text);
 	} else {
 		line_refuse_arguments(call->line, "a mount point and a limit");
@@ -204,14 +185,17 @@ void translate_free(const struct nhc_call *call)
 void translate_used(const struct nhc_call *call)
 {
 	int64_t used = 0;
+	char share[24];
 
-	if (nhc_read_percent(call_argument(call, 2), &used) && used)
-		require_share(call, 101 - used);
-	else
+	if (!nhc_read_percent(call_argument(call, 2), &used) || !used) {
 		line_refuse(call->line,
 			    "Only a share that is used can be turned into one that is free. Set "
 			    "what must be free in %s.",
 			    call->key);
+		return;
+	}
+	TEXT_FORMAT(share, "%lld%%", (long long)(101 - used));
+	require_free(call, share);
 }
 
 static const struct {

@@ -117,7 +117,7 @@ both_pass() { verdicts '' ''; }
 @test "space and inodes" {
 	nhc_conf '* || check_fs_used /mnt 90%' '* || check_fs_iused /mnt 50%'
 	PREPARE='head -c 888K /dev/zero >/mnt/f; touch $(seq -f /mnt/%g 47)' both_pass
-	PREPARE='head -c 904K /dev/zero >/mnt/f' verdicts check_fs_used host.space
+	PREPARE='head -c 892K /dev/zero >/mnt/f' verdicts check_fs_used host.space
 	PREPARE='touch $(seq -f /mnt/%g 49)' verdicts check_fs_iused host.inodes
 	nhc_conf '* || check_fs_free /mnt 512k' '* || check_fs_ifree /mnt 90'
 	PREPARE='head -c 488K /dev/zero >/mnt/f; touch $(seq -f /mnt/%g 8)' both_pass

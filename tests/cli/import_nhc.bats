@@ -106,9 +106,9 @@ host.processes.line4 = *crond
 		check_fs_mount /l a@tcp,b@tcp:/l lustre '*flock*' => host.mounts.line1 = /l option=*flock* type=lustre source=a@tcp,b@tcp:/l
 		check_fs_mount -o '/(^|,)(hard|soft)($|,)/' /u => host.mounts.line1 = /u option=hard|soft
 		check_fs_mount -o '*rw*hard*' -o 'rw,hard' -t '!tmpfs' /u => host.mounts.line1 = /u
-		check_fs_free /tmp 20% => host.space.line1 = /tmp 19%
+		check_fs_free /tmp 20% => host.space.line1 = /tmp 20%
 		check_fs_free /tmp 40MB => host.space.line1 = /tmp 40M
-		check_fs_used / 90% => host.space.line1 = / 10%
+		check_fs_used / 90% => host.space.line1 = / 11%
 		check_fs_ifree / 2k => host.inodes.line1 = / 2000
 		check_fs_iused / 98% => host.inodes.line1 = / 3%
 		check_file_test -d /a -k -r /b -u => host.files.line1 = /a /b directory sticky
