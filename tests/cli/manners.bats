@@ -39,7 +39,7 @@ completes() {
 @test "bash completes commands, operands and each command's own options, and leaves files alone" {
 	same "$(completes c)" 'check collect catalog clear config'
 	same "$(completes config '')" 'check show'
-	same "$(completes probe '')" 'sweep rdma train cuda'
+	same "$(completes probe '')" 'sweep rdma train cuda site'
 	same "$(completes fleet r)" report
 	same "$(completes pause --c)" '--config --checks'
 	same "$(completes fleet sweep --launcher m)" mpirun
