@@ -17,6 +17,7 @@
 
 /* Stands for the nodes that no section names. */
 #define ANY_OTHER_NODE ""
+#define NODE_NOT_EXCLUDED "-"
 
 static void add_problem(struct config_check *check, struct config_problem problem)
 {
@@ -314,8 +315,10 @@ static void check_tables_of(const struct table_walk *walk, const char *node)
 	setup_destroy(setup);
 }
 
-static bool visit_node(void *context, const char *node)
+/* A name with wildcards stands for the nodes that it matches, as it matches itself. */
+static bool visit_node(void *context, const char *name)
 {
+	const char *node = name[0] == '!' ? NODE_NOT_EXCLUDED : name;
 	struct table_walk *walk = context;
 	char *combination = must_allocate(calloc(1, walk->entries.count + strlen(node) + 1));
 	bool has_own_table = false;

@@ -35,6 +35,7 @@ static void judge_paths(const struct judge *judge, enum requirement_kind kind,
 			continue;
 		LIST_EACH (required, all)
 			if (strcmp(required->name, first->name) == 0 &&
+			    !(required->if_mounted && fact_is(mount->mounted, false)) &&
 			    judge->findings->count == before)
 				judged |= judge_line(&part, mount, required);
 		if (judged && judge->findings->count == before)

@@ -174,8 +174,18 @@ static bool take_file_trait(struct requirement *file, const char *word)
 	return false;
 }
 
+static bool take_condition(struct requirement *path, const char *word)
+{
+	const bool taken = strcasecmp(word, "if_mounted") == 0;
+
+	path->if_mounted |= taken;
+	return taken;
+}
+
 static bool take_least_space(struct requirement *path, const char *word)
 {
+	if (take_condition(path, word))
+		return true;
 	if (path->least.amount >= 0)
 		return false;
 	path->least.percent = read_percent(word, &path->least.amount);
@@ -184,6 +194,8 @@ static bool take_least_space(struct requirement *path, const char *word)
 
 static bool take_least_inodes(struct requirement *path, const char *word)
 {
+	if (take_condition(path, word))
+		return true;
 	if (path->least.amount >= 0)
 		return false;
 	path->least.percent = read_percent(word, &path->least.amount);

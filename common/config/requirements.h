@@ -32,6 +32,7 @@ struct requirement {
 
 	int64_t traits;       /* of a file: enum file_trait */
 	struct portion least; /* KiB, or inodes */
+	bool if_mounted;      /* that limit holds only where the path is a mount point */
 };
 
 struct requirements {

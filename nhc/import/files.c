@@ -153,11 +153,10 @@ static void require_free(const struct nhc_call *call, const char *limit)
 			    call->key);
 	} else if (add_path(call->line, &words, path)) {
 		words_add(&words, "%s", limit);
-		line_require(call->line, call->key, &words);
+		/* NHC skips a path that is no mount point. */
 		if (strcmp(path, "/") != 0)
-			line_note(call->line,
-				  "NHC skips a path that is no mount point. gpu-nhc checks "
-				  "the file system that it is on.");
+			words_add(&words, "if_mounted");
+		line_require(call->line, call->key, &words);
 	}
 	words_free(&words);
 }

@@ -123,6 +123,9 @@ both_pass() { verdicts '' ''; }
 	PREPARE='head -c 488K /dev/zero >/mnt/f; touch $(seq -f /mnt/%g 8)' both_pass
 	PREPARE='head -c 492K /dev/zero >/mnt/f' verdicts check_fs_free host.space
 	PREPARE='touch $(seq -f /mnt/%g 10)' verdicts check_fs_ifree host.inodes
+	nhc_conf '* || check_fs_free /mnt/d 2m' '* || check_fs_ifree /mnt/d 1k'
+	PREPARE='mkdir /mnt/d' both_pass
+	PREPARE='mkdir /mnt/d; mount -t tmpfs -o size=1m,nr_inodes=2k none /mnt/d' verdicts check_fs_free host.space
 }
 
 @test "files and their contents" {

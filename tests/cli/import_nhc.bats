@@ -106,8 +106,8 @@ host.processes.line4 = *crond
 		check_fs_mount /l a@tcp,b@tcp:/l lustre '*flock*' => host.mounts.line1 = /l option=*flock* type=lustre source=a@tcp,b@tcp:/l
 		check_fs_mount -o '/(^|,)(hard|soft)($|,)/' /u => host.mounts.line1 = /u option=hard|soft
 		check_fs_mount -o '*rw*hard*' -o 'rw,hard' -t '!tmpfs' /u => host.mounts.line1 = /u
-		check_fs_free /tmp 20% => host.space.line1 = /tmp 20%
-		check_fs_free /tmp 40MB => host.space.line1 = /tmp 40M
+		check_fs_free /tmp 20% => host.space.line1 = /tmp 20% if_mounted
+		check_fs_free /tmp 40MB => host.space.line1 = /tmp 40M if_mounted
 		check_fs_used / 90% => host.space.line1 = / 11%
 		check_fs_ifree / 2k => host.inodes.line1 = / 2000
 		check_fs_iused / 98% => host.inodes.line1 = / 3%
@@ -258,6 +258,10 @@ host.processes.line4 = *crond
 	printf '%s\n' 'gpu.count = 1' '[nodes g*[1-2] !g?2]' 'gpu.count = 2' '[nodes !g*,!*.lab]' 'gpu.count = 3' >imported.conf
 	for expected in g1:2 gpu2:2 gpu2.lab:2 ga2:1 ga2.example:1 g3:1 n1:3 n1.example:3 n1.lab:1; do
 		same "${expected%:*}:$(setting_of "${expected%:*}" gpu.count)" "$expected"
+	done
+	for heading in 'g*[1-2]' '!*gpu*'; do
+		printf '%s\n' "[nodes $heading]" 'counter.no_such.fail = 1' >bad.conf
+		run -2 "$BUILDDIR/gpu-nhc" config check bad.conf
 	done
 	for heading in 'a!b' 'a ! b' '!!a' '*a*b*c*d*'; do
 		echo "[nodes $heading]" >bad.conf
