@@ -10,6 +10,7 @@
 #include "install_paths.h"
 
 #define CHECK "doctor.plugin"
+#define PLUGIN_PATH SPANK_DIR "/" PLUGIN_FILE
 
 static void find_plugin(const struct doctor_context *doctor, const char *name, char path[PATH_MAX])
 {
@@ -152,6 +153,8 @@ void doctor_check_plugin(struct doctor_context *doctor)
 	const char *named = doctor_setting(doctor, "PlugStackConfig");
 	const bool run_in_job =
 		text_has_word(doctor_setting(doctor, "PrologFlags"), ",", "RunInJob");
+	/* It is a package of its own, and slurmd does not start if a required plugin is missing. */
+	const char *first = access(PLUGIN_PATH, F_OK) == 0 ? "" : "install the plugin first; then ";
 	struct plugstack stack;
 
 	plugstack_read(&stack, slurm_conf_path(doctor->slurm.config), named);
@@ -162,7 +165,7 @@ void doctor_check_plugin(struct doctor_context *doctor)
 				  "%s does not list the plugin, so users are not told why a task "
 				  "failed, and the epilog may run out of the job's memory",
 				  stack.path),
-			   "in %s: required " SPANK_DIR "/" PLUGIN_FILE, stack.path);
+			   "%sin %s: required " PLUGIN_PATH, first, stack.path);
 	} else if (runs_worker(doctor, "Prolog", &doctor->hooks)) {
 		doctor->hooks.user = "the prolog";
 		advise(doctor->advice, CHECK, STATUS_OK,
@@ -171,7 +174,7 @@ void doctor_check_plugin(struct doctor_context *doctor)
 		advise_fix(advise(doctor->advice, CHECK, STATUS_FAIL,
 				  "%s does not list the plugin, so no job's GPUs are checked",
 				  stack.path),
-			   "in %s: required " SPANK_DIR "/" PLUGIN_FILE, stack.path);
+			   "%sin %s: required " PLUGIN_PATH, first, stack.path);
 	}
 	if (run_in_job)
 		check_run_in_job(doctor);

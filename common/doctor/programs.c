@@ -69,6 +69,8 @@ bool doctor_program_runs(const char *program, const char *name, struct config_us
 static void check_health_schedule(const struct doctor_context *doctor)
 {
 	const char *states = doctor_setting(doctor, "HealthCheckNodeState");
+	const bool any =
+		!states[0] || strcmp(states, "CYCLE") == 0 || text_has_word(states, ",", "ANY");
 	int64_t interval = 0;
 
 	text_leading_integer(doctor_setting(doctor, "HealthCheckInterval"), &interval);
@@ -76,12 +78,17 @@ static void check_health_schedule(const struct doctor_context *doctor)
 		advise_fix(advise(doctor->advice, "doctor.health_interval", STATUS_FAIL,
 				  "HealthCheckInterval is 0, so the health program never runs"),
 			   "in slurm.conf: HealthCheckInterval=300");
-	else if (!text_has_word(states, ",", "ANY") && !text_has_word(states, ",", "IDLE") &&
-		 states[0] && strcmp(states, "CYCLE") != 0)
+	else if (!any && !text_has_word(states, ",", "IDLE"))
 		advise_fix(advise(doctor->advice, "doctor.health_interval", STATUS_FAIL,
 				  "HealthCheckNodeState=%s leaves drained nodes out, so they are "
-				  "never "
-				  "resumed",
+				  "never resumed",
+				  states),
+			   "in slurm.conf: HealthCheckNodeState=ANY,CYCLE");
+	else if (!any &&
+		 !(text_has_word(states, ",", "ALLOC") && text_has_word(states, ",", "MIXED")))
+		advise_fix(advise(doctor->advice, "doctor.health_interval", STATUS_WARN,
+				  "HealthCheckNodeState=%s leaves busy nodes out, so a node that "
+				  "always has a job gets no health run",
 				  states),
 			   "in slurm.conf: HealthCheckNodeState=ANY,CYCLE");
 	else

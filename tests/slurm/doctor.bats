@@ -61,6 +61,14 @@ restart_controller() {
 	END
 }
 
+@test "the line for a plugin that is not installed comes after the advice to install it" {
+	: >"$CLUSTER/plugstack.conf"
+	doctor
+	advice=$(report '.findings[0].fix')
+	[[ ! -e ${advice##* } ]] || skip 'this machine has the plugin installed'
+	same "${advice%% in /*}" 'install the plugin first; then'
+}
+
 @test "a plugin is found through an include" {
 	mkdir -p "$CLUSTER/plugstack.conf.d"
 	mv "$CLUSTER/plugstack.conf" "$CLUSTER/plugstack.conf.d/gpu-nhc.conf"
@@ -95,6 +103,17 @@ restart_controller() {
 		'HealthCheckNodeState *= ALLOC'
 	same "$(report '[.findings[].check] | unique | join(" ")')" \
 		"$(echo doctor.{health_interval,health_program,prolog_timeout,reboot})"
+}
+
+@test "a HealthCheckNodeState that leaves out busy nodes is a warning" {
+	for states in IDLE ALLOC,IDLE; do
+		with_slurm_conf "\$a HealthCheckNodeState=$states" "HealthCheckNodeState *= [A-Z,]*${states%,*}"
+		finds 0 'warn doctor.health_interval'
+		says 'leaves busy nodes out'
+		fix HealthCheckNodeState=ANY,CYCLE
+	done
+	with_slurm_conf "\$a HealthCheckNodeState=ALLOC,IDLE,MIXED" 'HealthCheckNodeState *= [A-Z,]*(MIXED|ANY)'
+	finds 0
 }
 
 @test "under RunInJob the plugin is not enough: Prolog= and Epilog= must run the worker" {
