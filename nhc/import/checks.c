@@ -100,10 +100,11 @@ static const struct nhc_check nhc_checks[] = {
 	  .note = "Only NUMA nodes with CPUs count. Lower it where GPUs are NUMA nodes too, as on Grace." },
 	{ "check_nv_drv_version", .translate = translate_version, .key = "gpu.driver_version" },
 	{ "check_nv_dcgmi_diag", translate_dcgm, "site.probe.dcgmi",
-	  .note = "It runs on an idle node, not in every health run, and its exit status decides." },
+	  .note = "It runs daily on an idle node, once the plugin is enabled or probe.interval is set. "
+		  "Its exit status decides, but only on a node where it has passed before." },
 	{ "check_vbios_version",
 	  .note = "NHC passes if any GPU has this version. To require it of all, set gpu.firmware_version." },
-	{ "check_gpu_xid", .checks = "gpu.xid", .note = "Which Xids drain is set by kernel.rules." },
+	{ "check_gpu_xid check_xid_errors", .checks = "gpu.xid", .note = "Which Xids drain is set by kernel.rules." },
 	{ "check_gpu_ecc", .checks = "gpu.ecc, gpu.sram, gpu.remap_pending and gpu.remap_failed",
 	  .note = "They have limits of their own; see counter.ecc_corrected.fail." },
 	{ "check_nv_retired_pages", .checks = "gpu.retired_pages and gpu.remap_pending" },

@@ -139,6 +139,7 @@ host.processes.line4 = *crond
 		check_hw_ib 400 => ib.state and ib.rate
 		check_hw_mcelog => host.edac
 		check_gpu_xid => gpu.xid
+		check_xid_errors => gpu.xid
 		check_nccl_allreduce 400 1 8G $ROOT/topo.xml => probe.sweep
 		check_gpu_nhc enforce --observe => gpu-nhc itself
 	END
