@@ -17,6 +17,7 @@ struct evidence {
 	struct fact slurm_gpus; /* how many GPUs Slurm hands out on this node */
 	bool whole_node;        /* every device was read, so what is not there is missing */
 	bool thorough;     /* so were the host and the site's scripts, which a job's hook skips */
+	bool uncounted;    /* this run is unscheduled, or overlapped another health run */
 	bool from_file;    /* the GPUs' facts are a recording */
 	bool saved_text;   /* and may show any part of a node, or of several moments */
 	bool driver_asked; /* now, or when that recording was made */

@@ -42,16 +42,26 @@ void judge_pass_vanished(const struct judge *judge)
 			add(judge, STATUS_OK)->device = fault->finding.device;
 }
 
-#define DEFINE_VERDICT(name, status)                                                 \
-	struct finding *name(const struct judge *judge, const char *format, ...)     \
-	{                                                                            \
-		struct finding *finding = add(judge, status);                        \
-		va_list args;                                                        \
-                                                                                     \
-		va_start(args, format);                                              \
-		vsnprintf(finding->message, sizeof(finding->message), format, args); \
-		va_end(args);                                                        \
-		return finding;                                                      \
+static void set_message(struct finding *finding, const char *text)
+{
+	static const char cut[] = "...";
+
+	if (!TEXT_FORMAT(finding->message, "%s", text))
+		memcpy(finding->message + sizeof(finding->message) - sizeof(cut), cut, sizeof(cut));
+}
+
+#define DEFINE_VERDICT(name, status)                                             \
+	struct finding *name(const struct judge *judge, const char *format, ...) \
+	{                                                                        \
+		struct finding *finding = add(judge, status);                    \
+		char whole[MESSAGE_SIZE + 1];                                    \
+		va_list args;                                                    \
+                                                                                 \
+		va_start(args, format);                                          \
+		vsnprintf(whole, sizeof(whole), format, args);                   \
+		va_end(args);                                                    \
+		set_message(finding, whole);                                     \
+		return finding;                                                  \
 	}
 
 DEFINE_VERDICT(judge_warn, STATUS_WARN)
@@ -75,7 +85,7 @@ struct judge judge_for_part(const struct judge *judge, const char *name)
 
 bool judge_has_expected(const struct judge *judge, bool is_set, struct fact fact, const char *what)
 {
-	if (!is_set)
+	if (!is_set || (fact.state == FACT_ABSENT && judge->evidence->thorough))
 		judge_pass_if_open(judge);
 	return is_set && (judge->evidence->thorough || judge->evidence->saved_text) &&
 	       judge_has(judge, fact, what);

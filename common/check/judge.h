@@ -30,7 +30,7 @@ void judge_pass_vanished(const struct judge *judge);
 bool judge_has(const struct judge *judge, struct fact fact, const char *what);
 
 /* The same for a check that needs a key of the config, and that a job's hooks leave alone. Without
- * the key, its open fault closes. */
+ * the key, or on a device that no longer has the value, its open fault closes. */
 bool judge_has_expected(const struct judge *judge, bool is_set, struct fact fact, const char *what);
 
 /* Whether so many of all like devices are an expectation for the rest: three in four. */

@@ -6,6 +6,11 @@
 #include "base/words.h"
 #include "check/judge.h"
 
+/* The ways to lose a mount. */
+#define GONE "is not mounted"
+#define HUNG "does not answer"
+#define FROZEN "has become read-only"
+
 static const struct mount *find_path(const struct judge *judge, const char *path)
 {
 	LIST_EACH (mount, &judge->evidence->facts->mounts)
@@ -31,8 +36,15 @@ static void judge_paths(const struct judge *judge, enum requirement_kind kind,
 		const size_t before = judge->findings->count;
 		bool judged = false;
 
-		if (!mount || !requirement_is_first(all, first))
+		if (!requirement_is_first(all, first))
 			continue;
+		if (!mount) {
+			if (judge->evidence->facts->mounts.count == MOST_DEVICES)
+				judge_unknown(&part,
+					      "is not checked, as a run examines at most %d paths",
+					      MOST_DEVICES);
+			continue;
+		}
 		LIST_EACH (required, all)
 			if (strcmp(required->name, first->name) == 0 &&
 			    !(required->if_mounted && fact_is(mount->mounted, false)) &&
@@ -45,29 +57,37 @@ static void judge_paths(const struct judge *judge, enum requirement_kind kind,
 		judge_pass_vanished(judge);
 }
 
-/* Jobs fail on a node that has lost a mount, so the limit must not keep it in service. One that it
- * never had may be a mistake in the config, and stays degraded. */
-static void weigh_loss(const struct judge *judge, struct finding *failure)
+static bool is_loss(const struct finding *finding)
+{
+	return text_after(finding->message, GONE) || text_after(finding->message, HUNG) ||
+	       text_after(finding->message, FROZEN);
+}
+
+static bool is_kept_degraded(const struct judge *judge)
 {
 	const struct config *config = judge->evidence->config;
-	const struct fault *open = faults_find(&judge->evidence->earlier->faults, failure);
-	const struct fact mode =
-		config_for_name(&config->check_modes, judge->check->name, fact_absent());
+	const char *check = judge->check->name;
 
-	if (open && !fact_is(mode, CHECK_FAIL) &&
-	    (!open->sightings || open->sightings + 1 >= config->degraded_runs))
+	return config_check_mode(config, check) == CHECK_FAIL &&
+	       fact_is(config_for_name(&config->check_modes, check, fact_absent()), CHECK_FAIL);
+}
+
+/* Jobs fail on a node that has lost a mount, so the limit must not keep it in service. A server
+ * that is slow for a moment must not empty the cluster, so the loss has to last. */
+static void weigh_loss(const struct judge *judge, struct finding *failure)
+{
+	const struct evidence *evidence = judge->evidence;
+	const struct fault *open = faults_find(&evidence->earlier->faults, failure);
+
+	if (!open || !is_loss(&open->finding) || is_kept_degraded(judge))
+		return;
+	if (evidence->uncounted
+		    ? open->finding.severity == SEVERITY_BROKEN
+		    : !open->sightings || open->sightings + 1 >= evidence->config->degraded_runs)
 		failure->severity = SEVERITY_BROKEN;
 }
 
-static bool is_required_read_only(const struct judge *judge, const struct mount *mount)
-{
-	LIST_EACH (required, &judge->evidence->config->required[REQUIRE_MOUNT])
-		if (strcmp(required->name, mount->name) == 0 &&
-		    text_has_word(required->options, " ", "ro"))
-			return true;
-	return false;
-}
-
+/* A mount that the node never had may be a mistake in the config, and stays degraded. */
 static bool judge_loss(const struct judge *judge, const struct mount *mount)
 {
 	const struct known_device *known =
@@ -75,12 +95,12 @@ static bool judge_loss(const struct judge *judge, const struct mount *mount)
 	struct finding *failure = NULL;
 
 	if (fact_is(mount->mounted, false))
-		failure = judge_fail(judge, "is not mounted");
+		failure = judge_fail(judge, GONE);
 	else if (fact_is(mount->answers, false))
-		failure = judge_fail(judge, "does not answer: %s", mount->trouble);
+		failure = judge_fail(judge, HUNG ": %s", mount->trouble);
 	else if (known && fact_true(known->amount) && mount_has_option(mount, "ro") &&
-		 !is_required_read_only(judge, mount))
-		failure = judge_fail(judge, "has become read-only");
+		 !mount->meant_read_only)
+		failure = judge_fail(judge, FROZEN);
 	if (failure && known)
 		weigh_loss(judge, failure);
 	return failure != NULL;
@@ -121,13 +141,16 @@ static void judge_options(const struct judge *judge, const struct mount *mount, 
 static bool judge_mount(const struct judge *judge, const struct mount *mount,
 			const struct requirement *required)
 {
+	char source[MESSAGE_SIZE / 2];
+
+	TEXT_QUOTE(source, mount->source);
 	if (judge_loss(judge, mount))
 		return true;
 	if (!judge_has(judge, mount->mounted, "the list of mounts"))
 		return false;
 	/* A snapshot of an earlier release says only that it was mounted. */
 	if (!mount->type[0])
-		return true;
+		return !required->type[0] && !required->source[0] && !required->options[0];
 	if (required->type[0] && !requirement_matches(required->type, mount->type))
 		judge_fail(judge, "is of type %s, expected %s", mount->type, required->type);
 	else if (!required->source[0] || requirement_matches(required->source, mount->source))
@@ -135,8 +158,7 @@ static bool judge_mount(const struct judge *judge, const struct mount *mount,
 	else if (mount->entry_cut)
 		judge_unknown(judge, "has a source too long to compare");
 	else
-		judge_fail(judge, "is mounted from %.80s, expected %s", mount->source,
-			   required->source);
+		judge_fail(judge, "is mounted from %s, expected %s", source, required->source);
 	return true;
 }
 
@@ -151,7 +173,7 @@ static bool judge_file(const struct judge *judge, const struct mount *file,
 	const int64_t lacking = required->traits & ~file->traits;
 
 	if (fact_is(file->answers, false))
-		judge_fail(judge, "does not answer: %s", file->trouble);
+		judge_fail(judge, HUNG ": %s", file->trouble);
 	else if (file->exists.state == FACT_UNREADABLE)
 		judge_unknown(judge, "cannot be examined: %s", file->trouble);
 	else if (fact_is(file->exists, false))
@@ -180,6 +202,8 @@ static bool has_figure(const struct judge *judge, const struct mount *mount, str
 		judge_warn(judge, "does not exist, so its limit is not checked");
 	else if (!fact_true(figure) && mount->trouble[0])
 		judge_unknown(judge, "cannot be measured: %s", mount->trouble);
+	else if (fact_true(mount->answers) && !fact_measured(mount->size_kib))
+		judge_warn(judge, "is read-only, so its limit is not checked");
 	return fact_true(figure);
 }
 

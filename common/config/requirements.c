@@ -113,8 +113,8 @@ static bool take_path(struct requirement *requirement, const char *word)
 
 static bool take_unit(struct requirement *requirement, const char *word)
 {
-	return *word != '-' && !word[strspn(word, UNIT_CHARACTERS)] &&
-	       TEXT_FORMAT(requirement->name, "%s", word);
+	return (isalnum((unsigned char)*word) || *word == '_') &&
+	       !word[strspn(word, UNIT_CHARACTERS)] && TEXT_FORMAT(requirement->name, "%s", word);
 }
 
 static bool take_process(struct requirement *requirement, const char *word)

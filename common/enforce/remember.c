@@ -181,7 +181,7 @@ static void remember_readings(struct state *state, const struct observation *see
 void remember_survey(struct state *state, void *observation)
 {
 	const struct observation *seen = observation;
-	const struct survey *survey = &seen->outcome->survey;
+	struct survey *survey = &seen->outcome->survey;
 	struct findings *findings = &seen->outcome->findings;
 
 	catch_up(state, seen);
@@ -192,6 +192,7 @@ void remember_survey(struct state *state, void *observation)
 	apply_controls(&state->faults, seen);
 	checks_forget_paused_counters(&seen->setup->counter_rules, state);
 
+	survey->uncounted = !run.counts;
 	survey_judge(survey, seen->setup, state, findings);
 	if (policy_work_is_planned(state, seen->node))
 		excuse_planned_work(findings);

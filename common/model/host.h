@@ -85,7 +85,8 @@ struct dimm {
 /* A path, which may be a mount point. */
 struct mount {
 	char name[DEVICE_NAME_SIZE];
-	bool required; /* to be one */
+	bool required;        /* to be one */
+	bool meant_read_only; /* by the config */
 	struct fact mounted;
 	struct fact answers;
 	char trouble[MESSAGE_SIZE / 2];

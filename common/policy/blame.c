@@ -244,15 +244,23 @@ static bool is_known(const struct job_record *record, const struct incident *inc
 	return false;
 }
 
+/* Such as a power limit, a version or a mount: the config expects it, and no part has failed. */
+static bool is_of_setup(const struct check *check)
+{
+	return check && check->traits & CHECK_NO_OFFENCE && check->severity == SEVERITY_DEGRADED &&
+	       check->action == ACTION_CONFIGURE;
+}
+
 static void judge_finding(const struct inquiry *inquiry, const struct finding *finding)
 {
 	const struct check *check = check_find(finding->check);
-	const bool on_device =
-		finding->device.kind != DEVICE_NODE && finding->device.kind != DEVICE_HOST;
+	const bool on_device = finding->device.kind != DEVICE_NODE &&
+			       finding->device.kind != DEVICE_HOST && !is_of_setup(check);
 	/* One that was up in the prolog has dropped, even where nothing else expects it. */
 	const bool is_link = on_device && check && check->traits & CHECK_TRAINS_AT_BOOT;
 	const bool broken = finding->status == STATUS_FAIL &&
-			    finding->severity == SEVERITY_BROKEN && !finding->raised;
+			    finding->severity == SEVERITY_BROKEN && !finding->raised &&
+			    !is_of_setup(check);
 	const struct incident left = { .finding = *finding, .when = MOMENT_END, .count = 1 };
 	struct incident incident = { .finding = *finding,
 				     .blame = on_device || broken ? BLAME_HARDWARE : BLAME_UNCLEAR,

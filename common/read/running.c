@@ -12,6 +12,9 @@
  * flag would fail a good clock; timedatectl goes by this error too. */
 #define UNSYNCHRONISED_ERROR_US 16000000
 
+/* The kernel cuts the name of a process there. */
+#define LONGEST_NAME 15
+
 struct wanted_process {
 	char program[DEVICE_NAME_SIZE];
 	struct fact uid;
@@ -53,7 +56,15 @@ static const char *program_in(char *command)
 	return basename(command);
 }
 
-/* The command line of a process that sleeps in the kernel may not be readable until it wakes. */
+/* The command line of a process that sleeps in the kernel may not be readable until it wakes, so
+ * there the start of a long name has to do. */
+static bool is_named(const struct wanted_process *wanted, const char *program, char state)
+{
+	return requirement_matches(wanted->program, program) ||
+	       (state == 'D' && strlen(program) == LONGEST_NAME &&
+		strstr(wanted->program, program));
+}
+
 static bool look_at_process(void *context, const char *pid)
 {
 	struct process_search *search = context;
@@ -75,7 +86,7 @@ static bool look_at_process(void *context, const char *pid)
 	const char *program = search->by_command ? program_in(name) : text_trim(name);
 
 	LIST_EACH (wanted, &search->wanted)
-		if (*program && requirement_matches(wanted->program, program) &&
+		if (*program && is_named(wanted, program, state) &&
 		    (!fact_measured(wanted->uid) || wanted->uid.value == uid))
 			search->part->lookups.items[wanted->lookup].found = fact_of(true);
 	LIST_REMOVE_IF(wanted, &search->wanted,
@@ -111,7 +122,7 @@ static void want_process(struct process_search *search, const char *name)
 	*LIST_APPEND(&search->wanted) = wanted;
 }
 
-/* The kernel cuts a process's name at 15 characters, so a second pass reads the command lines. */
+/* For the names that the kernel has cut, a second pass reads the command lines. */
 static void look_for_processes(const struct source *source, struct facts *part)
 {
 	struct process_search search = { .root = source->root, .part = part };

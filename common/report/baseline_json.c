@@ -36,15 +36,18 @@ static void set_consensus(json_t *settings, const char *key, struct consensus co
 		set_number(settings, key, consensus.value.value, divisor);
 }
 
-/* Add a word to the value of a key, unless it is there. A version that the config could not hold
- * is left out. */
-static void add_version(json_t *settings, const char *key, const char *version)
+/* Add a word to the value of a key, unless it is there. A character that the config could not hold
+ * becomes a wildcard. */
+static void add_version(json_t *settings, const char *key, const char *reported)
 {
 	const char *earlier = json_string_value(json_object_get(settings, key));
+	char version[NAME_MAX];
 	char text[PATH_MAX];
 
-	if (!version[0] || version[strspn(version, VERSION_CHARACTERS)] ||
-	    (earlier && text_has_word(earlier, " ", version)))
+	TEXT_COPY(version, reported);
+	for (char *at = version; *(at += strspn(at, VERSION_CHARACTERS)); at++)
+		*at = '?';
+	if (!version[0] || (earlier && text_has_word(earlier, " ", version)))
 		return;
 	TEXT_FORMAT(text, "%s%s%s", earlier ? earlier : "", earlier ? " " : "", version);
 	json_object_set_new(settings, key, json_string(text));

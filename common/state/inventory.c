@@ -315,7 +315,8 @@ static void learn_mounts(struct inventory *inventory, const struct facts *facts)
 
 		struct known_device *known = learn(inventory, host_device(mount->name), false);
 
-		known->amount = fact_max(known->amount, fact_of(mount_has_option(mount, "rw")));
+		known->amount = fact_of(!mount->meant_read_only && (fact_true(known->amount) ||
+								    mount_has_option(mount, "rw")));
 	}
 }
 

@@ -16,12 +16,15 @@ static const struct requirements *wanted(const struct source *source, enum requi
 	return source->idle.required[kind] ? &none : &source->config->required[kind];
 }
 
-static void add_path(struct readers *readers, struct facts *facts, const char *path)
+/* NULL if there are too many. */
+static struct mount *add_path(struct readers *readers, struct facts *facts, const char *path)
 {
 	const size_t before = facts->mounts.count;
+	struct mount *mount = facts_add_mount(facts, path);
 
-	if (facts_add_mount(facts, path) && facts->mounts.count > before)
+	if (facts->mounts.count > before)
 		*LIST_APPEND(readers) = mount_reader(path);
+	return mount;
 }
 
 void requirements_read_paths(const struct source *source, struct deadline deadline)
@@ -30,10 +33,14 @@ void requirements_read_paths(const struct source *source, struct deadline deadli
 	struct readers readers = { 0 };
 
 	source->facts->mounts.count = 0;
-	LIST_EACH (required, wanted(source, REQUIRE_MOUNT))
-		add_path(&readers, source->facts, required->name);
-	LIST_EACH (mount, &source->facts->mounts)
-		mount->required = true;
+	LIST_EACH (required, wanted(source, REQUIRE_MOUNT)) {
+		struct mount *mount = add_path(&readers, source->facts, required->name);
+
+		if (mount) {
+			mount->required = true;
+			mount->meant_read_only |= text_has_word(required->options, " ", "ro");
+		}
+	}
 	for (enum requirement_kind kind = REQUIRE_FILE; kind <= REQUIRE_INODES; kind++)
 		LIST_EACH (required, wanted(source, kind))
 			add_path(&readers, source->facts, required->name);

@@ -26,7 +26,9 @@
 #define DISCOVERY_PERCENT 30
 #define TOPOLOGY_PERCENT 30
 #define MAPPING_PERCENT 40
-#define MOUNTS_PERCENT 30
+#define MOUNTS_PERCENT                                                            \
+	50 /* so that the longest deadline.mount fits the default deadline.health \
+	    */
 #define CHASSIS_PERCENT 30
 #define SERVICES_PERCENT 30
 #define FIRST_READING_PERCENT 75
@@ -44,6 +46,7 @@ struct evidence survey_evidence(const struct survey *survey, const struct setup 
 	evidence.paused = survey->paused.globs;
 	evidence.whole_node = survey->whole_node;
 	evidence.thorough = survey->thorough;
+	evidence.uncounted = survey->uncounted;
 	evidence.from_file = survey->from_file;
 	evidence.driver_asked = survey->driver_asked;
 	return evidence;
@@ -133,6 +136,14 @@ static void read_cuda_ordinals(const struct source *source, struct deadline dead
 	}
 }
 
+static bool is_nvme_idle(const struct config *config, const char *paused)
+{
+	return check_is_idle(config, paused, "host.nvme") &&
+	       check_is_idle(config, paused, "host.nvme_errors") &&
+	       (!fact_measured(config->nvme_count) ||
+		check_is_idle(config, paused, "host.nvme_count"));
+}
+
 /* Leave alone each kind of device whose checks are all off or paused. */
 static void stand_back(struct survey *survey, struct source *source)
 {
@@ -149,7 +160,7 @@ static void stand_back(struct survey *survey, struct source *source)
 				      .interfaces = checks_idle(config, paused, "eth.*"),
 				      .link_losses = checks_idle(config, paused, "eth.flaps"),
 				      .filesystems = checks_idle(config, paused, "host.filesystem"),
-				      .nvme = checks_idle(config, paused, "host.nvme*"),
+				      .nvme = is_nvme_idle(config, paused),
 				      .ipmi = checks_idle(config, paused, "host.ipmi"),
 				      .scripts = checks_idle(config, paused, "site.script") };
 	for (size_t i = 0; i < REQUIREMENT_KINDS; i++)

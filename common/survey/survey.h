@@ -37,6 +37,7 @@ struct survey {
 	struct fact gres_gpus; /* the fewest GPUs that gres.conf and the job's indexes imply */
 	bool whole_node;
 	bool thorough;
+	bool uncounted; /* as in struct evidence; set before it is judged */
 	bool from_file;
 	bool driver_asked;
 	bool other_machine; /* than the one that the state was of */

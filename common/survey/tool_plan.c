@@ -228,9 +228,13 @@ static void take_script(const struct tool *tool, const struct source *source)
 static json_t *versions_key(const struct source *source)
 {
 	const struct host *host = &source->facts->host;
+	char amdgpu[NAME_MAX] = "";
 
+	sysroot_read(source->root, amdgpu, sizeof(amdgpu), "sys/module/amdgpu/version");
+	TEXT_COPY(amdgpu, text_trim(amdgpu));
 	return must_allocate(json_pack("{ss ss sb s[bb]}", "boot_id", host->boot_id, "driver",
-				       host->driver_version, "settled",
+				       host->driver_version[0] ? host->driver_version : amdgpu,
+				       "settled",
 				       host->uptime_s.value >= source->config->boot_grace_s, "idle",
 				       source->idle.gpus, source->idle.interfaces));
 }
