@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
 # The checks of a site's setup neither drain good nodes, nor keep them drained, nor blame them.
+# shellcheck disable=SC2030,SC2031,SC2034,SC2154 # live.bash reads PREPARE, and bats sets stderr
 load ../lib/hooks
 load ../lib/live
+load ../lib/trace
 
 mounted() { printf '%s 0 0\n' '/dev/sda1 / ext4 rw' "$@" >"$NODE/proc/mounts"; }
 
@@ -86,7 +88,7 @@ mounted() { printf '%s 0 0\n' '/dev/sda1 / ext4 rw' "$@" >"$NODE/proc/mounts"; }
 }
 
 @test "a limit on a read-only file system is said not to be checked" {
-	export PREPARE='mount -t tmpfs -o ro none /mnt'
+	PREPARE='mount -t tmpfs -o ro none /mnt'
 	SETTING=$'host.space = /mnt 1%\nhost.inodes = /mnt 1' live check
 	finds 0 'warn host.space /mnt' 'warn host.inodes /mnt'
 	says 'is read-only, so its limit is not checked'
@@ -117,6 +119,11 @@ mounted() { printf '%s 0 0\n' '/dev/sda1 / ext4 rw' "$@" >"$NODE/proc/mounts"; }
 	write proc/11/status $'Name:\tnvidia-persiste\nState:\tD\nUid:\t0\t0\t0\t0'
 	configure 'host.processes = other|nvidia-persistenced:root nvidia-powerd'
 	check && finds 1 'fail host.processes nvidia-powerd'
+	write proc/11/status $'Name:\tnvidia-persiste\nState:\tS\nUid:\t0\t0\t0\t0'
+	write proc/12/comm nvidia
+	write proc/12/status $'Name:\tnvidia\nState:\tD\nUid:\t0\t0\t0\t0'
+	configure 'host.processes = nvidia-persistenced'
+	check && finds 1 'fail host.processes nvidia-persistenced'
 }
 
 @test "NVMe drives are left alone if their checks are off and no count is set" {
@@ -156,4 +163,147 @@ mounted() { printf '%s 0 0\n' '/dev/sda1 / ext4 rw' "$@" >"$NODE/proc/mounts"; }
 		nhc check --json --sysroot "$BATS_TEST_TMPDIR/snapshot"
 		same "$(report '.checks["host.mounts"]')" "${entry#*;}"
 	done
+}
+
+# slow_mounts MICROSECONDS ARGUMENT...: gpu-nhc, with each opened list of mounts that late.
+slow_mounts() {
+	run --separate-stderr traced --follow-forks -o /dev/null -P "$NODE/proc/mounts" \
+		-e "inject=read:delay_enter=$1:when=1" "$BUILDDIR/gpu-nhc" "${@:2}" -c "$CONFIG" --node n1 --json
+}
+
+@test "a slow mount gets all of a long deadline.mount" {
+	needs_root
+	fuse='exec 9<>/dev/fuse && mount -i -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 x /mnt'
+	unshare --mount sh -c "$fuse" || skip 'no FUSE mount can be made here'
+	DEADLINE=8 SETTING=$'host.files = /mnt\ndeadline.mount = 3\ndrain.boot_grace = 0' PREPARE=$fuse live check
+	says 'no answer in 3'
+}
+
+@test "a mount that hangs in two runs is broken, and so hangs a file, but its space is unknown" {
+	needs_strace
+	configure 'host.mounts = /home'
+	learn
+	configure 'host.mounts = /home' 'host.files = /home' 'host.space = /home 1%' 'deadline.mount = 1' \
+		'check.host.filesystem = off'
+	slow_mounts 1200000 enforce --observe
+	finds 1 'fail host.mounts /home' 'fail host.files /home' 'unknown host.space /home'
+	says 'does not answer' configure degraded
+	slow_mounts 1200000 enforce --observe
+	says 'does not answer' configure broken
+}
+
+@test "a mount's entry that is too long to hold is unknown where it does not match" {
+	long=$(printf 'x%.0s' {1..1100})
+	for entry in "$long /home nfs rw;source=*y" "a /home nfs rw,$long,flock;option=flock"; do
+		mounted "${entry%;*}"
+		configure "host.mounts = /home ${entry#*;}"
+		check && finds 3 'unknown host.mounts /home'
+	done
+}
+
+@test "a path gets one finding, that of the first line which it does not meet" {
+	configure 'host.mounts = /home type=xfs' 'host.mounts.more = /home ro'
+	check && finds 1 'fail host.mounts /home'
+	says 'expected xfs'
+	configure 'host.mounts = /home option=a option=b'
+	check && says 'lacks the mount option a'
+}
+
+@test "real paths: if_mounted, a link to a mount, a file's own file system, and one that gives an error" {
+	PREPARE='mount -t tmpfs -o size=4m none /mnt; cd /mnt; mkdir d ro; ln -s /mnt link; ln -s loop loop
+		: >plain; : >others; chmod 641 others; mount -t tmpfs none ro; : >ro/f; mkfifo ro/p; mount -o remount,ro ro'
+	SETTING='drain.boot_grace = 0
+		host.mounts = /mnt/link type=tmpfs
+		host.space = /mnt /mnt/d 1G if_mounted
+		host.space.file = /mnt/plain 1G
+		host.files = /mnt/plain /mnt/others executable
+		host.files.a = /mnt/ro/f /mnt/ro/p writable
+		host.files.b = /mnt/plain /mnt/loop sticky' live check
+	finds 1 'fail host.files /mnt/plain' 'fail host.files /mnt/ro/f' 'fail host.files /mnt/loop' \
+		'fail host.space /mnt' 'fail host.space /mnt/plain'
+	says 'is not executable'
+	same "$(report '.checks["host.mounts"]')" ok
+}
+
+@test "host.free_space leaves a path to its own limits" {
+	PREPARE='mount -t tmpfs -o size=1m,nr_inodes=2 none /mnt; : >/mnt/f'
+	SETTING=$'host.mounts = /mnt\nhost.space = /mnt 1%\nhost.free_space = 2M' live check
+	finds 0 'warn host.free_space /mnt'
+	says 'has no inodes free'
+	SETTING=$'host.mounts = /mnt\nhost.inodes = /mnt 0\nhost.space = /mnt 1M' live check
+	finds 0
+}
+
+@test "a count, a size or a limit that is off in either direction fails, and one at its bound does not" {
+	write proc/meminfo $'MemTotal: 2113477632 kB\nSwapTotal: 4194304 kB'
+	write sys/devices/system/node/has_cpu 0-1
+	for setting in 'host.swap = 4G-8G' 'host.swap = 1G-4G'; do
+		configure "$setting"
+		check && finds 0
+	done
+	configure 'host.numa_nodes = 4'
+	check && finds 1 'fail host.numa_nodes numa'
+	configure 'gpu.power_limit = 699'
+	check && says 'power limit is 700 W, expected 699'
+}
+
+@test "a service and a module of the same name are told apart, and a name given twice is judged once" {
+	echo ActiveState=active | saved unit_state.munge
+	configure 'host.services = munge' 'host.modules = munge' 'host.modules.again = munge'
+	check && finds 1 'fail host.modules munge'
+}
+
+@test "a port that ib.ports leaves out, or that manages switches, has no firmware or partitions judged" {
+	for nic in mlx5_0 mlx5_1; do write "sys/class/infiniband/$nic/ports/1/pkeys/0" 0x7fff; done
+	configure 'ib.ports = mlx5_0' 'ib.firmware_version = 1' 'ib.pkey = 0x8001' 'check.gpu.fabric = off'
+	check && finds 1 'fail ib.firmware_version mlx5_0' 'fail ib.pkey mlx5_0'
+	write sys/class/infiniband/mlx5_0/device/vpd SMDL=SW_MNG
+	check && finds 0
+}
+
+@test "a process is found by the program that it has retitled, and not once it is dead or may hang its reader" {
+	for entry in '10 S sshd:' '11 D stuck' '12 X gone'; do
+		read -r pid state program <<<"$entry"
+		write "proc/$pid/comm" other
+		write "proc/$pid/status" "$(printf 'Name:\tother\nState:\t%s\nUid:\t0\t0\t0\t0' "$state")"
+		write "proc/$pid/cmdline" "$program /usr/sbin/x -D"
+	done
+	configure 'host.processes = sshd:0 stuck gone'
+	check && finds 1 'fail host.processes stuck' 'fail host.processes gone'
+}
+
+@test "a reader of processes that crashes leaves them unknown, and the modules judged" {
+	needs_strace
+	write proc/10/status 'Name: a'
+	configure 'host.processes = sshd' 'host.modules = gdrdrv'
+	run --separate-stderr traced --follow-forks -o /dev/null -P "$NODE/proc/10/status" -e inject=read:signal=KILL \
+		"$BUILDDIR/gpu-nhc" check -c "$CONFIG" --node n1 --json
+	finds 1 'fail host.modules gdrdrv' 'unknown host.processes sshd'
+}
+
+@test "the clock is judged by what a snapshot has of it" {
+	SETTING='host.clock_sync = yes' live collect "$BATS_TEST_TMPDIR/snapshot"
+	file=$(grep -rl clock_synchronised "$BATS_TEST_TMPDIR/snapshot")
+	[[ $file ]] || skip 'this kernel does not tell the state of its clock'
+	printf '%s\n' 'host.clock_sync = yes' 'drain.boot_grace = 0' >"$CONFIG"
+	for entry in '0 fail' '1 ok'; do
+		xargs sed -i -E "s/(\"clock_synchronised\": *)[^,} ]+/\1${entry% *}/" <<<"$file"
+		nhc check --json --sysroot "$BATS_TEST_TMPDIR/snapshot"
+		same "$(report '.checks["host.clock_sync"]')" "${entry#* }"
+	done
+}
+
+@test "a file whose reader crashes is unknown" {
+	needs_strace
+	configure 'host.files = /etc/site' 'check.host.filesystem = off'
+	run --separate-stderr traced --follow-forks -o /dev/null -P "$NODE/proc/mounts" -e inject=read:signal=KILL \
+		"$BUILDDIR/gpu-nhc" check -c "$CONFIG" --node n1 --json
+	finds 3 'unknown host.files /etc/site'
+}
+
+@test "a prolog, which looks for no module, does not take one for mended" {
+	configure 'host.modules = gdrdrv'
+	observe_twice
+	hook prolog 7 0
+	contains "$stderr" 'fail host.modules'
 }
