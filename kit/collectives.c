@@ -62,7 +62,8 @@ void load_sweep(struct loads *loads)
 
 	builtin_engine.measure(&request, &result);
 	report_all_reduce(loads,
-			  loads->count > 1 ? "our own kernel" : "our own kernel, with one rank",
+			  loads->count > 1 ? "the built-in kernel"
+					   : "the built-in kernel, with one rank",
 			  &result);
 	if (loads->count > 1)
 		probe_sweep(loads);

@@ -65,9 +65,10 @@ static int choose(struct command *command, const struct catalog *catalog, const 
 	const json_t *named = catalog_find(catalog, words[0]);
 
 	if (!matched && !named)
-		return error_set(err,
-				 "'%.80s' is no entry's name, and the arguments match no entry",
-				 words[0]);
+		return error_set(
+			err,
+			"'%.80s' is not the name of an entry, and the arguments match no entry",
+			words[0]);
 	command->entry = data_file_string(matched ? matched : named, "name");
 	command->argv = matched ? words : words + 1;
 	if (matched || (words[1] && (words[2] || !catalog_takes_argument(named))))

@@ -206,8 +206,7 @@ static enum status judge_coverage(json_t *document, const struct slurm_job *job)
 			    "own record",
 			    (long long)checked);
 	else
-		TEXT_FORMAT(why.text,
-			    "no record here is of a try that is the last, and was checked");
+		TEXT_FORMAT(why.text, "this node has no record of a checked last try of the job");
 	job_json_add_note(document, NULL, why.text);
 	return STATUS_UNKNOWN;
 }

@@ -34,7 +34,7 @@ bool job_run_hook(spank_t spank, const char *hook, int count, char **words)
 	int status = plugin_arguments_read(&launch.arguments, count, words, &err);
 
 	if (status < 0 && !launch.arguments.config_in_doubt) {
-		slurm_error("gpu-nhc: the %s passes over a %s", hook, err.text);
+		slurm_error("gpu-nhc: the %s ignores a %s", hook, err.text);
 		status = 0;
 	}
 	select_environment(environment);

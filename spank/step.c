@@ -76,7 +76,7 @@ static bool identify(spank_t spank, struct step *step)
 	if (open_fds)
 		closedir(open_fds);
 	if (!named)
-		slurm_info("gpu-nhc: job %u can be told nothing, as the node's name is not known",
+		slurm_info("gpu-nhc: job %u cannot be notified, as the node's name is not known",
 			   step->job);
 	return named;
 }
@@ -126,7 +126,7 @@ static bool leave_job(void)
 
 	if (job_cgroup_leave(&err) == 0)
 		return true;
-	slurm_info("gpu-nhc: job %u can be told nothing: %s", this_step.job, err.text);
+	slurm_info("gpu-nhc: job %u cannot be notified: %s", this_step.job, err.text);
 	return false;
 }
 

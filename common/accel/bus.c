@@ -61,8 +61,8 @@ static void note_unknown(struct pci_address pci, struct pci_identity identity, s
 {
 	if (identity.class != PCI_CLASS_VGA)
 		facts_note(part,
-			   "the accelerator at %s (%04x:%04x) is not judged, as its make is "
-			   "not known",
+			   "the accelerator at %s (%04x:%04x) is not checked, as its vendor is not "
+			   "supported",
 			   pci_format(pci).text, identity.vendor, identity.device);
 	if (identity.class != PCI_CLASS_VGA ||
 	    vendor_of(vendor_with_pci_id(identity.vendor))->has_integrated_graphics)

@@ -50,7 +50,7 @@ struct measurement measurement_of_collective(const struct benchmarks *all,
 		return measurement_without_figure(LOAD_NOT_RUN, "stops before its first result");
 	if (stops_early(run, largest.bytes))
 		return measurement_without_figure(
-			LOAD_NOT_RUN, "stops at %s, and was to go on to %s",
+			LOAD_NOT_RUN, "stops at %s, but should have continued to %s",
 			size_format(largest.bytes).text, size_format(run->last_bytes.value).text);
 	if (largest.median <= 0 && largest.bytes >= MIB)
 		return measurement_without_figure(LOAD_NOT_RUN,
@@ -112,7 +112,7 @@ static void judge_collective(const struct judge *judge, const struct collective_
 		judge_warn(judge, "%s did not check its data, so its OK proves nothing; use -c 1",
 			   name);
 	else if (!run->has_footer)
-		judge_warn(judge, "%s has no footer, so it may not have ended well", name);
+		judge_warn(judge, "%s has no footer, so it may not have completed", name);
 	else
 		judge_pass(judge);
 }
@@ -126,7 +126,8 @@ void check_collectives(const struct judge *judge)
 		if (!all->statuses || run->has_footer || fact_true(run->wrong))
 			judge_collective(judge, run);
 	if (!all->collectives.count && !all->statuses && all->launcher_trouble[0])
-		judge_unknown(judge, "the launcher failed, which says nothing of the node: %s",
+		judge_unknown(judge,
+			      "the launcher failed, which does not show a fault of the node: %s",
 			      all->launcher_trouble);
 }
 

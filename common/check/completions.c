@@ -146,12 +146,12 @@ void completions_advise(struct facts *facts)
 		facts_note(facts, "every timeout is with %s, so start there",
 			   host_at(all, failures.first[0]->peer));
 	else
-		facts_note(facts,
-			   "the ranks met over TCP; a timeout on RDMA can come of either end, "
-			   "or of the path");
+		facts_note(facts, "the ranks connected over TCP; an RDMA timeout can be caused by "
+				  "either end, or by the path");
 	facts_note(facts, "next, on each host: check the ports' state, subnet and partition key");
 	facts_note(facts,
-		   "then run ib_write_bw between the hosts on %s%s, like to like and crosswise",
+		   "then run ib_write_bw between the hosts on %s%s, between same-named NICs and "
+		   "between different ones",
 		   failures.nics[0] ? "" : "each HCA", failures.nics);
 	facts_note(facts, "then try each host with a third, as 'gpu-nhc fleet sweep' does");
 }

@@ -211,15 +211,16 @@ static void judge_step(const struct walk *walk, const struct step *step)
 	else if (step->over_limit)
 		report_over_limit(&judge, step);
 	else if (rule->ceiling && value == rule->ceiling)
-		judge_warn(&judge, "blind to %s, as %s is stuck at its maximum of %lld", rule->text,
-			   rule->name, (long long)value);
+		judge_warn(&judge, "cannot detect %s, as %s is stuck at its maximum of %lld",
+			   rule->text, rule->name, (long long)value);
 	else if (rule->warn && step->recent >= rule->warn)
 		judge_warn(&judge, "%s%s", describe(step, step->recent).text,
 			   step->has_history && !rule->from_zero ? " lately" : "");
 	else if (rule->from_zero && rule->fail && value >= rule->fail)
 		judge_warn(&judge, "%s, none of them new", describe(step, value).text);
 	else if (undated && !step->has_history && rule->fail && value >= rule->fail)
-		judge_warn(&judge, "%s in all; only a second reading shows if they go on",
+		judge_warn(&judge,
+			   "%s in all; only a second reading shows if they are still rising",
 			   describe(step, value).text);
 	else
 		pass_once(&judge);

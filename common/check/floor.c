@@ -9,7 +9,7 @@
 const char *gpu_why_unfit(const struct gpu *gpu)
 {
 	if (gpu->set_aside)
-		return "is set aside";
+		return "is excluded from the checks";
 	if (gpu->out_of_scope)
 		return "has its checks paused or off";
 	if (!fact_is(gpu->health.access, ACCESS_OK))
@@ -19,7 +19,7 @@ const char *gpu_why_unfit(const struct gpu *gpu)
 	if (fact_is(gpu->health.compute_mode, COMPUTE_PROHIBITED))
 		return "is in the compute mode PROHIBITED";
 	if (!gpu_vendor(gpu)->visible_variable)
-		return "is of a make that no probe can load";
+		return "is from a vendor that no load test supports";
 	if (gpu_vendor(gpu)->visible_by_uuid)
 		return gpu->uuid[0] ? NULL : "has no known UUID";
 	return gpu->kfd_nodes.count ? NULL : "is not known to ROCm";

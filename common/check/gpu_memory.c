@@ -25,7 +25,7 @@ void check_gpu_ecc(const struct judge *judge, const struct gpu *gpu)
 	if (count == 0)
 		judge_pass(judge);
 	else if (earlier && earlier->value == count)
-		judge_warn(judge, "ECC count of uncorrectable errors stands at %lld until a reset",
+		judge_warn(judge, "ECC count of uncorrectable errors stays at %lld until a reset",
 			   count);
 	else
 		judge_fail(judge, "ECC error, %lld uncorrectable", count);

@@ -44,7 +44,7 @@ void check_gpu_leftovers(const struct judge *judge, const struct gpu *gpu)
 	const struct facts *facts = judge->evidence->facts;
 	const struct gpu_health *health = &gpu->health;
 
-	if (!judge_has(judge, health->holders_read, "whose the GPU's processes are"))
+	if (!judge_has(judge, health->holders_read, "the owners of the GPU's processes"))
 		return;
 
 	const struct group unkillable = group_of(facts, gpu, HOLDER_UNKILLABLE);

@@ -143,7 +143,7 @@ static void judge_rate_by_peers(const struct judge *judge, const struct port *po
 		}
 	}
 	if (is_great_majority(faster, like))
-		judge_warn(judge, "slow at %g Gb/s, where %zu like ports run at %g",
+		judge_warn(judge, "slow at %g Gb/s, where %zu similar ports run at %g",
 			   (double)port->rate_mbps.value / 1000, faster, (double)rate.value / 1000);
 	else
 		judge_pass(judge);

@@ -273,7 +273,7 @@ struct finding job_log_finding(const struct job_verdict *verdict)
 		[CAUSE_HARDWARE] = STATUS_FAIL,
 	};
 	struct finding finding = { JOB_LOG_CHECK, STATUS_UNKNOWN,
-				   .message = "the job's log shows no error that is known" };
+				   .message = "the job's log shows no known error" };
 
 	if (!verdict->first)
 		return finding;

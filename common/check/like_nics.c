@@ -57,17 +57,17 @@ static bool judge_adapter(const struct judge *judge, const struct adapter *adapt
 	if (facts_find_nic(facts, adapter->pci))
 		return false;
 	if (peers.with_port && (driverless || adapter->role == FABRIC_ROLE_ONLY))
-		judge_fail(judge, "has no %s, though %zu of %zu like NICs work", lack,
+		judge_fail(judge, "has no %s, though %zu of %zu identical NICs work", lack,
 			   peers.with_port, peers.count);
 	else if (driverless && peers.with_driver)
-		judge_warn(judge, "has no driver, though %zu of %zu like NICs have one",
+		judge_warn(judge, "has no driver, though %zu of %zu identical NICs have one",
 			   peers.with_driver, peers.count);
 	else if (adapter->role == FABRIC_ROLE_ONLY ||
 		 (driverless && adapter->role == FABRIC_ROLE_OPTIONAL))
 		judge_warn(judge, "is a fabric NIC (%s) with no %s", adapter->ids, lack);
 	else if (is_great_majority(peers.with_port, peers.count) &&
 		 !card_has_port(facts, adapter->pci))
-		judge_warn(judge, "has no RDMA device, though %zu of %zu like NICs have one",
+		judge_warn(judge, "has no RDMA device, though %zu of %zu identical NICs have one",
 			   peers.with_port, peers.count);
 	else
 		return false;

@@ -7,8 +7,8 @@
 
 #include "check/check.h"
 
-#define NEVER_PASSED "; the test has never passed here, so that may be the software's doing"
-#define ALIKE_ON_ALL "; all GPUs are alike in that, so it may be the software's doing"
+#define NEVER_PASSED "; the test has never passed here, so the software may be the cause"
+#define ALIKE_ON_ALL "; all GPUs show this, so the software may be the cause"
 
 /* Of each GPU that has had the full test: its ending, its figures, and its links under load. A
  * `burn` runs hotter than the usual test, and so is not compared with the GPU's past. */

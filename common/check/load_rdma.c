@@ -97,7 +97,7 @@ void rdma_judge_port(const struct evidence *evidence, const struct port_tests *t
 		judge_unknown(&judge, "%s with itself", describe(alone).text);
 	else if (tests->paired)
 		judge_unknown(&judge,
-			      "%s with this node's other ports, but is well with itself; test its "
+			      "%s with this node's other ports, but passes with itself; test its "
 			      "cable with --peer",
 			      describe(tests->paired).text);
 	else

@@ -5,7 +5,7 @@
 #include "check/judge.h"
 
 #define LEAST_SHARE 0.8
-#define NONE_TRAINS "; no GPU here trains well, so that may be the software's doing"
+#define NONE_TRAINS "; no GPU here passes the training test, so the software may be the cause"
 
 enum symptom {
 	SYMPTOM_NONE,

@@ -85,7 +85,7 @@ void judge_user_xid(const struct evidence *evidence, const struct log_event *eve
 	if (!enough || (event->provokable && driver_agrees(evidence, event)))
 		return;
 	if (count_users(evidence, event) < enough) {
-		finding_only_warn(finding, ", as programs can make it");
+		finding_only_warn(finding, ", as programs can cause it");
 		return;
 	}
 	TEXT_APPEND(finding->message, ", under %lld users in a day", (long long)enough);

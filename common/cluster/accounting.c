@@ -25,7 +25,7 @@ static int await_end(const struct slurm *slurm, const struct slurm_job *job,
 		    !text_has_word("PENDING RUNNING SUSPENDED REQUEUED", " ", recalled->state))
 			return 0;
 		if (!deadline_left(deadline))
-			return error_set(err, "the accounting has not heard of the job's end");
+			return error_set(err, "Slurm's accounting has not recorded the job's end");
 		deadline_sleep_until(deadline_within(deadline, POLL_MS));
 	}
 }

@@ -23,7 +23,7 @@ int parse_environment(const struct assignment *a, struct error *err)
 			return error_set(err,
 					 "expected words like NAME=value, without quotes or $");
 		if (text_after(at, "PATH="))
-			return error_set(err, "PATH comes of probe.path and catalog.path");
+			return error_set(err, "PATH is set by probe.path and catalog.path");
 		if (++count > MOST_PROBE_VARIABLES ||
 		    !text_append(words, PATH_MAX, "%s%.*s", words[0] ? " " : "", (int)length, at))
 			return error_set(err, "expected at most %d variables in %d bytes",

@@ -311,11 +311,12 @@ static void lift_abandoned_hold(struct actor *actor)
 	struct error err;
 	const int lifted = probe_hold_release_abandoned(&actor->slurm, &err);
 
-	if (!succeeded(actor, lifted < 0 ? -1 : 0, "lift a probe's hold", &err) || !lifted)
+	if (!succeeded(actor, lifted < 0 ? -1 : 0, "undrain the node after a probe", &err) ||
+	    !lifted)
 		return;
 	actor->node.probing = false;
 	actor->outcome->action = "undrain";
-	announce(actor, "probe", "lifted the hold of a probe that did not end in order on", "");
+	announce(actor, "probe", "lifted the drain of an interrupted probe on", "");
 }
 
 void act_on_node(struct actor *actor)

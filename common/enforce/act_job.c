@@ -39,7 +39,7 @@ static void remark(const struct actor *actor, const struct slurm_job *job, enum 
 	struct error err;
 
 	if (config->job_comment && slurm_add_comment(&actor->slurm, job, text.text, &err) < 0)
-		log_notice("job %lld: its AdminComment was left as it is: %s", (long long)job->id,
+		log_notice("job %lld: its AdminComment was not updated: %s", (long long)job->id,
 			   err.text);
 }
 
@@ -116,7 +116,7 @@ void act_on_job(struct actor *actor, const struct job *job, const struct job_dec
 	actor->job_judged = true;
 	if (act_observing(actor)) {
 		tell_job(actor, job,
-			 broken ? "would, outside observe mode, be refused by"
+			 broken ? "would, in enforce mode, be refused by"
 				: "runs on the degraded node",
 			 &decision->fault);
 		return;
@@ -166,7 +166,7 @@ static const char *why_untested(const struct actor *actor, const struct gpu *gpu
 	if (gpu->test_trouble[0])
 		return gpu->test_trouble;
 	if (check_is_idle(actor->slurm.config, actor->outcome->survey.paused.globs, CUDA_CHECK))
-		return "the site has the test off or paused";
+		return "the site has disabled or paused the test";
 	return "the driver does not answer for it";
 }
 

@@ -105,7 +105,7 @@ static bool notify_user(const struct victim *victim, const struct claim *claim)
 
 	if (slurm_notify(victim->slurm, victim->leader.id, notice.text, &err) == 0)
 		return true;
-	log_notice("job %lld: cannot tell its user: %s", (long long)record->job.id, err.text);
+	log_notice("job %lld: cannot notify its user: %s", (long long)record->job.id, err.text);
 	return false;
 }
 
@@ -149,7 +149,7 @@ static bool attend(const struct slurm *slurm, const struct job_record *record, s
 	    (awaits_response(record) &&
 	     slurm_read_batch(slurm, &victim.leader, &victim.batch, &err) < 0)) {
 		if (err.code != ESRCH)
-			log_error("job %lld is hit, and a later run will tell it: %s",
+			log_error("job %lld is hit, and a later run will notify it: %s",
 				  (long long)record->job.id, err.text);
 		return err.code == ESRCH;
 	}
@@ -161,7 +161,7 @@ static bool attend(const struct slurm *slurm, const struct job_record *record, s
 	claim.obstacle = victim_obstacle(&victim);
 	if (job_store_update(slurm->config->state_dir, record->job.id, &latest, stake_claim, &claim,
 			     &err) < 0) {
-		log_error("job %lld: cannot keep its record: %s", (long long)record->job.id,
+		log_error("job %lld: cannot save its record: %s", (long long)record->job.id,
 			  err.text);
 		/* The AdminComment is then the only memory of what an earlier run has done. */
 		if (job_words_names_fault_on(victim.leader.comment, record->node)) {
@@ -195,7 +195,7 @@ void job_hits_attend(const struct slurm *slurm, const struct state *state, bool 
 		if (!hit || !(hit_find_unreported(record, claim.faults) || awaits_response(record)))
 			continue;
 		if (slurm->config->mode == MODE_OBSERVE)
-			log_notice("job %lld is hit, and would, outside observe mode, be told: %s",
+			log_notice("job %lld is hit, and would, in enforce mode, be notified: %s",
 				   (long long)record->job.id, reason_describe(&hit->finding).text);
 		else if (deadline_left(slurm->deadline) < ATTENDING_MS ||
 			 !attend(slurm, record, claim, &outcome->events))
@@ -238,7 +238,7 @@ static void remark_in_accounting(const struct victim *victim, const struct incid
 	    !job_words_names_fault_on(victim->leader.comment, record->node) &&
 	    slurm_add_late_comment(victim->slurm, &victim->leader, fault_remark(record, hit).text,
 				   &err) < 0)
-		log_notice("job %lld: its AdminComment was left as it is: %s",
+		log_notice("job %lld: its AdminComment was not updated: %s",
 			   (long long)record->job.id, err.text);
 }
 
@@ -270,7 +270,7 @@ void job_hits_attend_ended(const struct slurm *slurm, const struct job_record *r
 	if (news)
 		victim_add_event(&victim, news, "job_hit", "was hit on", &outcome->events);
 	if (!listed) {
-		log_error("job %lld was hit, and cannot be told: %s", (long long)record->job.id,
+		log_error("job %lld was hit, and cannot be notified: %s", (long long)record->job.id,
 			  err.text);
 		return;
 	}

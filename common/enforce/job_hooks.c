@@ -92,7 +92,7 @@ static bool check(struct setup *setup, const struct run *run, struct outcome *ou
 
 static void log_unsaved(int64_t id, const struct error *err)
 {
-	log_error("job %lld: cannot keep its record: %s", (long long)id, err->text);
+	log_error("job %lld: cannot save its record: %s", (long long)id, err->text);
 }
 
 void hook_make_way(const char *state_dir, int64_t id)
@@ -100,8 +100,8 @@ void hook_make_way(const char *state_dir, int64_t id)
 	const struct deadline began = deadline_in(0);
 
 	if (probe_lock_evict(state_dir, id, LOAD_GRACE_MS))
-		log_notice("job %lld: stopped a probe, to make way for it, in %lld ms",
-			   (long long)id, (long long)(deadline_in(0).at_ms - began.at_ms));
+		log_notice("job %lld: stopped a load test for it in %lld ms", (long long)id,
+			   (long long)(deadline_in(0).at_ms - began.at_ms));
 }
 
 void hook_prolog(struct setup *setup, struct run run, const char *sluid, struct outcome *outcome)
@@ -133,7 +133,7 @@ static void end_record(struct job_record *record, void *context)
 		job_record_free(record);
 		open_record(record, look, MOMENT_END);
 		notes_add(&record->notes,
-			  "no prolog left a record, so nothing is put down to the job");
+			  "no prolog left a record, so no fault is attributed to the job");
 	} else if (!fact_measured(look->job->start_ticks)) {
 		notes_add(&record->notes, "the node rebooted before the job's epilog");
 	} else if (record->job.level != LEVEL_OFF) {
@@ -301,7 +301,7 @@ static void remark_fault(struct setup *setup, const struct job_record *record,
 	setup->catalog.granted[TIER_CONTROL] = true;
 	if (slurm_read_leader(&slurm, record->job.id, &job, &err) < 0 ||
 	    slurm_add_comment(&slurm, &job, remark.text, &err) < 0)
-		log_notice("job %lld: its AdminComment was left as it is: %s",
+		log_notice("job %lld: its AdminComment was not updated: %s",
 			   (long long)record->job.id, err.text);
 }
 
@@ -311,8 +311,9 @@ static void report_failure(struct setup *setup, const struct job_record *record,
 	const struct note line = job_words_failure(record, lead);
 	const bool observing = setup->config.mode == MODE_OBSERVE;
 
-	log_notice("job %lld: a task failed, and its user %s told: %s", (long long)record->job.id,
-		   observing ? "would, outside observe mode, be" : "is", line.text);
+	log_notice("job %lld: a task failed, and its user %s notified: %s",
+		   (long long)record->job.id, observing ? "would, in enforce mode, be" : "is",
+		   line.text);
 	if (observing)
 		return;
 	tell(line.text);

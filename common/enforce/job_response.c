@@ -44,8 +44,7 @@ enum obstacle victim_obstacle(const struct victim *victim)
 
 static void log_unremarked(const struct slurm_job *job, const struct error *err)
 {
-	log_notice("job %lld: its AdminComment was left as it is: %s", (long long)job->id,
-		   err->text);
+	log_notice("job %lld: its AdminComment was not updated: %s", (long long)job->id, err->text);
 }
 
 /* Another of its nodes may have written since it was read. */

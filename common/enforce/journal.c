@@ -106,7 +106,7 @@ static void deliver(const struct setup *setup, const struct report *report)
 		     &(struct notifier){ setup, deadline_share(deadline, document ? 50 : 100) });
 	if (document && !send_report(&(struct notifier){ setup, deadline }, document) &&
 	    outbox_add(state_dir, document, &err) < 0)
-		log_error("cannot keep the report for another try: %s", err.text);
+		log_error("cannot save the report for a retry: %s", err.text);
 	json_decref(document);
 }
 
@@ -134,7 +134,7 @@ static void record(const struct setup *setup, const struct report *report, struc
 		}
 	}
 	if (history_append(setup->config.state_dir, events, &err) < 0)
-		log_error("cannot keep the history: %s", err.text);
+		log_error("cannot save the history: %s", err.text);
 }
 
 void journal_publish(const struct setup *setup, const struct job *job, struct outcome *outcome)

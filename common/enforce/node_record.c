@@ -174,6 +174,6 @@ void node_record_publish(const struct slurm *slurm, struct outcome *outcome)
 	json_t *record = config->keeps_record ? make_record(config, outcome) : NULL;
 
 	if (is_news(record, outcome) && slurm_write_record(slurm, record, &outcome->node, &err) < 0)
-		log_error("cannot keep the record of faults in the node's Extra: %s", err.text);
+		log_error("cannot save the record of faults in the node's Extra: %s", err.text);
 	json_decref(record);
 }

@@ -87,7 +87,7 @@ static void remark_on_held(const struct slurm *slurm, const struct held_jobs *he
 			    slurm, job,
 			    job_words_remark(REMARK_HELD, 0, slurm->config->node, why.text).text,
 			    &err) < 0)
-			log_notice("job %s: its AdminComment was left as it is: %s", job->address,
+			log_notice("job %s: its AdminComment was not updated: %s", job->address,
 				   err.text);
 }
 
@@ -102,8 +102,8 @@ static void write_to_output(const struct slurm *slurm, const struct job *job,
 
 	TEXT_FORMAT(
 		line.text,
-		"gpu-nhc: your waiting GPU jobs are held, as %lld of your runs on as many nodes "
-		"ended in %s. Mend the program, then run 'scontrol release JOB'.",
+		"gpu-nhc: your waiting GPU jobs are held, as %lld of your runs, each on a "
+		"different node, ended in %s. Fix the program, then run 'scontrol release JOB'.",
 		(long long)wedge->runs, wedge->fault.message);
 	if (slurm_read_leader(slurm, job->id, &listed, &err) < 0 ||
 	    slurm_read_batch(slurm, &listed, &batch, &err) < 0 ||
@@ -128,8 +128,9 @@ void wedge_stop_user(const struct slurm *slurm, const struct job *job, struct ou
 		struct event *event = events_add(
 			&outcome->events, "hold_jobs",
 			"held %zu waiting GPU job%s of uid %lld, whose program is the "
-			"likely cause: %lld of its runs on as many nodes ended in %s, the "
-			"last being job %lld on %s; 'scontrol release JOB' frees them",
+			"likely cause: %lld of its runs, each on a different node, ended in %s, "
+			"the "
+			"last being job %lld on %s; 'scontrol release JOB' releases them",
 			held.count, held.count == 1 ? "" : "s", (long long)run->uid,
 			(long long)wedge->runs, wedge->fault.message, (long long)run->id,
 			slurm->config->node);

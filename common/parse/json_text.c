@@ -68,8 +68,7 @@ static bool end_document(struct parse_context *context, struct json_text *json)
 				   : NULL;
 
 	if (document && json->depth)
-		facts_note(context->facts,
-			   "some JSON is cut short, and was read as far as it goes");
+		facts_note(context->facts, "some JSON is truncated, and was read only in part");
 
 	const bool known = document && read_document(context, document);
 

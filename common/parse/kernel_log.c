@@ -297,7 +297,7 @@ void kernel_log_finish(struct kernel_log *log)
 		log->facts->host.log_next = fact_of(0);
 	if (log->recognised && log->passed_over)
 		facts_note(log->facts,
-			   "%zu lines were passed over, as they only quote a kernel message",
+			   "%zu lines were ignored, as they only quote a kernel message",
 			   log->passed_over);
 }
 

@@ -290,8 +290,8 @@ static int parse_time(const char *field, bool utc, int64_t *time, struct error *
 	char shown[40];
 
 	TEXT_COPY(shown, field);
-	return error_set(err, "'%s' is no time like 2026-03-01T14:05:00; unset SLURM_TIME_FORMAT",
-			 shown);
+	return error_set(
+		err, "'%s' is not a time like 2026-03-01T14:05:00; unset SLURM_TIME_FORMAT", shown);
 }
 
 static int64_t parse_duration(const char *field)

@@ -108,7 +108,8 @@ static struct source *find_source(struct saved_input *input, const struct bare_l
 		return input->sources.items[json_integer_value(number)];
 	if (input->sources.count > MOST_SOURCES) {
 		facts_note(&unnamed->node->facts,
-			   "only %d hosts are judged apart, and the rest as one", MOST_SOURCES);
+			   "only %d hosts are checked separately, and the rest together",
+			   MOST_SOURCES);
 		return unnamed;
 	}
 	json_object_set_new(input->numbers, name, json_integer((json_int_t)input->sources.count));

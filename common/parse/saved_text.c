@@ -220,8 +220,7 @@ int saved_text_line(struct saved_text *text, struct saved_text *tests, char *lin
 bool saved_text_finish(struct saved_text *text)
 {
 	if (!smi_xml_finish(&text->xml))
-		facts_note(text->log.facts,
-			   "the XML is cut short, and was judged as far as it goes");
+		facts_note(text->log.facts, "the XML is truncated, and was checked only in part");
 	parser_finish(&text->parser, &text->context);
 	kernel_log_finish(&text->log);
 	fabric_manager_finish(&text->manager, text->context.facts);

@@ -256,7 +256,7 @@ static void finish(struct parse_context *context, void *state)
 		    fact_measured(line_count(cell_of(csv, &cells, "index")))) {
 			read_row(context, csv, &cells);
 			facts_note(context->facts,
-				   "a row of CSV is cut short, and was read as far as it goes");
+				   "a row of CSV is truncated, and was read only in part");
 		}
 	}
 	free(csv->short_row);

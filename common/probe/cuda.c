@@ -10,7 +10,7 @@
 static int prepare(const struct probe_run *run, struct error *err)
 {
 	if (!run->gpus.count)
-		return error_set(err, "it needs a GPU of NVIDIA's or AMD's that can be loaded");
+		return error_set(err, "it needs an NVIDIA or AMD GPU that can be load-tested");
 	return driver_find(&run->setup->source, run->gpus.items[0], err);
 }
 

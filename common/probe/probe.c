@@ -12,7 +12,7 @@ bool probe_may_go_on(struct probe_run *run)
 	if (!run->stop.text[0] && !told_to_stop())
 		reservation_confirm(&run->reservation, &run->stop);
 	if (told_to_stop())
-		error_set(&run->stop, "it was told to stop, by a signal or by a job's prolog");
+		error_set(&run->stop, "it was stopped by a signal or by a job's prolog");
 	return !run->stop.text[0] && (run->probe->outlasts_stuck_load || !loads_are_stuck());
 }
 

@@ -76,8 +76,10 @@ static int hold(struct reservation *reservation, const struct slurm *slurm, cons
 		bool scheduled, struct error *err)
 {
 	if (slurm->config->mode == MODE_OBSERVE)
-		return error_set(err, "in observe mode it cannot be held; drain it first, or use "
-				      "srun --exclusive");
+		return error_set(
+			err,
+			"in observe mode it cannot be drained for the test; drain it first, or use "
+			"srun --exclusive");
 	/* From here on there may be a drain to release. */
 	reservation->basis = BASIS_HELD;
 	return probe_hold_take(slurm, probe, scheduled, err);

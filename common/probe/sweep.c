@@ -284,7 +284,7 @@ static void reduce_first(struct sweep *sweep)
 	facts_note(sweep->source.facts, "%s was left out: %s", sweep->engine->name,
 		   sweep->whole.measured.why);
 	sweep->engine = &builtin_engine;
-	run_whole(sweep, "with our own kernel");
+	run_whole(sweep, "with the built-in kernel");
 }
 
 /* The rate of the one port that is nearest to this GPU and to no other; 0 if there is none. */

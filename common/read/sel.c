@@ -81,7 +81,7 @@ static int fetch(struct reading *reading, int64_t id, struct record *record)
 	if (bmc_ask(&reading->bmc, request, &answer, &reading->err) < 0)
 		return -1;
 	if (answer.code != BMC_DONE || answer.length < 2 + RECORD_SIZE) {
-		error_set(&reading->err, "the BMC withholds record 0x%llx (code 0x%02x)",
+		error_set(&reading->err, "the BMC refuses to return record 0x%llx (code 0x%02x)",
 			  (long long)id, answer.code);
 		return memchr(no_such_record, answer.code, sizeof(no_such_record)) ? 0 : -1;
 	}
@@ -249,7 +249,8 @@ static struct fact read_log(struct reading *reading)
 	if (info.code == BMC_INVALID_COMMAND)
 		return fact_absent();
 	if (info.code != BMC_DONE || info.length < INFO_SIZE) {
-		error_set(&reading->err, "the BMC withholds its info (code 0x%02x)", info.code);
+		error_set(&reading->err, "the BMC refuses to return its info (code 0x%02x)",
+			  info.code);
 		return fact_unreadable();
 	}
 

@@ -152,7 +152,7 @@ int topology_xml_read(struct text_buffer *xml, struct facts *facts, struct error
 
 	if (!strstr(xml->text, "</topology>")) {
 		close_objects(xml);
-		facts_note(facts, "the topology is cut short, and was read as far as it goes");
+		facts_note(facts, "the topology is truncated, and was read only in part");
 	}
 	*LIST_APPEND(&readers) = (struct reader){
 		.name = "hwloc", .read = read_xml, .missed = xml_missed, .input = xml

@@ -49,7 +49,7 @@ static void print_others(const struct job_verdict *verdict, FILE *out)
 static void print_job(const struct explanation *explanation, FILE *out)
 {
 	static const char *const causes[] = {
-		[CAUSE_UNKNOWN] = "cannot be told from this log",
+		[CAUSE_UNKNOWN] = "cannot be determined from this log",
 		[CAUSE_PROGRAM] = "the program, or how it was started",
 		[CAUSE_NETWORK] = "the network",
 		[CAUSE_HARDWARE] = "the hardware",

@@ -19,21 +19,22 @@ static const char *verdict(const struct job_record *record, const struct inciden
 	const bool perhaps_not_its = record->devices.doubt[0] && incident->finding.device.pci.known;
 
 	if (incident->wedged_runs)
-		return "Your program is the likely cause, as your runs on other nodes ended so "
-		       "too. "
-		       "Your waiting GPU jobs will be held; 'scontrol release JOB' frees one";
+		return "Your program is the likely cause, as your runs on other nodes ended the "
+		       "same way. "
+		       "Your waiting GPU jobs will be held; 'scontrol release JOB' releases one";
 	if (incident->doubtful && incident->blame == BLAME_APPLICATION)
 		return "A program is the likely cause; tell your admin if it recurs on this GPU "
 		       "alone";
 	if (incident->doubtful)
-		return "Other users have met it on this GPU too, so the hardware may be to blame";
+		return "Other users have had this error on this GPU too, so the hardware may be to "
+		       "blame";
 	if (incident->blame == BLAME_APPLICATION)
 		return pci_set_has(&record->shared, incident->finding.device.pci)
 			       ? "A program is to blame: yours, or another job's that may use this "
 				 "GPU"
-			       : "Your program is to blame; the GPU is in order";
+			       : "Your program is to blame; the GPU is healthy";
 	if (!incident->lethal)
-		return "That is the hardware's doing, but it is unlikely to have ended the task";
+		return "That is a hardware error, but it is unlikely to have ended the task";
 	if (perhaps_not_its)
 		return "The hardware is to blame, if the job used this device";
 	return incident->finding.device.kind == DEVICE_NODE
@@ -60,7 +61,8 @@ struct job_notice job_words_hit(const struct hit_news *news)
 	if (news->hit)
 		TEXT_APPEND(line.text, " %s", job_words_failure(news->record, news->hit).text);
 	if (news->corrupts)
-		TEXT_APPEND(line.text, " Distrust the job's results, whatever its exit status.");
+		TEXT_APPEND(line.text,
+			    " Do not trust the job's results, whatever its exit status.");
 	if (news->sequel.text[0])
 		TEXT_APPEND(line.text, " %s", news->sequel.text);
 	return line;
@@ -80,7 +82,8 @@ struct note job_words_sequel(const struct response *response, enum obstacle obst
 	if (!response || response->kind == RESPONSE_TELL)
 		TEXT_FORMAT(sequel.text, "If the job hangs, cancel it.");
 	else if (obstacle)
-		TEXT_FORMAT(sequel.text, "Despite --gpu-fault=%s the job is left alone, as %s.",
+		TEXT_FORMAT(sequel.text,
+			    "Despite --gpu-fault=%s no action is taken on the job, as %s.",
 			    response_format(response).text, obstacles[obstacle]);
 	else if (response->kind == RESPONSE_SIGNAL)
 		TEXT_FORMAT(sequel.text, "The job is sent SIG%s.", response->signal);

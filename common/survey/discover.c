@@ -33,7 +33,7 @@ static void add_expected(const struct source *source)
 
 		gpu->set_aside = gpu->out_of_scope = why != NULL;
 		if (why)
-			facts_note(facts, "%s is not judged, as %s", gpu_device(gpu).name, why);
+			facts_note(facts, "%s is not checked, as %s", gpu_device(gpu).name, why);
 	}
 	log_devices_resolve(source);
 }
@@ -144,7 +144,7 @@ void discover_topology(const struct source *source, bool may_write_cache, struct
 	LIST_EACH (port, &facts->ports) {
 		port->out_of_scope = fact_true(port->manages_switches);
 		if (port->out_of_scope)
-			facts_note(facts, "%s is not judged, as it manages the NVSwitches",
+			facts_note(facts, "%s is not checked, as it manages the NVSwitches",
 				   port->nic);
 	}
 	json_decref(key);

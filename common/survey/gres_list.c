@@ -126,9 +126,9 @@ static int order_as_detected(struct gres_list *list, enum gres_order order,
 	for (size_t i = 1; i < list->count; i++)
 		if (gpu_vendor(facts_find_gpu(facts, list->items[i].gpu))->detection_order_varies &&
 		    list->items[i].minor <= list->items[i - 1].minor)
-			return error_set(err,
-					 "AutoDetect leaves the order of these AMD GPUs open, as "
-					 "their render nodes are not in PCI order");
+			return error_set(
+				err, "AutoDetect makes the order of these AMD GPUs ambiguous, as "
+				     "their render nodes are not in PCI order");
 	list->several_types |= has_several_models(list, facts);
 	return 0;
 }

@@ -35,7 +35,7 @@ static bool is_not_judged(const struct source *source, const struct device *devi
 		return false;
 	if (!device->pci.known || !fact_true(facts->host.bus_listed) || has_or_had(source, device))
 		return device->kind == DEVICE_GPU && gpu && gpu->set_aside;
-	facts_note(facts, "a kernel record of %s is not judged, as the node has no such %s",
+	facts_note(facts, "a kernel record of %s is not checked, as the node has no such %s",
 		   pci_format(device->pci).text, device->kind == DEVICE_GPU ? "GPU" : "NIC");
 	return true;
 }
@@ -130,7 +130,7 @@ static void weigh(const struct source *source, struct log_event *event)
 	else if (device->kind == DEVICE_PCI && was_recovered_off_path(source, event))
 		finding_only_warn(verdict, ", recovered, with no GPU or NIC below it");
 	else if (device->kind == DEVICE_HOST && is_jobs_disk(source->root, device->name))
-		finding_only_warn(verdict, ", but it is no disk of the node's");
+		finding_only_warn(verdict, ", but it is not one of the node's disks");
 }
 
 void log_devices_weigh(const struct source *source, struct facts *log)

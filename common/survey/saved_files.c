@@ -60,7 +60,7 @@ static int read_file(const char *path, struct saved_input *input, struct facts *
 	const bool recognised = saved_input_end_file(input, end_text, &ending);
 
 	if (cut_short)
-		facts_note(unnamed, "%s is cut short, and was read as far as it goes", name);
+		facts_note(unnamed, "%s is truncated, and was read only in part", name);
 	if (rc == 0 && ending.failure.text[0])
 		return error_set(err, "%s: %s", name, ending.failure.text);
 	if (!refusal->text[0] && !recognised)
@@ -108,7 +108,7 @@ int saved_files_judge(char *const *names, const struct setup *setup, struct fact
 	int rc = saved_files_explain(names, setup, &explanation, err);
 
 	if (rc == 0 && explanation.nodes.count > 1)
-		rc = error_set(err, "the text is of %zu hosts; give that of one",
+		rc = error_set(err, "the text is from %zu hosts; give the text of one host",
 			       explanation.nodes.count);
 	if (rc == 0) {
 		struct saved_node *node = explanation.nodes.items[0];

@@ -175,7 +175,7 @@ void saved_nodes_judge(struct explanation *explanation, const struct setup *setu
 		struct finding *finding = LIST_APPEND(&explanation->findings);
 
 		*finding = (struct finding){ INPUT_CHECK, STATUS_WARN };
-		TEXT_FORMAT(finding->message, "%s speaks of an error, and no rule knows it: %s",
+		TEXT_FORMAT(finding->message, "%s mentions an error that no rule matches: %s",
 			    position_describe(&coverage->alarm, coverage).text,
 			    coverage->alarm_quote);
 	}

@@ -183,11 +183,12 @@ void scope_number_gres(const struct source *source, struct deadline deadline, st
 	if (!slurm_conf_path(source->config))
 		return;
 	if (gres_list_make(&list, source, NULL, &slurm, why) < 0) {
-		facts_note(source->facts, "Slurm's GRES indexes cannot be told: %s", why->text);
+		facts_note(source->facts, "Slurm's GRES indexes cannot be determined: %s",
+			   why->text);
 		list.count = 0;
 	} else if (list.by_uuid) {
 		facts_note(source->facts,
-			   "Slurm's GRES indexes cannot be told: the node has MIG instances");
+			   "Slurm's GRES indexes cannot be determined: the node has MIG instances");
 	}
 	for (size_t i = list.count; i > 0; i--)
 		facts_find_gpu(source->facts, list.items[i - 1].gpu)->gres_index =
@@ -228,7 +229,7 @@ static void widen(struct survey *survey, struct facts *facts)
 			pci_set_add(&devices->gpus, gpu->pci);
 		survey->whole_node &= pci_set_has(&devices->gpus, gpu->pci);
 	}
-	facts_note(facts, "every GPU %swas checked, as the job's cannot be told: %s",
+	facts_note(facts, "every GPU %swas checked, as the job's cannot be determined: %s",
 		   survey->whole_node ? "" : "that may be the job's ", devices->doubt);
 }
 

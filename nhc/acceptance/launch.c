@@ -119,7 +119,7 @@ static void finish_visit(struct visit *visit, struct tool_run *tool)
 {
 	struct tested_node *node = visit->node;
 	const struct note trouble = tool_trouble(tool);
-	const char *why = told_to_stop() ? "we were told to stop"
+	const char *why = told_to_stop() ? "interrupted by a signal"
 			  : visit->complaint[0] && tool->child.end == CHILD_EXITED
 				  ? visit->complaint
 			  : tool_succeeded(tool) ? "it ended without a report"

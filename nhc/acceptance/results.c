@@ -238,7 +238,7 @@ void tested_take(struct tested_node *node, const json_t *document)
 	node->under_way = json_is_true(json_object_get(document, "begins"));
 	if (take_stage(node, stage, document, &err) < 0) {
 		const struct finding bad = fleet_finding(RESULT_CHECK, STATUS_UNKNOWN,
-							 "its report is of no use: %s", err.text);
+							 "its report is invalid: %s", err.text);
 
 		tested_find(node, &bad);
 	}

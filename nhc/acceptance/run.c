@@ -103,8 +103,10 @@ static int parse_options(const struct invocation *given, struct acceptance *acce
 	if (given->reservation && !given->reservation[0])
 		return error_set(err, "--reservation needs a name");
 	if (given->reservation && getenv("SLURM_JOB_ID"))
-		return error_set(err, "--reservation is for our own jobs, and this is job %s",
-				 getenv("SLURM_JOB_ID"));
+		return error_set(
+			err,
+			"--reservation cannot be used inside an allocation, and this is job %s",
+			getenv("SLURM_JOB_ID"));
 	if (given->step)
 		return options_require_among(given, "ft", err);
 	/* Now, and not when the nodes have been loaded for hours. */

@@ -131,7 +131,8 @@ static void print_footnotes(const struct acceptance *acceptance)
 	char *uncompared = acceptance_uncompared(acceptance);
 
 	if (uncompared[0])
-		printf("note:    too few like nodes to compare every figure of %s\n", uncompared);
+		printf("note:    too few similar nodes to compare every figure of %s\n",
+		       uncompared);
 	LIST_EACH (node, &acceptance->nodes)
 		if (node->drain.text[0])
 			printf("drained: %s, for: %s\n", node->member->name, node->drain.text);

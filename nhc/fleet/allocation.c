@@ -64,9 +64,9 @@ static void remark_left_out(struct fleet *fleet)
 		if (member->wanted)
 			continue;
 		if (is_free(member))
-			fleet_remark_unreached(
-				fleet, member,
-				"it is in another partition than most; sweep that apart");
+			fleet_remark_unreached(fleet, member,
+					       "it is in a different partition from most; sweep "
+					       "that one separately");
 		else if (strcmp(member->state, "idle") == 0 && !member->slurm_gpus)
 			fleet_remark_unreached(fleet, member, "Slurm knows of no GPU on it");
 		else
@@ -121,7 +121,7 @@ static int allocate(struct fleet *fleet, const char *name, struct error *err)
 
 int allocation_get(struct fleet *fleet, const char *name, struct error *err)
 {
-	error_set(err, "we were told to stop");
+	error_set(err, "interrupted by a signal");
 	if (!fleet->job)
 		return allocate(fleet, name, err);
 	fleet_want_own_nodes(fleet);

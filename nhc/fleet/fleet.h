@@ -8,7 +8,7 @@
 
 #define MOST_MEMBERS 65536
 #define TRAIT_SIZE 96
-#define ON_OTHER_NODES "was started on other nodes than those asked for"
+#define ON_OTHER_NODES "was started on different nodes from those requested"
 
 /* What like nodes have in common. */
 enum trait {

@@ -130,7 +130,7 @@ void fleet_want_own_nodes(struct fleet *fleet)
 		member->wanted = !listed || hostlist_has(nodes, member->name);
 		if (!member->wanted)
 			fleet_remark_unreached(fleet, member,
-					       "it is not in the allocation that we run in");
+					       "it is not in the current allocation");
 	}
 }
 
@@ -243,7 +243,8 @@ void fleet_gather(struct fleet *fleet)
 
 			if (member->wanted && (!planned || told_to_stop())) {
 				fleet_remark_unreached(fleet, member,
-						       planned ? "we were told to stop" : err.text);
+						       planned ? "interrupted by a signal"
+							       : err.text);
 			} else if (member->wanted) {
 				visits[count] = (struct visit){ .member = member };
 				prepare_visit(fleet, &launch, &visits[count], &tools[count]);

@@ -61,7 +61,7 @@ static int read_file(struct fleet_history *history, const char *path, struct err
 	if (rc == 0)
 		rc = node_events_parse(&history->events, &text, name, err);
 	words_free(&text.lines);
-	TEXT_FORMAT(note.text, "%s is cut short, and was read as far as it goes", name);
+	TEXT_FORMAT(note.text, "%s is truncated, and was read only in part", name);
 	if (cut_short)
 		notes_add(&history->notes, note.text);
 	TEXT_FORMAT(note.text, "%s: left out %zu line%s with too few columns, from line %zu on",

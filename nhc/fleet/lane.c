@@ -232,7 +232,7 @@ static void judge_member(const struct lane *lane, size_t index, struct fleet *fl
 	} else {
 		finding = fleet_finding(
 			FLEET_CHECK, STATUS_UNKNOWN, "%s",
-			best ? "is neither cleared nor blamed, for want of good partners"
+			best ? "has no verdict, as there are too few good partners"
 			     : "not tested: no other node has that rail with the same GPUs");
 		TEXT_COPY(finding.device.name, lane->rail.nic.name);
 	}

@@ -50,7 +50,7 @@ static int take_report(struct fleet *fleet, json_t *report, const char *sender, 
 	const char *status = data_file_string(report, "status");
 
 	if (!status || text_index(status_names, status) < 0 || !reader.recognises(report))
-		return error_set(err, "this JSON is no report of 'gpu-nhc %s --json'",
+		return error_set(err, "this JSON is not a report of 'gpu-nhc %s --json'",
 				 reader.command);
 	if (json_integer_value(json_object_get(report, "schema")) != 1)
 		return error_set(err, "the report's schema is not 1");

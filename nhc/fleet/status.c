@@ -103,7 +103,7 @@ static int take_status(void *context, struct member *member, json_t *report, str
 	struct slurm_node node;
 
 	if (!is_plain_name(member->name))
-		return error_set(err, "'%s' is no node's name", member->name);
+		return error_set(err, "'%s' is not a node name", member->name);
 	if (read_slurm_part(json_object_get(report, "slurm"), &node, err) < 0 ||
 	    worklist_validate(report, err) < 0)
 		return -1;
@@ -252,7 +252,7 @@ static void print_notes(struct overview *overview)
 		{ offsetof(struct work_item, past_limit), "kept in service by drain.limit" },
 		{ offsetof(struct work_item, observing), "in observe mode, which drains nothing" },
 		{ offsetof(struct work_item, drain_is_foreign),
-		  "out with a reason that is not ours" },
+		  "out of service with a reason that is not from gpu-nhc" },
 		{ offsetof(struct work_item, from_reason), "known only by their drain's reason" },
 	};
 	struct words lines = { 0 };
@@ -266,7 +266,7 @@ static void print_notes(struct overview *overview)
 		free(hosts);
 	}
 	if (others[0])
-		words_add(&lines, "also out of service, for what 'sinfo -R' says: %s", others);
+		words_add(&lines, "also out of service, for the reasons in 'sinfo -R': %s", others);
 	if (!overview->from_files && overview->fleet->setup->config.mode == MODE_OBSERVE)
 		words_add(&lines, "nodes in observe mode keep no record; for those, run "
 				  "clush -a gpu-nhc status --json | gpu-nhc fleet status -");

@@ -110,7 +110,7 @@ static int search_lanes(struct campaign *campaign, struct error *err)
 		lane_search(lane, fleet, &campaign->launcher);
 		progress_end();
 		if (told_to_stop())
-			return error_set(err, "we were told to stop");
+			return error_set(err, "interrupted by a signal");
 		if (allocation_confirm(fleet, err) < 0)
 			return -1;
 		lane_judge(lane, fleet);

@@ -94,7 +94,7 @@ static void add_task(const struct worklist *list, enum task task, const char *ho
 		words_add(commands, "%s '%s' gpu-nhc status", remote_shell(hosts), hosts);
 		break;
 	default:
-		words_add(commands, "# resume: no fault stands, but they wait for an admin");
+		words_add(commands, "# resume: no fault is active, but they wait for an admin");
 		words_add(commands, "scontrol update nodename='%s' state=resume", hosts);
 	}
 }

@@ -168,7 +168,7 @@ static int work(void *context)
 	} else {
 		abandon(ticket);
 		log_error("%s was not made: %s", invocation->archive,
-			  told_to_stop() ? "we were told to stop" : err.text);
+			  told_to_stop() ? "interrupted by a signal" : err.text);
 	}
 	if (ticket->folder_fd >= 0)
 		close(ticket->folder_fd);

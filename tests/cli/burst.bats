@@ -12,5 +12,5 @@ load ../lib/hooks
 	done
 	wait "${prologs[@]}"
 	same "$(jq -s 'map(select(.shared)) | length' "$STATE"/jobs/running/*.json)" 256
-	same "$(grep 'cannot keep' "$BATS_TEST_TMPDIR/said")" ''
+	same "$(grep -E 'cannot (keep|save)' "$BATS_TEST_TMPDIR/said")" ''
 }

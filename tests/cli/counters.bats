@@ -102,7 +102,7 @@ DIMM=sys/devices/system/edac/mc/mc0/dimm1
 	write $PORT/counters/excessive_buffer_overrun_errors 15
 	write $PORT/counters/symbol_error 70000
 	observe && finds 0 'warn ib.errors mlx5_2'
-	says 'blind to buffer overruns'
+	says 'cannot detect buffer overruns'
 }
 
 @test "congestion, drops and a port without counters are no fault, and retries only warn" {

@@ -48,7 +48,7 @@ prove() { with_cuda && deep 0 && cp -a "$STATE" "$STATE.proven"; }
 }
 
 @test "a test that has never passed with this driver condemns nothing, unless a peer passes it" {
-	local doubt="unknown: computes a wrong answer in FP32 on SM 77; the test has never passed here, so that may be the software's doing"
+	local doubt="unknown: computes a wrong answer in FP32 on SM 77; the test has never passed here, so the software may be the cause"
 	with_cuda
 	sim inject load-sm-stuck-bit 3
 	deep 0 "$doubt"
@@ -73,7 +73,7 @@ prove() { with_cuda && deep 0 && cp -a "$STATE" "$STATE.proven"; }
 	for gpu in {0..7}; do sim inject load-sm-stuck-bit "$gpu"; done
 	hook prolog 8 0,1,2,3,4,5,6,7 deep
 	same "$status $(open_faults)" '0 '
-	contains "$stderr" 'all GPUs are alike in that'
+	contains "$stderr" 'all GPUs show this'
 }
 
 @test "each of a result's 64 bits is caught, stuck at either level, and named with its SM" {
@@ -109,7 +109,7 @@ prove() { with_cuda && deep 0 && cp -a "$STATE" "$STATE.proven"; }
 	contains "$stderr" 'passed 1 of its 2 GPUs on n1: gpu3 has no verdict: error 46 in cuDevicePrimaryCtxRetain, busy'
 	with_cuda 'check.gpu.cuda = off'
 	hook prolog 9 4 deep
-	contains "$stderr" 'passed 0 of its 1 GPUs on n1: gpu4 has no verdict: the site has the test off or paused'
+	contains "$stderr" 'passed 0 of its 1 GPUs on n1: gpu4 has no verdict: the site has disabled or paused the test'
 }
 
 @test "a fabric that is not ready fails, except just after a boot" {

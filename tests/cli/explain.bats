@@ -61,7 +61,7 @@ user  :warn  : [   81.000417] $XID
 [   81.000417] audit: name=$XID
 [   82.000417] NVRM: Xid (PCI:0000:5d:00): 45, Ch 01 caused by previous Xid 79"
 	finds 0 'warn gpu.xid gpu'
-	contains "$(report '.notes[]')" '4 lines were passed over'
+	contains "$(report '.notes[]')" '4 lines were ignored'
 }
 
 @test "a message over three lines is joined, with or without a prefix on each" {
@@ -206,7 +206,7 @@ NVRM: installed in this system is not supported by this driver.'
 @test "XML that is cut short is judged so far, and malformed XML is refused" {
 	explain "$(smi_xml '<unrepairable_memory>Yes</unrepairable_memory>' | head -n 5)"
 	finds 1 'fail gpu.remap_failed gpu0'
-	contains "$(report '.notes[]')" 'cut short'
+	contains "$(report '.notes[]')" 'truncated'
 	explain "$(smi_xml '<a></b>')"
 	refused 'standard input:5: bad XML: mismatched tag'
 }

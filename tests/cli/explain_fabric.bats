@@ -37,7 +37,7 @@ ibpanic: [812] main: stat of IB device 'mlx5_1' failed: Input/output error"
 	explain "$port/symbol_error:0"$'\n'"$port/port_xmit_wait:99999999" && finds 0
 	explain "$port/symbol_error:4000" && finds 0 'warn ib.errors mlx5_2'
 	says 'only a second reading'
-	explain "$port/link_downed:255" && says 'blind to link losses'
+	explain "$port/link_downed:255" && says 'cannot detect link losses'
 }
 
 # fabric KIND: a switch with four hosts, of which the last has a cable of this kind.

@@ -74,7 +74,7 @@ places() { report '[.gpus[] | "\(.numa) \(.affinity) \(.nics[0].name)"] | join("
 	same "$(places)" '0 PIX mlx5_0, 1 SYS mlx5_0'
 	explain "$(topology | sed '/0000:81:00.0/q')" && finds 0
 	same "$(places)" '0 PIX mlx5_0, 1 SYS mlx5_0'
-	contains "$(report '.notes[]')" 'cut short'
+	contains "$(report '.notes[]')" 'truncated'
 }
 
 @test "a topology that hwloc cannot load is refused, and so are two" {

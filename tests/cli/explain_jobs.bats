@@ -168,7 +168,7 @@ $ECC, at step 3"
 	told='slurmstepd-n1: error: gpu-nhc: on n2 during this job: gpu1 Xid 79, fell off the bus (0000:23:00.0).'
 	explain "$(echo "$told The hardware is to blame, not you. If the job hangs, cancel it." && time_out 0 1)"
 	blames '1 hardware null n2 2'
-	explain "$(echo "$told Your program is to blame; the GPU is in order." && time_out 0 1)"
+	explain "$(echo "$told Your program is to blame; the GPU is healthy." && time_out 0 1)"
 	same "$status" 3
 }
 

@@ -40,7 +40,7 @@ Mar  4 09:00:01 c kernel: $(fell 13)"
 	run -1 "$BUILDDIR/gpu-nhc" explain -c empty.conf many
 	contains "${lines[1]}" 'n[1-300]: gpu lost'
 	run -2 "$BUILDDIR/gpu-nhc" topo -c empty.conf many
-	contains "$output" 'the text is of 300 hosts'
+	contains "$output" 'the text is from 300 hosts'
 }
 
 @test "the journal's JSON is read, and only the kernel's own entries count" {

@@ -142,7 +142,7 @@ columns() {
 	history <(columns 1 2 3 4) && refused ':1: there is no column Reason'
 	history <(columns 1 2 3 4 | sed 1d) && refused 'has no header, and no column that is surely NodeName'
 	history <(columns 2 3 4 6 7 6 | sed '1d; /DIMM/d') && refused 'no column that is surely Reason'
-	history <(month | sed '4s|2024-03-01T00:00:00|03/01/24|') && refused ":4: '03/01/24' is no time"
+	history <(month | sed '4s|2024-03-01T00:00:00|03/01/24|') && refused ":4: '03/01/24' is not a time"
 	history <(month | sed '4s/^c/d/') && refused 'the clusters c and d'
 	history --since 28 /dev/null && refused "--since is '28'"
 	history --since 2999-01-01 /dev/null && refused '--since must lie in the last'

@@ -111,7 +111,7 @@ mixed_fleet() {
 @test "other JSON, and input with no whole report, are refused" {
 	cd "$BATS_TEST_TMPDIR" && gather g01
 	echo '{"a": 1}' >other && head -n 20 g01.json >short && : >empty
-	fleet g01.json other && refused 'other: this JSON is no report'
+	fleet g01.json other && refused 'other: this JSON is not a report'
 	fleet short && refused 'cut short'
 	fleet empty && refused 'there is no report'
 }

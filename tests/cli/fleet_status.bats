@@ -60,7 +60,7 @@ edited() { gojq ".node = \"$1\" | $2" g1.json >"$1.json"; }
 	fleet loud.json
 	contains "$(squeezed)" '7 (x?y) a?[2J?b'
 	edited quoted ".node = \"n1'; halt '\""
-	fleet quoted.json && refused "is no node's name"
+	fleet quoted.json && refused "is not a node name"
 	edited odd '.faults[0].action = "melt"'
 	fleet odd.json && refused 'bad value for "action"'
 	check && echo "$output" >check.json

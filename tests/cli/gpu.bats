@@ -288,7 +288,7 @@ load ../lib/node
 	configure 'gpu.ignore = 0000:5d:00.0' 'gpu.count = 8'
 	check
 	finds 0
-	contains "$(report '.notes[]')" 'gpu4 is not judged'
+	contains "$(report '.notes[]')" 'gpu4 is not checked'
 }
 
 @test "a GPU that the driver excludes, or leaves to nouveau, is not judged" {

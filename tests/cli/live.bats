@@ -40,7 +40,7 @@ fake_smi() {
 	fake_smi "env >$TOOLS/environment; echo \"\$*\" >>$TOOLS/runs; cat $BATS_TEST_TMPDIR/smi.txt"
 	live check
 	finds 1 'fail gpu.slowdown gpu3'
-	contains "$(report '.notes[]')" 'nvidia-smi stood in'
+	contains "$(report '.notes[]')" 'nvidia-smi was used instead'
 	same "$(grep -cx -- -q "$TOOLS/runs")" 2
 	run -1 grep LD_LIBRARY_PATH "$TOOLS/environment"
 }

@@ -132,7 +132,7 @@ ETH0=sys/class/net/eth0
 	done
 	check && finds 0
 	same "$(report '.notes[] | select(test("accelerator"))')" \
-		'the accelerator at 0000:07:00.0 (1e52:401e) is not judged, as its make is not known'
+		'the accelerator at 0000:07:00.0 (1e52:401e) is not checked, as its vendor is not supported'
 }
 
 @test "a root port's count of fatal errors fails, unless a disk below it may have made them" {

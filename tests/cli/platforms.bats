@@ -35,7 +35,7 @@ forget() { rm -rf "$STATE"; }
 	says 'commands that the device did not answer: 1' reboot degraded
 	sim inject platform-nic-without-rdma 1 efa
 	check && finds 1 'fail ib.devices nic'
-	says 'has no RDMA device, though 31 of 32 like NICs work'
+	says 'has no RDMA device, though 31 of 32 identical NICs work'
 	same "$(report '.findings[0].pci')" 0000:24:00.0
 	sim inject platform-nic-absent 1
 	check && finds 0 'warn ib.devices gpu1'
@@ -52,12 +52,12 @@ forget() { rm -rf "$STATE"; }
 	check && finds 1 'fail ib.state mlx5_2'
 	forget
 	observe_twice && finds 1 'fail ib.devices nic'
-	says 'has no driver, though 7 of 8 like NICs work' reboot degraded
+	says 'has no driver, though 7 of 8 identical NICs work' reboot degraded
 	sim repair nic-missing 2
 	sim inject port-slow 5 100
 	for _ in 1 2 3 4; do observe; done
 	finds 0 'warn ib.rate mlx5_5'
-	says 'slow at 100 Gb/s, where 7 like ports run at 400'
+	says 'slow at 100 Gb/s, where 7 similar ports run at 400'
 	same "$(open_faults)" ''
 	configure 'ib.rate.mlx5_5 = 100'
 	check && finds 0
@@ -82,7 +82,7 @@ forget() { rm -rf "$STATE"; }
 	forget
 	sim inject platform-nic-unbound 3
 	check && finds 0 'warn ib.devices nic'
-	says 'has no driver, though 3 of 4 like NICs have one'
+	says 'has no driver, though 3 of 4 identical NICs have one'
 	write sys/bus/pci/devices/0000:5e:00.0/driver_override vfio-pci
 	check && finds 0
 }
@@ -197,5 +197,5 @@ forget() { rm -rf "$STATE"; }
 	hook prolog 7 1 && same "$status" 0
 	hook prolog 8 0 && same "$status" "$REFUSED"
 	nhc probe sweep
-	contains "$output$stderr" 'is of a make that no probe can load'
+	contains "$output$stderr" 'is from a vendor that no load test supports'
 }

@@ -64,7 +64,7 @@ loads() { grep -c ^start "$NODE/load/runs"; }
 			on_first 4 "$fault" "$([[ $fault != *cell ]] || echo "$WHOLE_WORD")"
 			probe sweep
 			same "$status $(open_faults)" '3 '
-			says 'all GPUs are alike in that'
+			says 'all GPUs show this'
 			rm -r "$NODE"/load/0*
 		done
 		probe sweep

@@ -61,7 +61,7 @@ load ../lib/builtin
 			on_first 2 "$fault"
 			probe cuda
 			finds 3 'unknown probe.cuda gpu'{0,1}
-			says 'all GPUs are alike in that'
+			says 'all GPUs show this'
 			rm -r "$NODE"/load/0*
 		done
 		probe cuda

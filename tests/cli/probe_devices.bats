@@ -35,7 +35,7 @@ with_torch() {
 	done
 	probe rdma
 	finds 3 'unknown probe.rdma mlx5_3'
-	says 'is well with itself'
+	says 'passes with itself'
 }
 
 @test "train: the script really trains, on the processor of a node without GPUs" {
@@ -84,7 +84,7 @@ with_torch() {
 	END
 	probe train
 	finds 3 'unknown probe.train gpu'{0..7}
-	says 'a loss that is not finite; no GPU here trains well'
+	says 'a loss that is not finite; no GPU here passes the training test'
 	same "$(open_faults)" ''
 }
 

@@ -66,7 +66,7 @@ given() { grep -qx -- "$1" "$NODE/nvml/nccl_environment"; }
 	says 'floor 500 (config)'
 }
 
-@test "an NCCL that fails, crashes or hangs as it starts gives way to our own kernel" {
+@test "an NCCL that fails, crashes or hangs as it starts gives way to the built-in kernel" {
 	with_nccl 'deadline.probe = 4'
 	for case in 'error 2:NCCL error 2 in ncclCommInitAll: Bootstrap : no socket' crash:crashed \
 		'hang:did not get NCCL started in 2 s'; do
@@ -158,7 +158,7 @@ given() { grep -qx -- "$1" "$NODE/nvml/nccl_environment"; }
 }
 
 # It sees no GPU even where there is one, as it is shown only the simulated ones.
-@test "the real NCCL gives its version and an id, and without a GPU gives way to our own kernel" {
+@test "the real NCCL gives its version and an id, and without a GPU gives way to the built-in kernel" {
 	real=$NCCL_HOME/lib/libnccl.so.2
 	[[ -f $real ]] || skip 'set NCCL_HOME to a folder with lib/libnccl.so.2'
 	# Root refuses one that others can replace, as conda's is.

@@ -112,7 +112,7 @@ load ../lib/trace
 	kill $!
 	wait $! && ended=0 || ended=$?
 	same "$ended" 3
-	contains "$(<"$BATS_TEST_TMPDIR/first")" 'told to stop'
+	contains "$(<"$BATS_TEST_TMPDIR/first")" 'was stopped by a signal'
 }
 
 @test "an AMD node's GPUs are chosen by ROCm's numbers" {

@@ -25,7 +25,7 @@ shelve() { install -D -m 600 "$2" "$STATE/jobs/$1/7.json"; }
 	hook task-failed 7 3
 	hook epilog 7 3
 	same "$status" 0
-	contains "$stderr" 'cannot keep its record'
+	contains "$stderr" 'cannot save its record'
 	observe
 	cmp "$BATS_TEST_TMPDIR/later" "$STATE/jobs/running/7.json"
 }

@@ -178,7 +178,7 @@ with_careless_rules() {
 	sim log 'mlx5_core 0000:ef:00.0: poll_health:1:(pid 0): Fatal error 1 detected'
 	observe
 	finds 0
-	contains "$(report '.notes[]')" '0000:ee:00.0 is not judged, as the node has no such GPU'
+	contains "$(report '.notes[]')" '0000:ee:00.0 is not checked, as the node has no such GPU'
 	sim inject xid 0 79
 	sim log 'mlx5_core 0000:14:00.0: poll_health:1:(pid 0): Fatal error 1 detected'
 	sim inject gpu-missing 0

@@ -63,7 +63,7 @@ job_with_xid() {
 
 @test "an application Xid under a third user in a day is degraded, and the GPU is not called in order" {
 	for uid in 1001 1002 1002; do job_with_xid "$uid" 31; done
-	contains "$told" 'the GPU is in order'
+	contains "$told" 'the GPU is healthy'
 	same "$(open_faults)" ''
 	for uid in 1003 1001; do
 		job_with_xid "$uid" 31

@@ -20,7 +20,7 @@ smi_says() {
 	[[ $output =~ ([0-9]+)\ same,\ 0\ differ,\ 0\ on\ one\ side ]]
 	((BASH_REMATCH[1] > 8 * 45))
 	for label in 'prolog, 1 GPU' 'prolog, 8 GPUs' 'nvidia-smi -q'; do [[ $output =~ $label\ +[0-9.]+\ ms ]]; done
-	for line in 'GPU test: 8 GPUs in ' 'Sweep: our own kernel: right' 'Sweep: 8 GPUs reach ' 'NCCL: a rank on each GPU: right'; do
+	for line in 'GPU test: 8 GPUs in ' 'Sweep: the built-in kernel: right' 'Sweep: 8 GPUs reach ' 'NCCL: a rank on each GPU: right'; do
 		contains "$(rows passed)" "$line"
 	done
 	contains "$(rows 'not run')" "No module named 'torch'"

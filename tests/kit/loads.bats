@@ -16,7 +16,7 @@ rates() { echo "{\"memory_gb_s\": $1, \"tflop_s\": $2, \"nccl\": \"${3:-}\"}"; }
 	same "$status $stderr $(rows MISSED)$(rows FAILED)" '0  '
 	for line in 'Deep prolog: 1 GPU in ' 'GPU test: 1 GPU in ' 'PyTorch: memory, our 3000 GB/s is 96.8% of its 3100' \
 		'PyTorch: BF16, our ' 'Burn: --for 1s took ' '1980 | 1965 MHz, 650 | 661 W, 700 | 700 W limit, 34 | 35 C' \
-		'Killed load: gone, and 71680 MiB free' 'Sweep: our own kernel, with one rank: right at' \
+		'Killed load: gone, and 71680 MiB free' 'Sweep: the built-in kernel, with one rank: right at' \
 		'NCCL: two ranks on one GPU' 'Repeats: 0 of 2 runs failed'; do
 		contains "$(rows passed)" "$line"
 	done

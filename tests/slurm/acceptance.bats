@@ -51,7 +51,7 @@ small_nodes() {
 	scontrol delete reservationname=new
 	echo "$output"
 	same "$status" 3
-	contains "$output" 'too few like nodes to compare every figure of n1'
+	contains "$output" 'too few similar nodes to compare every figure of n1'
 	matches "$output" 'n1 +ok +620 +3000 '
 	same "$(contexts n2) $(contexts n3) $(loads n2) $(loads n3)" '0 0 0 0'
 }
@@ -77,6 +77,6 @@ small_nodes() {
 	wait_until 30 no_jobs && wait_until 30 no_probe_runs && wait_until 30 grep -q n3 out
 	cat out
 	matches "$(<out)" 'unknown +n[][,12-]+: (probe cuda gave no result|not completed)'
-	contains "$(<out)" 'n3: not reached: we were told to stop'
+	contains "$(<out)" 'n3: not reached: interrupted by a signal'
 	same "$(contexts n3)" 0
 }

@@ -85,7 +85,7 @@ fails_after() { start -w n1 --gres=gpu:1 && simnode inject n1 "$1" 1 "${@:2}" &&
 	simnode inject n1 xid 1 94
 	release 0
 	same "$(xargs <hooks)" 'prolog epilog'
-	contains "$(told)" "Xid 94, memory error contained to one application (0000:23:00.0). The hardware is to blame, not you. Distrust the job's results"
+	contains "$(told)" "Xid 94, memory error contained to one application (0000:23:00.0). The hardware is to blame, not you. Do not trust the job's results"
 	same "$(happened)" 'during hardware gpu.xid gpu1'
 }
 
@@ -174,7 +174,7 @@ fails_after() { start -w n1 --gres=gpu:1 && simnode inject n1 "$1" 1 "${@:2}" &&
 	write_config 'mode = observe'
 	fails_after ecc
 	same "$(told) $(comment)" ' (null)'
-	logged n1 'would, outside observe mode, be told'
+	logged n1 'would, in enforce mode, be notified'
 }
 
 @test "a hung driver delays a failed task only until the deadline" {
@@ -195,7 +195,7 @@ fails_after() { start -w n1 --gres=gpu:1 && simnode inject n1 "$1" 1 "${@:2}" &&
 	simnode log n1 "NVRM: Xid (PCI:0000:23:00): 31, pid=7, name=$forged, MMU Fault"
 	simnode inject n2 ecc 1
 	release 1
-	same "$(told)" 'gpu-nhc: on n1 during this job: gpu1 Xid 31, application fault, bad memory access (0000:23:00.0). Your program is to blame; the GPU is in order.'
+	same "$(told)" 'gpu-nhc: on n1 during this job: gpu1 Xid 31, application fault, bad memory access (0000:23:00.0). Your program is to blame; the GPU is healthy.'
 	[[ ! -e owned && ! -e $CLUSTER/nodes/n2/nvml/calls ]]
 	in_service n1
 }

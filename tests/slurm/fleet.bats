@@ -123,7 +123,7 @@ with_mpi() {
 	in_service n2
 }
 
-@test "a GPU that is set aside takes no ordinal from the others" {
+@test "a GPU that is excluded from the checks takes no ordinal from the others" {
 	with_mpi 'gpu.ignore = 0000:13:00.0'
 	fleet sweep 'n[1-3]'
 	same "$(report '.rails[] | select(.nic == "mlx5_1").gpu')" 0
@@ -156,7 +156,7 @@ with_mpi() {
 		"exec -a mpirun $(command -v mpirun) \"\$@\""
 	fleet sweep 'n[1-3]' --launcher mpirun
 	same "$status $(report '.findings | map(.status) | unique[]')" '3 unknown'
-	contains "$(report '.findings[].message')" 'started on other nodes'
+	contains "$(report '.findings[].message')" 'started on different nodes'
 }
 
 @test "without nccl-tests, our own ranks name the slow node's rail under plain srun" {

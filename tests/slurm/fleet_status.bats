@@ -85,7 +85,7 @@ own_hardware() { for node; do rm "$CLUSTER/nodes/$node" && cp -a "$CLUSTER/nodes
 	contains "$table" 'n2 drained gpu2 1650000000777 '
 	contains "$table" 'n[4-5] drained gpu3 '
 	contains "$table" 'kept in service by drain.limit: n[13-15]'
-	contains "$table" "what 'sinfo -R' says: n16"
+	contains "$table" "the reasons in 'sinfo -R': n16"
 	fleet --json
 	same "$(report '.nodes | group_by(.action) | map("\(.[0].action) \(length)") | join(", ")')" \
 		'configure 1, nothing 1, reboot 3, replace 2, reset 7, resume 1'

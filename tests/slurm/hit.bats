@@ -77,7 +77,7 @@ ended_with_fault() {
 	contains "$(told)" 'Xid 119'
 	job=${jobs[1]} && ended_with_fault TIMEOUT "gpu${gpus[1]} Xid 120"
 	job=${jobs[2]} && ended_with_fault COMPLETED "gpu${gpus[2]} Xid 48"
-	contains "$(told)" "not you. Distrust the job's results, whatever its exit status."
+	contains "$(told)" "not you. Do not trust the job's results, whatever its exit status."
 	same "$(history_of n2 | xargs -n1 | grep -c job_hit)" 3
 }
 
@@ -88,8 +88,8 @@ ended_with_fault() {
 	start -w n1 --gres=gpu:1
 	simnode inject n1 xid 1 48
 	release
-	wait_until 30 grep -q 'left alone' terminal
-	contains "$(<terminal)" "gpu1 Xid 48, uncorrectable memory error (0000:23:00.0). The hardware is to blame, not you. Distrust the job's results, whatever its exit status. Despite --gpu-fault=requeue the job is left alone, as Slurm cannot requeue it."
+	wait_until 30 grep -q 'no action is taken' terminal
+	contains "$(<terminal)" "gpu1 Xid 48, uncorrectable memory error (0000:23:00.0). The hardware is to blame, not you. Do not trust the job's results, whatever its exit status. Despite --gpu-fault=requeue no action is taken on the job, as Slurm cannot requeue it."
 	job_is "$hit" RUNNING
 	release 0 "$hit"
 	wait $!
@@ -107,7 +107,7 @@ ended_with_fault() {
 	contains "$(report '[.findings[] | select(.status == "fail").check] | join(" ")')" host.mce
 	write_config 'mode = observe'
 	dies n1
-	contains "$stderr" "job $job is hit, and would, outside observe mode, be told"
+	contains "$stderr" "job $job is hit, and would, in enforce mode, be notified"
 	same "$(job_field "$job" %T)|$(told)|$(comment)" 'RUNNING||(null)'
 	write_config
 	health n1
@@ -123,7 +123,7 @@ ended_with_fault() {
 	dies n1
 	health n1
 	umount "$CLUSTER/state/n1/jobs"
-	contains "$stderr" "job $job: cannot keep its record"
+	contains "$stderr" "job $job: cannot save its record"
 	wait_until 30 is_told 'Xid 79'
 	same "$(told | wc -l) $(history_of n1)" '1 drain job_hit'
 }

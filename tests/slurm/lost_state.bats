@@ -69,7 +69,7 @@ health_thrice() { health_twice "$1" && health "$1"; }
 @test "a NIC that had no name without its driver is known by its address once it works" {
 	simnode inject n1 platform-nic-unbound 2
 	health_twice n1
-	drained n1 'gpu-nhc: nic has no driver, though 7 of 8 like NICs work (0000:4e:00.0); reboot'
+	drained n1 'gpu-nhc: nic has no driver, though 7 of 8 identical NICs work (0000:4e:00.0); reboot'
 	lose_state n1
 	simnode repair n1 nic-missing 2
 	health_thrice n1

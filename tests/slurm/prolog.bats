@@ -146,7 +146,7 @@ gpu_opens() { grep : "$CLUSTER/nodes/$1/nvml/calls" | xargs; }
 	write_plugstack timeout=1m
 	run ! timeout 60 srun --nodelist=n1 --gres=gpu:1 true
 	drained n1 'gpu-nhc: gpu1 Xid 79'
-	logged n1 "passes over a bad argument 'timeout=1m'"
+	logged n1 "ignores a bad argument 'timeout=1m'"
 	logged n1 'BAD CONFIG, so n1 uses its last good config'
 }
 

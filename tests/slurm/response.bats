@@ -65,7 +65,7 @@ finishes() { wait_until 90 nudged job_is "$1" COMPLETED && wait_until 30 is_over
 	script breaks 'log=${0%/bin/*}/nodes/$SLURMD_NODENAME/dev/kmsg' \
 		'echo "4,$(wc -l <"$log"),86400000000,-;NVRM: Xid (PCI:0000:23:00): 119, pid=7, name=a, x" >>"$log"' 'exit 1'
 	batch "srun $CLUSTER/bin/breaks; sleep 600" --gres=gpu:1 --gpu-fault=requeue --open-mode=append
-	wait_until 120 nudged is_told 'left alone, as it has been moved three times'
+	wait_until 120 nudged is_told 'no action is taken on the job, as it has been moved three times'
 	same "$(squeue -h -j "$job" -O State,RestartCnt,NodeList | xargs)" 'RUNNING 3 n4'
 	same "$(history_of n3), $(history_of n4)" 'drain job_hit requeue, drain job_hit'
 }
@@ -83,7 +83,7 @@ finishes() { wait_until 90 nudged job_is "$1" COMPLETED && wait_until 30 is_over
 	dies n2
 	finishes "${array}_2"
 	same "$(squeue -h -j "${array}_1,$job" -O State,RestartCnt | xargs)" 'RUNNING 0 RUNNING 0'
-	contains "$(told)" 'left alone, as Slurm cannot requeue it'
+	contains "$(told)" 'no action is taken on the job, as Slurm cannot requeue it'
 }
 
 @test "a heterogeneous job is moved whole, or signalled, for its second component's GPU" {

@@ -125,7 +125,7 @@ had_fault() {
 	health n1 && wait_until 30 test -e asked
 	srun --nodelist=n1 --gres=gpu:1 true
 	touch answer && wait_until 30 no_probe_runs
-	matches "$(<"$CLUSTER/log/n1.log")" 'stopped a probe, to make way for it, in [0-9]{1,3} ms'
+	matches "$(<"$CLUSTER/log/n1.log")" 'stopped a load test for it in [0-9]{1,3} ms'
 	same "$(loads n1)" 0
 
 	# A stopped test stands in for a driver that is slow to tear its loads down.

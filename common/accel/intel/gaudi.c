@@ -72,7 +72,7 @@ static void read_gpu(const struct source *source, const struct gpu *known, struc
 
 	TEXT_COPY(gpu->model, "Intel Gaudi");
 	if (!fact_measured(known->minor)) {
-		facts_note(part, "a Gaudi's status is not judged, as it has no device in /" CLASS);
+		facts_note(part, "a Gaudi's status is not checked, as it has no device in /" CLASS);
 		return;
 	}
 	if (sysroot_read(root, text, sizeof(text), DEVICE "/device_type", minor) > 0)

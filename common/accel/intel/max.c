@@ -149,7 +149,7 @@ static void read_gpu(const struct source *source, const struct gpu *known, struc
 		gpu->health.access = fact_of(ACCESS_OK);
 	if (gpu->health.unrepairable.state == FACT_ABSENT && card.in_full)
 		facts_note(part,
-			   "the Intel GPUs' memory and error counters are not judged, as this "
+			   "the Intel GPUs' memory and error counters are not checked, as this "
 			   "driver does not show them");
 }
 

@@ -20,7 +20,7 @@ static const char *why_set_aside(const struct source *source, const struct gpu *
 		return "the driver is set to exclude it";
 	if (fact_true(source->facts->host.procfs_listed) &&
 	    strcmp(gpu->kernel_driver, "nouveau") == 0)
-		return "it is left to nouveau";
+		return "it uses the nouveau driver";
 	/* The module lists every GPU that it has bound, unless a container masks the list. */
 	if (source_is_machine(source) && fact_is(gpu->in_procfs, false) &&
 	    strcmp(gpu->kernel_driver, "nvidia") == 0)
@@ -57,7 +57,7 @@ static void judge_missing_software(const struct source *source)
 		if (gpu_wants_driver(gpu) && strcmp(gpu->kernel_driver, "nouveau") != 0)
 			all_for_display = false;
 	if (all_for_display)
-		facts_note(facts, "the GPUs are not judged, as they are left to nouveau");
+		facts_note(facts, "the GPUs are not checked, as they use the nouveau driver");
 	else if (facts->host.procfs_listed.state == FACT_ABSENT && !source->config->nvml_library[0])
 		facts->host.driver_fault = fact_of(DRIVER_NOT_LOADED);
 	else
@@ -76,7 +76,7 @@ static void read_without_nvml(const struct source *source, bool gpus_known,
 	TEXT_COPY(why, facts->host.driver_trouble);
 	if (read_smi(source, deadline)) {
 		if (facts->host.nvml_missing)
-			facts_note(facts, "nvidia-smi stood in for NVML: %s", why);
+			facts_note(facts, "nvidia-smi was used instead of NVML: %s", why);
 	} else if (gpus_known && facts->host.nvml_missing) {
 		judge_missing_software(source);
 	}

@@ -175,6 +175,6 @@ int collective_find(const struct load_request *request, struct error *err)
 {
 	for (size_t i = 1; i < request->count; i++)
 		if (gpu_vendor(request->gpus[i]) != gpu_vendor(request->gpus[0]))
-			return error_set(err, "the GPUs are of different makers");
+			return error_set(err, "the GPUs are from different vendors");
 	return driver_find(request->source, request->gpus[0], err);
 }

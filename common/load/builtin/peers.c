@@ -200,7 +200,7 @@ static void reduce_ourselves(struct collective *collective)
 static int find_for_all_reduce(const struct load_request *request, struct error *err)
 {
 	if (request->over_network)
-		return error_set(err, "our own kernel does not use the NICs");
+		return error_set(err, "the built-in kernel does not use the NICs");
 	return collective_find(request, err);
 }
 

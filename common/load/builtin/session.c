@@ -204,7 +204,8 @@ bool session_read_timer(const struct session *session, double *seconds)
 	    !CALL(session->driver, get_elapsed_ms, &ms, session->started, session->stopped))
 		return false;
 	*seconds = (double)ms / 1000;
-	return ms > 0 || driver_fail(session->driver, LOAD_NOT_RUN, "the GPU's timer stood still");
+	return ms > 0 ||
+	       driver_fail(session->driver, LOAD_NOT_RUN, "the GPU's timer did not advance");
 }
 
 bool session_queue_copies(const struct session *session, const struct copy *copy, int times)
