@@ -70,10 +70,10 @@ libcommon_a_SOURCES = \
 	common/base/pattern.h \
 	common/base/pci_address.c \
 	common/base/pci_address.h \
+	common/base/prefilter.c \
+	common/base/prefilter.h \
 	common/base/proc_stat.c \
 	common/base/proc_stat.h \
-	common/base/sieve.c \
-	common/base/sieve.h \
 	common/base/size.c \
 	common/base/size.h \
 	common/base/sysroot.c \

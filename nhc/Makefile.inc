@@ -39,11 +39,11 @@ gpu_nhc_SOURCES = \
 	nhc/fleet/history_json.c \
 	nhc/fleet/history_parts.c \
 	nhc/fleet/history_text.c \
-	nhc/fleet/lane.c \
-	nhc/fleet/lane.h \
 	nhc/fleet/majority.c \
 	nhc/fleet/majority.h \
 	nhc/fleet/members.c \
+	nhc/fleet/rail_group.c \
+	nhc/fleet/rail_group.h \
 	nhc/fleet/rank.c \
 	nhc/fleet/rank.h \
 	nhc/fleet/rank_step.c \

@@ -4,7 +4,7 @@
 #include "config/config.h"
 
 /* Under the timer or in a shell, nothing gives the NodeName, which need not be the host's name.
- * Unless it is `needed`, it is looked up only for a config that varies by node. Trouble with the
+ * Unless it is `needed`, it is looked up only for a config that varies by node. An error in the
  * config is left for the setup to report. */
 bool node_name_look_up(const struct config_overrides *overrides, bool needed,
 		       char name[HOST_NAME_MAX + 1]);

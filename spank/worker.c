@@ -1,6 +1,7 @@
 /* gpu-nhc-job: does the work of every hook. The plugin starts it, and it also
  * works as a plain Prolog= and Epilog=. Slurm drains the node for any hook that fails, so the only
- * failure is to get a job off a node that is at fault: our own trouble is logged, and the job runs.
+ * failure is to get a job off a node that is at fault: an internal error is logged, and the job
+ * runs.
  */
 #include "worker.h"
 

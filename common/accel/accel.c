@@ -122,10 +122,10 @@ void accel_finish_reading(const struct accel_reading *reading, struct deadline d
 	}
 }
 
-void accel_amend_recording(const struct source *source, struct gpu *gpu)
+void accel_update_recording(const struct source *source, struct gpu *gpu)
 {
-	if (source->root->mirror && ops_of(gpu)->amend_recording)
-		ops_of(gpu)->amend_recording(source, gpu);
+	if (source->root->mirror && ops_of(gpu)->update_recording)
+		ops_of(gpu)->update_recording(source, gpu);
 }
 
 void accel_name_tools(const struct facts *facts, struct words *entries)

@@ -31,9 +31,9 @@ int64_t accel_await_reading(const struct accel_reading *reading, struct deadline
 			    struct deadline latest);
 void accel_finish_reading(const struct accel_reading *reading, struct deadline deadline);
 
-/* Put the GPU as it now stands into a snapshot that is being made, so that the snapshot is judged
+/* Put the GPU as it now is into a snapshot that is being made, so that the snapshot is judged
  * as the node was. */
-void accel_amend_recording(const struct source *source, struct gpu *gpu);
+void accel_update_recording(const struct source *source, struct gpu *gpu);
 
 /* Add the catalogue entries whose tools must say what could not be read directly. */
 void accel_name_tools(const struct facts *facts, struct words *entries);

@@ -22,7 +22,7 @@ struct accel_ops {
 	int64_t (*await_reading)(const struct accel_reading *reading, struct deadline deadline,
 				 struct deadline latest);
 	void (*finish_reading)(const struct accel_reading *reading, struct deadline deadline);
-	void (*amend_recording)(const struct source *source, struct gpu *gpu);
+	void (*update_recording)(const struct source *source, struct gpu *gpu);
 
 	void (*name_tools)(const struct facts *facts, struct words *entries);
 	bool (*must_stay_closed)(const struct source *source);

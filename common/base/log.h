@@ -6,7 +6,7 @@
 /* Also send messages to syslog. For runs that Slurm starts, whose output nobody reads. */
 void log_to_syslog(void);
 
-/* Our own trouble: bad usage, a bad config, a state that cannot be saved. */
+/* An internal error: bad usage, a bad config, a state that cannot be saved. */
 void log_error(const char *format, ...) PRINTF_LIKE(1);
 
 /* Something that we did to a node or a job. */

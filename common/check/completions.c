@@ -35,7 +35,7 @@ struct note completion_words(int64_t status)
 struct failures {
 	int64_t ranks;
 	size_t hosts;
-	const struct talker *first[MOST_HOSTS_NAMED];
+	const struct nccl_host *first[MOST_HOSTS_NAMED];
 	bool one_peer; /* every failure names the same address */
 	char nics[MESSAGE_SIZE / 2];
 	bool nics_are_named; /* by the errors, as against merely in use */
@@ -55,36 +55,36 @@ static struct failures gather(const struct benchmarks *all)
 {
 	struct failures failures = { .one_peer = true };
 
-	LIST_EACH (talker, &all->talkers) {
-		if (!talker->failed_devices)
+	LIST_EACH (nccl_host, &all->nccl_hosts) {
+		if (!nccl_host->failed_devices)
 			continue;
 		if (failures.hosts < MOST_HOSTS_NAMED)
-			failures.first[failures.hosts] = talker;
+			failures.first[failures.hosts] = nccl_host;
 		failures.hosts++;
-		failures.ranks += __builtin_popcountll(talker->failed_devices);
-		failures.one_peer &= talker->peer[0] && !talker->many_peers &&
-				     strcmp(talker->peer, failures.first[0]->peer) == 0;
-		add_nics(&failures, talker->named);
+		failures.ranks += __builtin_popcountll(nccl_host->failed_devices);
+		failures.one_peer &= nccl_host->peer[0] && !nccl_host->many_peers &&
+				     strcmp(nccl_host->peer, failures.first[0]->peer) == 0;
+		add_nics(&failures, nccl_host->named);
 	}
 	failures.nics_are_named = failures.nics[0];
-	LIST_EACH (talker, &all->talkers)
-		if (talker->failed_devices && !failures.nics_are_named)
-			add_nics(&failures, talker->nics);
+	LIST_EACH (nccl_host, &all->nccl_hosts)
+		if (nccl_host->failed_devices && !failures.nics_are_named)
+			add_nics(&failures, nccl_host->nics);
 	return failures;
 }
 
 static const char *host_at(const struct benchmarks *all, const char *address)
 {
-	LIST_EACH (talker, &all->talkers)
-		if (strcmp(talker->address, address) == 0)
-			return talker->name;
+	LIST_EACH (nccl_host, &all->nccl_hosts)
+		if (strcmp(nccl_host->address, address) == 0)
+			return nccl_host->name;
 	return address;
 }
 
 static bool is_mutual(const struct failures *failures)
 {
-	const struct talker *a = failures->first[0];
-	const struct talker *b = failures->first[1];
+	const struct nccl_host *a = failures->first[0];
+	const struct nccl_host *b = failures->first[1];
 
 	return failures->hosts == 2 && a && b && a->peer[0] && strcmp(a->peer, b->address) == 0 &&
 	       b->peer[0] && strcmp(b->peer, a->address) == 0;

@@ -8,7 +8,7 @@
 /* An unchanged counter's time is renewed only so often, to spare the state a write. */
 #define RENEW_AFTER_S 600
 
-/* Between two readings of a GPU. A link that bad has long gone down, so it is the driver's rubbish.
+/* Between two readings of a GPU. A link that bad has long gone down, so it is an invalid value.
  */
 #define INCREDIBLE_RISE 1000000000
 

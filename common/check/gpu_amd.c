@@ -2,7 +2,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/text.h"
 #include "check/judge.h"
 
 static bool is_sound(const struct gpu *gpu)

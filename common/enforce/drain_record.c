@@ -159,8 +159,8 @@ bool drain_record_needs_settling(const struct state *state, const struct settlem
 	       settlement->prolog_error_expected || is_newly_taken_over(state, settlement->node);
 }
 
-/* A drain is one offence, however many faults join it. A fault that an admin's resume did not mend
- * is not a second one. */
+/* A drain is one offence, however many faults join it. A fault that an admin's resume did not
+ * repair is not a second one. */
 static void count_offence(struct state *state, const struct settlement *settled)
 {
 	const struct config *config = settled->config;

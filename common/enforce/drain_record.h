@@ -1,4 +1,4 @@
-/* The state's account of our drain: whether it stands, who lifted it, what it counts for, and
+/* The state's account of our drain: whether it is active, who lifted it, what it counts for, and
  * whether it is held. These run under the lock, and do no I/O. Private to enforce/. */
 #pragma once
 
@@ -14,7 +14,7 @@ void drain_record_notice_relapse(struct state *state, const struct observation *
  * it does not show on which side of the reboot we are. */
 bool drain_record_view_is_current(const struct state *state, const struct observation *seen);
 
-/* What a run has done in Slurm since it last settled. */
+/* What a run has done in Slurm since it last recorded its actions. */
 struct deeds {
 	bool lifted; /* undrained the node, or tried to */
 	bool asked_for_reboot;

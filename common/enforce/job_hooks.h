@@ -3,7 +3,7 @@
 
 #include "enforce/enforce.h"
 
-/* Each logs its own trouble. Call outcome_free afterwards. `sluid` may be NULL. */
+/* Each logs its own errors. Call outcome_free afterwards. `sluid` may be NULL. */
 void hook_prolog(struct setup *setup, struct run run, const char *sluid, struct outcome *outcome);
 
 /* Returns whether the epilog is to fail, so that Slurm restarts the job elsewhere. */

@@ -23,7 +23,7 @@ bool victim_is_same_try(const struct victim *victim);
 /* Needs `batch`. */
 enum obstacle victim_obstacle(const struct victim *victim);
 
-/* Add a remark to the AdminComment of the leader, where its user will look. Trouble is logged. */
+/* Add a remark to the AdminComment of the leader, where its user will look. Errors are logged. */
 void victim_remark(struct victim *victim, const char *remark);
 
 /* Append an event that names the job and the device of `hit`, and log it. */

@@ -6,7 +6,7 @@
 #include "report/metrics.h"
 
 /* A health run, for which `job` is NULL, also tries again what notify.command has failed on.
- * Trouble is logged, and changes no verdict. */
+ * Errors are logged, and change no verdict. */
 void journal_publish(const struct setup *setup, const struct job *job, struct outcome *outcome);
 
 /* After a health run: replace the file that node_exporter reads. */

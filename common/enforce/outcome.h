@@ -14,9 +14,9 @@ struct outcome {
 	/* As Slurm last showed it; not known if the run did not ask, or a call has failed. */
 	struct slurm_node node;
 	struct deadline slurm_deadline; /* for any further calls */
-	struct findings findings; /* of this run, and the faults that stand from earlier ones */
-	struct findings troubles; /* our own; they end up among the findings too */
-	struct events events;     /* for the history and notify.command */
+	struct findings findings;       /* of this run, and the active faults from earlier ones */
+	struct findings troubles;       /* our own; they end up among the findings too */
+	struct events events;           /* for the history and notify.command */
 
 	/* On the node: "none", "drain", "undrain" or "reboot"; in observe mode, what it would be.
 	 */
@@ -30,7 +30,7 @@ struct outcome {
 	struct note notice; /* for a job that runs despite a fault */
 };
 
-/* Report trouble of our own as a finding of `check`. */
+/* Report an internal error as a finding of `check`. */
 void outcome_add_trouble(struct outcome *outcome, const char *check, enum status status,
 			 const char *text);
 

@@ -17,5 +17,5 @@ struct observation {
 /* Judge the survey against the state, and record the result. A callback for store_update. */
 void remember_survey(struct state *state, void *observation);
 
-/* Add the faults that stand but that `findings` do not show, such as an Xid of an earlier run. */
+/* Add the active faults that `findings` do not show, such as an Xid of an earlier run. */
 void remember_add_standing(const struct state *state, struct findings *findings);

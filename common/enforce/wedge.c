@@ -129,8 +129,7 @@ void wedge_stop_user(const struct slurm *slurm, const struct job *job, struct ou
 			&outcome->events, "hold_jobs",
 			"held %zu waiting GPU job%s of uid %lld, whose program is the "
 			"likely cause: %lld of its runs, each on a different node, ended in %s, "
-			"the "
-			"last being job %lld on %s; 'scontrol release JOB' releases them",
+			"the last being job %lld on %s; 'scontrol release JOB' releases them",
 			held.count, held.count == 1 ? "" : "s", (long long)run->uid,
 			(long long)wedge->runs, wedge->fault.message, (long long)run->id,
 			slurm->config->node);

@@ -14,7 +14,7 @@ void benchmarks_free(struct benchmarks *benchmarks)
 	}
 	LIST_FREE(&benchmarks->collectives);
 	LIST_FREE(&benchmarks->transfers);
-	LIST_FREE(&benchmarks->talkers);
+	LIST_FREE(&benchmarks->nccl_hosts);
 	*benchmarks = (struct benchmarks){ .statuses = 0 };
 }
 
@@ -32,18 +32,18 @@ struct collective_run *benchmarks_add_collective(struct benchmarks *benchmarks)
 							 : NULL;
 }
 
-struct talker *benchmarks_talker(struct benchmarks *benchmarks, const char *name)
+struct nccl_host *benchmarks_nccl_host(struct benchmarks *benchmarks, const char *name)
 {
-	LIST_EACH (talker, &benchmarks->talkers)
-		if (strcmp(talker->name, name) == 0)
-			return talker;
-	if (benchmarks->talkers.count == MOST_RUN_HOSTS)
+	LIST_EACH (nccl_host, &benchmarks->nccl_hosts)
+		if (strcmp(nccl_host->name, name) == 0)
+			return nccl_host;
+	if (benchmarks->nccl_hosts.count == MOST_RUN_HOSTS)
 		return NULL;
 
-	struct talker *talker = LIST_APPEND(&benchmarks->talkers);
+	struct nccl_host *nccl_host = LIST_APPEND(&benchmarks->nccl_hosts);
 
-	TEXT_COPY(talker->name, name);
-	return talker;
+	TEXT_COPY(nccl_host->name, name);
+	return nccl_host;
 }
 
 void collective_add_rank(struct collective_run *run, int64_t rank, const char *host,

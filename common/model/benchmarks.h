@@ -58,7 +58,7 @@ struct rdma_run {
 };
 
 /* What NCCL's own log says of one host. */
-struct talker {
+struct nccl_host {
 	char name[HOST_NAME_SIZE];
 	char address[48];             /* at which the others know it */
 	char nics[MESSAGE_SIZE / 2];  /* that it uses, separated by spaces */
@@ -76,8 +76,8 @@ struct benchmarks {
 		LIST_OF(struct rdma_run);
 	} transfers;
 	struct {
-		LIST_OF(struct talker);
-	} talkers;
+		LIST_OF(struct nccl_host);
+	} nccl_hosts;
 	uint32_t statuses; /* a bit for each ibv_wc_status among NCCL's failed completions */
 	char launcher_trouble[MESSAGE_SIZE * 3 / 4]; /* why a test did not start or was ended */
 	char rdma_trouble[MESSAGE_SIZE * 3 / 4];     /* why perftest did not reach its transfer */
@@ -91,7 +91,7 @@ bool benchmarks_any(const struct benchmarks *benchmarks);
 
 /* Each returns NULL past its limit. */
 struct collective_run *benchmarks_add_collective(struct benchmarks *benchmarks);
-struct talker *benchmarks_talker(struct benchmarks *benchmarks, const char *name);
+struct nccl_host *benchmarks_nccl_host(struct benchmarks *benchmarks, const char *name);
 
 void collective_add_rank(struct collective_run *run, int64_t rank, const char *host,
 			 const char *model);

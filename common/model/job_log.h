@@ -41,7 +41,7 @@ struct error_meaning {
 	const char *advice;
 };
 
-/* The first line in which one sender met one rule. */
+/* The first line in which one sender matched one rule. */
 struct job_error {
 	const struct error_meaning *meaning;
 	struct sender sender;

@@ -1,6 +1,5 @@
 /* ibstat and ibv_devinfo, which both list a device and then its ports. */
 #include <string.h>
-#include <strings.h>
 
 #include "base/text.h"
 #include "parse/format.h"
@@ -67,7 +66,7 @@ static bool read_value(struct ports_text *text, const char *key, const char *val
 	return true;
 }
 
-/* Of two readings of one port, the worse stands. */
+/* Of two readings of one port, the worse is kept. */
 static bool was_worse(const struct facts *facts, const struct port *port)
 {
 	LIST_EACH (earlier, &facts->ports)

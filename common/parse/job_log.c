@@ -14,19 +14,19 @@
 #define NCCL_SENDER \
 	"(?<![\\w.-])(?<host>\\w[\\w.-]{0,70}):\\d{1,9}:\\d{1,9} \\[(?<device>\\d{1,3})\\] "
 
-static void add_literals(const struct job_rule *rule, struct sieve *sieve, size_t number)
+static void add_literals(const struct job_rule *rule, struct prefilter *prefilter, size_t number)
 {
 	for (size_t i = 0; i < json_array_size(rule->has); i++)
-		sieve_add(sieve, json_string_value(json_array_get(rule->has, i)), number);
+		prefilter_add(prefilter, json_string_value(json_array_get(rule->has, i)), number);
 }
 
-void job_text_add_errors(const struct job_text *text, struct sieve *sieve, size_t number)
+void job_text_add_errors(const struct job_text *text, struct prefilter *prefilter, size_t number)
 {
 	LIST_EACH (rule, text->rules)
-		add_literals(rule, sieve, number);
+		add_literals(rule, prefilter, number);
 }
 
-void job_text_fill_sieve(const struct job_text *text, struct sieve *sieve)
+void job_text_fill_prefilter(const struct job_text *text, struct prefilter *prefilter)
 {
 	static const char *const places[] = {
 		"nranks ",      "(local_rank: ", "host      : ",        "host : ",
@@ -34,9 +34,9 @@ void job_text_fill_sieve(const struct job_text *text, struct sieve *sieve)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
-		sieve_add(sieve, places[i], MOST_JOB_RULES);
+		prefilter_add(prefilter, places[i], MOST_JOB_RULES);
 	LIST_EACH (rule, text->rules)
-		add_literals(rule, sieve, (size_t)(rule - text->rules->items));
+		add_literals(rule, prefilter, (size_t)(rule - text->rules->items));
 }
 
 static struct fact captured(const struct pattern *pattern, const char *name)

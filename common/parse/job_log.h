@@ -2,12 +2,12 @@
  * ran. */
 #pragma once
 
-#include "base/sieve.h"
+#include "base/prefilter.h"
 #include "parse/job_rules.h"
 #include "parse/wrappers.h"
 
-/* In a sieve, each rule's literals have its number, and those that place a rank have the next. */
-#define JOB_LOG_PLACES SIEVE_BIT(MOST_JOB_RULES)
+/* In a prefilter each rule's literals have its number, and those that place a rank the next. */
+#define JOB_LOG_PLACES PREFILTER_BIT(MOST_JOB_RULES)
 #define JOB_LOG_TAGS (JOB_LOG_PLACES | (JOB_LOG_PLACES - 1))
 
 /* Set `log` and `rules`, and zero the rest. */
@@ -15,17 +15,17 @@ struct job_text {
 	struct job_log *log;
 	const struct job_rules *rules;
 
-	json_t *seen;          /* the rules that each sender has met */
+	json_t *seen;          /* the rules that each sender has matched */
 	struct sender summary; /* the entry of torchrun's summary that is being read */
 	bool in_root_cause;
 };
 
-void job_text_fill_sieve(const struct job_text *text, struct sieve *sieve);
+void job_text_fill_prefilter(const struct job_text *text, struct prefilter *prefilter);
 
 /* Add the rules' literals, all under one number. */
-void job_text_add_errors(const struct job_text *text, struct sieve *sieve, size_t number);
+void job_text_add_errors(const struct job_text *text, struct prefilter *prefilter, size_t number);
 
-/* `tags` are what the sieve found. Returns whether the line told anything. */
+/* `tags` are what the prefilter found. Returns whether the line told anything. */
 bool job_text_line(struct job_text *text, const struct bare_line *line, uint64_t tags,
 		   const struct position *position);
 

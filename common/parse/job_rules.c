@@ -1,6 +1,6 @@
 #include "parse/job_rules.h"
 
-#include "base/sieve.h"
+#include "base/prefilter.h"
 #include "base/text.h"
 #include "config/data_file.h"
 #include "model/explanation.h"
@@ -29,9 +29,9 @@ static int read_rule(struct job_rule *rule, json_t *entry, struct error *err)
 			err,
 			"expected an array \"has\", and both \"text\" and \"advice\" or neither");
 	for (size_t i = 0; i < json_array_size(has); i++)
-		if (json_string_length(json_array_get(has, i)) < SIEVE_SHORTEST)
+		if (json_string_length(json_array_get(has, i)) < PREFILTER_SHORTEST)
 			return error_set(err, "each of \"has\" needs %d characters",
-					 SIEVE_SHORTEST);
+					 PREFILTER_SHORTEST);
 	rule->has = has;
 	rule->ignored = !meaning->text;
 	meaning->cause = (enum job_cause)text_index(job_cause_names, cause);

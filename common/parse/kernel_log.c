@@ -50,21 +50,21 @@
 
 /* The rules past the spare number share the one before it. */
 #define RULE_NUMBER(index) \
-	((size_t)(index) < KERNEL_SIEVE_SPARE ? (size_t)(index) : KERNEL_SIEVE_SPARE - 1)
+	((size_t)(index) < KERNEL_PREFILTER_SPARE ? (size_t)(index) : KERNEL_PREFILTER_SPARE - 1)
 
 static struct pattern framed = { .source = KERNEL_FRAME };
 static struct pattern foreign = { .source = FOREIGN_FRAME };
 static struct pattern lead_in = { .source = LEAD_IN, .anchor = PATTERN_WHOLE };
 
-void kernel_log_fill_sieve(struct sieve *starts, const struct kernel_rules *rules)
+void kernel_log_fill_prefilter(struct prefilter *starts, const struct kernel_rules *rules)
 {
 	rules = kernel_rules_in_use(rules);
 	for (size_t i = 0; i < rules->count; i++)
-		sieve_add(starts, rules->items[i].starts, RULE_NUMBER(i));
+		prefilter_add(starts, rules->items[i].starts, RULE_NUMBER(i));
 }
 
 void kernel_log_init(struct kernel_log *log, const struct kernel_rules *rules,
-		     const struct sieve *starts, struct facts *facts)
+		     const struct prefilter *starts, struct facts *facts)
 {
 	*log = (struct kernel_log){ .rules = kernel_rules_in_use(rules),
 				    .starts = starts,
@@ -117,9 +117,10 @@ static const char *find_message(struct kernel_log *log, const char *line, uint64
 	struct log_event ignored;
 
 	LIST_EACH (message, log->rules) {
-		const char *at = candidates & SIEVE_BIT(RULE_NUMBER(message - log->rules->items))
-					 ? strstr(line, message->starts)
-					 : NULL;
+		const char *at =
+			candidates & PREFILTER_BIT(RULE_NUMBER(message - log->rules->items))
+				? strstr(line, message->starts)
+				: NULL;
 
 		/* A host may be named like a driver. */
 		for (; at && at - line < LONGEST_FRAME; at = strstr(at + 1, message->starts)) {
@@ -165,7 +166,7 @@ static bool judge(struct kernel_log *log, const char *text, uint64_t candidates)
 	for (size_t i = 0; i < log->rules->count; i++) {
 		struct log_message *message = &log->rules->items[i];
 
-		if (!(candidates & SIEVE_BIT(RULE_NUMBER(i))))
+		if (!(candidates & PREFILTER_BIT(RULE_NUMBER(i))))
 			continue;
 
 		const enum match found = match(log, message, text);
@@ -203,7 +204,7 @@ static uint64_t candidates_in(const struct kernel_log *log, const char *text, si
 {
 	const size_t reach = (size_t)2 * LONGEST_FRAME;
 
-	return sieve_search(log->starts, text, length < reach ? length : reach);
+	return prefilter_search(log->starts, text, length < reach ? length : reach);
 }
 
 bool kernel_log_line(struct kernel_log *log, char *line)
@@ -281,7 +282,7 @@ enum kernel_frame kernel_log_take_framed(struct kernel_log *log, const char *lin
 		kernel_log_reboot(log);
 
 	const uint64_t found = candidates_in(log, text, length - (size_t)(text - line));
-	const uint64_t candidates = found & ~SIEVE_BIT(KERNEL_SIEVE_SPARE);
+	const uint64_t candidates = found & ~PREFILTER_BIT(KERNEL_PREFILTER_SPARE);
 
 	if (candidates && judge(log, text, candidates))
 		return FRAME_KERNEL;
@@ -303,7 +304,7 @@ void kernel_log_finish(struct kernel_log *log)
 
 struct lone_log {
 	struct kernel_log log;
-	struct sieve starts;
+	struct prefilter starts;
 };
 
 static bool read_line(struct parse_context *context, void *state, char *line)
@@ -311,7 +312,7 @@ static bool read_line(struct parse_context *context, void *state, char *line)
 	struct lone_log *lone = state;
 
 	if (!lone->log.rules) {
-		kernel_log_fill_sieve(&lone->starts, context->kernel_rules);
+		kernel_log_fill_prefilter(&lone->starts, context->kernel_rules);
 		kernel_log_init(&lone->log, context->kernel_rules, &lone->starts, context->facts);
 	}
 	kernel_log_line(&lone->log, line);

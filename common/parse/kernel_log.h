@@ -1,7 +1,7 @@
 /* A saved kernel log, as dmesg, journalctl, syslog or /dev/kmsg spell it, or bare messages. */
 #pragma once
 
-#include "base/sieve.h"
+#include "base/prefilter.h"
 #include "parse/kernel_rules.h"
 
 struct kernel_log {
@@ -10,9 +10,9 @@ struct kernel_log {
 	bool recognised; /* some line was the kernel's */
 	size_t passed_over;
 
-	const struct sieve *starts; /* of the rules' messages */
-	const char *line;           /* that is being read */
-	int64_t last_failure_s;     /* since boot */
+	const struct prefilter *starts; /* of the rules' messages */
+	const char *line;               /* that is being read */
+	int64_t last_failure_s;         /* since boot */
 
 	/* A message whose later lines are still to come. */
 	struct log_message *unfinished;
@@ -20,14 +20,14 @@ struct kernel_log {
 	char joined[1024];
 };
 
-/* No rule has this number in the sieve, so its owner may give it to literals of its own. */
-#define KERNEL_SIEVE_SPARE 63
+/* No rule has this number in the prefilter, so its owner may give it to literals of its own. */
+#define KERNEL_PREFILTER_SPARE 63
 
-/* One sieve serves the logs of any number of hosts. */
-void kernel_log_fill_sieve(struct sieve *starts, const struct kernel_rules *rules);
+/* One prefilter serves the logs of any number of hosts. */
+void kernel_log_fill_prefilter(struct prefilter *starts, const struct kernel_rules *rules);
 
 void kernel_log_init(struct kernel_log *log, const struct kernel_rules *rules,
-		     const struct sieve *starts, struct facts *facts);
+		     const struct prefilter *starts, struct facts *facts);
 
 /* Returns whether the line is the kernel's. */
 bool kernel_log_line(struct kernel_log *log, char *line);

@@ -4,7 +4,7 @@
 
 #include "base/macros.h"
 #include "base/pattern.h"
-#include "base/sieve.h"
+#include "base/prefilter.h"
 
 /* Up to 15 bytes of any kind. /dev/kmsg and dmesg write some of them as "\x0a". */
 #define PROCESS "(?>\\\\x[[:xdigit:]]{2}|(?s:.)){0,15}"
@@ -69,13 +69,13 @@ static struct pattern loop_device = { "\\bloop\\d" };
 
 static uint64_t find_openings(const char *text, size_t length)
 {
-	static struct sieve openings;
+	static struct prefilter openings;
 	static bool filled;
 
 	for (size_t i = 0; !filled && i < ARRAY_SIZE(user_fields); i++)
-		sieve_add(&openings, user_fields[i].opening, i);
+		prefilter_add(&openings, user_fields[i].opening, i);
 	filled = true;
-	return sieve_search(&openings, text, length);
+	return prefilter_search(&openings, text, length);
 }
 
 static void mask(struct user_field *row, const char *text, size_t length, char *masked)
@@ -104,7 +104,7 @@ void kernel_mask_user_text(const char *text, char masked[KERNEL_MESSAGE_SIZE])
 	const uint64_t openings = find_openings(text, length);
 
 	for (size_t i = 0; i < ARRAY_SIZE(user_fields); i++)
-		if (openings & SIEVE_BIT(i))
+		if (openings & PREFILTER_BIT(i))
 			mask(&user_fields[i], text, length, masked);
 }
 

@@ -12,7 +12,7 @@
  * node. */
 bool kernel_message_is_users(const char *text);
 
-/* False if the first `length` bytes have none. It is quick, and errs towards true. */
+/* False if the first `length` bytes have none. It is quick, and may give false positives. */
 bool kernel_may_have_user_text(const char *text, size_t length);
 
 /* Copy `text`, with question marks for what a user may have chosen. */

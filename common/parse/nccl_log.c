@@ -14,17 +14,18 @@ static void add_name(char *names, size_t size, const char *name)
 		text_append(names, size, "%s%s", names[0] ? " " : "", name);
 }
 
-static void read_nics(struct talker *talker, const char *message)
+static void read_nics(struct nccl_host *nccl_host, const char *message)
 {
 	static struct pattern nic = { " \\[\\d+\\](?<nic>[\\w.-]+):\\d+/" };
 
 	for (size_t at = 0; pattern_find(&nic, message, strlen(message), at);
 	     at = pattern_match_end(&nic))
-		add_name(talker->nics, sizeof(talker->nics), pattern_capture(&nic, "nic").text);
+		add_name(nccl_host->nics, sizeof(nccl_host->nics),
+			 pattern_capture(&nic, "nic").text);
 }
 
-static void read_completion(struct benchmarks *benchmarks, struct talker *talker, int64_t device,
-			    const char *message)
+static void read_completion(struct benchmarks *benchmarks, struct nccl_host *nccl_host,
+			    int64_t device, const char *message)
 {
 	static struct pattern completion = { "Got completion (?:from peer (?<peer>[^ <]+)\\S* "
 					     ")?with (?:error |status=(?:\\w+\\()?)"
@@ -37,11 +38,12 @@ static void read_completion(struct benchmarks *benchmarks, struct talker *talker
 	const struct capture peer = pattern_capture(&completion, "peer");
 
 	benchmarks->statuses |= 1U << (status < HIGHEST_STATUS ? status : HIGHEST_STATUS);
-	talker->failed_devices |= (uint64_t)1 << (device % 64);
-	add_name(talker->named, sizeof(talker->named), pattern_capture(&completion, "nic").text);
-	if (!talker->peer[0])
-		TEXT_COPY(talker->peer, peer.text);
-	talker->many_peers |= peer.text[0] && strcmp(talker->peer, peer.text) != 0;
+	nccl_host->failed_devices |= (uint64_t)1 << (device % 64);
+	add_name(nccl_host->named, sizeof(nccl_host->named),
+		 pattern_capture(&completion, "nic").text);
+	if (!nccl_host->peer[0])
+		TEXT_COPY(nccl_host->peer, peer.text);
+	nccl_host->many_peers |= peer.text[0] && strcmp(nccl_host->peer, peer.text) != 0;
 }
 
 void nccl_log_message(struct benchmarks *benchmarks, const char *message)
@@ -59,15 +61,15 @@ void nccl_log_message(struct benchmarks *benchmarks, const char *message)
 	    !pattern_matches(&sender, message))
 		return;
 
-	struct talker *talker =
-		benchmarks_talker(benchmarks, pattern_capture(&sender, "host").text);
+	struct nccl_host *nccl_host =
+		benchmarks_nccl_host(benchmarks, pattern_capture(&sender, "host").text);
 
-	if (!talker)
+	if (!nccl_host)
 		return;
 	if (pattern_matches(&address, message))
-		TEXT_COPY(talker->address, pattern_capture(&address, "address").text);
+		TEXT_COPY(nccl_host->address, pattern_capture(&address, "address").text);
 	if (strstr(message, "NET/IB"))
-		read_nics(talker, message);
-	read_completion(benchmarks, talker,
+		read_nics(nccl_host, message);
+	read_completion(benchmarks, nccl_host,
 			line_count(pattern_capture(&sender, "device").text).value, message);
 }

@@ -10,8 +10,8 @@
 
 #define WAKES (MOST_JOB_RULES + 1)
 #define ALARM (MOST_JOB_RULES + 2)
-#define TAG_WAKES SIEVE_BIT(WAKES)
-#define TAG_ALARM SIEVE_BIT(ALARM)
+#define TAG_WAKES PREFILTER_BIT(WAKES)
+#define TAG_ALARM PREFILTER_BIT(ALARM)
 
 /* Most of a job's log is the program's own chatter, and offering a line to every parser takes
  * twenty times as long as reading it. So once no tool's output has been seen for IDLE_LINES, a line
@@ -39,8 +39,8 @@ struct saved_input {
 	struct parse_context context;
 	struct wrappers wrappers;
 	struct job_text job;
-	struct sieve literals;
-	struct sieve kernel_starts;
+	struct prefilter literals;
+	struct prefilter kernel_starts;
 
 	/* The first is for text that names no host. */
 	struct {
@@ -251,7 +251,7 @@ static void offer_stamped_to_job(struct saved_input *input, struct bare_line lin
 	kernel_mask_user_text(message, masked);
 	line.text = masked;
 	line.length = strlen(masked);
-	job_text_line(&input->job, &line, sieve_search(&input->literals, masked, line.length),
+	job_text_line(&input->job, &line, prefilter_search(&input->literals, masked, line.length),
 		      &input->position);
 }
 
@@ -282,7 +282,7 @@ static int take_line(void *context, struct bare_line *line, struct error *err)
 		return 0;
 	input->into->job.recognised |= fact_measured(line->rank);
 
-	uint64_t tags = sieve_search(&input->literals, line->text, line->length);
+	uint64_t tags = prefilter_search(&input->literals, line->text, line->length);
 	struct line_start *start = find_start(input, line);
 
 	if (input->into->coverage.alarm.line)
@@ -316,12 +316,12 @@ static void add_literals(struct saved_input *input)
 	static const char *const alarms[] = { "ERROR",  "FATAL",     "ERR! ",      "atal error",
 					      "rror: ", "ailed to ", "ailed with " };
 
-	job_text_fill_sieve(&input->job, &input->literals);
-	kernel_log_fill_sieve(&input->kernel_starts, input->context.kernel_rules);
-	job_text_add_errors(&input->job, &input->kernel_starts, KERNEL_SIEVE_SPARE);
-	saved_text_fill_sieve(input->context.kernel_rules, &input->literals, WAKES);
+	job_text_fill_prefilter(&input->job, &input->literals);
+	kernel_log_fill_prefilter(&input->kernel_starts, input->context.kernel_rules);
+	job_text_add_errors(&input->job, &input->kernel_starts, KERNEL_PREFILTER_SPARE);
+	saved_text_fill_prefilter(input->context.kernel_rules, &input->literals, WAKES);
 	for (size_t i = 0; i < ARRAY_SIZE(alarms); i++)
-		sieve_add(&input->literals, alarms[i], ALARM);
+		prefilter_add(&input->literals, alarms[i], ALARM);
 }
 
 struct saved_input *saved_input_create(struct explanation *into, const struct parse_context *rules)

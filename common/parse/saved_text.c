@@ -12,7 +12,7 @@
 #define SECTION_RULE "____________________"
 
 void saved_text_init(struct saved_text *text, const struct parse_context *context,
-		     const struct sieve *kernel_starts)
+		     const struct prefilter *kernel_starts)
 {
 	*text = (struct saved_text){ .context = *context,
 				     .smi.fields.facts = context->facts,
@@ -22,7 +22,8 @@ void saved_text_init(struct saved_text *text, const struct parse_context *contex
 	kernel_log_init(&text->log, context->kernel_rules, kernel_starts, context->facts);
 }
 
-void saved_text_fill_sieve(const struct kernel_rules *rules, struct sieve *sieve, size_t number)
+void saved_text_fill_prefilter(const struct kernel_rules *rules, struct prefilter *prefilter,
+			       size_t number)
 {
 	static const char *const words[] = {
 		"Linux version ", "<topology", "<nvidia_smi_log", "/ports/",     "ethtool ",
@@ -32,11 +33,11 @@ void saved_text_fill_sieve(const struct kernel_rules *rules, struct sieve *sieve
 	};
 
 	LIST_EACH (message, kernel_rules_in_use(rules))
-		sieve_add(sieve, message->starts, number);
+		prefilter_add(prefilter, message->starts, number);
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		sieve_add(sieve, words[i], number);
+		prefilter_add(prefilter, words[i], number);
 	for (const char *const *word = fabric_manager_words; *word; word++)
-		sieve_add(sieve, *word, number);
+		prefilter_add(prefilter, *word, number);
 }
 
 static int gather_topology(struct saved_text *text, const char *line, struct error *err)

@@ -3,7 +3,7 @@
  * opens. Kernel messages, excerpts of nvidia-smi -q and the output of tests may stand anywhere. */
 #pragma once
 
-#include "base/sieve.h"
+#include "base/prefilter.h"
 #include "base/text_buffer.h"
 #include "parse/fabric_manager.h"
 #include "parse/format.h"
@@ -44,10 +44,11 @@ struct saved_text {
 };
 
 void saved_text_init(struct saved_text *text, const struct parse_context *context,
-		     const struct sieve *kernel_starts);
+		     const struct prefilter *kernel_starts);
 
 /* What marks the lines that matter wherever they stand, and however they start. */
-void saved_text_fill_sieve(const struct kernel_rules *rules, struct sieve *sieve, size_t number);
+void saved_text_fill_prefilter(const struct kernel_rules *rules, struct prefilter *prefilter,
+			       size_t number);
 
 /* The fast way for a kernel's log. A line that it does not take goes to saved_text_line. */
 enum kernel_frame saved_text_take_framed(struct saved_text *text, const char *line, size_t length);

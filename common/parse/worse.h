@@ -1,5 +1,5 @@
 /* One text may hold two readings of what looks like one GPU: before and after, or from two hosts
- * that it does not name. The worse one stands. */
+ * that it does not name. The worse one is kept. */
 #pragma once
 
 #include "model/gpu.h"

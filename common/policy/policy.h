@@ -16,7 +16,7 @@ enum node_action {
 
 struct node_decision {
 	enum node_action action;
-	struct reason reason; /* empty unless a fault stands, or a hold is still to be shown */
+	struct reason reason; /* empty unless a fault is active, or a hold is still to be shown */
 	const char *why;      /* of NODE_LEAVE */
 };
 
@@ -84,7 +84,7 @@ bool policy_counted_within_limit(const struct state *state, const struct config 
 bool policy_census_says_wait(const struct drain_census *census, struct portion limit,
 			     bool health_run, struct fact uptime_s);
 
-/* Likewise, and it kept every standing fault from draining the node. */
+/* Likewise, and it kept every active fault from draining the node. */
 bool policy_counted_past_limit(const struct state *state, const struct config *config,
 			       bool health_run, struct fact uptime_s);
 

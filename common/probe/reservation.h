@@ -15,7 +15,7 @@ enum basis {
 
 extern const char *const basis_names[];
 
-/* An automatic test ignores any allocation, and has one ground in mind. */
+/* An automatic test ignores any allocation, and accepts only one basis. */
 enum reservation_kind {
 	RESERVE_TYPED,   /* any but BASIS_PROLOG */
 	RESERVE_DRAINED, /* BASIS_DRAINED alone */

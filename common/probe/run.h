@@ -10,5 +10,5 @@ void probe_run_close(struct probe_run *run);
 /* With the node reserved: read it afresh, and fail if it cannot be loaded now. */
 int probe_run_get_ready(struct probe_run *run, struct error *err);
 
-/* Returns whether the findings stand; if not, run->stop says why. */
+/* Returns whether the findings are valid; if not, run->stop says why. */
 bool probe_run_load(struct probe_run *run);

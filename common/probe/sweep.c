@@ -1,6 +1,5 @@
 /* probe sweep: copies between all GPUs and an all-reduce over them, and after a failed test the
  * search for the bad one. */
-#include "base/size.h"
 #include "base/text.h"
 #include "check/floor.h"
 #include "check/load.h"

@@ -43,7 +43,7 @@ void readers_start(struct readers *readers, const struct source *source);
 void readers_finish(struct readers *readers, struct deadline deadline);
 
 /* For a reader whose child is not its own. The first says whether it has been dealt with, from a
- * recording or as one that is still stuck; if not, it gets its lines of facts, or a miss. */
+ * recording or as one that is still stuck; if not, it gets its lines of facts, or reader_miss. */
 bool reader_answer_for(const struct reader *reader);
 int reader_merge(const struct reader *reader, const char *line, struct error *err);
 void reader_miss(const struct reader *reader, const struct reader_trouble *trouble);

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "parse/format.h"
-#include "read/attribute.h"
 #include "read/readers.h"
 
 struct parsing {

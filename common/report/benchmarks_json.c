@@ -1,6 +1,5 @@
 #include "report/benchmarks_json.h"
 
-#include "base/text.h"
 #include "report/public_json.h"
 
 static void set_count(json_t *object, const char *key, struct fact count)

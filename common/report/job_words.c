@@ -20,8 +20,8 @@ static const char *verdict(const struct job_record *record, const struct inciden
 
 	if (incident->wedged_runs)
 		return "Your program is the likely cause, as your runs on other nodes ended the "
-		       "same way. "
-		       "Your waiting GPU jobs will be held; 'scontrol release JOB' releases one";
+		       "same way. Your waiting GPU jobs will be held; 'scontrol release JOB' "
+		       "releases one";
 	if (incident->doubtful && incident->blame == BLAME_APPLICATION)
 		return "A program is the likely cause; tell your admin if it recurs on this GPU "
 		       "alone";
@@ -137,13 +137,14 @@ const char *job_words_next_remark(const char *comment, struct note *remark)
 	return start + strcspn(start, "]");
 }
 
-/* What follows `deed` in the first remark that tells it of that try. */
-static bool find_deed(const char *comment, int64_t restarts, const char *deed, struct note *rest)
+/* What follows `action` in the first remark that tells it of that try. */
+static bool find_action(const char *comment, int64_t restarts, const char *action,
+			struct note *rest)
 {
 	struct note remark;
 	char wanted[48];
 
-	TEXT_FORMAT(wanted, TRY "%s", (long long)restarts + 1, deed);
+	TEXT_FORMAT(wanted, TRY "%s", (long long)restarts + 1, action);
 	while ((comment = job_words_next_remark(comment, &remark))) {
 		if (text_after(remark.text, wanted)) {
 			TEXT_COPY(rest->text, text_after(remark.text, wanted));
@@ -157,7 +158,7 @@ bool job_words_moved(const char *comment, int64_t restarts, struct note *line)
 {
 	struct note rest;
 
-	if (!find_deed(comment, restarts, MOVED, &rest))
+	if (!find_action(comment, restarts, MOVED, &rest))
 		return false;
 	TEXT_FORMAT(line->text, "an earlier try of this job was " MOVED "%s", rest.text);
 	return true;
@@ -165,7 +166,7 @@ bool job_words_moved(const char *comment, int64_t restarts, struct note *line)
 
 bool job_words_signaller(const char *comment, int64_t restarts, struct note *node)
 {
-	if (!find_deed(comment, restarts, SIGNALLED, node))
+	if (!find_action(comment, restarts, SIGNALLED, node))
 		return false;
 	node->text[strcspn(node->text, ":")] = '\0';
 	return true;

@@ -15,7 +15,7 @@ struct awaited {
 	char text[24];
 };
 
-/* The command whose findings have this check's name; empty for a free check. */
+/* The command whose findings have this check's name; empty for a passive check. */
 struct awaited reason_awaiting(const char *check);
 
 /* The reason of a probe's hold. */

@@ -15,6 +15,6 @@ struct flickers {
 };
 
 /* Count a health run. A state that has now set in more often than `run` would have to see it in a
- * row stands at once. */
+ * row becomes active at once. */
 void flickers_count_health_run(struct flickers *flickers, struct faults *faults,
 			       const struct findings *findings, const struct sighting *run);

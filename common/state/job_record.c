@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/text.h"
 #include "state/document.h"
 
 #define FORMAT_VERSION 1

@@ -1,4 +1,4 @@
-/* Planned work: for a while, some checks stand back. */
+/* Planned work: for a while, some checks do not run. */
 #pragma once
 
 #include "model/facts.h"

@@ -9,7 +9,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/child.h"
+#include "base/deadline.h"
 #include "base/file.h"
 #include "base/proc_stat.h"
 #include "base/text.h"

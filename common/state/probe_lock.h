@@ -26,5 +26,5 @@ int probe_lock_loads(const char *folder, struct error *err);
  * Returns whether there was one. */
 bool probe_lock_evict(const char *folder, int64_t job, int64_t grace_ms);
 
-/* Likewise, but only a test that gives way. */
+/* Likewise, but only an automatic test that has drained nothing. */
 bool probe_lock_evict_test(const char *folder, int64_t grace_ms);

@@ -57,7 +57,7 @@ static void restore_gpus(const struct source *source, const struct facts *earlie
 		if (!gpu->health.counters.count)
 			gpu->health.counters = before->health.counters;
 		facts_keep_health(gpu, before);
-		accel_amend_recording(source, gpu);
+		accel_update_recording(source, gpu);
 	}
 }
 

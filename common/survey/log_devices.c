@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/pcie.h"
 #include "read/block_device.h"
 #include "read/pci_sysfs.h"
 #include "state/job_store.h"

@@ -11,5 +11,5 @@ void plan_read_condition(const struct source *source, const char *const *asked,
 /* The site's scripts; and the versions, from the cache unless the node has rebooted. */
 void plan_read_extras(const struct source *source, bool may_write_cache, struct deadline deadline);
 
-/* For a snapshot: run every other free entry that applies. Notes the tools that are absent. */
+/* For a snapshot: run every other read-only entry that applies. Notes the tools that are absent. */
 void plan_save_the_rest(const struct source *source, struct deadline deadline);

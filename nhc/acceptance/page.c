@@ -3,7 +3,6 @@
 
 #include "base/duration.h"
 #include "base/host_fold.h"
-#include "base/text.h"
 #include "html.h"
 
 /* The rest of the findings, and the tables of more nodes than this, open with a click. */

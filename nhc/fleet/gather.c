@@ -1,4 +1,5 @@
-/* Running the free checks on many nodes, with an srun for each, so that one cannot spoil the rest.
+/* Running the passive checks on many nodes, with an srun for each, so that one cannot spoil the
+ * rest.
  */
 #include <string.h>
 

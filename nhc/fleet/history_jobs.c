@@ -21,7 +21,7 @@ json_t *history_jobs_of(const struct fleet_history *history, const char *node)
 	return json_object_get(history->jobs, key_of(node).text);
 }
 
-/* A job counts once for a node, however often it met it. */
+/* A job counts once for a node, however often it was hit there. */
 static void add_job(struct fleet_history *history, const char *node, int64_t id, const char *user,
 		    bool running)
 {

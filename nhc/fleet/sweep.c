@@ -8,10 +8,10 @@
 #include "base/log.h"
 #include "base/size.h"
 #include "base/text.h"
-#include "lane.h"
 #include "load/nccl_tests.h"
 #include "probe/progress.h"
 #include "probe/supervise.h"
+#include "rail_group.h"
 #include "report/public_json.h"
 #include "report/table.h"
 
@@ -25,7 +25,7 @@ struct campaign {
 	struct launcher launcher;
 	char job_name[64];
 	bool owns_allocation;
-	struct lanes lanes;
+	struct rail_groups groups;
 	json_t *drains;
 };
 
@@ -82,14 +82,14 @@ static const char *engine_name(const struct campaign *campaign)
 /* Empty if no pair gave a figure. */
 static const char *engine_version(const struct campaign *campaign)
 {
-	LIST_EACH (lane, &campaign->lanes)
-		if (lane->version.text[0])
-			return lane->version.text;
+	LIST_EACH (group, &campaign->groups)
+		if (group->version.text[0])
+			return group->version.text;
 	return "";
 }
 
-/* A rail that was cut short, or met another job, proves nothing. */
-static int search_lanes(struct campaign *campaign, struct error *err)
+/* A rail that was cut short, or ran beside another job, proves nothing. */
+static int search_groups(struct campaign *campaign, struct error *err)
 {
 	struct fleet *fleet = campaign->fleet;
 
@@ -105,17 +105,17 @@ static int search_lanes(struct campaign *campaign, struct error *err)
 			member->was_blamed |= strcmp(finding->check, FLEET_CHECK) == 0;
 		member->findings.count = 0;
 	}
-	lanes_plan(&campaign->lanes, fleet);
-	LIST_EACH (lane, &campaign->lanes) {
-		lane_search(lane, fleet, &campaign->launcher);
+	rail_groups_plan(&campaign->groups, fleet);
+	LIST_EACH (group, &campaign->groups) {
+		rail_group_search(group, fleet, &campaign->launcher);
 		progress_end();
 		if (told_to_stop())
 			return error_set(err, "interrupted by a signal");
 		if (allocation_confirm(fleet, err) < 0)
 			return -1;
-		lane_judge(lane, fleet);
+		rail_group_judge(group, fleet);
 	}
-	return campaign->lanes.count ? 0 : error_set(err, "no node with a GPU was reached");
+	return campaign->groups.count ? 0 : error_set(err, "no node with a GPU was reached");
 }
 
 static void print_json(const struct campaign *campaign)
@@ -126,14 +126,15 @@ static void print_json(const struct campaign *campaign)
 	public_set_text(document, "engine_version", engine_version(campaign));
 	json_object_set(document, "drained", campaign->drains);
 	json_object_set_new(document, "rails", json_array());
-	LIST_EACH (lane, &campaign->lanes)
+	LIST_EACH (group, &campaign->groups)
 		codec_append(document, "rails",
-			     json_pack("{ss ss sI sI sI sI so}", "model", lane->model, "nic",
-				       lane->rail.nic.name, "gpu", (json_int_t)lane->rail.gpu,
-				       "nodes", (json_int_t)lane->members.count, "rounds",
-				       (json_int_t)lane->search.rounds, "pairs",
-				       (json_int_t)lane->search.pair_tests.count,
-				       "typical_busbw_gb_s", figure_to_json(lane->search.typical)));
+			     json_pack("{ss ss sI sI sI sI so}", "model", group->model, "nic",
+				       group->rail.nic.name, "gpu", (json_int_t)group->rail.gpu,
+				       "nodes", (json_int_t)group->members.count, "rounds",
+				       (json_int_t)group->search.rounds, "pairs",
+				       (json_int_t)group->search.pair_tests.count,
+				       "typical_busbw_gb_s",
+				       figure_to_json(group->search.typical)));
 	output_json(document);
 }
 
@@ -143,20 +144,20 @@ static void print_text(const struct campaign *campaign)
 						"PAIRS", "TYPICAL GB/S", NULL };
 
 	fleet_print(campaign->fleet);
-	if (!campaign->lanes.count)
+	if (!campaign->groups.count)
 		return;
 
 	struct libscols_table *table = table_create(headings, "  ", false, stdout);
 
-	LIST_EACH (lane, &campaign->lanes) {
+	LIST_EACH (group, &campaign->groups) {
 		struct libscols_line *line = table_add_line(table, NULL);
 
-		table_set_text(line, 0, lane->rail.nic.name);
-		table_set_number(line, 1, fact_of(lane->rail.gpu));
-		table_set_number(line, 2, fact_of((int64_t)lane->members.count));
-		table_set_number(line, 3, fact_of((int64_t)lane->search.rounds));
-		table_set_number(line, 4, fact_of((int64_t)lane->search.pair_tests.count));
-		table_set_figure(line, 5, lane->search.typical > 0 ? lane->search.typical : -1);
+		table_set_text(line, 0, group->rail.nic.name);
+		table_set_number(line, 1, fact_of(group->rail.gpu));
+		table_set_number(line, 2, fact_of((int64_t)group->members.count));
+		table_set_number(line, 3, fact_of((int64_t)group->search.rounds));
+		table_set_number(line, 4, fact_of((int64_t)group->search.pair_tests.count));
+		table_set_figure(line, 5, group->search.typical > 0 ? group->search.typical : -1);
 	}
 	putchar('\n');
 	table_finish(table);
@@ -173,7 +174,7 @@ static int work(void *context)
 	fleet_allow_many_files();
 	campaign->owns_allocation = false;
 	campaign->drains = must_allocate(json_array());
-	if (search_lanes(campaign, &err) < 0) {
+	if (search_groups(campaign, &err) < 0) {
 		const struct finding cut =
 			fleet_finding(FLEET_CHECK, STATUS_UNKNOWN, "not completed: %s", err.text);
 
@@ -189,7 +190,7 @@ static int work(void *context)
 		print_json(campaign);
 	else
 		print_text(campaign);
-	lanes_free(&campaign->lanes);
+	rail_groups_free(&campaign->groups);
 	json_decref(campaign->drains);
 	return report_exit_status(fleet_status(fleet));
 }

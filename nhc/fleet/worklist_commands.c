@@ -1,5 +1,5 @@
 /* The commands that `fleet status` ends with. They hold only nodes' names, which have been checked,
- * and PCI addresses. Pasted whole, they resume no node on which a fault stands. */
+ * and PCI addresses. Pasted whole, they resume no node that has an active fault. */
 #include <string.h>
 
 #include "worklist.h"

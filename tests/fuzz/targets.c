@@ -146,14 +146,14 @@ static void wrappers(const struct input *input)
 	wrappers_free(&unwrapping);
 }
 
-static struct sieve job_literals;
+static struct prefilter job_literals;
 
 static int take_job_line(void *context, struct bare_line *line, struct error *why UNUSED)
 {
 	static struct position position = { "log" };
 
 	position.line = ++position.order;
-	job_text_line(context, line, sieve_search(&job_literals, line->text, line->length),
+	job_text_line(context, line, prefilter_search(&job_literals, line->text, line->length),
 		      &position);
 	return 0;
 }
@@ -165,7 +165,7 @@ static void job_log(const struct input *input)
 	struct wrappers unwrapping = { take_job_line, &text };
 
 	if (!job_literals.count)
-		job_text_fill_sieve(&text, &job_literals);
+		job_text_fill_prefilter(&text, &job_literals);
 	feed(input, wrappers_line, &unwrapping);
 	explanation.verdict = job_log_judge(&explanation.job);
 	*LIST_APPEND(&explanation.findings) = job_log_finding(&explanation.verdict);
@@ -186,12 +186,12 @@ static int take_manager_line(void *context, char *line, size_t length, struct er
 
 static void fabric_manager(const struct input *input)
 {
-	static struct sieve starts;
+	static struct prefilter starts;
 	struct facts facts = { 0 };
 	struct saved_text text;
 
 	if (!starts.count)
-		kernel_log_fill_sieve(&starts, &fuzz_setup->rules);
+		kernel_log_fill_prefilter(&starts, &fuzz_setup->rules);
 	saved_text_init(&text, &(struct parse_context){ &facts, &fuzz_setup->rules }, &starts);
 	feed(input, take_manager_line, &text);
 	saved_text_finish(&text);

@@ -4,7 +4,6 @@
 #include "accel/ops.h"
 #include "base/text.h"
 #include "read/attribute.h"
-#include "read/pci_sysfs.h"
 
 #define CLASS "sys/class/accel"
 #define DEVICE CLASS "/accel%lld/device"

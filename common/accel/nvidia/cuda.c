@@ -1,8 +1,9 @@
 /* The CUDA ordinals, asked of the CUDA driver itself: they depend on CUDA_DEVICE_ORDER,
  * CUDA_VISIBLE_DEVICES and the driver's idea of which GPU is fastest. No context is created. */
+#include "accel/nvidia/cuda.h"
+
 #include "accel/nvidia/cuda_driver.h"
 #include "accel/nvidia/driver_access.h"
-#include "accel/nvidia/readers.h"
 
 static void add_ordinal(const struct source *source, const struct cuda *cuda, int ordinal,
 			struct facts *part)

@@ -6,7 +6,7 @@
 
 /* In a child, before it loads a library: hide the device files of all other GPUs from this process,
  * and bound what the library allocates. Returns whether any is now hidden. `wanted` may be NULL to
- * hide none. Trouble is noted in `part`. */
+ * hide none. Errors are noted in `part`. */
 bool driver_confine(const struct source *source, const struct pci_set *wanted, struct facts *part);
 
 /* A GPU in confidential mode can be started once for each reset, and stops at its last close. So

@@ -5,7 +5,6 @@
 #include "accel/nvidia/driver_access.h"
 #include "accel/nvidia/readers.h"
 #include "base/proc_stat.h"
-#include "base/text.h"
 
 /* A session has stalled if it has not finished after so long, counted from the last GPU's start. */
 #define STALL_PERCENT 40

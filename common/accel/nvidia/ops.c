@@ -97,7 +97,7 @@ static void finish_reading(const struct accel_reading *reading, struct deadline 
 	facts_order_gpus(facts, fact_is(facts->host.driver_gpus, (int64_t)facts->gpus.count));
 }
 
-static void amend_recording(const struct source *source, struct gpu *gpu)
+static void update_recording(const struct source *source, struct gpu *gpu)
 {
 	json_t *kept = recording_find(source->recording, nvml_gpu_reader(gpu->pci).name);
 	const struct facts part = { .host.driver_fault = source->facts->host.driver_fault,
@@ -128,7 +128,7 @@ const struct accel_ops nvidia_ops = {
 	.start_reading = start_reading,
 	.await_reading = await_reading,
 	.finish_reading = finish_reading,
-	.amend_recording = amend_recording,
+	.update_recording = update_recording,
 	.name_tools = name_tools,
 	.must_stay_closed = driver_any_awaits_persistenced,
 	.name_visible = name_visible,

@@ -13,7 +13,7 @@ struct reader nvidia_procfs_reader(void);
 bool nvidia_services_are_due(const struct source *source);
 struct reader nvidia_services_reader(void);
 
-/* The name and the misses of one GPU's readings through NVML. It is run by nvml_session.h. */
+/* Names one GPU's NVML reader, and handles its failures. It is run by nvml_session.h. */
 struct reader nvml_gpu_reader(struct pci_address gpu);
 
 /* Where neither sysfs nor procfs shows a GPU, all that NVML lists. Like a session, it sets

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/size.h"
 #include "base/text.h"
 #include "load/runner.h"
 #include "read/reader.h"

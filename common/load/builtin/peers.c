@@ -6,7 +6,7 @@
 
 /* A smaller copy does not fill an NVLink. A slow link needs less, and would take long. */
 #define COPY_BYTES ((size_t)(256 * MIB))
-#define TRIAL_SHARE 8
+#define FIRST_COPY_SHARE 8
 #define FAST_GB_S 40
 #define HOST_BYTES ((size_t)(64 * MIB))
 
@@ -51,7 +51,7 @@ static bool time_link(const struct session *from, struct copy *copy, double *rat
 {
 	const size_t whole = copy->bytes;
 
-	copy->bytes = whole / TRIAL_SHARE;
+	copy->bytes = whole / FIRST_COPY_SHARE;
 	if (!session_time_copy(from, copy, rate))
 		return false;
 	if (*rate < FAST_GB_S)

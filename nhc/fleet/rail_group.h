@@ -4,7 +4,7 @@
 #include "fleet.h"
 #include "policy/search.h"
 
-struct lane {
+struct rail_group {
 	struct rail rail;
 	const char *model;
 	struct {
@@ -17,8 +17,8 @@ struct lane {
 	struct note version; /* of the library, in the last one that gave a figure */
 };
 
-struct lanes {
-	LIST_OF(struct lane);
+struct rail_groups {
+	LIST_OF(struct rail_group);
 };
 
 /* The first two start nccl-tests with MPI, and the last our own ranks. */
@@ -33,11 +33,12 @@ struct launcher {
 };
 
 /* Nodes meet only those with the same GPUs and the same name for the rail. */
-void lanes_plan(struct lanes *lanes, const struct fleet *fleet);
+void rail_groups_plan(struct rail_groups *groups, const struct fleet *fleet);
 
-void lane_search(struct lane *lane, const struct fleet *fleet, const struct launcher *launcher);
+void rail_group_search(struct rail_group *group, const struct fleet *fleet,
+		       const struct launcher *launcher);
 
 /* Remark on the nodes and paths that are bad, and add each proven fault to its node's findings. */
-void lane_judge(const struct lane *lane, struct fleet *fleet);
+void rail_group_judge(const struct rail_group *group, struct fleet *fleet);
 
-void lanes_free(struct lanes *lanes);
+void rail_groups_free(struct rail_groups *groups);
