@@ -64,7 +64,7 @@ edited() { gojq ".node = \"$1\" | $2" g1.json >"$1.json"; }
 	edited odd '.faults[0].action = "melt"'
 	fleet odd.json && refused 'bad value for "action"'
 	check && echo "$output" >check.json
-	fleet check.json && refused "no report of 'gpu-nhc status --json'"
+	fleet check.json && refused "not a report of 'gpu-nhc status --json'"
 	fleet 'n[1-' && refused 'n[1-'
 	fleet
 	same "$status $output" '3 '

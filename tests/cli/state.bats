@@ -149,7 +149,7 @@ load ../lib/node
 	same "$(stat -c %a "$STATE" "$STATE/state.json" "$STATE/lock" | xargs)" '755 644 600'
 }
 
-@test "a corrupt state is excluded from the checks, and is no fault" {
+@test "a corrupt state is set aside, and is no fault" {
 	learn
 	truncate -s 100 "$STATE/state.json"
 	observe

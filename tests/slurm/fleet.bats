@@ -123,7 +123,7 @@ with_mpi() {
 	in_service n2
 }
 
-@test "a GPU that is excluded from the checks takes no ordinal from the others" {
+@test "a GPU that is set aside takes no ordinal from the others" {
 	with_mpi 'gpu.ignore = 0000:13:00.0'
 	fleet sweep 'n[1-3]'
 	same "$(report '.rails[] | select(.nic == "mlx5_1").gpu')" 0

@@ -67,7 +67,7 @@ load ../lib/slurm
 	drained n1 gpu-nhc:
 }
 
-@test "a truncated state is excluded from the checks with a warning; it drains no node, and returns no bad one" {
+@test "a truncated state is set aside with a warning; it drains no node, and returns no bad one" {
 	learn n1
 	simnode inject n2 gpu-lost 1
 	health n2
