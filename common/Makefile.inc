@@ -49,6 +49,7 @@ libcommon_a_SOURCES = \
 	common/base/file.h \
 	common/base/gzip_lines.c \
 	common/base/gzip_lines.h \
+	common/base/hash.h \
 	common/base/host_fold.c \
 	common/base/host_fold.h \
 	common/base/hostlist.c \

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "base/trust.h"
 #include "load/library.h"
@@ -233,18 +234,10 @@ bool driver_load_kernels(struct driver *driver, const struct gpu_handle *gpu,
 	return driver->code && CALL(driver, load_module, module, driver->code);
 }
 
-/* FNV-1a */
-static uint32_t hash_text(uint32_t hash, const char *text)
-{
-	for (; *text; text++)
-		hash = (hash ^ (unsigned char)*text) * 16777619U;
-	return hash;
-}
-
 /* amdgpu comes with the kernel, and HIP's release is in its file's name. */
 void driver_name_software(const struct source *source, const struct gpu *gpu)
 {
-	const uint32_t revision = hash_text(hash_text(2166136261U, builtin_kernels_c),
+	const uint32_t revision = hash_text(hash_text(HASH_START, builtin_kernels_c),
 					    source->config->probe.environment);
 	struct host *host = &source->facts->host;
 	struct utsname system = { 0 };
