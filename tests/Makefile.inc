@@ -24,6 +24,7 @@ BATS_TESTS = \
 	tests/network/tools.bats \
 	tests/cli/sick_driver.bats \
 	tests/cli/site_checks.bats \
+	tests/cli/site_guards.bats \
 	tests/cli/sessions.bats \
 	$(TOOL_TESTS) \
 	tests/cli/amd.bats \

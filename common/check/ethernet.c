@@ -11,9 +11,11 @@ static const struct known_device *find_known(const struct judge *judge)
 	return inventory_find(&judge->evidence->earlier->inventory, &judge->device);
 }
 
+/* A baseline lists no IPoIB interface in eth.ports, and must not switch their check off. */
 bool interface_is_watched(const struct config *config, const struct interface *interface)
 {
-	return !config->eth_ports[0] || text_has_word(config->eth_ports, " ", interface->name);
+	return !config->eth_ports[0] || interface->is_ipoib ||
+	       text_has_word(config->eth_ports, " ", interface->name);
 }
 
 static bool is_present(const struct facts *facts, const struct device *wanted, bool by_name)
@@ -62,7 +64,8 @@ static bool has_active_port(const struct facts *facts, const struct interface *i
 static void judge_carrier(const struct judge *judge, const struct interface *interface)
 {
 	const bool disabled = fact_is(interface->enabled, false);
-	const bool expected = judge->evidence->config->eth_ports[0] || find_known(judge);
+	const bool expected = (judge->evidence->config->eth_ports[0] && !interface->is_ipoib) ||
+			      find_known(judge);
 
 	if (interface->is_ipoib && !has_active_port(judge->evidence->facts, interface))
 		return;

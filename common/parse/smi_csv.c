@@ -37,6 +37,8 @@ static const struct column {
 	{ "memory.total", "fb_memory_usage", "total" },
 	{ "memory.used", "fb_memory_usage", "used" },
 	{ "mig.mode.current", "mig_mode", "current" },
+	{ "ecc.mode.current", "ecc_mode", "current" },
+	{ "enforced.power.limit", "power_readings", "enforced_power_limit" },
 	{ "temperature.gpu", "", "gpu_temp" },
 	{ "temperature.memory", "", "memory_temp" },
 	{ VOLATILE_ECC "total " VOLATILE_ECC "dram " VOLATILE_ECC "sram " VOLATILE_ECC

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/duration.h"
 #include "base/text.h"
@@ -11,6 +12,26 @@
 #define AGAINST_INVENTORY                                                                \
 	"gpu.count gpu.nvlink gpu.xgmi pci.switch pci.width pci.speed ib.state ib.rate " \
 	"ib.devices eth.carrier eth.bond eth.speed host.cpus host.memory"
+
+/* The keys that override the inventory, so that accepting a device is not enough. */
+static const struct {
+	const char *check;
+	enum device_kind kind;
+	const char *key; /* with or without the device's name after it */
+} expecting_keys[] = {
+	{ "gpu.count", DEVICE_GPU, "gpu.count" },
+	{ "gpu.nvlink", DEVICE_GPU, "gpu.nvlink" },
+	{ "pci.width", DEVICE_GPU, "pci.gpu_width" },
+	{ "pci.speed", DEVICE_GPU, "pci.gpu_speed" },
+	{ "pci.width", DEVICE_NIC, "pci.nic_width" },
+	{ "pci.speed", DEVICE_NIC, "pci.nic_speed" },
+	{ "ib.state", DEVICE_NIC, "ib.ports" },
+	{ "ib.rate", DEVICE_NIC, "ib.rate" },
+	{ "eth.carrier", DEVICE_INTERFACE, "eth.ports" },
+	{ "eth.speed", DEVICE_INTERFACE, "eth.speed" },
+	{ "host.cpus", DEVICE_HOST, "host.cpus" },
+	{ "host.memory", DEVICE_HOST, "host.memory" },
+};
 
 #define ANY (-1)
 #define REPLACE_GPU "replace the GPU"
@@ -155,6 +176,43 @@ static const char *what_comes_first(const struct fault *fault)
 		       : "the fix, and then ";
 }
 
+/* The key by which the config expects something of the finding's device; or NULL. */
+static const char *find_expecting_key(const struct finding *finding, const struct config *config)
+{
+	const char *found = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(expecting_keys); i++) {
+		if (strcmp(expecting_keys[i].check, finding->check) != 0 ||
+		    expecting_keys[i].kind != finding->device.kind)
+			continue;
+		LIST_EACH (entry, &config->entries) {
+			const char *rest = text_after(entry->key, expecting_keys[i].key);
+
+			if (!rest || !config->sections.items[entry->section].applies)
+				continue;
+			if (*rest == '.' && strcasecmp(rest + 1, finding->device.name) == 0)
+				return entry->key;
+			found = *rest ? found : entry->key;
+		}
+	}
+	return found;
+}
+
+static void offer_acceptance(struct note *words, const struct finding *finding,
+			     const struct inventory *inventory, const struct config *config)
+{
+	const char *key = find_expecting_key(finding, config);
+	const bool learned = inventory_find(inventory, &finding->device) &&
+			     text_matches_glob(AGAINST_INVENTORY, finding->check);
+
+	if (key || learned)
+		TEXT_APPEND(words->text, "; if the change is intended,");
+	if (key)
+		TEXT_APPEND(words->text, " correct %s in the config%s", key, learned ? " and" : "");
+	if (learned)
+		TEXT_APPEND(words->text, " run 'gpu-nhc clear --accept %s'", finding->device.name);
+}
+
 struct note report_what_clears(const struct fault *fault, const struct inventory *inventory,
 			       const struct config *config)
 {
@@ -176,10 +234,7 @@ struct note report_what_clears(const struct fault *fault, const struct inventory
 		TEXT_FORMAT(words.text, "%spassing %lld health runs in a row (%lld so far)",
 			    what_comes_first(fault), (long long)config->clean_runs,
 			    (long long)fault->clean_runs);
-	if (!finding->event && inventory_find(inventory, &finding->device) &&
-	    text_matches_glob(AGAINST_INVENTORY, finding->check))
-		TEXT_APPEND(words.text,
-			    "; if the change is intended, run 'gpu-nhc clear --accept %s'",
-			    finding->device.name);
+	if (!finding->event)
+		offer_acceptance(&words, finding, inventory, config);
 	return words;
 }

@@ -96,9 +96,10 @@ void report_print_last_tests(const struct state *state, const struct config *con
 	if (sweep.text[0])
 		fprintf(out, "sweep:    %s\n", sweep.text);
 	if (state->schedule.trouble[0])
-		fprintf(out, "last try: gave no result: %s\n", state->schedule.trouble);
+		fprintf(out, "testing:  the last load test gave no result: %s\n",
+			state->schedule.trouble);
 	if (next_test(state, config))
-		fprintf(out, "next try: not before %s\n",
+		fprintf(out, "testing:  the next load test is not before %s\n",
 			moment_format(next_test(state, config)).text);
 }
 

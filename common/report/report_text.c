@@ -48,16 +48,16 @@ static void print_part(const struct device *device, int indent, FILE *out)
 		fprintf(out, "%*spart:%s\n", indent, "", part.text + 1);
 }
 
-static void print_finding(const struct finding *finding, int check_width,
+static void print_finding(const struct finding *finding, int status_width, int check_width,
 			  const struct report *report, FILE *out)
 {
-	const int indent = check_width + (int)strlen("  fail    ");
+	const int indent = status_width + check_width + 3 * (int)strlen("  ");
 	/* The others name the devices in their own words. */
 	const bool lists =
 		finding->device.kind == DEVICE_SWITCH || strncmp(finding->check, "pci.", 4) == 0;
 
-	fprintf(out, "  %s  %-*s  %s", colour_status(finding->status, 4, out).text, check_width,
-		finding->check, reason_describe(finding).text);
+	fprintf(out, "  %s  %-*s  %s", colour_status(finding->status, status_width, out).text,
+		check_width, finding->check, reason_describe(finding).text);
 	for (size_t i = 0;
 	     lists && strcmp(finding->check, SWITCH_CHECK) != 0 && i < finding->affects.count; i++)
 		fprintf(out, "%s %s", i ? "" : "; affects",
@@ -77,15 +77,19 @@ static void print_finding(const struct finding *finding, int check_width,
 void report_print_findings(const struct report *report, FILE *out)
 {
 	size_t width = 0;
+	int status_width = (int)strlen("fail");
 
-	LIST_EACH (finding, report->findings)
+	LIST_EACH (finding, report->findings) {
 		if (finding->status != STATUS_OK && strlen(finding->check) > width)
 			width = strlen(finding->check);
+		if (finding->status == STATUS_UNKNOWN)
+			status_width = (int)strlen("unknown");
+	}
 	for (enum status status = STATUS_FAIL; status > STATUS_OK; status--)
 		LIST_EACH (finding, report->findings)
 			if (finding->status == status &&
 			    !findings_explain(report->findings, finding))
-				print_finding(finding, (int)width, report, out);
+				print_finding(finding, status_width, (int)width, report, out);
 }
 
 static void print_gpus(const struct facts *facts, FILE *out)

@@ -231,3 +231,12 @@ NVRM: installed in this system is not supported by this driver.'
 	explain_files long.txt
 	refused 'long.txt:1: the line is longer than 8 MiB'
 }
+
+@test "the power limit and the ECC mode are read from CSV, and from below a heading of their own" {
+	printf '%s\n' 'gpu.power_limit = 300' 'gpu.ecc_mode = on' >empty.conf
+	explain $'pci.bus_id, ecc.mode.current, enforced.power.limit [W]\n00000000:13:00.0, Disabled, 250.00 W'
+	same "$(report '.findings[].message')" $'power limit is 250 W, expected 300\nECC is off, expected on'
+	explain "$(smi_header 1 && smi_gpu 13 && printf '%s\n' '    GPU Power Readings' '        GPU Ceiling Power Limit' \
+		'            Current Power Limit : 250.00 W' '    Module Power Readings' '        Current Power Limit : 900.00 W')"
+	says 'power limit is 250 W, expected 300'
+}

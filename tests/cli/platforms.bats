@@ -159,6 +159,17 @@ forget() { rm -rf "$STATE"; }
 	check && finds 1 'fail ib.state mlx5_3' 'warn gpu.c2c gpu'{0,1,2,3} 'warn gpu.imex'
 }
 
+@test "a baseline's eth.ports leaves IPoIB to the inventory" {
+	start gb200
+	sim inject platform-ipoib-down 2
+	rm -r "$STATE" && nhc enforce --observe
+	nhc baseline
+	contains "$output" 'eth.ports = '
+	configure "$output"
+	sim inject platform-ipoib-down 3
+	check && finds 1 'fail eth.carrier ib3' 'warn eth.carrier ib2'
+}
+
 @test "Intel Max: presence, the slot's link, and the driver's own files" {
 	start intel-max
 	same "$(report -c '.gpus[2] | [.vendor, .model, .minor]')" '["intel","Intel GPU Max 8086:0bd6",130]'

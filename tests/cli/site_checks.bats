@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What a site requires of its hosts and devices, each by a key of the config.
+# shellcheck disable=SC2030,SC2031 # each test is a subshell
 load ../lib/node
 load ../lib/live
 

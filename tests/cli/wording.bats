@@ -111,6 +111,10 @@ checks:  $passed passed, $skipped skipped (see --verbose)"
 	observe_twice
 	same "$(advice ib.rate)" "check the cable, both transceivers and the switch port | the fix, and then passing 2 health $(
 	)runs in a row (0 so far); if the change is intended, run 'gpu-nhc clear --accept mlx5_1'"
+	configure 'ib.rate = 400' 'ib.rate.mlx5_2 = 400' '[nodes n2]' 'ib.rate.mlx5_1 = 400'
+	contains "$(advice ib.rate)" "intended, correct ib.rate in the config and run 'gpu-nhc clear --accept mlx5_1'"
+	configure 'ib.rate.mlx5_1 = 400' 'ib.rate = 400'
+	contains "$(advice ib.rate)" 'correct ib.rate.mlx5_1 in the config'
 	for row in 'cuda|probe cuda' 'network|probe sweep --over-network' 'fleet|fleet sweep --drain'; do
 		gojq ".faults[0].check = \"probe.${row%|*}\"" "$STATE/state.json" >"$STATE/new" && mv "$STATE"/{new,state.json}
 		contains "$(advice "probe.${row%|*}")" "passing 'gpu-nhc ${row#*|}'"
@@ -146,4 +150,10 @@ checks:  $passed passed, $skipped skipped (see --verbose)"
 	# shellcheck disable=SC2016 # for the inner shell
 	run -1 bash -c 'die() { echo "$2"; } && . "$0" && check_gpu_nhc check "$@"' "$BATS_TEST_TMPDIR/gpu-nhc.nhc" -c "$CONFIG"
 	same "$(tr -s ' ' <<<"$output")" 'gpu-nhc gpu.xid gpu3 Xid 79, fell off the bus (0000:5d:00.0); reboot'
+}
+
+@test "the findings line up, whatever their verdicts" {
+	sim inject remap-failed 2 && sim inject gpu-crash 3
+	nhc check
+	same "$(grep -Eo '^  (fail|unknown) +gpu' <<<"$output" | sort -u)" $'  fail     gpu\n  unknown  gpu'
 }
