@@ -27,8 +27,8 @@ had_fault() {
 	same "$(loads n1)" "$loaded"
 
 	nhc status n1
-	matches "$output" 'GPU test: 20.*Z, ok; [0-9]+ TFLOP/s.*sweep: +20.*Z, ok; all-reduce .* GB/s at .*builtin.*the next load test is not before'
-	matches "$(advice)" 'every 1d, and not drained.*engine is builtin, with a floor of [0-9]+ GB/s .history.*last GPU test: 20'
+	matches "$output" 'GPU test: 20.*Z, ok; [0-9]+ TFLOP/s.*sweep: +20.*Z, ok; all-reduce .* GB/s at .*builtin.*next try: not before'
+	matches "$(advice)" 'every 1d, without a drain.*sweep .builtin. fails below [0-9]+ GB/s, a floor taken from the history.*last GPU test: 20'
 	metrics=$(<"$CLUSTER/state/n1/gpu-nhc.prom")
 	same "$(grep -c '^gpu_nhc_test_timestamp_seconds{check="probe.*} 1' <<<"$metrics")" 9
 	same "$(grep -c '^gpu_nhc_test_figure{figure="tflop_s",.*} [1-9]' <<<"$metrics")" 8
@@ -76,7 +76,7 @@ had_fault() {
 	restart_slurmd n1
 	write_plugstack && tests n1
 	contains "$(last_tests n1 .trouble)" 'slurmd has not been restarted'
-	matches "$(advice)" 'no idle node is tested, as slurmd has not.*set probe.interval'
+	matches "$(advice)" 'idle nodes are not load-tested, because slurmd has not.*probe.interval = 1d'
 	same "$(loads n1)" 0
 	with_driver 'probe.interval = 1d' 'check.probe.sweep = off'
 	before=$(drains_so_far n1)
