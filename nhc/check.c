@@ -19,7 +19,8 @@ static int validate_asked(const struct setup *setup, const char *asked, struct e
 	struct arguments arguments;
 
 	if (!entry || catalog_tier(entry) != TIER_FREE)
-		return error_set(err, "--with %s: 'gpu-nhc catalog list' has no such free entry",
+		return error_set(err,
+				 "--with %s: 'gpu-nhc catalog list' has no such read-only entry",
 				 asked);
 	if (!argument[0] && data_file_string(entry, "each"))
 		return 0;

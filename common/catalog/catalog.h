@@ -36,7 +36,7 @@ void catalog_free(struct catalog *catalog);
 /* The built-in entries are parsed at their first use, as a healthy hook runs no program. */
 json_t *catalog_entries(const struct catalog *catalog);
 
-/* Add a free entry that allows exactly `command_line`, whose words are separated by spaces. */
+/* Add a read-only entry that allows exactly `command_line`, whose words are separated by spaces. */
 int catalog_add_script(struct catalog *catalog, const char *name, const char *command_line,
 		       struct error *err);
 

@@ -13,7 +13,7 @@ struct evidence {
 	const struct config *config;
 	const struct platforms *platforms;
 	const struct counter_rules *counter_rules;
-	const char *paused;     /* the patterns of the checks that stand back */
+	const char *paused;     /* the patterns of the paused checks */
 	struct fact slurm_gpus; /* how many GPUs Slurm hands out on this node */
 	bool whole_node;        /* every device was read, so what is not there is missing */
 	bool thorough;     /* so were the host and the site's scripts, which a job's hook skips */
@@ -93,7 +93,7 @@ bool port_is_watched(const struct config *config, const struct port *port);
 struct finding checks_describe_event(const struct evidence *evidence,
 				     const struct log_event *event);
 
-/* Add the verdicts on PCIe switches, once the failures in `findings` are settled. */
+/* Add the verdicts on PCIe switches, once the failures in `findings` are final. */
 void checks_correlate(const struct evidence *evidence, struct findings *findings);
 
 /* Take back a failure that is in doubt, and append `why`. It becomes a warning; or `unknown` if its

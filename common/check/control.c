@@ -19,7 +19,7 @@
  * peers, or would catch a job that is just ending. */
 #define JUDGED_IN_HOOKS "gpu.persistence pci.acs pci.iommu host.numa_balancing"
 
-/* What mends a warning, where that is not a change of settings. */
+/* What fixes a warning, where that is not a change of settings. */
 static const struct {
 	const char *check;
 	enum action action;

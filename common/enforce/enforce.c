@@ -82,7 +82,7 @@ static bool update_state(struct actor *actor, void (*change)(struct state *state
 	for (size_t i = logged; i < events->count; i++)
 		log_notice("%s", events->items[i].text);
 	if (!saved) {
-		error_prefix(err, "cannot keep the node's state");
+		error_prefix(err, "cannot save the node's state");
 		outcome_add_trouble(actor->outcome, "nhc.state", STATUS_UNKNOWN, err->text);
 		log_error("%s", err->text);
 	}
@@ -184,7 +184,7 @@ static void account_for_config(const struct setup *setup, const struct actor *ac
 
 	if (!trouble[0]) {
 		if (last_good_keep(&setup->config, &err) < 0 && actor->health_run)
-			log_error("cannot keep a copy of the config: %s", err.text);
+			log_error("cannot save a copy of the config: %s", err.text);
 		return;
 	}
 	outcome_add_trouble(actor->outcome, CONFIG_CHECK, STATUS_UNKNOWN, trouble);
@@ -308,7 +308,7 @@ int enforce_run(struct setup *setup, const struct run *run, struct outcome *outc
 	}
 	wedge_stop_user(&actor.slurm, run->job, outcome);
 	if (health && !saved)
-		events_add(&outcome->events, "unknown", "%s cannot keep its state", config->node);
+		events_add(&outcome->events, "unknown", "%s cannot save its state", config->node);
 	remember_add_standing(&state, &outcome->findings);
 	LIST_EACH (trouble, &outcome->troubles)
 		*LIST_APPEND(&outcome->findings) = *trouble;

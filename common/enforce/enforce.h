@@ -38,8 +38,8 @@ struct run {
 void enforce_inspect(const struct setup *setup, struct survey_request request,
 		     struct outcome *outcome);
 
-/* Returns -1, having done nothing, only if the setup has no state directory. All other trouble of
- * our own is logged and becomes an `unknown` finding. Call outcome_free whatever the result.
+/* Returns -1, having done nothing, only if the setup has no state directory. Any other internal
+ * error is logged and becomes an `unknown` finding. Call outcome_free whatever the result.
  * An epilog has more to add, and calls journal_publish itself. */
 int enforce_run(struct setup *setup, const struct run *run, struct outcome *outcome,
 		struct error *err);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "check/control.h"
 #include "check/load.h"
@@ -98,15 +99,11 @@ static int64_t digest_parts(const struct facts *facts)
 	int64_t digest = 0;
 
 	LIST_EACH (gpu, &facts->gpus) {
-		uint32_t hash = 2166136261U; /* FNV-1a */
-
 		if (gpu->set_aside)
 			continue;
 		if (!gpu->uuid[0])
 			return 0;
-		for (const char *at = gpu->uuid; *at; at++)
-			hash = (hash ^ (unsigned char)*at) * 16777619U;
-		digest += hash;
+		digest += hash_text(HASH_START, gpu->uuid);
 	}
 	return digest;
 }

@@ -25,7 +25,7 @@ static void catch_up(struct state *state, const struct observation *seen)
 	if (survey->other_machine && state_is_of_other_machine(state, &survey->facts)) {
 		state_change_machine(state, &survey->facts);
 		events_add(&seen->outcome->events, "new_machine",
-			   "%s is now another machine, so what was learned of it is dropped",
+			   "%s is now a different machine, so its saved inventory is discarded",
 			   seen->setup->config.node);
 	}
 	state_update_stuck(state, &seen->earlier->stuck);
@@ -111,7 +111,7 @@ static void learn(struct state *state, const struct observation *seen)
 			continue;
 
 		struct event *event = events_add(&seen->outcome->events, "swap",
-						 "%s of %s is another part: %s, in place of %s",
+						 "%s of %s was replaced: it is now %s, and was %s",
 						 now->device.name, seen->setup->config.node,
 						 label_of(&now->device), label_of(&old->device));
 
@@ -196,7 +196,7 @@ void remember_survey(struct state *state, void *observation)
 	survey_judge(survey, seen->setup, state, findings);
 	if (policy_work_is_planned(state, seen->node))
 		excuse_planned_work(findings);
-	/* Also beforehand, or a mended fault would absorb a new event and close with it. */
+	/* Also beforehand, or a repaired fault would absorb a new event and close with it. */
 	faults_close_mended(&state->faults, &survey->facts);
 	faults_record(&state->faults, findings, &run);
 	faults_close_mended(&state->faults, &survey->facts);

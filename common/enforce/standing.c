@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/duration.h"
-#include "base/text.h"
 #include "cluster/slurm.h"
 #include "enforce/drain_record.h"
 #include "read/readers.h"

@@ -1,4 +1,4 @@
-/* Where a node stands, from its state and from Slurm, without reading its devices. */
+/* A node's status, from its state and from Slurm, without reading its devices. */
 #pragma once
 
 #include "cluster/node.h"
@@ -17,13 +17,13 @@ struct standing {
 int standing_read(const struct setup *setup, struct standing *standing, struct error *err);
 void standing_free(struct standing *standing);
 
-/* `fail` while a fault stands or the node is held. */
+/* `fail` while a fault is active or the node is held. */
 enum status standing_status(const struct standing *standing, const struct config *config);
 
 /* Who keeps the node out of service: "gpu-nhc", "other" or "nobody". NULL if that is not known. */
 const char *standing_holder(const struct standing *standing);
 
-/* Whether a fault stands on a node that the cluster-wide limit keeps in service. */
+/* Whether a fault is active on a node that the cluster-wide limit keeps in service. */
 bool standing_is_past_limit(const struct standing *standing);
 
 /* "standing", "unconfirmed", "unjudged" (in this boot) or "clearing". */

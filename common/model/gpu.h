@@ -197,7 +197,7 @@ void gpu_set_partition(struct gpu *gpu, const char *mode);
 /* Record how far a NIC is, and keep `affinity` at the nearest. An absent distance sets nothing. */
 void gpu_set_distance(struct gpu *gpu, const char *nic, struct fact distance);
 
-/* Whether it has the form of NVIDIA's, and is not all zeroes or ones. Rubbish from a sick driver
+/* Whether it has the form of NVIDIA's, and is not all zeroes or ones. Garbage from a failing driver
  * must not pass for a GPU that has been replaced. */
 bool gpu_uuid_is_sound(const char *uuid);
 

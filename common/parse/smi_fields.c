@@ -243,7 +243,7 @@ static struct fact read_fact(struct smi_fields *fields, const struct smi_field *
 	}
 }
 
-/* Several fields feed one fact, and a MIG instance repeats its GPU's: the worse reading stands. */
+/* Several fields feed one fact, and a MIG instance repeats its GPU's: the worse reading is kept. */
 static void store(struct fact *fact, struct fact reading, const struct smi_field *field)
 {
 	const enum reading how = field->reading;
@@ -252,7 +252,7 @@ static void store(struct fact *fact, struct fact reading, const struct smi_field
 		*fact = reading;
 	if (!fact_measured(reading) || (fact->state == FACT_UNREADABLE && !reading.value))
 		return;
-	/* Of two outputs in one text, a condition that held in either stands. */
+	/* Of two outputs in one text, a condition that held in either is kept. */
 	if (how == READ_CONDITION)
 		*fact = fact_of((fact->value | reading.value) &
 				~(((fact->value | reading.value) & CONDITIONS_HOLD) << 1));

@@ -30,7 +30,7 @@ static bool bears_on(const struct job_record *record, const struct finding *find
 	struct job with_nics = record->job;
 
 	with_nics.multi_node = true;
-	/* Our own trouble is the admin's business. */
+	/* Internal errors are the admin's business. */
 	return !text_after(finding->check, "nhc.") &&
 	       policy_concerns_job(finding, &with_nics, &record->devices);
 }

@@ -168,18 +168,20 @@ struct node_decision policy_for_node(const struct state *state, const struct slu
 	if (lead)
 		decision.reason = word(state, &lead->finding, marks_of(state, config), config);
 	if (!node->known)
-		return leave(decision, "left as it is, as its state in Slurm is not known");
+		return leave(decision, "left unchanged, as its state in Slurm is not known");
 	if (node->down || node->in_transition)
-		return leave(decision,
-			     "left as it is, as it is down, rebooting or changing its power state");
+		return leave(
+			decision,
+			"left unchanged, as it is down, rebooting or changing its power state");
 	if (policy_drain_is_ours(state, node))
 		return decide_on_our_drain(decision, state, node, config, may_undrain);
 	/* Any other reason is a leftover: Slurm 24.11 keeps it after a resume. */
 	if (node->drained ||
 	    (node->reboot_pending && node->reason[0] && !reason_is_ours(node->reason)))
-		return leave(decision, "left as it is, as the reason in Slurm is not ours");
+		return leave(decision,
+			     "left unchanged, as its reason in Slurm is not from gpu-nhc");
 	if (!lead && node->probing)
-		return leave(decision, "is held for a probe");
+		return leave(decision, "stays drained for a load test");
 	if (!lead)
 		return leave(
 			decision,
@@ -204,7 +206,7 @@ bool policy_may_withdraw(const struct state *state, const struct slurm_node *nod
 {
 	const struct fault *lead = lead_at_rest(state, node);
 
-	/* A dormant broken fault may yet prove not to be mended. */
+	/* A dormant broken fault may yet prove not to be repaired. */
 	LIST_EACH (fault, &state->faults)
 		if (fault->finding.severity == SEVERITY_BROKEN && state->drain.reason[0])
 			return false;

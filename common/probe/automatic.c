@@ -50,7 +50,7 @@ static bool update(struct tests *tests, void (*change)(struct state *state, void
 	const int rc = store_update(tests->setup->config.state_dir, &state, change, tests, &err);
 
 	if (rc < 0)
-		log_error("cannot keep the node's state: %s", err.text);
+		log_error("cannot save the node's state: %s", err.text);
 	state_free(&state);
 	return rc == 0;
 }

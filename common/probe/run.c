@@ -163,7 +163,7 @@ static void release(struct probe_run *run, struct outcome *after)
 	log_error("%s", err.text);
 }
 
-/* Failures of the free checks that were not there before the load, and our own trouble. */
+/* Failures of the passive checks that were not there before the load, and internal errors. */
 static void adopt_findings(struct probe_run *run, const struct outcome *after)
 {
 	LIST_EACH (finding, &after->findings) {

@@ -5,6 +5,7 @@
 
 #include "base/duration.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "check/scripts.h"
 #include "load/runner.h"
@@ -77,17 +78,10 @@ static struct attempt try_once(struct probe_run *run, const struct named_setting
 	return attempt;
 }
 
-static uint32_t add_to_hash(uint32_t hash, const char *bytes, size_t length)
-{
-	for (size_t i = 0; i < length; i++)
-		hash = (hash ^ (unsigned char)bytes[i]) * 16777619U; /* FNV-1a */
-	return hash;
-}
-
 /* A mistake can be typed into the script as easily as into the config, so both count. */
 static struct site_pass identify(const struct named_setting *command)
 {
-	uint32_t hash = add_to_hash(2166136261U, command->text, strlen(command->text));
+	uint32_t hash = hash_text(HASH_START, command->text);
 	struct site_pass pass = { .name = "" };
 	char program[PATH_MAX];
 	struct error ignored;
@@ -99,7 +93,7 @@ static struct site_pass identify(const struct named_setting *command)
 	if (fd >= 0) {
 		const struct file_text text = file_read_and_close(fd, program, &ignored);
 
-		hash = add_to_hash(hash, text.bytes, text.bytes ? text.length : 0);
+		hash = hash_bytes(hash, text.bytes, text.bytes ? text.length : 0);
 		free(text.bytes);
 	}
 	TEXT_COPY(pass.name, command->name);

@@ -36,7 +36,7 @@ static const struct {
 #define ANY (-1)
 #define REPLACE_GPU "replace the GPU"
 #define DIAGNOSE_GPU \
-	"run the vendor's diagnostics and replace the GPU; distrust its recent jobs' results"
+	"run the vendor's diagnostics and replace the GPU; do not trust its recent jobs' results"
 #define RESEAT_CARD "power the node off, and reseat the card and its riser"
 #define REPLACE_DRIVE "read 'nvme smart-log', and replace the drive"
 #define CHECK_COOLING "check the fans, the inlet temperature, the coolant and the heat sink"
@@ -63,7 +63,7 @@ static const struct {
 	{ "gpu.lost gpu.driver", ANY, "*cannot @(be read|ask)*",
 	  "run nvidia-smi, and reboot if it does not respond" },
 	{ "gpu.xid gpu.lost", ACTION_REBOOT, "*",
-	  "reboot, or power-cycle if the GPU stays away; if it recurs, reseat or replace the GPU" },
+	  "reboot, or power-cycle if the GPU is still missing; if it recurs, reseat or replace the GPU" },
 	{ "gpu.driver", ACTION_CONFIGURE, "*", "load the GPU driver's kernel module" },
 	{ "gpu.count", ANY, "*",
 	  "power-cycle the node; if the GPU is still missing, reseat or replace it" },

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "accel/accel.h"
-#include "base/text.h"
 #include "model/routes.h"
 #include "nic/nic.h"
 #include "read/readers.h"

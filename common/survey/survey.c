@@ -52,7 +52,7 @@ struct evidence survey_evidence(const struct survey *survey, const struct setup 
 	return evidence;
 }
 
-/* A fault that already stands was confirmed when it opened. */
+/* A fault that is already active was confirmed when it opened. */
 static bool already_stands(const struct finding *finding, const struct state *state)
 {
 	const struct fault *fault = faults_find(&state->faults, finding);

@@ -112,7 +112,7 @@ bug_report() { tool nvidia-bug-report.sh 'for file; do :; done; echo "$@" | gzip
 	nhc collect "$TMPDIR/folder" --archive "$ARCHIVE"
 	refused 'either a new folder or --archive'
 	nhc collect --with nothing --archive "$ARCHIVE"
-	refused 'no such free entry'
+	refused 'no such read-only entry'
 	PREPARE='mount -t tmpfs -o size=4k none /mnt' live collect --archive /mnt/full.tar.gz
 	refused 'No space left'
 	for signal in TERM KILL; do

@@ -82,7 +82,7 @@ denies() { catalog verify -- "$@" && same "$status $*" "1 $*"; }
 	catalog run -- scontrol requeue 7
 	refused 'is a control command'
 	nhc check --with all_reduce_perf
-	refused 'no such free entry'
+	refused 'no such read-only entry'
 	[[ ! -e $TOOLS/ran ]]
 }
 

@@ -230,7 +230,7 @@ load ../lib/node
 	check && finds 1 'fail ib.state mlx5_7'
 	sed -i 's/"part":"/&old-/g' "$STATE/state.json"
 	observe && finds 0 'warn ib.devices gpu7'
-	contains "$stderr" 'n1 is now another machine'
+	contains "$stderr" 'n1 is now a different machine'
 }
 
 @test "a GPU that moves to a new board keeps its fault" {
@@ -239,7 +239,7 @@ load ../lib/node
 	sim reboot
 	write sys/class/dmi/id/product_uuid another
 	observe && finds 1 'fail gpu.xid gpu2'
-	contains "$stderr" 'another machine'
+	contains "$stderr" 'a different machine'
 }
 
 @test "a held lock delays a run by a bounded time" {

@@ -157,7 +157,7 @@ opens() { prolog "$1" && same "$status $stderr" '0 ' && same "$(opened_gpus)" "$
 	rm -r "$STATE" && touch "$STATE"
 	prolog 0
 	same "$status" 0
-	contains "$stderr" "cannot keep the node's state"
+	contains "$stderr" "cannot save the node's state"
 	sim inject ecc 0
 	configure 'gpu.cuont = 8'
 	prolog 0
