@@ -457,6 +457,7 @@ libcommon_a_SOURCES = \
 	common/read/block_device.h \
 	common/read/bmc.c \
 	common/read/bmc.h \
+	common/read/clock.c \
 	common/read/dmi.c \
 	common/read/dmi.h \
 	common/read/edac.c \

@@ -1,5 +1,4 @@
 /* The values of the keys that say how a node is set up: swap, load, versions and partition keys. */
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -93,26 +92,4 @@ int parse_pkeys(const struct assignment *a, struct error *err)
 	}
 	words_free(&words);
 	return valid ? 0 : error_set(err, "expected partition keys in hexadecimal, like 0x8001");
-}
-
-int parse_timeout_verdict(const struct assignment *a, struct error *err)
-{
-	struct fact *fails = a->member;
-
-	*fails = fact_of(strcasecmp(a->text, "fail") == 0);
-	if (!fails->value && strcasecmp(a->text, "unknown") != 0)
-		return error_set(err, "expected fail or unknown");
-	return 0;
-}
-
-/* Bare seconds too, as the deadline.* keys have them. */
-int parse_script_deadline(const struct assignment *a, struct error *err)
-{
-	struct fact *deadline = a->member;
-	struct assignment seconds = *a;
-
-	*deadline = fact_of(0);
-	seconds.member = &deadline->value;
-	return isdigit((unsigned char)a->text[strlen(a->text) - 1]) ? parse_integer(&seconds, err)
-								    : parse_duration(&seconds, err);
 }

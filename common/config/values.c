@@ -308,3 +308,25 @@ int parse_counter_limit(const struct assignment *a, struct error *err)
 		return error_set(err, "expected a count, or 0 for never");
 	return 0;
 }
+
+int parse_timeout_verdict(const struct assignment *a, struct error *err)
+{
+	struct fact *fails = a->member;
+
+	*fails = fact_of(strcasecmp(a->text, "fail") == 0);
+	if (!fails->value && strcasecmp(a->text, "unknown") != 0)
+		return error_set(err, "expected fail or unknown");
+	return 0;
+}
+
+/* Bare seconds too, as the deadline.* keys have them. */
+int parse_script_deadline(const struct assignment *a, struct error *err)
+{
+	struct fact *deadline = a->member;
+	struct assignment seconds = *a;
+
+	*deadline = fact_of(0);
+	seconds.member = &deadline->value;
+	return isdigit((unsigned char)a->text[strlen(a->text) - 1]) ? parse_integer(&seconds, err)
+								    : parse_duration(&seconds, err);
+}

@@ -34,6 +34,8 @@ int parse_memory(const struct assignment *a, struct error *err);
 int parse_free_space(const struct assignment *a, struct error *err);
 int parse_partition(const struct assignment *a, struct error *err);
 int parse_script(const struct assignment *a, struct error *err);
+int parse_script_deadline(const struct assignment *a, struct error *err);
+int parse_timeout_verdict(const struct assignment *a, struct error *err);
 int parse_yes_or_no(const struct assignment *a, struct error *err);
 int parse_duration(const struct assignment *a, struct error *err);
 int parse_check_mode(const struct assignment *a, struct error *err);
@@ -55,8 +57,6 @@ int parse_swap(const struct assignment *a, struct error *err);
 int parse_load(const struct assignment *a, struct error *err);
 int parse_versions(const struct assignment *a, struct error *err);
 int parse_pkeys(const struct assignment *a, struct error *err);
-int parse_timeout_verdict(const struct assignment *a, struct error *err);
-int parse_script_deadline(const struct assignment *a, struct error *err);
 
 /* Parse "NIC" or "NIC:PORT" into the name that findings use, where port 1 goes unsaid. */
 bool parse_port_name(const char *text, size_t length, struct named_setting *port);

@@ -1,19 +1,11 @@
-/* Whether the processes and kernel modules that the config requires are there, and whether the
- * clock is synchronised. A snapshot gets these answers, and never the list of processes. */
+/* Whether the processes and kernel modules that the config requires are there. A snapshot gets
+ * these answers, and never the list of processes. */
 #include <pwd.h>
 #include <string.h>
-#include <sys/timex.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "read/readers.h"
-
-/* The kernel stops counting there. chronyd leaves STA_UNSYNC set unless it has `rtcsync`, so the
- * flag would fail a good clock; timedatectl goes by this error too. */
-#define UNSYNCHRONISED_ERROR_US 16000000
-
-/* The kernel cuts the name of a process there. */
-#define LONGEST_NAME 15
 
 struct wanted_process {
 	char program[DEVICE_NAME_SIZE];
@@ -207,27 +199,4 @@ struct reader running_reader(void)
 				.read = read_running,
 				.missed = running_missed,
 				.from_no_file = true };
-}
-
-static void read_clock(const struct reader *reader)
-{
-	struct timex clock = { 0 };
-	struct facts part = { 0 };
-
-	part.host.clock_synchronised = adjtimex(&clock) < 0
-					       ? fact_unreadable()
-					       : fact_of(clock.maxerror < UNSYNCHRONISED_ERROR_US);
-	reader_send(reader, &part);
-}
-
-static void clock_missed(const struct reader *reader, const struct reader_trouble *trouble UNUSED)
-{
-	fact_missed(&reader->source->facts->host.clock_synchronised);
-}
-
-struct reader clock_reader(void)
-{
-	return (struct reader){
-		.name = "clock", .read = read_clock, .missed = clock_missed, .from_no_file = true
-	};
 }
