@@ -7,9 +7,6 @@
  * flag would fail a good clock; timedatectl goes by this error too. */
 #define UNSYNCHRONISED_ERROR_US 16000000
 
-/* The kernel cuts the name of a process there. */
-#define LONGEST_NAME 15
-
 static void read_clock(const struct reader *reader)
 {
 	struct timex clock = { 0 };

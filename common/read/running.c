@@ -7,6 +7,9 @@
 #include "base/text.h"
 #include "read/readers.h"
 
+/* The kernel cuts the name of a process there. */
+#define LONGEST_NAME 15
+
 struct wanted_process {
 	char program[DEVICE_NAME_SIZE];
 	struct fact uid;
