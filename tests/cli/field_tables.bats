@@ -7,7 +7,7 @@ load ../lib/report
 NOT_IN_TABLES='gpu.index gpu.gres_index gpu.earlier_memory_mib gpu.tested_after gpu.set_aside gpu.out_of_scope
 	port.missing port.out_of_scope hop.parent hop.kind hop.serves hop.lower_end hop.in_scope log_event.verdict
 	finding.excused finding.fleeting finding.like_reset finding.training disks.controllers disks.filesystems sel.events
-	finding.boots host.log_reboots'
+	finding.boots host.log_reboots mount.meant_read_only'
 
 # left_out FOLDER: the members that no table has, of every struct there that has a table.
 left_out() {

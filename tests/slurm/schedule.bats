@@ -27,7 +27,7 @@ had_fault() {
 	same "$(loads n1)" "$loaded"
 
 	nhc status n1
-	matches "$output" 'GPU test: 20.*Z, ok; [0-9]+ TFLOP/s.*sweep: +20.*Z, ok; all-reduce .* GB/s at .*builtin.*next try: not before'
+	matches "$output" 'GPU test: 20.*Z, ok; [0-9]+ TFLOP/s.*sweep: +20.*Z, ok; all-reduce .* GB/s at .*builtin.*the next load test is not before'
 	matches "$(advice)" 'every 1d, without a drain.*sweep .builtin. fails below [0-9]+ GB/s, a floor taken from the history.*last GPU test: 20'
 	metrics=$(<"$CLUSTER/state/n1/gpu-nhc.prom")
 	same "$(grep -c '^gpu_nhc_test_timestamp_seconds{check="probe.*} 1' <<<"$metrics")" 9
