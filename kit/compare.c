@@ -321,7 +321,9 @@ static struct round *play(const struct setup *setup, struct deadline deadline)
 	struct round *round = must_allocate(calloc(1, sizeof(*round)));
 
 	smi_read(&round->before, deadline_share(deadline, 40));
-	enforce_inspect(setup, (struct survey_request){ .deadline = deadline_share(deadline, 50) },
+	enforce_inspect(setup,
+			(struct survey_request){ .deadline = deadline_share(deadline, 50),
+						 .for_baseline = true },
 			&round->ours);
 	smi_read(&round->after, deadline);
 	parse_as_product(&round->parsed, setup, round->before.query);

@@ -25,7 +25,7 @@ int command_baseline(struct setup *setup, const struct invocation *invocation)
 	const char *node = setup->config.node;
 	struct outcome outcome;
 
-	enforce_inspect(setup, (struct survey_request){ 0 }, &outcome);
+	enforce_inspect(setup, (struct survey_request){ .for_baseline = true }, &outcome);
 
 	json_t *settings = baseline_to_json(&outcome.survey.facts);
 	const enum status status = findings_status(&outcome.findings);

@@ -60,7 +60,10 @@ int command_check(struct setup *setup, const struct invocation *invocation)
 		log_error("%s", err.text);
 		return EXIT_USAGE;
 	}
-	enforce_inspect(setup, (struct survey_request){ .asked = invocation->asked }, &outcome);
+	enforce_inspect(setup,
+			(struct survey_request){ .asked = invocation->asked,
+						 .for_baseline = invocation->json },
+			&outcome);
 	return report_and_free(setup, invocation, &outcome);
 }
 
@@ -79,7 +82,9 @@ int snapshot_collect(struct setup *setup, const struct invocation *invocation, c
 			setup->root.live || setup->config.nvml_library[0]);
 	for (const char *const *asked = invocation->asked; *asked; asked++)
 		codec_append(setup->recording.document, "asked", json_string(*asked));
-	enforce_inspect(setup, (struct survey_request){ .asked = invocation->asked }, outcome);
+	enforce_inspect(setup,
+			(struct survey_request){ .asked = invocation->asked, .for_baseline = true },
+			outcome);
 	recording_save(&setup->recording, &mirror);
 	setup->root.mirror = NULL;
 	if (mirror_close(&mirror, err) == 0)

@@ -29,7 +29,6 @@ void enforce_inspect(const struct setup *setup, struct survey_request request,
 	struct error err;
 
 	*outcome = (struct outcome){ 0 };
-	request.for_baseline = true;
 	if (!request.deadline.at_ms)
 		request.deadline = deadline_in(setup->config.health_deadline_s * 1000);
 	for (size_t i = 0; i < json_array_size(asked) && i < MOST_ASKED; i++) {
