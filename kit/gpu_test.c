@@ -20,11 +20,6 @@ static size_t count_in(const char *text, const char *word)
 	return count;
 }
 
-static const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 /* A prolog lets the job run whatever goes wrong with us, so only its record shows a pass. */
 void load_deep(struct loads *loads)
 {
@@ -48,10 +43,10 @@ void load_deep(struct loads *loads)
 	loads_keep(loads, "its record", record.text);
 	if (prolog.status != 0 || passed != loads->count)
 		loads_say(loads, ENDING_FAILED, "%zu of %zu GPU%s passed; see below", passed,
-			  loads->count, plural(loads->count));
+			  loads->count, text_plural(loads->count));
 	else
 		loads_say(loads, prolog.ms <= SHORT_GOAL_S * 1000 ? ENDING_PASSED : ENDING_MISSED,
-			  "%zu GPU%s in %.2f s; the goal is %d s", passed, plural(passed),
+			  "%zu GPU%s in %.2f s; the goal is %d s", passed, text_plural(passed),
 			  prolog.ms / 1000, SHORT_GOAL_S);
 	free(prolog.text);
 	free(record.text);
@@ -91,7 +86,7 @@ void load_test(struct loads *loads)
 		return;
 	}
 	loads_say(loads, ran.ms <= FULL_GOAL_S * 1000 ? ENDING_PASSED : ENDING_MISSED,
-		  "%zu GPU%s in %.2f s; the goal is %d s", loads->count, plural(loads->count),
+		  "%zu GPU%s in %.2f s; the goal is %d s", loads->count, text_plural(loads->count),
 		  ran.ms / 1000, FULL_GOAL_S);
 	show_figures(loads);
 }

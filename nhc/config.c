@@ -54,7 +54,7 @@ static void print_check(const struct config_check *check)
 	LIST_EACH (problem, &check->problems)
 		log_problem(check, problem);
 	if (mistakes) {
-		log_error("the config has %zu error%s", mistakes, mistakes == 1 ? "" : "s");
+		log_error("the config has %zu error%s", mistakes, text_plural(mistakes));
 		return;
 	}
 	if (!check->config.files.count)
@@ -63,7 +63,7 @@ static void print_check(const struct config_check *check)
 		if (config_check_covers(check, file))
 			printf("%s: no errors\n", file->path);
 	if (warnings)
-		printf("%zu warning%s\n", warnings, warnings == 1 ? "" : "s");
+		printf("%zu warning%s\n", warnings, text_plural(warnings));
 }
 
 static json_t *check_to_json(const struct config_check *check)

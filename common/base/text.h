@@ -8,6 +8,7 @@
 
 #include "base/macros.h"
 
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Copy text from a device, log or tool, cut to fit. Every byte that is not printable ASCII
@@ -55,6 +56,12 @@ int text_index(const char *const *words, const char *word);
 
 /* How many single-character edits turn one short word into the other. */
 size_t text_distance(const char *a, const char *b);
+
+/* The ending of a noun for so many. */
+static inline const char *text_plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
 
 /* Count the numbers of a list like "0-23,96-119". Returns false if it is not one. */
 bool text_count_ranges(const char *text, int64_t *count);

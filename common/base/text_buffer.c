@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/list.h"
+#include "base/macros.h"
 
 bool text_buffer_add_line(struct text_buffer *buffer, const char *line)
 {
@@ -17,4 +18,11 @@ bool text_buffer_add_line(struct text_buffer *buffer, const char *line)
 	stpcpy(stpcpy(buffer->text + buffer->length, line), "\n");
 	buffer->length = needed - 1;
 	return true;
+}
+
+int text_buffer_take_line(void *buffer, char *line, size_t length UNUSED, struct error *err)
+{
+	return text_buffer_add_line(buffer, line)
+		       ? 0
+		       : error_set(err, "more than %d MiB", TEXT_BUFFER_LIMIT_MIB);
 }

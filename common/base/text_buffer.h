@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/error.h"
+
 #define TEXT_BUFFER_LIMIT_MIB 64
 
 /* All zeroes is the empty buffer. The owner frees `text`. */
@@ -15,3 +17,6 @@ struct text_buffer {
 
 /* Append `line` and a newline. Returns false, and appends nothing, past the limit. */
 bool text_buffer_add_line(struct text_buffer *buffer, const char *line);
+
+/* The same as a line_handler, whose context is the buffer. */
+int text_buffer_take_line(void *buffer, char *line, size_t length, struct error *err);

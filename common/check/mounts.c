@@ -254,7 +254,7 @@ static bool has_own_limit(const struct config *config, enum requirement_kind kin
 	return false;
 }
 
-/* Never a failure: any user can fill a disk. */
+/* Only a warning: any user can fill a disk. */
 void check_host_free_space(const struct judge *judge)
 {
 	const struct config *config = judge->evidence->config;

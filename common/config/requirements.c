@@ -174,33 +174,33 @@ static bool take_file_trait(struct requirement *file, const char *word)
 	return false;
 }
 
-static bool take_condition(struct requirement *path, const char *word)
+/* "if_mounted", or the line's one limit: a share, or what `read_amount` reads. */
+static bool take_limit(struct requirement *path, const char *word,
+		       bool (*read_amount)(const char *text, int64_t *amount))
 {
-	const bool taken = strcasecmp(word, "if_mounted") == 0;
+	if (strcasecmp(word, "if_mounted") == 0) {
+		path->if_mounted = true;
+		return true;
+	}
+	if (path->least.amount >= 0)
+		return false;
+	path->least.percent = read_percent(word, &path->least.amount);
+	return path->least.percent || read_amount(word, &path->least.amount);
+}
 
-	path->if_mounted |= taken;
-	return taken;
+static bool read_count(const char *text, int64_t *count)
+{
+	return isdigit((unsigned char)*text) && text_to_integer(text, count);
 }
 
 static bool take_least_space(struct requirement *path, const char *word)
 {
-	if (take_condition(path, word))
-		return true;
-	if (path->least.amount >= 0)
-		return false;
-	path->least.percent = read_percent(word, &path->least.amount);
-	return path->least.percent || read_size_kib(word, &path->least.amount);
+	return take_limit(path, word, read_size_kib);
 }
 
 static bool take_least_inodes(struct requirement *path, const char *word)
 {
-	if (take_condition(path, word))
-		return true;
-	if (path->least.amount >= 0)
-		return false;
-	path->least.percent = read_percent(word, &path->least.amount);
-	return path->least.percent ||
-	       (isdigit((unsigned char)*word) && text_to_integer(word, &path->least.amount));
+	return take_limit(path, word, read_count);
 }
 
 int parse_requirement(const struct assignment *a, struct error *err)

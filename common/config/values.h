@@ -3,7 +3,6 @@
 
 #include "config/config.h"
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 #define LIST_SEPARATORS ", \t"
 
 struct assignment {

@@ -28,13 +28,6 @@ static int prepare(const struct probe_run *run, struct error *err)
 	return 0;
 }
 
-static int keep_line(void *output, char *line, size_t length UNUSED, struct error *err)
-{
-	return text_buffer_add_line(output, line)
-		       ? 0
-		       : error_set(err, "more than %d MiB", TEXT_BUFFER_LIMIT_MIB);
-}
-
 static void take_ending(struct attempt *attempt, const struct tool_run *tool, const char *output,
 			int64_t deadline_s)
 {
@@ -64,7 +57,9 @@ static struct attempt try_once(struct probe_run *run, const struct named_setting
 	struct attempt attempt = { .exit_status = fact_absent() };
 	struct text_buffer output = { 0 };
 	struct file_name entry;
-	struct tool_run tool = { .entry = entry.text, .on_line = keep_line, .context = &output };
+	struct tool_run tool = { .entry = entry.text,
+				 .on_line = text_buffer_take_line,
+				 .context = &output };
 
 	TEXT_FORMAT(entry.text, SCRIPT_PROBE_PREFIX "%s", command->name);
 	words_split(&tool.argv, command->text, " \t");

@@ -125,6 +125,11 @@ static int merge_document(void *facts, const json_t *document, struct error *err
 	return facts_merge_json(facts, document, err);
 }
 
+bool reader_was_recorded(const struct source *source, const struct reader *reader)
+{
+	return source->recording->replaying && recording_find(source->recording, reader->name);
+}
+
 /* What the recording has of a reader; NULL if the config's own NVML is to be asked instead. */
 static const json_t *find_replayed(const struct reader *reader)
 {

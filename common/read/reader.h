@@ -48,6 +48,9 @@ bool reader_answer_for(const struct reader *reader);
 int reader_merge(const struct reader *reader, const char *line, struct error *err);
 void reader_miss(const struct reader *reader, const struct reader_trouble *trouble);
 
+/* Whether a snapshot is being replayed, and has what this reader found. */
+bool reader_was_recorded(const struct source *source, const struct reader *reader);
+
 /* In a reader: send `part` to the parent, and empty it. */
 void reader_send(const struct reader *reader, struct facts *part);
 

@@ -51,15 +51,6 @@ struct tool *tools_add(struct tools *tools, const struct source *source, const c
 	return tool;
 }
 
-static int keep_line(void *context, char *line, size_t length UNUSED, struct error *err)
-{
-	struct tool *tool = context;
-
-	return text_buffer_add_line(&tool->output, line)
-		       ? 0
-		       : error_set(err, "more than %d MiB", TEXT_BUFFER_LIMIT_MIB);
-}
-
 static void read_saved(struct tool *tool, const struct source *source)
 {
 	const struct file_name name = tool_name(tool);
@@ -72,7 +63,8 @@ static void read_saved(struct tool *tool, const struct source *source)
 		error_from_errno(&tool->trouble.why, SAVED, name.text);
 		tool->end = tool->trouble.why.code == ENOENT ? TOOL_MISSING : TOOL_FAILED;
 	} else {
-		tool->end = lines_read(fd, name.text, keep_line, tool, &tool->trouble.why) < 0
+		tool->end = lines_read(fd, name.text, text_buffer_take_line, &tool->output,
+				       &tool->trouble.why) < 0
 				    ? TOOL_FAILED
 				    : TOOL_EXITED;
 		close(fd);
@@ -103,8 +95,8 @@ static bool prepare(struct launch *launch, const struct source *source, struct c
 	launch->command = (struct command){ .entry = data_file_string(tool->entry, "name"),
 					    .argv = launch->arguments.argv,
 					    .variables = source->tool_variables,
-					    .on_line = keep_line,
-					    .context = tool };
+					    .on_line = text_buffer_take_line,
+					    .context = &tool->output };
 	tool->end = TOOL_FAILED;
 	if (is_blocked(tool, source) ||
 	    catalog_usual_arguments(tool->entry, tool->argument, &launch->arguments, why) < 0)

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-#define VERSION_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-+~"
+#define VERSION_CHARACTERS NAME_CHARACTERS "+~"
 
 /* A value that every device of a kind has, if they agree. One key covers them all, so devices that
  * differ are left to the inventory, which knows each one's own. */

@@ -10,11 +10,6 @@
 
 #define MOST_NICS_NAMED 2
 
-static const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 static void print_headline(const struct report *report, FILE *out)
 {
 	const struct facts *facts = report->facts;
@@ -29,8 +24,8 @@ static void print_headline(const struct report *report, FILE *out)
 		fprintf(out, "%s: ", report->node);
 	fputs(colour_status(findings_status(report->findings), 0, out).text, out);
 	if (fact_measured(facts->host.bus_listed))
-		fprintf(out, " (%zu GPU%s, %zu RDMA port%s)", gpus, plural(gpus), ports,
-			plural(ports));
+		fprintf(out, " (%zu GPU%s, %zu RDMA port%s)", gpus, text_plural(gpus), ports,
+			text_plural(ports));
 	fputc('\n', out);
 }
 

@@ -30,8 +30,7 @@ static void add_nvme_readers(struct readers *readers, const struct source *sourc
 static bool has_bmc(const struct source *source, const struct reader *reader)
 {
 	return source->root->live ? access(BMC_DEVICE, F_OK) == 0
-				  : source->recording->replaying &&
-					    recording_find(source->recording, reader->name);
+				  : reader_was_recorded(source, reader);
 }
 
 void chassis_start(struct chassis_reading *reading, const struct source *source,

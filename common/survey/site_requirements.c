@@ -50,11 +50,6 @@ void requirements_read_paths(const struct source *source, struct deadline deadli
 		    deadline_within(deadline, source->config->mount_deadline_s * 1000));
 }
 
-static bool was_recorded(const struct source *source, const struct reader *reader)
-{
-	return source->recording->replaying && recording_find(source->recording, reader->name);
-}
-
 void requirements_add_readers(struct readers *readers, const struct source *source)
 {
 	const struct reader running = running_reader();
@@ -62,10 +57,10 @@ void requirements_add_readers(struct readers *readers, const struct source *sour
 	const bool has_processes = source_asks_driver(source) && !source->recording->replaying;
 
 	if ((wanted(source, REQUIRE_PROCESS)->count || wanted(source, REQUIRE_MODULE)->count) &&
-	    (has_processes || was_recorded(source, &running)))
+	    (has_processes || reader_was_recorded(source, &running)))
 		*LIST_APPEND(readers) = running;
 	if (source_wants_setting(source, source->config->clock_sync) &&
-	    (source->root->live || was_recorded(source, &clock)))
+	    (source->root->live || reader_was_recorded(source, &clock)))
 		*LIST_APPEND(readers) = clock;
 }
 

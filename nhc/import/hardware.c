@@ -10,10 +10,7 @@
 
 static bool is_name(const char *text)
 {
-	static const char characters[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
-
-	return text[0] && !text[strspn(text, characters)];
+	return text[0] && !text[strspn(text, NAME_CHARACTERS)];
 }
 
 static void set_count(const struct nhc_call *call, const char *text)

@@ -17,7 +17,6 @@
 #include "ticket.h"
 
 #define PACK_MS 120000
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 
 int ticket_create_file(const struct ticket *ticket, const char *name, struct error *err)
 {
